@@ -1,0 +1,1 @@
+//! Finds the passages that two texts share.

@@ -1,0 +1,253 @@
+//! The flags that several commands share, so that each means the same everywhere.
+
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum, value_parser};
+
+use super::Output;
+use super::table::Table;
+use crate::error::{Error, Result};
+use crate::jsonl::{self, ReadOptions, Records};
+use crate::recipe::{Language, Recipe, StopWords, Wishes};
+use crate::record::{DocumentOptions, Documents, FieldChoice, Method};
+use crate::sys::{self, Budget, Stream};
+use crate::text::StopList;
+
+pub(super) const GENERAL: &str = "General";
+const MOST_THREADS: i64 = 1024;
+const LEAST_MEMORY: usize = 1 << 20;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = GENERAL)]
+pub(crate) struct CommonFlags {
+    /// Write to FILE, which changes only if the run succeeds
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Threads to use; the output is the same for any number [default: all cores]
+    #[arg(short = 'j', long, value_name = "N", value_parser = value_parser!(u16).range(1..=MOST_THREADS))]
+    threads: Option<u16>,
+
+    /// Print only warnings and errors
+    #[arg(short, long, overrides_with = "verbose")]
+    pub quiet: bool,
+
+    /// Print figures about the run
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+impl CommonFlags {
+    pub fn threads(&self) -> usize {
+        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
+    }
+
+    /// The command's output, unless it is one of `inputs`: every file that the run reads.
+    pub fn output(&self, inputs: &[PathBuf]) -> Result<Output> {
+        Output::open(self.output.as_deref(), inputs)
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Input")]
+pub(crate) struct ReadFlags {
+    /// The field, or dotted path, that holds a document's id [default: id]
+    #[arg(long, value_name = "FIELD")]
+    id_field: Option<String>,
+
+    /// The field, or dotted path, that holds a document's text [default: text]
+    #[arg(long, value_name = "FIELD")]
+    text_field: Option<String>,
+
+    /// Go on past input that cannot be read, and count it
+    #[arg(long)]
+    skip_bad: bool,
+
+    /// Refuse a record larger than this, counted after decompression
+    #[arg(long, value_name = "SIZE", default_value = "256M", value_parser = parse_size)]
+    max_record: usize,
+}
+
+impl ReadFlags {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions { skip_bad: self.skip_bad, max_record: self.max_record }
+    }
+
+    pub fn fields(&self) -> FieldChoice {
+        FieldChoice { id: self.id_field.clone(), text: self.text_field.clone() }
+    }
+
+    pub fn records(&self, paths: &[PathBuf]) -> Result<Records> {
+        Records::open(paths, self.options())
+    }
+
+    pub fn documents(&self, paths: &[PathBuf], min_words: usize) -> Result<Documents> {
+        Ok(Documents::new(self.records(paths)?, DocumentOptions { fields: self.fields(), min_words }))
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Analysis")]
+pub(crate) struct AnalysisFlags {
+    /// The language for stems and stop words, by code or name [default: en]
+    ///
+    /// One of ar, da, de, el, en, es, fi, fr, hu, it, nl, no, pt, ro, ru, sv, ta and tr; or none,
+    /// which neither stems nor removes stop words.
+    #[arg(short, long, value_name = "LANG")]
+    language: Option<Language>,
+
+    /// Leave words unstemmed
+    #[arg(long)]
+    no_stem: bool,
+
+    /// Keep stop words
+    #[arg(long, conflicts_with = "stopwords")]
+    keep_stopwords: bool,
+
+    /// Remove the words in FILE, in place of the language's stop words
+    #[arg(long, value_name = "FILE")]
+    pub stopwords: Option<PathBuf>,
+
+    /// Drop documents with fewer whitespace-separated words
+    #[arg(short = 's', long, value_name = "WORDS", default_value_t = 0)]
+    pub min_words: usize,
+
+    /// Join words broken at a line end, for OCR and PDF text
+    #[arg(long)]
+    dehyphenate: bool,
+}
+
+impl AnalysisFlags {
+    /// What the flags ask for, with the stop list that they name. `language` applies if they name none.
+    pub fn wishes(&self, language: Language) -> Result<(Wishes, Option<StopList>)> {
+        let read = |path: &PathBuf| {
+            let mut text = String::new();
+            jsonl::decoded(Stream::open(path)?)
+                .and_then(|mut input| input.read_to_string(&mut text))
+                .map_err(|error| Error::io(sys::display_name(path), error))?;
+            Ok(StopList::parse(&text, self.language.unwrap_or(language)))
+        };
+        let list = self.stopwords.as_ref().map(read).transpose()?;
+        let custom = list.as_ref().map(|list| StopWords::Custom(list.digest()));
+        let wishes = Wishes {
+            language: self.language,
+            no_stem: self.no_stem,
+            stop_words: custom.or(self.keep_stopwords.then_some(StopWords::Kept)),
+            dehyphenate: self.dehyphenate,
+            ..Wishes::default()
+        };
+        Ok((wishes, list))
+    }
+
+    /// How a run makes n-grams: as `source` has `settled`, and otherwise as the flags say.
+    pub fn method(&self, shape: &ShapeFlags, settled: Option<Recipe>, source: &str) -> Result<Method> {
+        let (wishes, stop_list) = self.wishes(settled.and_then(Recipe::analysis).unwrap_or_default().language)?;
+        let recipe = Wishes { n: shape.n, chars: shape.chars, ..wishes }.settle(settled, source)?;
+        Ok(Method { recipe, source: source.to_owned(), stop_list })
+    }
+
+    /// `inputs` and the file that these flags name.
+    pub fn with_inputs(&self, inputs: &[PathBuf]) -> Vec<PathBuf> {
+        inputs.iter().chain(&self.stopwords).cloned().collect()
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Analysis")]
+pub(crate) struct ShapeFlags {
+    /// Words, or characters, in an n-gram [default: 3]
+    #[arg(short, long = "ngram-size", value_name = "N", value_parser = value_parser!(u8).range(1..=255))]
+    n: Option<u8>,
+
+    /// Make n-grams of characters, not of words
+    #[arg(long)]
+    chars: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Memory")]
+pub(crate) struct MemoryFlags {
+    /// Hold about this much in memory, and the rest in temporary files
+    #[arg(long, value_name = "SIZE", default_value = "1G", value_parser = parse_memory)]
+    memory: usize,
+
+    /// Where temporary files go [default: $TMPDIR, or /tmp]
+    #[arg(long, value_name = "DIR")]
+    temp_dir: Option<PathBuf>,
+}
+
+impl MemoryFlags {
+    pub fn budget(&self) -> Result<Budget> {
+        let budget = Budget { bytes: self.memory, temp_dir: self.temp_dir.clone().unwrap_or_else(std::env::temp_dir) };
+        // A wrong folder is better found now than an hour into the run.
+        if self.temp_dir.is_some() {
+            budget.temp_file()?;
+        }
+        Ok(budget)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Jsonl,
+    Csv,
+    Tsv,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = GENERAL)]
+pub(crate) struct FormatFlags {
+    /// How to write pairs; tables have a header and the flat fields only
+    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
+    format: Format,
+}
+
+impl FormatFlags {
+    /// Makes `output` turn the JSON lines that it is given into the chosen format. `columns` is
+    /// the header of a table without rows.
+    pub fn apply(&self, output: Output, columns: &[&str]) -> Output {
+        output.with_table(match self.format {
+            Format::Jsonl => None,
+            Format::Csv => Some(Table::new(b',', columns)),
+            Format::Tsv => Some(Table::new(b'\t', columns)),
+        })
+    }
+}
+
+/// The files named, or else standard input, unless a person would have to type it.
+pub(crate) fn inputs_or_stdin(files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    match files {
+        [] if std::io::stdin().is_terminal() => {
+            Err(Error::usage("no input: name a file or pipe one in (see --help), or give - to type it"))
+        }
+        [] => Ok(vec!["-".into()]),
+        files => Ok(files.to_vec()),
+    }
+}
+
+/// The value of `-m`.
+pub(crate) fn parse_threshold(text: &str) -> Result<f64, String> {
+    match text.trim_end_matches('%').parse::<f64>() {
+        Ok(share) if (0.0..=1.0).contains(&share) && !text.ends_with('%') => Ok(share.abs()),
+        Ok(percent) if (0.0..=100.0).contains(&percent) => {
+            Err(format!("scores run from 0 to 1; for {percent}% write {}", percent / 100.0))
+        }
+        _ => Err("expected a number from 0 to 1, such as 0.4".into()),
+    }
+}
+
+fn parse_size(text: &str) -> Result<usize, String> {
+    let unit = text.trim_start_matches(|char: char| char.is_ascii_digit() || char == '.');
+    let prefix = unit.trim().to_ascii_lowercase();
+    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == prefix.trim_end_matches(['i', 'b']));
+    match (text[..text.len() - unit.len()].parse::<f64>(), power) {
+        (Ok(number), Some(power)) if number > 0.0 => Ok((number * 1024_f64.powi(power as i32)) as usize),
+        _ => Err("expected a size, such as 500K, 256M or 2G".into()),
+    }
+}
+
+fn parse_memory(text: &str) -> Result<usize, String> {
+    let bytes = parse_size(text)?;
+    if bytes < LEAST_MEMORY { Err("the least is 1M; a size has a unit, as in 512M or 4G".into()) } else { Ok(bytes) }
+}

@@ -1,0 +1,59 @@
+//! The commands, a file each: flags, then the run. The files in `bin/` call these entry points.
+
+mod align;
+mod cosine;
+mod dedup;
+#[cfg(feature = "sources")]
+mod extract_links;
+mod index_build;
+mod index_info;
+#[cfg(feature = "sources")]
+mod ingest;
+mod ncd;
+mod ngrams;
+mod normalise;
+mod query;
+mod render_diff;
+#[cfg(feature = "sources")]
+mod steno_similar;
+
+macro_rules! commands {
+    ($($(#[$condition:meta])* $name:ident,)*) => {
+        $(
+            $(#[$condition])*
+            pub fn $name() -> std::process::ExitCode {
+                crate::cli::main::<$name::Args>()
+            }
+        )*
+
+        #[cfg(test)]
+        mod man_page {
+            $(
+                $(#[$condition])*
+                #[test]
+                fn $name() {
+                    crate::cli::manual::check::<super::$name::Args>();
+                }
+            )*
+        }
+    };
+}
+
+commands! {
+    align,
+    cosine,
+    dedup,
+    #[cfg(feature = "sources")]
+    extract_links,
+    index_build,
+    index_info,
+    #[cfg(feature = "sources")]
+    ingest,
+    ncd,
+    ngrams,
+    normalise,
+    query,
+    render_diff,
+    #[cfg(feature = "sources")]
+    steno_similar,
+}

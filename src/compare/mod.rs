@@ -1,0 +1,1 @@
+//! Likeness without an index: bit-vector cosine and compression distance.

@@ -1,0 +1,243 @@
+//! The choices that turn a text into n-grams. Two collections compare only if theirs agree.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::{Error, Result};
+
+/// Any change to tokens, stop lists or hashing needs a new version, with the old one kept working.
+const VERSION: &str = "v1";
+
+const LANGUAGES: [(&str, &str); 19] = [
+    ("ar", "arabic"),
+    ("da", "danish"),
+    ("de", "german"),
+    ("el", "greek"),
+    ("en", "english"),
+    ("es", "spanish"),
+    ("fi", "finnish"),
+    ("fr", "french"),
+    ("hu", "hungarian"),
+    ("it", "italian"),
+    ("nl", "dutch"),
+    ("no", "norwegian"),
+    ("pt", "portuguese"),
+    ("ro", "romanian"),
+    ("ru", "russian"),
+    ("sv", "swedish"),
+    ("ta", "tamil"),
+    ("tr", "turkish"),
+    ("none", "none"),
+];
+
+/// One of [`LANGUAGES`], by its code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Language(&'static str);
+
+impl Language {
+    pub const NONE: Self = Self("none");
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        LANGUAGES.iter().map(|(code, _)| Self(code))
+    }
+
+    pub fn code(self) -> &'static str {
+        self.0
+    }
+}
+
+impl Default for Language {
+    fn default() -> Self {
+        Self("en")
+    }
+}
+
+impl FromStr for Language {
+    type Err = Error;
+
+    fn from_str(given: &str) -> Result<Self> {
+        let given = given.to_lowercase();
+        let found = LANGUAGES.iter().find(|(code, name)| given == *code || given == *name);
+        found.map(|(code, _)| Self(code)).ok_or_else(|| {
+            let codes: Vec<_> = Self::all().map(Self::code).collect();
+            Error::usage(format!("unknown language; use one of {} (`none` suits any text)", codes.join(", ")))
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum StopWords {
+    /// The language's own list is removed.
+    #[default]
+    Standard,
+    Kept,
+    /// A user's list, known by its digest.
+    Custom(u64),
+}
+
+/// How text becomes tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) struct Analysis {
+    pub language: Language,
+    pub no_stem: bool,
+    pub stop_words: StopWords,
+    pub dehyphenate: bool,
+}
+
+impl Analysis {
+    /// Without the options that change nothing, so that equal work has equal recipes.
+    pub fn canonical(mut self) -> Self {
+        if self.language == Language::NONE {
+            self.no_stem = false;
+            if self.stop_words == StopWords::Kept {
+                self.stop_words = StopWords::Standard;
+            }
+        }
+        self
+    }
+}
+
+/// How tokens become n-grams.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub n: u8,
+    pub chars: bool,
+}
+
+impl Default for Shape {
+    fn default() -> Self {
+        Self { n: 3, chars: false }
+    }
+}
+
+/// How far a record has come, and by which choices.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Recipe {
+    Tokens(Analysis),
+    Ngrams(Analysis, Shape),
+    /// The user's own sets, taken as they are.
+    Features,
+}
+
+impl Recipe {
+    pub fn analysis(self) -> Option<Analysis> {
+        match self {
+            Self::Tokens(analysis) | Self::Ngrams(analysis, _) => Some(analysis),
+            Self::Features => None,
+        }
+    }
+
+    pub fn shape(self) -> Option<Shape> {
+        match self {
+            Self::Ngrams(_, shape) => Some(shape),
+            _ => None,
+        }
+    }
+
+    /// The error for `found` turning up where `self` is in force.
+    pub fn mismatch(self, ours: &str, found: Self, theirs: &str) -> Error {
+        Error::new(format!(
+            "recipes differ: \"{self}\" for {ours}, but \"{found}\" for {theirs}; \
+             analyse both with the same flags, or give raw documents and no analysis flags"
+        ))
+    }
+}
+
+impl fmt::Display for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(analysis) = self.analysis() else { return write!(f, "{VERSION} features") };
+        let flag = |set, name| if set { name } else { "" };
+        write!(f, "{VERSION} {}{}", analysis.language.code(), flag(analysis.no_stem, " no-stem"))?;
+        match analysis.stop_words {
+            StopWords::Standard => {}
+            StopWords::Kept => f.write_str(" keep-stopwords")?,
+            StopWords::Custom(digest) => write!(f, " stopwords={digest:016x}")?,
+        }
+        f.write_str(flag(analysis.dehyphenate, " dehyphenate"))?;
+        self.shape().map_or(Ok(()), |shape| write!(f, " n={}{}", shape.n, flag(shape.chars, " chars")))
+    }
+}
+
+impl FromStr for Recipe {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parse = || {
+            let mut words = text.strip_prefix(VERSION)?.strip_prefix(' ')?.split(' ');
+            let language = match words.next()? {
+                "features" => return Some(Self::Features),
+                code => code.parse().ok()?,
+            };
+            let mut analysis = Analysis { language, ..Analysis::default() };
+            let mut shape = None;
+            for word in words {
+                match word.split_once('=').unwrap_or((word, "")) {
+                    ("no-stem", _) => analysis.no_stem = true,
+                    ("keep-stopwords", _) => analysis.stop_words = StopWords::Kept,
+                    ("stopwords", hex) => analysis.stop_words = StopWords::Custom(u64::from_str_radix(hex, 16).ok()?),
+                    ("dehyphenate", _) => analysis.dehyphenate = true,
+                    ("n", n) => shape = Some(Shape { n: n.parse().ok().filter(|&n| n > 0)?, chars: false }),
+                    ("chars", _) => shape.as_mut()?.chars = true,
+                    _ => return None,
+                }
+            }
+            Some(shape.map_or(Self::Tokens(analysis), |shape| Self::Ngrams(analysis, shape)))
+        };
+        let recipe = parse().filter(|recipe| recipe.to_string() == text);
+        recipe.ok_or_else(|| Error::new(format!("unknown recipe {text:?}: it may come from a newer retold")))
+    }
+}
+
+/// The parts of a recipe that a user asked for by name.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Wishes {
+    pub language: Option<Language>,
+    pub no_stem: bool,
+    pub stop_words: Option<StopWords>,
+    pub dehyphenate: bool,
+    pub n: Option<u8>,
+    pub chars: bool,
+}
+
+impl Wishes {
+    /// `base` with these wishes laid over it.
+    pub fn analysis(self, base: Analysis) -> Analysis {
+        let analysis = Analysis {
+            language: self.language.unwrap_or(base.language),
+            no_stem: self.no_stem || base.no_stem,
+            stop_words: self.stop_words.unwrap_or(base.stop_words),
+            dehyphenate: self.dehyphenate || base.dehyphenate,
+        };
+        analysis.canonical()
+    }
+
+    /// The recipe of a run. What `source` has `settled` stands, and the wishes must agree with it.
+    pub fn settle(self, settled: Option<Recipe>, source: &str) -> Result<Recipe> {
+        let analysis = self.analysis(settled.and_then(Recipe::analysis).unwrap_or_default());
+        let shape = settled.and_then(Recipe::shape).unwrap_or_default();
+        let wished = Recipe::Ngrams(analysis, Shape { n: self.n.unwrap_or(shape.n), chars: self.chars || shape.chars });
+        match settled {
+            None => Ok(wished),
+            Some(Recipe::Tokens(theirs)) if theirs == analysis => Ok(wished),
+            Some(Recipe::Features) if wished == Recipe::Ngrams(Analysis::default(), shape) => Ok(Recipe::Features),
+            Some(settled) if settled == wished => Ok(wished),
+            Some(settled) => Err(settled.mismatch(source, wished, "the flags")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_recipes_as_they_are_written_are_read() {
+        let full = "v1 ru no-stem stopwords=00000000000000ff dehyphenate n=5 chars";
+        for text in ["v1 en", "v1 features", "v1 es keep-stopwords n=3", full] {
+            assert_eq!(text.parse::<Recipe>().unwrap().to_string(), text);
+        }
+        for text in ["", "v2 en", "v1 xx", "v1 en n=0", "v1 en chars", "v1 features n=1"] {
+            assert!(text.parse::<Recipe>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Which fields of a record hold its id and its text.
+
+use serde::{Deserialize, Serialize};
+
+pub(super) const ID: &str = "id";
+pub(super) const TEXT: &str = "text";
+
+/// Field names, or dotted paths.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Fields {
+    pub id: String,
+    pub text: String,
+}
+
+impl Default for Fields {
+    fn default() -> Self {
+        Self { id: ID.into(), text: TEXT.into() }
+    }
+}
+
+/// The names that a user gave, which go before those that a record carries.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct FieldChoice {
+    pub id: Option<String>,
+    pub text: Option<String>,
+}
+
+impl FieldChoice {
+    pub fn over(&self, base: Fields) -> Fields {
+        Fields { id: self.id.clone().unwrap_or(base.id), text: self.text.clone().unwrap_or(base.text) }
+    }
+}

@@ -1,0 +1,109 @@
+//! Takes a document from whatever stage it is at to its n-grams.
+
+use super::{Content, Document};
+use crate::error::{Error, Result};
+use crate::jsonl::Value;
+use crate::recipe::{Recipe, Shape};
+use crate::text::{Analyser, Distinct, StopList, Tokens, chain_in_place, hash_joined, hash_text};
+
+/// A text buffer larger than this is not kept for the next document.
+const KEPT_BYTES: usize = 4 << 20;
+
+/// A run's recipe, with what it takes to follow it.
+#[derive(Debug, Clone)]
+pub(crate) struct Method {
+    pub recipe: Recipe,
+    /// Where the recipe came from, for messages.
+    pub source: String,
+    pub stop_list: Option<StopList>,
+}
+
+/// One thread's means of following a [`Method`].
+pub(crate) struct NgramMaker<'m> {
+    method: &'m Method,
+    /// Made when raw text first turns up, since only that needs a user's stop list.
+    analyser: Option<Analyser>,
+    text: String,
+    tokens: Tokens,
+    distinct: Distinct,
+}
+
+impl<'m> NgramMaker<'m> {
+    pub fn new(method: &'m Method) -> Self {
+        Self { method, analyser: None, text: String::new(), tokens: Tokens::default(), distinct: Distinct::default() }
+    }
+
+    /// Appends the hashes of the document's distinct n-grams, and says whether it has too few
+    /// tokens for a whole one.
+    pub fn hashes(&mut self, document: &Document, hashes: &mut Vec<u64>) -> Result<bool> {
+        let start = hashes.len();
+        let shape = self.method.recipe.shape();
+        let short = match (document.content, shape) {
+            (Content::Text, Some(Shape { n, chars: false })) => {
+                analyser(&mut self.analyser, self.method)?.token_hashes(document.text(&mut self.text), hashes);
+                let short = hashes.len() - start < n.into();
+                chain_in_place(hashes, start, n.into());
+                short
+            }
+            _ => {
+                let words = shape.is_some_and(|shape| !shape.chars);
+                let length = |ngram: &str| if words { ngram.split(' ').count() } else { ngram.chars().count() };
+                let mut longest = 0;
+                let made = self.for_each(document, |ngram| {
+                    longest = if longest == 0 { length(ngram) } else { longest };
+                    hashes.push(if words { hash_joined(ngram) } else { hash_text(ngram) });
+                });
+                made.inspect_err(|_| hashes.truncate(start))?;
+                longest < shape.map_or(1, |shape| shape.n.into())
+            }
+        };
+        if self.text.capacity() > KEPT_BYTES {
+            (self.text, self.tokens) = Default::default();
+        }
+        self.distinct.retain(hashes, start);
+        Ok(short)
+    }
+
+    /// Calls `each` with the document's n-grams, in text order and with repeats.
+    pub fn for_each(&mut self, document: &Document, each: impl FnMut(&str)) -> Result<()> {
+        let recipe = self.method.recipe;
+        self.tokens.clear();
+        match document.content {
+            Content::Prepared(theirs, ngrams) if theirs == recipe => return items(ngrams, "ngrams", each),
+            Content::Prepared(Recipe::Tokens(theirs), tokens) if Some(theirs) == recipe.analysis() => {
+                items(tokens, "tokens", |token| {
+                    // An edited token may be empty or hold spaces.
+                    if token.is_empty() || token.bytes().any(|byte| byte == b' ') {
+                        token.split(' ').filter(|part| !part.is_empty()).for_each(|part| self.tokens.push(part));
+                    } else {
+                        self.tokens.push(token);
+                    }
+                })?;
+            }
+            Content::Prepared(theirs, _) => return Err(recipe.mismatch(&self.method.source, theirs, "this record")),
+            Content::Text => {
+                let text = document.text(&mut self.text);
+                if !text.is_empty() {
+                    analyser(&mut self.analyser, self.method)?.tokens(text, |token| self.tokens.push(token));
+                }
+            }
+        }
+        self.tokens.for_each_ngram(recipe.shape().unwrap_or_default(), each);
+        Ok(())
+    }
+}
+
+fn items(array: Value, name: &str, each: impl FnMut(&str)) -> Result<()> {
+    array.for_each_text(each).map_err(|error| error.context(format_args!("\"{name}\"")))
+}
+
+fn analyser<'a>(analyser: &'a mut Option<Analyser>, method: &Method) -> Result<&'a mut Analyser> {
+    match (analyser, method.recipe.analysis()) {
+        (Some(analyser), _) => Ok(analyser),
+        (none, Some(analysis)) => Ok(none.insert(Analyser::new(analysis, method.stop_list.as_ref())?)),
+        (_, None) => Err(Error::new(format!(
+            "recipes differ: \"{}\" for {}, but this record is text; give it its own \"ngrams\" and no text",
+            method.recipe, method.source
+        ))),
+    }
+}

@@ -1,0 +1,1 @@
+//! Shows pairs to people.

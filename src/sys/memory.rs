@@ -1,0 +1,100 @@
+//! Mapped memory: files to read in place, and large arrays that come straight from the kernel.
+
+use std::fs::File;
+use std::io;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+use memmap2::{Mmap, MmapMut};
+
+use crate::error::{Error, Result};
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Bytes that no longer change, wherever they live.
+pub(crate) enum Bytes {
+    Memory(Slab<u8>),
+    File(Mmap),
+}
+
+impl Bytes {
+    pub fn map(file: &File) -> io::Result<Self> {
+        // SAFETY: retold replaces files by renaming and never writes into one that it has mapped.
+        // Another program that does so is the hazard of every mapping, and the manual warns of it.
+        unsafe { Mmap::map(file) }.map(Self::File)
+    }
+
+    /// Stops counting the pages read so far towards this process. They stay in the page cache.
+    pub fn release(&self) {
+        if let Self::File(map) = self {
+            // SAFETY: the mapping is shared and read-only, so its pages come back unchanged.
+            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Memory(slab) => slab,
+            Self::File(map) => map,
+        }
+    }
+}
+
+/// A zeroed array that costs memory only where it is touched, and gives all of it back on drop.
+pub(crate) struct Slab<T> {
+    map: MmapMut,
+    len: usize,
+    item: PhantomData<T>,
+}
+
+impl<T: Pod> Slab<T> {
+    pub fn zeroed(len: usize) -> Result<Self> {
+        let bytes = len * size_of::<T>();
+        let huge = bytes >= HUGE_PAGE;
+        let map = MmapMut::map_anon(if huge { bytes.next_multiple_of(HUGE_PAGE) } else { bytes })
+            .map_err(|error| Error::io("cannot get memory (try a smaller --memory)", error))?;
+        // Page faults would otherwise be among the largest costs of a run.
+        #[cfg(target_os = "linux")]
+        if huge {
+            let _ = map.advise(memmap2::Advice::HugePage);
+        }
+        Ok(Self { map, len, item: PhantomData })
+    }
+
+    /// An array in `file`, which must be an empty file that nothing else can open.
+    pub(super) fn in_file(file: &File, len: usize) -> io::Result<Self> {
+        // Real blocks, so that a full disk is an error here and not a signal later.
+        let bytes = (len * size_of::<T>()) as u64;
+        io::copy(&mut io::Read::take(io::repeat(0), bytes), &mut io::BufWriter::with_capacity(1 << 20, file))?;
+        file.set_len(bytes)?;
+        // SAFETY: the file has no name, so this mapping is its only user.
+        let map = unsafe { MmapMut::map_mut(file) }?;
+        Ok(Self { map, len, item: PhantomData })
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+}
+
+impl<T: Pod> Deref for Slab<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.map[..self.len * size_of::<T>()])
+    }
+}
+
+impl<T: Pod> DerefMut for Slab<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(&mut self.map[..self.len * size_of::<T>()])
+    }
+}

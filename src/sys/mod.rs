@@ -1,0 +1,12 @@
+//! What the operating system and the processor offer: files, mapped memory and vector scans.
+
+mod atomic_file;
+mod memory;
+pub(crate) mod simd;
+mod spool;
+mod stream;
+
+pub(crate) use atomic_file::{AtomicFile, lock_existing};
+pub(crate) use memory::{Bytes, Slab};
+pub(crate) use spool::{Budget, Spool};
+pub(crate) use stream::{Stream, display_name, is_pipe, is_standard, metadata, widen_pipe};

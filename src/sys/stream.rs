@@ -1,0 +1,92 @@
+//! An input operand, opened: a file, a pipe, or `-`.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Cursor, Read};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+const HEAD_BYTES: u64 = 8;
+
+/// An open input whose first bytes can be looked at without using them up.
+pub(crate) struct Stream {
+    pub name: String,
+    head: Cursor<Vec<u8>>,
+    file: File,
+}
+
+impl Stream {
+    pub fn open(path: &Path) -> Result<Self> {
+        let name = display_name(path);
+        let mut head = Vec::new();
+        let opened = open(path).and_then(|file| {
+            widen_pipe(&file);
+            // One byte tells a JSON line, which may be all that a coprocess has sent so far.
+            (&file).take(1).read_to_end(&mut head)?;
+            if head.first().is_some_and(|&first| first != b'{') {
+                (&file).take(HEAD_BYTES - 1).read_to_end(&mut head)?;
+            }
+            Ok(file)
+        });
+        match opened {
+            Ok(file) => Ok(Self { name, head: Cursor::new(head), file }),
+            Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
+                Err(Error::new(format!("{name} is a folder: turn its files into documents with `ingest {name}`")))
+            }
+            Err(error) => Err(Error::io(name, error)),
+        }
+    }
+
+    /// Enough of the start to tell what kind of input this is.
+    pub fn head(&self) -> &[u8] {
+        self.head.get_ref()
+    }
+
+    /// The file behind the stream and its length, unless it is a pipe or the like.
+    pub fn regular_file(&self) -> Option<(&File, u64)> {
+        let metadata = self.file.metadata().ok().filter(Metadata::is_file)?;
+        Some((&self.file, metadata.len()))
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = match self.head.read(buffer)? {
+            0 => self.file.read(buffer)?,
+            count => count,
+        };
+        crate::progress::advance(count);
+        Ok(count)
+    }
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    if is_standard(path) { Ok(io::stdin().as_fd().try_clone_to_owned()?.into()) } else { File::open(path) }
+}
+
+/// Looks at an input operand without opening it, which would disturb a named pipe.
+pub(crate) fn metadata(path: &Path) -> io::Result<Metadata> {
+    if is_standard(path) { open(path)?.metadata() } else { path.metadata() }
+}
+
+pub(crate) fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What messages call an input operand.
+pub(crate) fn display_name(path: &Path) -> String {
+    if is_standard(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// Some shells and runtimes make their pipes from sockets.
+pub(crate) fn is_pipe(metadata: &Metadata) -> bool {
+    metadata.file_type().is_fifo() || metadata.file_type().is_socket()
+}
+
+/// A larger pipe means fewer switches between stages. On anything else this does nothing.
+pub(crate) fn widen_pipe(_file: &File) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(_file, 1 << 20);
+}

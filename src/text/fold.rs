@@ -1,0 +1,199 @@
+//! The Unicode path: normalises and folds any text, splits it into words, and keeps their places.
+
+use std::ops::Range;
+
+use icu_casemap::CaseMapper;
+use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
+use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup, Script};
+use icu_properties::{CodePointMapData, CodePointSetData};
+
+use crate::recipe::Language;
+
+const REMEMBERED_CHARS: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Letter,
+    /// A letter of a script written without spaces: a word by itself.
+    Unspaced,
+    Mark,
+    Apostrophe,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+struct Traits {
+    of: char,
+    vanishes: bool,
+    /// Normalising may combine it with what comes before.
+    attaches: bool,
+    /// What it becomes by itself, if that is one character.
+    folded: Option<(char, Class)>,
+}
+
+pub(super) struct Folder {
+    turkic: bool,
+    traits: Vec<Option<Traits>>,
+    word: OpenWord,
+}
+
+impl Folder {
+    pub fn new(language: Language) -> Self {
+        Self { turkic: language.code() == "tr", traits: Vec::new(), word: OpenWord::default() }
+    }
+
+    /// Calls `each` with every folded word and its bytes in `text`.
+    ///
+    /// A character and what attaches to it are folded together and apart from the rest. That
+    /// gives the same as folding the whole, and tells where each result came from.
+    pub fn split(&mut self, text: &str, mut each: impl FnMut(&str, Range<usize>)) {
+        if !self.turkic && !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            self.word.text.push_str(text);
+            self.word.text.make_ascii_lowercase();
+            self.word.place = 0..text.len();
+            return self.word.close(&mut each);
+        }
+        let mut cluster: Option<(Range<usize>, Option<_>)> = None;
+        for (at, char) in text.char_indices() {
+            let (traits, end) = (self.traits(char), at + char.len_utf8());
+            match &mut cluster {
+                _ if traits.vanishes => {}
+                Some((place, folded)) if traits.attaches => (place.end, *folded) = (end, None),
+                _ => {
+                    if let Some((place, folded)) = cluster.replace((at..end, traits.folded)) {
+                        self.add_cluster(text, place, folded, &mut each);
+                    }
+                }
+            }
+        }
+        if let Some((place, folded)) = cluster {
+            self.add_cluster(text, place, folded, &mut each);
+        }
+        self.word.close(&mut each);
+    }
+
+    #[inline]
+    fn add_cluster(
+        &mut self,
+        text: &str,
+        place: Range<usize>,
+        folded: Option<(char, Class)>,
+        each: &mut impl FnMut(&str, Range<usize>),
+    ) {
+        match folded {
+            Some((char, class)) => self.word.add(char, class, place, each),
+            None => {
+                for char in fold(&text[place.clone()], self.turkic).chars() {
+                    self.word.add(char, classify(char), place.clone(), each);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn traits(&mut self, char: char) -> Traits {
+        let slot = char as usize % REMEMBERED_CHARS;
+        match self.traits.get(slot) {
+            Some(&Some(traits)) if traits.of == char => traits,
+            _ => {
+                self.traits.resize(REMEMBERED_CHARS, None);
+                *self.traits[slot].insert(look_up(char, self.turkic))
+            }
+        }
+    }
+}
+
+#[cold]
+fn look_up(of: char, turkic: bool) -> Traits {
+    let folded = fold(of.encode_utf8(&mut [0; 4]), turkic);
+    let first = DecomposingNormalizerBorrowed::new_nfkd().normalize_iter([of].into_iter()).next();
+    let hangul_tail = |char| matches!(char, '\u{1160}'..='\u{11ff}');
+    Traits {
+        of,
+        vanishes: vanishes(of),
+        attaches: first.is_some_and(|first| classify(first) == Class::Mark || hangul_tail(first)),
+        folded: folded.parse().ok().map(|char| (char, classify(char))),
+    }
+}
+
+fn vanishes(char: char) -> bool {
+    CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(char)
+}
+
+fn fold(text: &str, turkic: bool) -> String {
+    let nfkc = ComposingNormalizerBorrowed::new_nfkc();
+    let normal: String = nfkc.normalize_iter(text.chars().filter(|&char| !vanishes(char))).collect();
+    let cases = CaseMapper::new();
+    let folded = if turkic { cases.fold_turkic_string(&normal) } else { cases.fold_string(&normal) };
+    // Case folding can leave text that is no longer normal.
+    nfkc.normalize_iter(folded.chars()).map(|char| if char == 'ё' { 'е' } else { char }).collect()
+}
+
+fn classify(char: char) -> Class {
+    let category = CodePointMapData::<GeneralCategory>::new().get(char);
+    if GeneralCategoryGroup::Mark.contains(category) {
+        return Class::Mark;
+    }
+    if !GeneralCategoryGroup::Letter.union(GeneralCategoryGroup::Number).contains(category) {
+        return if matches!(char, '\'' | '’') { Class::Apostrophe } else { Class::Other };
+    }
+    match CodePointMapData::<Script>::new().get(char) {
+        Script::Han | Script::Hiragana | Script::Katakana => Class::Unspaced,
+        Script::Thai | Script::Lao | Script::Khmer | Script::Myanmar => Class::Unspaced,
+        // The length and repeat marks of Japanese belong to no single script.
+        _ if matches!(char, 'ー' | '〆' | '〱'..='〵') => Class::Unspaced,
+        _ => Class::Letter,
+    }
+}
+
+#[derive(Default)]
+struct OpenWord {
+    text: String,
+    place: Range<usize>,
+    unspaced: bool,
+    /// An apostrophe counts only once a letter follows it.
+    after_apostrophe: bool,
+}
+
+impl OpenWord {
+    #[inline]
+    fn add(&mut self, char: char, class: Class, place: Range<usize>, each: &mut impl FnMut(&str, Range<usize>)) {
+        let after_letter = !self.text.is_empty() && !self.after_apostrophe;
+        match class {
+            Class::Letter | Class::Unspaced => {
+                if self.unspaced || class == Class::Unspaced {
+                    self.close(each);
+                    self.unspaced = class == Class::Unspaced;
+                }
+                if self.text.is_empty() {
+                    self.place.start = place.start;
+                } else if std::mem::take(&mut self.after_apostrophe) {
+                    self.text.push('\'');
+                }
+            }
+            Class::Mark if after_letter => {}
+            Class::Apostrophe if after_letter => return self.after_apostrophe = true,
+            _ => return self.close(each),
+        }
+        self.text.push(char);
+        self.place.end = place.end;
+    }
+
+    fn close(&mut self, each: &mut impl FnMut(&str, Range<usize>)) {
+        if !self.text.is_empty() {
+            each(&self.text, self.place.clone());
+        }
+        self.text.clear();
+        (self.unspaced, self.after_apostrophe) = (false, false);
+    }
+}
+
+/// The words of `text` the slow and evident way: fold all of it, then split.
+#[cfg(test)]
+pub(super) fn words_of_whole(text: &str) -> Vec<String> {
+    let (mut words, mut word) = (Vec::new(), OpenWord::default());
+    for char in fold(text, false).chars().chain([' ']) {
+        word.add(char, classify(char), 0..0, &mut |word, _| words.push(word.to_owned()));
+    }
+    words
+}

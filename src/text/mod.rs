@@ -1,0 +1,13 @@
+//! The one analyser: from text to words, stems and n-grams.
+
+mod analyser;
+mod cache;
+mod dehyphenate;
+mod fold;
+mod ngram;
+mod stem;
+mod stop_list;
+
+pub(crate) use analyser::{Analyser, Word};
+pub(crate) use ngram::{Distinct, Tokens, chain_in_place, hash_joined, hash_text};
+pub(crate) use stop_list::StopList;

@@ -1,0 +1,19 @@
+//! The commands, run as users run them. One file for each, and one for what they all promise.
+
+mod align;
+mod cosine;
+mod dedup;
+#[cfg(feature = "sources")]
+mod extract_links;
+mod index_build;
+mod index_info;
+#[cfg(feature = "sources")]
+mod ingest;
+mod ncd;
+mod ngrams;
+mod normalise;
+mod query;
+mod render_diff;
+#[cfg(feature = "sources")]
+mod steno_similar;
+mod support;
