@@ -1,23 +1,258 @@
-use crate::cli::{Command, CommonFlags};
-use crate::error::{Error, Result};
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
 
-/// Not built yet
+use clap::{ValueEnum, value_parser};
+use encoding_rs::Encoding;
+
+use crate::cli::{self, Command, CommonFlags, Output, ReadFlags};
+use crate::error::{Error, Result};
+use crate::progress;
+use crate::source::{self, Document, Event, Format, Options, Reader, Rows, Source};
+
+/// Turn files, folders, tables, databases and URLs into documents
+///
+/// Reads text, Markdown, HTML, docx, odt, PDF, CSV, TSV, JSON, Parquet and SQLite, and detects
+/// their character sets. A file's id is its path and a page's its URL. Each row of a table is a
+/// document, and keeps its other columns. A document that cannot be read is named and the others
+/// are still written; then the run fails, unless --skip-bad is given. Each thread holds one
+/// document in memory, and tables are streamed.
 #[derive(Debug, clap::Parser)]
 #[command(name = "ingest")]
 pub(crate) struct Args {
     #[command(flatten)]
+    sources: SourceFlags,
+
+    /// Keep only the article of a web page, without menus, comments and the like
+    #[arg(long, help_heading = CONTENT)]
+    main_text: bool,
+
+    /// The text column of a table holds HTML
+    #[arg(long, help_heading = CONTENT)]
+    html: bool,
+
+    /// Read this table or view of a database
+    #[arg(long, value_name = "NAME", conflicts_with = "sql", help_heading = CONTENT)]
+    table: Option<String>,
+
+    /// Read the rows that this query selects from a database
+    #[arg(long, value_name = "QUERY", help_heading = CONTENT)]
+    sql: Option<String>,
+
+    /// What text files are, whatever their names and contents suggest
+    #[arg(long, value_name = "FORMAT", value_enum, help_heading = CONTENT)]
+    from: Option<TextFormat>,
+
+    #[command(flatten)]
+    read: ReadFlags,
+    #[command(flatten)]
     common: CommonFlags,
+
+    #[arg(long = source::PDF_WORKER_FLAG, hide = true, exclusive = true)]
+    pdf_worker: bool,
+}
+
+const CONTENT: &str = "Content";
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum TextFormat {
+    Text,
+    Html,
+    #[value(alias = "tsv")]
+    Csv,
+    #[value(alias = "jsonl")]
+    Json,
 }
 
 impl Command for Args {
-    const EXAMPLES: &str = "";
-    const WRITES_JSON_LINES: bool = false;
+    const EXAMPLES: &str = "
+# Turn a folder of essays into documents
+ingest essays/ > essays.jsonl
+# Take the texts from one column of a spreadsheet's export
+printf 'ID;Answer\\n007;Because it rained.\\n' | ingest --text-field Answer
+# Fetch a news story, without the page around it
+ingest --main-text https://example.org/story
+";
+    const WRITES_JSON_LINES: bool = true;
 
     fn common(&self) -> &CommonFlags {
         &self.common
     }
 
     fn run(self) -> Result<()> {
-        Err(Error::new("not built yet"))
+        if self.pdf_worker {
+            return source::serve_pdf(io::stdin(), io::stdout()).map_err(|error| Error::io("reading a PDF", error));
+        }
+        let run = self.sources.start(&self.common)?;
+        let (mut output, mut tally) = (run.output, Tally::default());
+        Reader::new(self.options()).collect(run.sources, run.threads, |events| {
+            let mut lines = Vec::new();
+            for document in events.into_iter().filter_map(|event| tally.record(event)) {
+                document.write_line(&mut lines);
+            }
+            output.write(&lines)
+        })?;
+        tally.finish(self.read.options().skip_bad)?;
+        output.finish()
+    }
+}
+
+impl Args {
+    fn options(&self) -> Options {
+        let format = self.from.map(|format| match format {
+            TextFormat::Text => Format::Text,
+            TextFormat::Html => Format::Html,
+            TextFormat::Csv => Format::Delimited,
+            TextFormat::Json => Format::Json,
+        });
+        let rows = self.sql.clone().map(Rows::Query).or_else(|| self.table.clone().map(Rows::Table));
+        Options {
+            format,
+            main_text: self.main_text,
+            html_column: self.html,
+            rows: rows.unwrap_or(Rows::Evident),
+            ..with_read_flags(self.sources.options(), &self.read)
+        }
+    }
+}
+
+pub(super) fn with_read_flags(options: Options, read: &ReadFlags) -> Options {
+    let fields = read.fields();
+    Options { id_field: fields.id, text_field: fields.text, max_size: read.options().max_record, ..options }
+}
+
+/// What to read, and how to get at it.
+#[derive(Debug, clap::Args)]
+pub(super) struct SourceFlags {
+    /// Files, folders and http(s) URLs [default: standard input]
+    #[arg(value_name = "SOURCE")]
+    operands: Vec<PathBuf>,
+
+    /// Also fetch the URLs in FILE: one a line, bare or as extract-links writes them
+    #[arg(long, value_name = "FILE", help_heading = SOURCES)]
+    urls: Option<PathBuf>,
+
+    /// The character set of files without a byte-order mark [default: detect it]
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding, help_heading = SOURCES)]
+    encoding: Option<&'static Encoding>,
+
+    /// Fetch this many URLs at a time, but never more than two from one host
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u8).range(1..), help_heading = SOURCES)]
+    connections: u8,
+
+    /// Give up on a request after this long [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_timeout, help_heading = SOURCES)]
+    timeout: Option<Duration>,
+}
+
+const SOURCES: &str = "Sources";
+
+/// A run that is ready to read.
+pub(super) struct Run {
+    pub sources: Box<dyn Iterator<Item = Result<Source>> + Send>,
+    pub threads: usize,
+    pub output: Output,
+}
+
+impl SourceFlags {
+    pub fn options(&self) -> Options {
+        let default = Options::default();
+        Options { encoding: self.encoding, timeout: self.timeout.unwrap_or(default.timeout), ..default }
+    }
+
+    pub fn start(&self, common: &CommonFlags) -> Result<Run> {
+        let operands = if self.urls.is_some() { self.operands.clone() } else { cli::inputs_or_stdin(&self.operands)? };
+        let sources = source::expand(&operands);
+        let files = files_of(&sources);
+        let output = common.output(&[&files[..], self.urls.as_slice()].concat())?;
+        let fetches = self.urls.is_some() || sources.iter().any(|source| matches!(source, Source::Url(..)));
+        let sizes =
+            files.iter().map(|file| file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len()));
+        progress::begin("reading", sizes.sum::<Option<u64>>().filter(|_| !fetches));
+        let listed = self.urls.as_deref().map(source::urls).transpose()?;
+        Ok(Run {
+            sources: Box::new(sources.into_iter().map(Ok).chain(listed.into_iter().flatten())),
+            threads: if fetches { self.connections.into() } else { common.threads() },
+            output,
+        })
+    }
+}
+
+pub(super) fn files_of(sources: &[Source]) -> Vec<PathBuf> {
+    sources.iter().filter_map(Source::path).map(PathBuf::from).collect()
+}
+
+fn parse_encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    source::encoding_by_name(name).ok_or("expected a name such as utf-8, windows-1252, koi8-r or shift_jis")
+}
+
+fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, up to a day")
+}
+
+/// Tells the user what a run could not read, and decides whether it has failed.
+#[derive(Default)]
+pub(super) struct Tally {
+    read: u64,
+    empty: u64,
+    failed: u64,
+    skipped: u64,
+    first_skipped: Option<String>,
+    /// Held back while it may turn out to be all that the run has to say.
+    only_failure: Option<Error>,
+}
+
+impl Tally {
+    /// Counts or reports an event, and passes a document on.
+    pub fn record(&mut self, event: Event) -> Option<Document> {
+        match event {
+            Event::Document(document) => {
+                self.count_read();
+                self.empty += u64::from(document.text.trim().is_empty());
+                return Some(document);
+            }
+            Event::Failure(error) if self.read + self.failed == 0 => {
+                (self.failed, self.only_failure) = (1, Some(error))
+            }
+            Event::Failure(error) => {
+                self.failed += 1;
+                self.only_failure.take().into_iter().chain([error]).for_each(cli::warn);
+            }
+            Event::Skipped(name) => {
+                self.skipped += 1;
+                cli::figure(format_args!("skipped {name}"));
+                self.first_skipped.get_or_insert(name);
+            }
+            Event::Note(note) => cli::note(note),
+        }
+        None
+    }
+
+    pub fn count_read(&mut self) {
+        self.read += 1;
+        self.only_failure.take().into_iter().for_each(cli::warn);
+    }
+
+    pub fn finish(self, skip_bad: bool) -> Result<()> {
+        cli::figure(format_args!("read {}", cli::count(self.read, "document")));
+        if let Some(first) = &self.first_skipped {
+            cli::note(format_args!("skipped {} of other kinds, such as {first}", cli::count(self.skipped, "file")));
+        }
+        if self.empty > 0 {
+            cli::warn(format_args!("{} had no text", cli::count(self.empty, "document")));
+        }
+        let failed = cli::count(self.failed, "document");
+        match (self.only_failure, self.failed, self.read) {
+            (Some(error), ..) => return Err(error),
+            (None, 0, 0) => cli::warn("found no documents"),
+            (None, 0, _) => {}
+            (None, _, 0) => return Err(Error::new(format!("{failed} could not be read, and there are no others"))),
+            (None, ..) if skip_bad => cli::warn(format_args!("skipped {failed} that could not be read")),
+            (None, ..) => {
+                return Err(Error::new(format!("{failed} could not be read; --skip-bad makes do with the rest")));
+            }
+        }
+        Ok(())
     }
 }

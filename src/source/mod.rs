@@ -1,18 +1,63 @@
-//! Documents from where they live.
+//! Where do documents come from? Files, folders, tables, databases and URLs.
+//!
+//! `list` turns operands into sources, `open` gives a source's bytes, `format` says what they are,
+//! and `read` hands them to that format's reader. Without the `sources` feature, `plain` stands in
+//! for all of it.
 
-use crate::error::{Error, Result};
+mod bounded;
+#[cfg(feature = "sources")]
+mod charset;
+#[cfg(feature = "sources")]
+mod collect;
+#[cfg(feature = "sources")]
+mod contain;
+#[cfg(feature = "sources")]
+mod document;
+#[cfg(feature = "sources")]
+mod format;
+#[cfg(feature = "sources")]
+mod found;
+#[cfg(feature = "sources")]
+mod html;
+#[cfg(feature = "sources")]
+mod http;
+#[cfg(feature = "sources")]
+mod list;
+#[cfg(feature = "sources")]
+mod office;
+#[cfg(feature = "sources")]
+mod open;
+#[cfg(feature = "sources")]
+mod operand;
+#[cfg(feature = "sources")]
+mod options;
+#[cfg(feature = "sources")]
+mod pdf;
+#[cfg(not(feature = "sources"))]
+mod plain;
+#[cfg(feature = "sources")]
+mod read;
+#[cfg(feature = "sources")]
+mod table;
 
-pub(crate) struct Document {
-    pub id: String,
-    pub text: String,
-    pub title: Option<String>,
-}
+#[cfg(not(feature = "sources"))]
+pub(crate) use self::plain::{Document, operand_bytes, operand_document};
+#[cfg(feature = "sources")]
+pub(crate) use self::{
+    charset::by_name as encoding_by_name,
+    collect::Event,
+    document::Document,
+    format::Format,
+    list::{Source, expand, urls},
+    operand::{operand_bytes, operand_document},
+    options::{Options, Rows},
+    pdf::{WORKER_FLAG as PDF_WORKER_FLAG, serve as serve_pdf},
+    read::{PageLinks, Reader},
+};
 
-pub(crate) fn operand_bytes(operand: &str) -> Result<Vec<u8>> {
-    std::fs::read(operand).map_err(|error| Error::io(operand, error))
-}
-
-pub(crate) fn operand_document(operand: &str) -> Result<Document> {
-    let text = String::from_utf8(operand_bytes(operand)?).map_err(|_| Error::new("not UTF-8").context(operand))?;
-    Ok(Document { id: operand.to_owned(), text, title: None })
+/// Whether an operand is an address to fetch and not a file's name.
+pub(crate) fn is_url(operand: &str) -> bool {
+    operand
+        .split_once("://")
+        .is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https"))
 }

@@ -1,0 +1,85 @@
+//! Where a page's links lead.
+
+use std::collections::HashMap;
+
+use ego_tree::NodeRef;
+use ego_tree::iter::Edge;
+use scraper::Node;
+use url::{ParseError, Url};
+
+use super::blocks::{Display, display};
+use super::{Scripts, elements, one_line, parse, walk};
+use crate::error::Result;
+
+pub(crate) struct Link {
+    pub(crate) url: Url,
+    pub(crate) text: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Links {
+    /// Each http(s) target once, in page order.
+    pub(crate) targets: Vec<Link>,
+    /// Relative links that could not be resolved because the page has no address.
+    pub(crate) unresolved: usize,
+}
+
+/// Resolves the links of a page that was found at `address`.
+pub(crate) fn links(markup: &str, address: Option<&Url>) -> Result<Links> {
+    let page = parse(markup, Scripts::Off)?;
+    let resolve = |base: Option<&Url>, href: &str| Url::options().base_url(base).parse(href);
+    let base_element = elements(&page, &["base"])
+        .into_iter()
+        .find_map(|(_, base)| base.attr("href"))
+        .and_then(|href| resolve(address, href).ok())
+        .filter(|base| !matches!(base.scheme(), "data" | "javascript"));
+    let base = base_element.as_ref().or(address);
+
+    let mut links = Links::default();
+    let mut positions = HashMap::new();
+    for (node, element) in elements(&page, &["a", "area"]) {
+        // By local name, so that SVG's `xlink:href` counts.
+        let Some((_, href)) = element.attrs().find(|(name, _)| *name == "href") else { continue };
+        match resolve(base, href) {
+            Ok(mut url) if matches!(url.scheme(), "http" | "https") => {
+                url.set_fragment(None);
+                let position = *positions.entry(url.clone()).or_insert_with(|| {
+                    links.targets.push(Link { url, text: String::new() });
+                    links.targets.len() - 1
+                });
+                // A picture and a headline often share a target, and the picture comes first.
+                let text = &mut links.targets[position].text;
+                if text.is_empty() {
+                    *text = label(node);
+                }
+            }
+            Err(ParseError::RelativeUrlWithoutBase) => links.unresolved += 1,
+            _ => {}
+        }
+    }
+    Ok(links)
+}
+
+/// A link's words or, where it has none, the `alt` text of its picture or area.
+fn label(link: NodeRef<'_, Node>) -> String {
+    let mut words = String::new();
+    let mut alternative = None;
+    walk(link, |edge| {
+        let (Edge::Open(node) | Edge::Close(node)) = edge;
+        match (node.value(), edge) {
+            (Node::Text(text), Edge::Open(_)) => words.push_str(text),
+            (Node::Element(element), _) => {
+                alternative = alternative.or_else(|| element.attr("alt"));
+                match display(element, Scripts::Off) {
+                    Display::None => return false,
+                    Display::Inline => {}
+                    _ => words.push(' '),
+                }
+            }
+            _ => {}
+        }
+        true
+    });
+    let words = one_line(&words);
+    if words.is_empty() { one_line(alternative.unwrap_or_default()) } else { words }
+}

@@ -1,0 +1,127 @@
+//! Finds the article in a page.
+//!
+//! Prose counts for a region of the page; links, furniture and scraps count against it. The
+//! article is the region with the best balance, less the furniture and link lists inside it.
+
+use std::ops::Range;
+
+use super::blocks::{Block, Layout, Region};
+use super::furniture::{Suspicion, is_article_body, suspicion};
+
+/// A block shorter than this is more often a label than a sentence.
+const SHORTEST_PROSE: usize = 40;
+/// What a byte of links or furniture costs a region, where a byte of prose earns 1.
+const CLUTTER_COST: f64 = 0.5;
+/// The most that one piece of furniture can cost: articles have large galleries in them.
+const MOST_FURNITURE_COST: f64 = 100.0;
+/// A region within the best one is preferred if it has this share of the balance.
+const NEARLY_ALL: f64 = 0.85;
+/// The same, where the page marks that region as the body of the article.
+const MOST: f64 = 0.6;
+
+/// The article's text, or `None` for a page without prose.
+pub(super) fn extract(layout: &Layout<'_>, title: Option<&str>) -> Option<String> {
+    let furniture = find_furniture(layout);
+    let article = find_article(layout, &furniture)?;
+    let name = |block: &Block| layout.regions[block.region].element.name();
+    let is_headline = |block: &Block| {
+        let is_title = title.is_some_and(|title| title.contains(&block.text) && block.text.len() * 2 > title.len());
+        is_title || name(block) == "h1"
+    };
+
+    let blocks = layout.blocks[article.blocks.clone()].iter();
+    let mut kept: Vec<&Block> = blocks.filter(|block| !furniture[block.region] && !is_link(block)).collect();
+    let opening = kept.iter().position(|block| prose(block) > 0 && !is_headline(block)).unwrap_or(0);
+    if let Some(headline) = kept[..opening].iter().rposition(|block| is_headline(block)) {
+        kept.drain(..=headline);
+    }
+    // A heading at the very end introduced something that has been left out.
+    while kept.last().is_some_and(|block| matches!(name(block), "h2" | "h3" | "h4" | "h5" | "h6")) {
+        kept.pop();
+    }
+    let texts: Vec<_> = kept.into_iter().map(without_asides).filter(|text| !text.is_empty()).collect();
+    (!texts.is_empty()).then(|| texts.join("\n\n"))
+}
+
+fn is_link(block: &Block) -> bool {
+    block.linked * 2 > block.size && block.size - block.linked < SHORTEST_PROSE
+}
+
+fn prose(block: &Block) -> usize {
+    let asides: usize = block.asides.iter().map(Range::len).sum();
+    let own = (block.size - block.linked).saturating_sub(asides);
+    if own < SHORTEST_PROSE { 0 } else { own }
+}
+
+fn without_asides(block: &Block) -> String {
+    let mut text = String::new();
+    let mut from = 0;
+    for aside in &block.asides {
+        text.push_str(block.text.get(from..aside.start).unwrap_or_default());
+        from = aside.end;
+    }
+    text.push_str(block.text.get(from..).unwrap_or_default());
+    text.trim().to_owned()
+}
+
+/// Adds up a figure over the blocks of each region.
+fn totals(layout: &Layout<'_>, figure: impl Fn(&Block) -> f64) -> Vec<f64> {
+    let mut totals = vec![0.0; layout.regions.len()];
+    for block in &layout.blocks {
+        totals[block.region] += figure(block);
+    }
+    for (index, region) in layout.regions.iter().enumerate().rev() {
+        if let Some(parent) = region.parent {
+            totals[parent] += totals[index];
+        }
+    }
+    totals
+}
+
+/// Marks the regions that `is_furniture` picks, and everything within them.
+fn mark(layout: &Layout<'_>, is_furniture: impl Fn(usize) -> bool) -> Vec<bool> {
+    let mut marks = Vec::with_capacity(layout.regions.len());
+    for (index, region) in layout.regions.iter().enumerate() {
+        marks.push(region.parent.is_some_and(|parent| marks[parent]) || is_furniture(index));
+    }
+    marks
+}
+
+/// Says of each region whether it is furniture. Names can mislead, so one that would take most of
+/// the page's prose with it is not believed.
+fn find_furniture(layout: &Layout<'_>) -> Vec<bool> {
+    let suspicions: Vec<_> = layout.regions.iter().map(|region| suspicion(region.element)).collect();
+    let all = totals(layout, |block| prose(block) as f64);
+    let certain = mark(layout, |region| suspicions[region] == Suspicion::Certain && all[region] <= 0.9 * all[0]);
+    let rest = totals(layout, |block| if certain[block.region] { 0.0 } else { prose(block) as f64 });
+    mark(layout, |region| certain[region] || (suspicions[region] != Suspicion::None && rest[region] <= 0.5 * rest[0]))
+}
+
+fn find_article<'a>(layout: &'a Layout<'a>, furniture: &[bool]) -> Option<&'a Region<'a>> {
+    let mut balances = vec![0.0; layout.regions.len()];
+    for block in &layout.blocks {
+        balances[block.region] += if furniture[block.region] || is_link(block) {
+            -CLUTTER_COST * block.size as f64
+        } else {
+            prose(block) as f64
+        };
+    }
+    for (index, region) in layout.regions.iter().enumerate().rev() {
+        if let Some(parent) = region.parent {
+            let floor = if furniture[index] { -MOST_FURNITURE_COST } else { f64::MIN };
+            balances[parent] += balances[index].max(floor);
+        }
+    }
+    let best = (0..balances.len()).max_by(|&a, &b| balances[a].total_cmp(&balances[b]))?;
+    if balances[best] <= 0.0 {
+        return None;
+    }
+    let within = layout.regions[best].blocks.clone();
+    let inner =
+        layout.regions.iter().zip(&balances).skip(best).take_while(|(region, _)| region.blocks.start < within.end);
+    let holds_enough = |(region, balance): &(&Region<'_>, &f64)| {
+        let share = if is_article_body(region.element) { MOST } else { NEARLY_ALL };
+        region.blocks.len() > 1 && **balance >= share * balances[best]
+    };
+    Some(inner.filter(holds_enough).last().map_or(&layout.regions[best], |(region, _)| region))
+}

@@ -1,0 +1,40 @@
+//! Keeps concurrent fetching polite.
+
+use std::collections::HashMap;
+use std::sync::{Condvar, Mutex, PoisonError};
+
+const REQUESTS_PER_HOST: usize = 2;
+
+/// The number of requests under way to each host.
+#[derive(Default)]
+pub(super) struct Hosts {
+    busy: Mutex<HashMap<String, usize>>,
+    freed: Condvar,
+}
+
+/// Leave to have one request open, until dropped.
+pub(super) struct Turn<'a> {
+    hosts: &'a Hosts,
+    host: &'a str,
+}
+
+impl Hosts {
+    pub(super) fn wait_for_turn<'a>(&'a self, host: &'a str) -> Turn<'a> {
+        let busy = self.busy.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_full = |busy: &mut HashMap<String, usize>| busy.get(host) == Some(&REQUESTS_PER_HOST);
+        let mut busy = self.freed.wait_while(busy, is_full).unwrap_or_else(PoisonError::into_inner);
+        *busy.entry(host.to_owned()).or_default() += 1;
+        Turn { hosts: self, host }
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let mut busy = self.hosts.busy.lock().unwrap_or_else(PoisonError::into_inner);
+        match busy.get_mut(self.host) {
+            Some(count) if *count > 1 => *count -= 1,
+            _ => drop(busy.remove(self.host)),
+        }
+        self.hosts.freed.notify_all();
+    }
+}

@@ -1,0 +1,158 @@
+//! From operands, folders and lists of URLs to single sources.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use url::Url;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::error::{Error, Kind, Result};
+use crate::jsonl::{self, FAILURE_FIELD, Object};
+use crate::sys::{self, Stream};
+
+/// No address is this long, so the file is something else.
+const MAX_URL_BYTES: u64 = 1 << 20;
+
+pub(crate) enum Source {
+    /// A file that the user named, or `-`.
+    Named(PathBuf),
+    /// A file met in a folder, which need not be a document.
+    InFolder(PathBuf),
+    /// The address as the user wrote it, which is the page's id, and parsed.
+    Url(String, Url),
+    /// Met in a folder, and not worth opening.
+    Ignored(PathBuf),
+    /// A file or an address that could not even be listed.
+    Broken(Error),
+}
+
+impl Source {
+    /// A file or a URL. Folders are the business of [`expand`].
+    pub(crate) fn of(operand: &Path) -> Self {
+        match operand.to_str().filter(|operand| super::is_url(operand)) {
+            Some(address) => Self::of_address(address),
+            None => Self::Named(operand.to_owned()),
+        }
+    }
+
+    fn of_address(address: &str) -> Self {
+        match Url::parse(address) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Self::Url(address.to_owned(), url),
+            Err(cause) if super::is_url(address) => Self::Broken(Error::new(cause.to_string()).context(address)),
+            _ => Self::Broken(Error::new("an address must start with http:// or https://").context(address)),
+        }
+    }
+
+    /// What messages call the source.
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Named(path) | Self::InFolder(path) | Self::Ignored(path) => sys::display_name(path),
+            Self::Url(address, _) => address.clone(),
+            Self::Broken(error) => error.to_string(),
+        }
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Named(path) | Self::InFolder(path) => Some(path),
+            _ => None,
+        }
+    }
+}
+
+/// The sources that the operands stand for: a folder's files come sorted by name, depth first.
+pub(crate) fn expand(operands: &[PathBuf]) -> Vec<Source> {
+    let mut sources = Vec::new();
+    for operand in operands {
+        if operand.is_dir() && !sys::is_standard(operand) {
+            list_folder(operand, &mut sources);
+        } else {
+            sources.push(Source::of(operand));
+        }
+    }
+    sources
+}
+
+fn list_folder(folder: &Path, sources: &mut Vec<Source>) {
+    let mut entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+    while let Some(entry) = entries.next() {
+        let is_folder = |entry: &DirEntry| entry.file_type().is_dir();
+        sources.push(match entry {
+            Ok(entry) if is_housekeeping(entry.path()) => {
+                if is_folder(&entry) {
+                    entries.skip_current_dir();
+                }
+                Source::Ignored(entry.into_path())
+            }
+            Ok(entry) if is_folder(&entry) => continue,
+            Ok(entry) if entry.file_type().is_file() => Source::InFolder(entry.into_path()),
+            Ok(entry) => Source::Ignored(entry.into_path()),
+            Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
+                match error.into_io_error() {
+                    Some(error) if path == folder || !is_housekeeping(&path) => {
+                        Source::Broken(Error::io(path.display(), error))
+                    }
+                    // A link back to a folder that is being read, or an editor's lock.
+                    _ => Source::Ignored(path),
+                }
+            }
+        });
+    }
+}
+
+/// Dot files, and what Word, Windows and macOS leave beside documents.
+fn is_housekeeping(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with('.') || name.starts_with("~$") || matches!(&*name, "__MACOSX" | "Thumbs.db" | "desktop.ini")
+}
+
+/// The addresses in a file, as they arrive: one a line, bare or as the `url` of a JSON object.
+/// An `Err` is a failure of the list itself.
+pub(crate) fn urls(path: &Path) -> Result<impl Iterator<Item = Result<Source>> + Send + use<>> {
+    let stream = Stream::open(path)?;
+    let name = stream.name.clone();
+    let mut input = BufReader::new(jsonl::decoded(stream).map_err(|error| Error::io(&name, error))?);
+    let (mut number, mut failed) = (0, false);
+    Ok(std::iter::from_fn(move || {
+        while !failed {
+            number += 1;
+            let place = format!("{name}:{number}");
+            let mut line = Vec::new();
+            let source = match input.by_ref().take(MAX_URL_BYTES).read_until(b'\n', &mut line) {
+                Ok(0) => break,
+                Ok(length) if length as u64 == MAX_URL_BYTES => Err(Error::new("this line is too long for an address")),
+                Ok(_) => match listed(&String::from_utf8_lossy(&line)).transpose() {
+                    Some(source) => source,
+                    None => continue,
+                },
+                Err(error) => Err(Error::io("cannot be read", error)),
+            };
+            return Some(match source {
+                Ok(Source::Broken(error)) => Ok(Source::Broken(error.context(place))),
+                Err(error) if error.kind() == Kind::BadRecord => Ok(Source::Broken(error.context(place))),
+                source => {
+                    failed = source.is_err();
+                    source.map_err(|error| error.context(place))
+                }
+            });
+        }
+        None
+    }))
+}
+
+fn listed(line: &str) -> Result<Option<Source>> {
+    let line = line.trim_start_matches('\u{feff}').trim();
+    if line.is_empty() || line.starts_with('#') {
+        return Ok(None);
+    }
+    if !line.starts_with('{') {
+        return Ok(Some(Source::of_address(line.trim_matches('"'))));
+    }
+    let object = Object::parse(line)?;
+    if let Some(cause) = object.get(FAILURE_FIELD) {
+        return Err(Error::new(cause.to_text()).context("an earlier stage failed"));
+    }
+    let address = object.get("url").ok_or_else(|| Error::bad_record("this object has no url"))?;
+    Ok(Some(Source::of_address(&address.to_text())))
+}

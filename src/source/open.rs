@@ -1,0 +1,138 @@
+//! A source as a stream of bytes, decompressed, with what is known about them.
+
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use tempfile::{NamedTempFile, TempPath};
+use url::Url;
+
+use super::charset::{self, Hints};
+use super::http::Fetched;
+use super::{Options, bounded};
+use crate::error::{Error, Result};
+use crate::sys::{self, Stream};
+use crate::{jsonl, progress};
+
+/// Enough to hold a table's header under a long title.
+const HEAD_BYTES: u64 = 8 << 10;
+
+pub(super) struct Opened {
+    /// What messages call it.
+    pub(super) name: String,
+    /// The file name's ending in lower case, less that of the compression.
+    pub(super) extension: String,
+    pub(super) media_type: Option<String>,
+    /// Where a page was found, after redirects.
+    pub(super) address: Option<Url>,
+    pub(super) hints: Hints,
+    /// A regular file that holds the bytes as they are.
+    in_place: Option<PathBuf>,
+    max_size: usize,
+    head: Cursor<Vec<u8>>,
+    rest: Box<dyn Read + Send>,
+}
+
+/// A file for readers that must seek. A temporary one goes when this is dropped.
+pub(super) enum OnDisk {
+    InPlace(PathBuf),
+    Copy(TempPath),
+}
+
+impl OnDisk {
+    pub(super) fn path(&self) -> &Path {
+        match self {
+            Self::InPlace(path) => path,
+            Self::Copy(path) => path,
+        }
+    }
+}
+
+impl Opened {
+    pub(super) fn file(path: &Path, options: &Options) -> Result<Self> {
+        let stream = Stream::open(path)?;
+        let (name, start) = (stream.name.clone(), stream.head().to_vec());
+        let is_regular = stream.regular_file().is_some() && !sys::is_standard(path);
+        let mut opened = Self::new(name, path, &start, stream, options)?;
+        opened.in_place = (is_regular && opened.head().starts_with(&start)).then(|| path.to_owned());
+        Ok(opened)
+    }
+
+    pub(super) fn page(name: &str, fetched: Fetched, options: &Options) -> Result<Self> {
+        let Fetched { url, media_type, body } = fetched;
+        progress::advance(body.len());
+        let start = body[..body.len().min(4)].to_vec();
+        let mut opened = Self::new(name.to_owned(), Path::new(url.path()), &start, Cursor::new(body), options)?;
+        opened.hints.transport = media_type.as_deref().and_then(charset::of_media_type);
+        opened.media_type = media_type.and_then(|full| Some(full.split(';').next()?.trim().to_ascii_lowercase()));
+        opened.address = Some(url);
+        Ok(opened)
+    }
+
+    fn new(
+        name: String,
+        path: &Path,
+        start: &[u8],
+        input: impl Read + Send + 'static,
+        options: &Options,
+    ) -> Result<Self> {
+        let failed = |error| Error::io(&name, error);
+        // A byte-order mark must reach the charset's detection, where it outranks every other hint.
+        let mut rest: Box<dyn Read + Send> =
+            if Encoding::for_bom(start).is_some() { Box::new(input) } else { jsonl::decoded(input).map_err(failed)? };
+        let mut head = Vec::new();
+        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(failed)?;
+        Ok(Self {
+            name,
+            extension: extension(path),
+            media_type: None,
+            address: None,
+            hints: Hints { forced: options.encoding, ..Hints::default() },
+            in_place: None,
+            max_size: options.max_size,
+            head: Cursor::new(head),
+            rest,
+        })
+    }
+
+    pub(super) fn head(&self) -> &[u8] {
+        self.head.get_ref()
+    }
+
+    pub(super) fn read_all(&mut self) -> Result<Vec<u8>> {
+        let limit = self.max_size;
+        let length = self.in_place.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |found| found.len());
+        let bytes = if length > limit as u64 { Ok(None) } else { bounded::read_all(&mut *self, limit) };
+        bytes
+            .map_err(|error| Error::io(&self.name, error))?
+            .ok_or_else(|| bounded::too_large(limit).context(&self.name))
+    }
+
+    pub(super) fn on_disk(&mut self) -> Result<OnDisk> {
+        if let Some(path) = self.in_place.take() {
+            return Ok(OnDisk::InPlace(path));
+        }
+        let limit = self.max_size as u64;
+        let mut copy = NamedTempFile::new().map_err(|error| Error::io("cannot make a temporary file", error))?;
+        match io::copy(&mut self.take(limit.saturating_add(1)), &mut copy) {
+            Ok(length) if length <= limit => Ok(OnDisk::Copy(copy.into_temp_path())),
+            Ok(_) => Err(bounded::too_large(self.max_size).context(&self.name)),
+            Err(error) => Err(Error::io(&self.name, error)),
+        }
+    }
+}
+
+impl Read for Opened {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.head.read(buffer)? {
+            0 => self.rest.read(buffer),
+            count => Ok(count),
+        }
+    }
+}
+
+pub(super) fn extension(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = [".gz", ".zst", ".zstd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
+    name.rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
+}

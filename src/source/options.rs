@@ -1,0 +1,48 @@
+//! What the user can say about how sources are read.
+
+use std::time::Duration;
+
+use encoding_rs::Encoding;
+
+use super::format::Format;
+use crate::jsonl::ReadOptions;
+
+#[derive(Clone)]
+pub(crate) struct Options {
+    pub(crate) format: Option<Format>,
+    pub(crate) encoding: Option<&'static Encoding>,
+    pub(crate) main_text: bool,
+    /// The text column of a table holds HTML.
+    pub(crate) html_column: bool,
+    pub(crate) id_field: Option<String>,
+    pub(crate) text_field: Option<String>,
+    pub(crate) rows: Rows,
+    /// The most bytes in a document or a row, after decompression.
+    pub(crate) max_size: usize,
+    pub(crate) timeout: Duration,
+}
+
+/// Which rows of a database to read.
+#[derive(Clone)]
+pub(crate) enum Rows {
+    /// Those of the one table that has a text column.
+    Evident,
+    Table(String),
+    Query(String),
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            format: None,
+            encoding: None,
+            main_text: false,
+            html_column: false,
+            id_field: None,
+            text_field: None,
+            rows: Rows::Evident,
+            max_size: ReadOptions::default().max_record,
+            timeout: Duration::from_secs(30),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! JSON lines and JSON arrays, through the record reader that every command uses.
+
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::Path;
+
+use super::columns::{Columns, Place, find, find_text, no_text_column};
+use crate::error::{Error, Result};
+use crate::jsonl::{ReadOptions, Record, Records, Skipped};
+use crate::source::Options;
+use crate::source::charset::Utf8Reader;
+use crate::source::document::Cell;
+use crate::source::found::{Findings, Found};
+use crate::source::open::Opened;
+use crate::sys::Stream;
+
+/// Records may lack a text, but a file where this many at the top do is refused.
+const MOST_HELD_BACK: usize = 1_000;
+
+struct Row {
+    position: u64,
+    names: Vec<String>,
+    cells: Vec<Cell>,
+}
+
+pub(in crate::source) fn read(opened: Opened, options: &Options, findings: &mut Findings<'_>) -> Result<()> {
+    let name = opened.name.clone();
+    let mut table = Table {
+        name: &name,
+        options,
+        text_field: None,
+        held_back: Vec::new(),
+        position: 0,
+        names: Vec::new(),
+        columns: None,
+    };
+    let outcome = for_each_row(opened, options, |row| table.add(row, findings));
+    let skipped = outcome.inspect_err(|error| {
+        if error.to_string().contains("an earlier stage failed") {
+            findings.stop_the_run();
+        }
+    })?;
+    if !table.held_back.is_empty() {
+        return Err(table.no_text_field());
+    }
+    findings.push(Found::Gap(skipped.read - table.position))?;
+    match skipped.first_bad {
+        Some(error) if skipped.bad > 1 => Err(error.context(format_args!("{} bad records; the first", skipped.bad))),
+        first => first.map_or(Ok(()), Err),
+    }
+}
+
+/// The record reader takes files, so the decoded bytes reach it through a pipe.
+fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> Result<()>) -> Result<Skipped> {
+    let (name, hints) = (opened.name.clone(), opened.hints);
+    let failed = |error| Error::io(&name, error);
+    let (output, mut input) = io::pipe().map_err(failed)?;
+    let path = format!("/dev/fd/{}", output.as_raw_fd());
+    // Opening a pipe by its name waits for a writer, so this one stays until that is done.
+    let still_open = input.try_clone().map_err(failed)?;
+    let feeder = std::thread::Builder::new()
+        .spawn(move || {
+            // A space to start with gives `Stream::open` the first bytes that it waits for.
+            io::copy(&mut io::Read::chain(&[b' '; 8][..], Utf8Reader::new(opened, hints)), &mut input)
+        })
+        .map_err(failed)?;
+    let mut stream = Stream::open(Path::new(&path))?;
+    stream.name.clone_from(&name);
+    drop((output, still_open));
+
+    let to_row = |(): &mut (), record: &Record, rows: &mut Vec<Row>| {
+        let members = record.object.members().iter();
+        let (names, cells) =
+            members.map(|member| (member.name.to_string(), Cell::Json(member.value.json().to_owned()))).unzip();
+        rows.push(Row { position: record.position, names, cells });
+        Ok(())
+    };
+    let records = Records::from_stream(stream, ReadOptions { skip_bad: true, max_record: options.max_size }, 0);
+    let skipped = records.process(1, || (), to_row, |rows| rows.into_iter().try_for_each(&mut each));
+    // A stream that broke off also leaves a bad record, which is not the cause.
+    match (skipped.is_ok() || feeder.is_finished()).then(|| feeder.join()) {
+        Some(Ok(Err(error))) if error.kind() != io::ErrorKind::BrokenPipe => Err(failed(error)),
+        _ => skipped,
+    }
+}
+
+struct Table<'a> {
+    name: &'a str,
+    options: &'a Options,
+    /// Settled by the first record that has a text.
+    text_field: Option<String>,
+    held_back: Vec<Row>,
+    position: u64,
+    /// The last record's fields and how it was read, which will nearly always do for the next.
+    names: Vec<String>,
+    columns: Option<Columns>,
+}
+
+impl Table<'_> {
+    fn add(&mut self, row: Row, findings: &mut Findings<'_>) -> Result<()> {
+        if self.text_field.is_none() {
+            let has_text = |place: &Place| place.select(&row.cells[place.column]).as_str() != "null";
+            let Some(place) = find_text(&row.names, self.options).filter(|place| !place.is_nested() || has_text(place))
+            else {
+                self.held_back.push(row);
+                return if self.held_back.len() < MOST_HELD_BACK { Ok(()) } else { Err(self.no_text_field()) };
+            };
+            Columns::of_table(self.name, &row.names, self.options, findings)?;
+            self.text_field = self.options.text_field.clone().or_else(|| Some(row.names[place.column].clone()));
+            for row in std::mem::take(&mut self.held_back) {
+                self.add(row, findings)?;
+            }
+        }
+        if row.position > self.position + 1 {
+            findings.push(Found::Gap(row.position - self.position - 1))?;
+        }
+        self.position = row.position;
+        if row.names != self.names {
+            (self.names, self.columns) = (row.names, None);
+        }
+        let columns = self.columns.get_or_insert_with(|| {
+            let text = self.text_field.as_ref().and_then(|field| find(&self.names, field));
+            Columns::new(&self.names, text, self.options)
+        });
+        let place = format_args!("{}: record {}", self.name, row.position);
+        findings.push_row(columns.row(row.cells).map_err(|error| error.context(place)))
+    }
+
+    fn no_text_field(&self) -> Error {
+        let mut seen = std::collections::HashSet::new();
+        let names: Vec<_> =
+            self.held_back.iter().flat_map(|row| &row.names).filter(|name| seen.insert(*name)).collect();
+        no_text_column(&names, self.options).context(self.name)
+    }
+}

@@ -1,0 +1,10 @@
+//! Sources that hold a document in each row.
+
+mod columns;
+pub(super) mod delimited;
+mod dialect;
+pub(super) mod json;
+pub(super) mod parquet;
+pub(super) mod sqlite;
+
+pub(super) use dialect::starts_a_table;

@@ -1,0 +1,83 @@
+//! Input that is too large, too deep or damaged: always a named failure, within 1 GiB.
+
+use std::io::{Cursor, Write};
+
+use super::{column, gzip_bomb, with_fixtures};
+use crate::support::Scratch;
+
+/// Checks that `file` is refused for `cause` and that the file after it is still read.
+#[track_caller]
+fn refuses(flags: &str, file: &str, bytes: impl AsRef<[u8]>, cause: &str) {
+    let scratch = Scratch::new();
+    scratch.write(file, bytes).write("next.txt", "Next");
+    let cap = if cfg!(target_os = "linux") { "ulimit -v 1048576" } else { ":" };
+    let run = scratch.fails(&format!("{cap}; ingest -j 2 {flags} {file} next.txt"), 1, &[file, cause]);
+    assert_eq!(column(&run.stdout, "text"), ["Next"]);
+}
+
+fn docx(body: &str) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file("word/document.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    archive.write_all(body.as_bytes()).unwrap();
+    archive.finish().unwrap().into_inner()
+}
+
+#[test]
+fn gzip_that_inflates_without_end() {
+    refuses("", "bomb.txt.gz", gzip_bomb(2_000), "larger than 256M");
+    let table = [super::gzip("id,text\n1,"), gzip_bomb(2_000)].concat();
+    refuses("--max-record 2M", "bomb.csv.gz", table, ":2: larger than 2M");
+    let database = [super::gzip("SQLite format 3\0"), gzip_bomb(2_000)].concat();
+    refuses("--max-record 2M", "bomb.db.gz", database, "larger than 2M");
+}
+
+#[test]
+fn a_zip_that_inflates_past_the_limit_whatever_it_declares() {
+    let body = format!("<p><t>{}</t></p>", "a".repeat(3 << 20));
+    let mut bomb = docx(&body);
+    refuses("--max-record 1M", "honest.docx", &bomb, "larger than 1M");
+    let size = u32::try_from(body.len()).unwrap().to_le_bytes();
+    while let Some(at) = memchr::memmem::find(&bomb, &size) {
+        bomb[at..at + 4].copy_from_slice(&(1_u32 << 20).to_le_bytes());
+    }
+    refuses("--max-record 1M", "lying.docx", bomb, "word/document.xml: ");
+}
+
+#[test]
+fn markup_nested_100_000_deep() {
+    for tag in ["<div>", "<b>", "<table><tr><td>", "<svg><g>", "<template>"] {
+        refuses("--main-text", "deep.html", tag.repeat(100_000), "nested more than 2000");
+    }
+    refuses("", "deep.docx", docx(&"<p>".repeat(100_000)), "nested more than 2000");
+}
+
+#[test]
+fn a_pdf_reader_that_dies_takes_only_its_own_file_with_it() {
+    let scratch = with_fixtures();
+    // A copy under another name calls on the `ingest` beside it.
+    scratch
+        .write("ingest", "#!/bin/sh\nprintf +half\nkill -KILL $$\n")
+        .ok("chmod +x ingest; cp \"$(type -P ingest)\" copy");
+    let run = scratch.fails("./copy pages.pdf runs.docx", 1, &["pages.pdf: damaged PDF"]);
+    assert_eq!(column(&run.stdout, "id"), ["runs.docx"]);
+}
+
+#[test]
+fn damaged_files_are_read_or_named_and_never_crash_the_run() {
+    let scratch = with_fixtures();
+    let mut random = fastrand::Rng::with_seed(6);
+    for (name, copies) in [("pages.pdf", 30), ("essay.docx", 60), ("snappy.parquet", 300), ("notes.sqlite", 100)] {
+        for copy in 0..copies {
+            let mut bytes = scratch.read(name);
+            for _ in 0..random.usize(1..6) {
+                let at = random.usize(..bytes.len());
+                bytes[at] = random.u8(..);
+            }
+            scratch.write(&format!("in/{copy}-{name}"), bytes);
+        }
+    }
+    let run = scratch.write("last.txt", "Last").ok("ingest -q --skip-bad in last.txt");
+    assert!(run.stdout.ends_with("{\"id\":\"last.txt\",\"text\":\"Last\"}\n"));
+    assert!(!run.stderr.contains("panicked"), "{}", run.stderr);
+    run.says(&["damaged PDF", "damaged document", "damaged Parquet", "malformed"]);
+}

@@ -1,0 +1,179 @@
+//! CSV, JSON, Parquet and SQLite.
+
+use serde_json::json;
+
+use super::{column, gzip, utf16, windows_1252, with_fixtures};
+use crate::support::Scratch;
+
+#[test]
+fn a_table_is_the_same_however_a_spreadsheet_saved_it() {
+    let clean = "id,text,by\n007,\"Café, “chips”; \"\"tea\"\"\",Zoë\n008,\"Two\nlines\",\n";
+    let with = |delimiter: &str| clean.replace(',', delimiter).replace(&format!("é{delimiter}"), "é,");
+    let variants: [(&str, Vec<u8>); 15] = [
+        ("clean.csv", clean.into()),
+        ("semicolons.csv", with(";").into()),
+        ("tabs.tsv", with("\t").into()),
+        ("unicode.txt", utf16(&with("\t").replace('\n', "\r\n"))),
+        ("marked.csv", format!("\u{feff}{clean}").into()),
+        ("windows.csv", windows_1252(&with(";").replace('\n', "\r\n"))),
+        ("mac.csv", clean.replace('\n', "\r").into()),
+        ("title.csv", format!("Answers, term 2;;\nExported;today;\n;;\n{}", with(";")).into()),
+        ("title-text.csv", format!("Text\n\n{clean}").into()),
+        ("hint.csv", format!("sep=;\n{}", with(";")).into()),
+        ("gaps.csv", format!("\n{}, ,\n", clean.replace("\n008", "\n,,\n\n008")).into()),
+        ("header.csv", clean.replace("id,text,by", "ID, Text , by").into()),
+        ("margin.csv", clean.replace("id,", ",id,").replace("\n00", ",,\n,00").into()),
+        ("joined.csv", clean.replace("\n008", "\n\u{feff}id,text,by\n008").into()),
+        ("unnamed", gzip(clean)),
+    ];
+    let expected = [
+        json!({"id": "007", "text": "Café, “chips”; \"tea\"", "by": "Zoë"}),
+        json!({"id": "008", "text": "Two\nlines", "by": ""}),
+    ];
+    let scratch = Scratch::new();
+    for (name, bytes) in variants {
+        assert_eq!(scratch.write(name, bytes).records(&format!("ingest {name}")), expected, "{name}");
+    }
+}
+
+#[test]
+fn whatever_a_csv_writer_quotes_comes_back() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let scratch = Scratch::new();
+    let mut expected = Vec::new();
+    for file in 10..70 {
+        let mut writer = csv::WriterBuilder::new().delimiter(b",;\t"[file % 3]).from_writer(Vec::new());
+        writer.write_record(["text", "id"]).unwrap();
+        for _ in 0..random.usize(1..6) {
+            let pieces = ["a", "é", " ", ",", ";", "\t", "\"", "\n", "|", "text"];
+            expected.push((0..random.usize(..9)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>());
+            writer.write_record([&expected[expected.len() - 1], "7"]).unwrap();
+        }
+        scratch.write(&format!("in/{file}.csv"), writer.into_inner().unwrap());
+    }
+    assert_eq!(column(&scratch.ok("ingest in").stdout, "text"), expected);
+}
+
+#[test]
+fn unquoted_tables_keep_their_quotes_and_commas() {
+    let scratch = Scratch::new();
+    scratch.write("raw.tsv", "id\ttext\n1\t\"Go\", he said\n2\t\"Never\n").write("one.csv", "text\nYes, sir\nNo\n");
+    let texts = column(&scratch.ok("ingest raw.tsv one.csv").stdout, "text");
+    assert_eq!(texts, ["\"Go\", he said", "\"Never", "Yes, sir", "No"]);
+}
+
+#[test]
+fn the_text_column_is_evident_or_asked_for() {
+    let scratch = Scratch::new();
+    scratch.write("unclear.csv", "Term 2;;\nname;kind;answer\nAda;text;Yes\n").write("post.csv", "title,Body\nT,B\n");
+    scratch.fails("ingest unclear.csv", 1, &["--text-field", r#""name", "kind", "answer""#]);
+    scratch.fails("ingest --text-field essay unclear.csv", 1, &[r#"no column "essay""#, r#""answer""#]);
+    scratch.fails("ingest --text-field answer --id-field key unclear.csv", 1, &[r#"no column "key""#]);
+    assert_eq!(
+        scratch.records("ingest --text-field Answer --id-field name unclear.csv"),
+        [json!({"id": "Ada", "text": "Yes", "kind": "text"})]
+    );
+    assert_eq!(column(&scratch.ok("ingest post.csv").says(&[r#"taken from "Body""#]).stdout, "text"), ["B"]);
+}
+
+#[test]
+fn no_column_is_lost_to_another_of_its_name() {
+    let scratch = Scratch::new();
+    scratch.write("a.csv", ",id,text,key,page,note,note\n0,1,old,k,<p>a<p>b,x,y\n");
+    assert_eq!(
+        scratch.records("ingest --id-field key --text-field page --html a.csv"),
+        [
+            json!({"id": "k", "text": "a\n\nb", "column_1": "0", "id_orig": "1", "text_orig": "old", "note": "x", "note_7": "y"})
+        ]
+    );
+}
+
+#[test]
+fn a_bad_row_is_named_by_its_line_and_keeps_its_position() {
+    let scratch = Scratch::new();
+    scratch.write("a.csv", "text,by\r\n\"one\r\nmore\",x\r\n\r\ntwo, three,x\r\nfour,x\r\n");
+    scratch.write("b.jsonl", "{\"text\":\"five\"}\n{oops}\n{\"text\":\"six\"}\n");
+    let causes = ["a.csv:5: 3 cells under a header of 2", "b.jsonl:2: bad JSON"];
+    scratch.fails("ingest a.csv b.jsonl", 1, &causes);
+    let ids: Vec<_> = scratch.records("ingest --skip-bad a.csv b.jsonl").iter().map(|row| row["id"].clone()).collect();
+    assert_eq!(ids, [1, 3, 4, 6]);
+}
+
+#[test]
+fn a_quote_that_would_swallow_rows_is_an_error() {
+    for rest in ["3,three\n", "3,say \"three\"\n"] {
+        let scratch = Scratch::new();
+        scratch.write("a.csv", format!("id,text\n1,one\n2,\"two\n{rest}"));
+        let run = scratch.fails("ingest a.csv", 1, &["a.csv:3: a cell in this row starts with a quote"]);
+        assert_eq!(column(&run.stdout, "text"), ["one"]);
+    }
+}
+
+#[test]
+fn json_keeps_its_other_fields_as_they_are() {
+    let scratch = Scratch::new();
+    let array = r#"[{"n":1.10}, {"id":9007199254740993,"post":{"body":"Café"},"x":NaN}]"#;
+    scratch.write("a.json", windows_1252(array));
+    assert_eq!(
+        scratch.ok("ingest --text-field post.body < a.json").says(&["1 document had no text"]).stdout,
+        "{\"id\":1,\"text\":\"\",\"n\":1.10}\n\
+        {\"id\":9007199254740993,\"text\":\"Café\",\"post\":{\"body\":\"Café\"},\"x\":NaN}\n"
+    );
+    let run = scratch.fails("ingest a.json", 1, &["--text-field", r#""n", "id", "post", "x""#]);
+    assert_eq!(column(&run.stdout, "id"), [""; 0]);
+    scratch.write("cut.jsonl.gz", &gzip("{\"text\":\"a\"}\n".repeat(9_000))[..300]);
+    scratch.fails("ingest cut.jsonl.gz", 1, &["cut off"]);
+}
+
+#[test]
+fn an_earlier_stages_failure_is_never_skipped() {
+    let scratch = Scratch::new();
+    scratch.write("a.txt", "Words");
+    let line = "set +o pipefail; ingest a.txt gone.txt | ingest --skip-bad a.txt -";
+    scratch.fails(line, 1, &["an earlier stage failed"]);
+}
+
+#[test]
+fn parquet_rows_keep_their_types() {
+    let scratch = with_fixtures();
+    let first = json!({
+        "id": "007", "text": "Café by the river.", "big": 9_007_199_254_740_993_u64, "seen": "2020-02-29T12:30:00Z",
+        "day": "2020-02-29", "price": "1.50", "tags": ["a", "b"], "meta": {"note": "note 0"},
+    });
+    for source in ["snappy.parquet", "zstd.parquet", "< zstd.parquet"] {
+        let rows = scratch.records(&format!("ingest {source}"));
+        assert_eq!((rows.len(), &rows[0], &rows[1]["text"]), (3, &first, &json!("Two\nlines")));
+    }
+    let run = scratch.ok("ingest --text-field meta.note zstd.parquet");
+    assert_eq!(column(&run.stdout, "text"), ["note 0", "note 1", "note 2"]);
+}
+
+#[test]
+fn a_database_is_read_and_left_as_it_was() {
+    let scratch = with_fixtures();
+    let state = || scratch.ok("ls -A; cksum 'a?b#%41.db'").stdout;
+    scratch.ok("mv notes.sqlite 'a?b#%41.db'");
+    let before = state();
+    let rows = scratch.records("ingest *.db");
+    assert_eq!(
+        rows[0],
+        json!({"id": "007", "text": "Café by the river.", "big": 9_007_199_254_740_993_u64, "raw": "AP8="})
+    );
+    assert_eq!(scratch.records("ingest --table 'odd \"notes' *.db"), rows);
+    assert_eq!(scratch.records("ingest --sql 'SELECT 5 AS id, 1.5 AS text' *.db"), [json!({"id": 5, "text": "1.5"})]);
+    scratch.fails("ingest --table 'labels; DROP TABLE labels' *.db", 1, &["there is no table", r#"among "labels""#]);
+    scratch.fails("ingest --text-field essay *.db", 1, &["--table"]);
+    for query in ["DELETE FROM labels RETURNING name AS text", "VACUUM INTO \"copy\"", "ATTACH \"new\" AS new"] {
+        scratch.fails(&format!("ingest --sql '{query}' *.db"), 1, &["only reads"]);
+    }
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn rows_still_in_a_databases_log_are_read() {
+    let scratch = with_fixtures();
+    let writer = rusqlite::Connection::open(scratch.path("notes.sqlite")).unwrap();
+    writer.execute("INSERT INTO labels VALUES ('Just in')", []).unwrap();
+    let run = scratch.ok("ingest --table labels --text-field name notes.sqlite");
+    assert_eq!(column(&run.stdout, "text"), ["Just in"]);
+}
