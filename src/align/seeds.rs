@@ -1,0 +1,152 @@
+//! Seeds: words of the two texts that probably correspond. Their number is linear in the texts.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::tuning::{LONG_RUN, NEIGHBOURHOOD};
+use super::words::Words;
+use super::{MATCH, QUERY, SIDES};
+
+/// How many places are tried for a run. This and the next keep repetitive texts cheap.
+const MOST_PLACES: usize = 16;
+/// Neighbours that pair up in more ways than this say nothing about where a passage lies.
+const MOST_PAIRINGS: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    /// Part of a verbatim run.
+    Verbatim,
+    /// It has the same neighbour in both texts, in either order.
+    Loose,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Seed {
+    pub at: [u32; 2],
+    pub kind: Kind,
+}
+
+impl Seed {
+    pub fn at(&self, side: usize) -> usize {
+        self.at[side] as usize
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Run {
+    length: Reverse<usize>,
+    start: [usize; 2],
+}
+
+/// Every seed once, in the query's order. `counts` tells how often each text has each term.
+pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], shortest_run: usize) -> Vec<Seed> {
+    let is_shared = |term: u32| !counts[term as usize].contains(&0);
+    let grams = words.each_ref().map(|words| shared_grams(&words.terms, shortest_run, is_shared));
+    let mut runs = Vec::new();
+    for side in SIDES {
+        tile(words, &grams, side, shortest_run, &mut runs);
+    }
+    runs.sort_unstable();
+    runs.dedup();
+
+    let mut seeds = Vec::new();
+    let mut explained = words.each_ref().map(|words| vec![false; words.len()]);
+    for Run { length: Reverse(length), start } in runs {
+        if length >= LONG_RUN {
+            SIDES.into_iter().for_each(|side| explained[side][start[side]..][..length].fill(true));
+        } else if SIDES.into_iter().any(|side| explained[side][start[side] + length / 2]) {
+            continue;
+        }
+        seeds.extend((0..length).map(|step| Seed { at: start.map(|at| (at + step) as u32), kind: Kind::Verbatim }));
+    }
+
+    let neighbours = SIDES.map(|side| {
+        let words = &words[side];
+        neighbours(words, |at| is_shared(words.terms[at]) && !explained[side][at])
+    });
+    pair_up(neighbours, &mut seeds);
+    seeds.sort_unstable();
+    seeds.dedup_by_key(|seed| seed.at);
+    seeds
+}
+
+/// The hash and start of every `length` words in a row that all occur in both texts.
+fn shared_grams(terms: &[u32], length: usize, is_shared: impl Fn(u32) -> bool) -> Vec<(u64, usize)> {
+    let mix = |hash: u64, &term: &u32| (hash.rotate_left(23) ^ u64::from(term)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (mut grams, mut streak) = (Vec::new(), 0);
+    for (last, &term) in terms.iter().enumerate() {
+        streak = if is_shared(term) { streak + 1 } else { 0 };
+        if streak >= length {
+            let start = last + 1 - length;
+            grams.push((terms[start..=last].iter().fold(0, mix), start));
+        }
+    }
+    grams
+}
+
+/// Covers one side, left to right, with the longest runs that the other has.
+fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortest: usize, runs: &mut Vec<Run>) {
+    let (ours, theirs) = (&words[side].terms, &words[1 - side].terms);
+    let mut places = grams[1 - side].clone();
+    places.sort_unstable();
+    let mut by_hash = FxHashMap::default();
+    by_hash.extend(places.chunk_by(|a, b| a.0 == b.0).map(|places| (places[0].0, places)));
+
+    let (mut resume, mut their_resume) = (0, 0);
+    for &(hash, start) in &grams[side] {
+        let Some(places) = (start >= resume).then(|| by_hash.get(&hash)).flatten() else { continue };
+        // A copy most likely goes on near where the last run ended, so those places come first.
+        let (passed, ahead) = places.split_at(places.partition_point(|place| place.1 < their_resume));
+        let tried = ahead.iter().chain(passed).take(MOST_PLACES);
+        let lengths = tried.map(|&(_, place)| (common_prefix(ours[start..].iter(), theirs[place..].iter()), place));
+        let best = lengths.min_by_key(|(length, _)| Reverse(*length));
+        let Some((length, place)) = best.filter(|(length, _)| *length >= shortest) else { continue };
+        let back = common_prefix(ours[..start].iter().rev().take(LONG_RUN), theirs[..place].iter().rev());
+        let mut run = Run { length: Reverse(back + length), start: [place - back; 2] };
+        run.start[side] = start - back;
+        runs.push(run);
+        (resume, their_resume) = (start + length + 1 - shortest, place + length + 1 - shortest);
+    }
+}
+
+fn common_prefix<'a>(a: impl Iterator<Item = &'a u32>, b: impl Iterator<Item = &'a u32>) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// Two content words near each other, the one with the lower term first.
+struct Neighbours {
+    terms: u64,
+    places: [u32; 2],
+}
+
+fn neighbours(words: &Words, is_wanted: impl Fn(usize) -> bool) -> Vec<Neighbours> {
+    let content = (0..words.len()).filter(|&at| !words.stop[at]).enumerate();
+    let wanted: Vec<(usize, usize)> = content.filter(|&(_, at)| is_wanted(at)).collect();
+    let mut found = Vec::new();
+    for (index, &(rank, first)) in wanted.iter().enumerate() {
+        for &(_, second) in wanted[index + 1..].iter().take_while(|next| next.0 - rank <= NEIGHBOURHOOD) {
+            let places = if words.terms[first] < words.terms[second] { [first, second] } else { [second, first] };
+            let [low, high] = places.map(|at| u64::from(words.terms[at]));
+            if low != high {
+                found.push(Neighbours { terms: low << 32 | high, places: places.map(|at| at as u32) });
+            }
+        }
+    }
+    found.sort_unstable_by_key(|neighbours| neighbours.terms);
+    found
+}
+
+fn pair_up(neighbours: [Vec<Neighbours>; 2], seeds: &mut Vec<Seed>) {
+    let groups = |side: usize| neighbours[side].chunk_by(|a, b| a.terms == b.terms);
+    let mut in_match = groups(MATCH).peekable();
+    for ours in groups(QUERY) {
+        while in_match.next_if(|theirs| theirs[0].terms < ours[0].terms).is_some() {}
+        let Some(theirs) = in_match.next_if(|theirs| theirs[0].terms == ours[0].terms) else { continue };
+        if ours.len() * theirs.len() <= MOST_PAIRINGS {
+            for (a, b) in ours.iter().flat_map(|a| theirs.iter().map(move |b| (a.places, b.places))) {
+                seeds.extend([0, 1].map(|word| Seed { at: [a[word], b[word]], kind: Kind::Loose }));
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! What both kinds of report work out for a pair.
+
+use super::Pair;
+use super::diff;
+use crate::align::{self, Aligner, Passage, Ranges};
+use crate::error::Result;
+use crate::parallel;
+
+pub(super) struct Comparison {
+    pub passages: Vec<Passage>,
+    pub coverage: [f64; 2],
+    /// The word diff of the whole texts, in bytes.
+    pub changes: Vec<Ranges>,
+}
+
+impl Comparison {
+    pub fn new(pair: &Pair, aligner: &mut Aligner) -> Result<Self> {
+        let texts = pair.texts();
+        let passages = pair.passages.clone().map_or_else(|| aligner.align(texts, pair.recipe), Ok)?;
+        Ok(Self { coverage: align::coverage(&passages, texts), passages, changes: diff::changes(texts) })
+    }
+}
+
+/// Does `work` for every index below `count`, in parallel, and gives `sink` the results in order.
+pub(super) fn for_each<T: Send + 'static>(
+    count: usize,
+    options: &align::Options,
+    threads: usize,
+    work: impl Fn(&mut Aligner, usize) -> Result<T> + Sync,
+    sink: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let init = || Aligner::new(options);
+    parallel::ordered(threads, 0..count, init, |aligner, index, emit| emit(work(aligner, index)?), sink)
+}
+
+/// To two places, rounded down, so that only a full score reads 1.00.
+pub(super) fn score_text(score: f64) -> String {
+    format!("{:.2}", (score * 100.0 + 1e-9).floor() / 100.0)
+}
+
+/// Only nothing reads 0%, and only everything 100%.
+pub(super) fn percent(share: f64) -> String {
+    let rounded = (share * 100.0).round();
+    format!("{}%", if share > 0.0 && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
+}
+
+/// With a comma between thousands.
+pub(super) fn grouped(number: usize) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
+pub(super) fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_never_round_to_all_or_nothing() {
+        assert_eq!([0.0, 0.001, 0.456, 0.999, 1.0].map(percent), ["0%", "1%", "46%", "99%", "100%"]);
+        assert_eq!([0.07, 0.29, 0.999, 1.0].map(score_text), ["0.07", "0.29", "0.99", "1.00"]);
+        assert_eq!(counted(1_002_030, "pair"), "1,002,030 pairs");
+    }
+}

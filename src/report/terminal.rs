@@ -1,0 +1,137 @@
+//! A pair as a word diff for the terminal.
+
+use std::ops::Range;
+
+use super::comparison::{Comparison, counted, percent, score_text};
+use super::{Document, Pair};
+use crate::align::Aligner;
+use crate::error::Result;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Style {
+    pub colour: bool,
+    /// How many unchanged words to show on each side of a change; all if none.
+    pub context: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Look {
+    Plain,
+    Removed,
+    Added,
+    Faint,
+}
+
+struct Screen {
+    out: String,
+    style: Style,
+}
+
+pub(super) fn render(pair: &Pair, comparison: &Comparison, style: Style, aligner: &mut Aligner) -> Result<String> {
+    let mut screen = Screen { out: String::new(), style };
+    screen.heading("---", &pair.documents[0], Look::Removed);
+    screen.heading("+++", &pair.documents[1], Look::Added);
+    screen.write(&figures(pair, comparison), Look::Faint);
+    screen.out.push_str("\n\n");
+
+    let [query, matched] = pair.texts();
+    let ignored = if style.colour { aligner.ignored(matched, pair.recipe)? } else { Vec::new() };
+    let mut at = 0;
+    for (index, [removed, added]) in comparison.changes.iter().enumerate() {
+        screen.unchanged(matched, at..added.start, &ignored, [index > 0, true]);
+        screen.changed(&query[removed.clone()], Look::Removed, ["[-", "-]"]);
+        if style.colour && !removed.is_empty() && !added.is_empty() {
+            screen.out.push(' ');
+        }
+        screen.changed(&matched[added.clone()], Look::Added, ["{+", "+}"]);
+        at = added.end;
+    }
+    screen.unchanged(matched, at..matched.trim_end().len().max(at), &ignored, [!comparison.changes.is_empty(), false]);
+    Ok(screen.out + "\n")
+}
+
+fn figures(pair: &Pair, comparison: &Comparison) -> String {
+    let [query, matched] = comparison.coverage.map(percent);
+    let passages = match comparison.passages.len() {
+        0 => "no shared passage".into(),
+        count => format!("{} covering {query} of --- and {matched} of +++", counted(count, "passage")),
+    };
+    format!("score {}, {passages}, {}", score_text(pair.score), counted(comparison.changes.len(), "change"))
+}
+
+impl Screen {
+    fn heading(&mut self, sign: &str, document: &Document, look: Look) {
+        let mut parts = vec![&document.id, &document.title, &document.source, &document.date, &document.url];
+        parts.retain(|part| !part.is_empty());
+        parts.dedup();
+        let parts: Vec<_> = parts.iter().map(|part| part.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+        self.write(sign, look);
+        self.write(&format!(" {}\n", parts.join(" | ")), Look::Plain);
+    }
+
+    fn changed(&mut self, text: &str, look: Look, brackets: [&str; 2]) {
+        let (lead, words) = text.split_at(text.len() - text.trim_start().len());
+        let (words, trail) = words.split_at(words.trim_end().len());
+        let [open, close] = if self.style.colour || words.is_empty() { [""; 2] } else { brackets };
+        for (part, look) in [(lead, Look::Plain), (open, look), (words, look), (close, look), (trail, Look::Plain)] {
+            self.write(part, look);
+        }
+    }
+
+    /// `changes` tells whether there is one before `range`, and one after it.
+    fn unchanged(&mut self, text: &str, range: Range<usize>, ignored: &[Range<usize>], changes: [bool; 2]) {
+        let folded =
+            self.style.context.and_then(|words| fold(&text[range.clone()], changes.map(|is| words * usize::from(is))));
+        let Some((hidden, words)) = folded else { return self.with_ignored(text, range, ignored) };
+        self.with_ignored(text, range.start..range.start + hidden.start, ignored);
+        self.write(&format!("[… {} …]", counted(words, "word")), Look::Faint);
+        self.with_ignored(text, range.start + hidden.end..range.end, ignored);
+    }
+
+    fn with_ignored(&mut self, text: &str, Range { mut start, end }: Range<usize>, ignored: &[Range<usize>]) {
+        let first = ignored.partition_point(|range| range.end <= start);
+        for range in ignored[first..].iter().take_while(|range| range.start < end) {
+            let (from, to) = (range.start.max(start), range.end.min(end));
+            self.write(&text[start..from], Look::Plain);
+            self.write(&text[from..to], Look::Faint);
+            start = to;
+        }
+        self.write(&text[start..end], Look::Plain);
+    }
+
+    /// The only way in for a document's text. Colours end with each line, as pagers need.
+    fn write(&mut self, text: &str, look: Look) {
+        let code = match look {
+            Look::Removed if self.style.colour => "\x1b[31;9m",
+            Look::Added if self.style.colour => "\x1b[32;4m",
+            Look::Faint if self.style.colour => "\x1b[2m",
+            _ => "",
+        };
+        for (index, line) in text.split('\n').enumerate() {
+            self.out.extend((index > 0).then_some('\n'));
+            let line = line.strip_suffix('\r').unwrap_or(line);
+            if !line.is_empty() {
+                self.out.push_str(code);
+                line.chars().for_each(|char| push_inert(&mut self.out, char));
+                self.out.push_str(if code.is_empty() { "" } else { "\x1b[0m" });
+            }
+        }
+    }
+}
+
+/// Spells out the characters that a terminal would act on.
+fn push_inert(out: &mut String, char: char) {
+    let reorders = matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if char.is_control() && char != '\t' || reorders { out.extend(char.escape_default()) } else { out.push(char) }
+}
+
+/// The bytes of `text` between its first and last `kept` words, with their number, if it is worth hiding them.
+fn fold(text: &str, kept: [usize; 2]) -> Option<(Range<usize>, usize)> {
+    const FEWEST_HIDDEN: usize = 4;
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let hidden =
+        words.get(kept[0]..words.len().checked_sub(kept[1])?).filter(|hidden| hidden.len() >= FEWEST_HIDDEN)?;
+    let offset = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
+    let last = hidden.last()?;
+    Some((offset(hidden[0])..offset(last) + last.len(), hidden.len()))
+}
