@@ -13,6 +13,7 @@ import sqlite3
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 ESSAY = """<?xml version="1.0" encoding="UTF-8"?>
 <office:document office:version="1.3" office:mimetype="application/vnd.oasis.opendocument.text"
@@ -69,13 +70,19 @@ def reportlab(folder: Path) -> None:
         recognised.setTextRenderMode(3)
         recognised.textLine("Invisible, as OCR leaves it.")
         pdf.drawText(recognised)
+        pdf.showPage()
+        pdf.drawInlineImage(picture(), 72, 720)
         pdf.save()
 
 
+def picture() -> Any:
+    image = importlib.import_module("PIL.Image").new("L", (160, 40), 255)
+    importlib.import_module("PIL.ImageDraw").Draw(image).text((5, 5), "Only a picture")
+    return image
+
+
 def scan(folder: Path) -> None:
-    picture = importlib.import_module("PIL.Image").new("L", (160, 40), 255)
-    importlib.import_module("PIL.ImageDraw").Draw(picture).text((5, 5), "Only a picture")
-    picture.save(folder / "scanned.pdf")
+    picture().save(folder / "scanned.pdf")
 
 
 def parquet(folder: Path) -> None:

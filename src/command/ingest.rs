@@ -197,6 +197,8 @@ pub(super) struct Tally {
     read: u64,
     empty: u64,
     failed: u64,
+    /// Some failure was a matter of flags, such as --text-field.
+    misfit: bool,
     skipped: u64,
     first_skipped: Option<String>,
     /// Held back while it may turn out to be all that the run has to say.
@@ -218,6 +220,10 @@ impl Tally {
             Event::Failure(error) => {
                 self.failed += 1;
                 self.only_failure.take().into_iter().chain([error]).for_each(cli::warn);
+            }
+            Event::Misfit(error) => {
+                self.misfit = true;
+                self.record(Event::Failure(error));
             }
             Event::Skipped(name) => {
                 self.skipped += 1;
@@ -243,15 +249,16 @@ impl Tally {
             cli::warn(format_args!("{} had no text", cli::count(self.empty, "document")));
         }
         let failed = cli::count(self.failed, "document");
-        match (self.only_failure, self.failed, self.read) {
-            (Some(error), ..) => return Err(error),
-            (None, 0, 0) => cli::warn("found no documents"),
-            (None, 0, _) => {}
-            (None, _, 0) => return Err(Error::new(format!("{failed} could not be read, and there are no others"))),
-            (None, ..) if skip_bad => cli::warn(format_args!("skipped {failed} that could not be read")),
-            (None, ..) => {
-                return Err(Error::new(format!("{failed} could not be read; --skip-bad makes do with the rest")));
+        if self.failed == 0 {
+            if self.read == 0 {
+                cli::warn("found no documents");
             }
+        } else if skip_bad && (self.read > 0 || !self.misfit) {
+            self.only_failure.into_iter().for_each(cli::warn);
+            cli::warn(format_args!("skipped {failed} that could not be read"));
+        } else {
+            let advice = if self.read > 0 { "; --skip-bad makes do with the rest" } else { "" };
+            return Err(self.only_failure.unwrap_or_else(|| Error::new(format!("{failed} could not be read{advice}"))));
         }
         Ok(())
     }

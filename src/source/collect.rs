@@ -3,7 +3,7 @@
 use super::contain::contained;
 use super::found::{Findings, Found};
 use super::{Document, Reader, Source};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::parallel;
 
 /// One thing that a run has to tell.
@@ -11,6 +11,8 @@ pub(crate) enum Event {
     Document(Document),
     /// A file or a row could not be read. The run goes on.
     Failure(Error),
+    /// A table could not be read as the options describe it. The run goes on.
+    Misfit(Error),
     /// The name of a file in a folder that is no document.
     Skipped(String),
     /// A choice that the user may want to overrule.
@@ -36,6 +38,7 @@ impl Reader {
                 Found::Document(document) => Event::Document(document),
                 Found::Unnamed(row) => Event::Document(Document { id: position.to_string(), numeric_id: true, ..row }),
                 Found::Gap(_) => return None,
+                Found::Failure(error) if error.kind() == Kind::Usage => Event::Misfit(error.with_kind(Kind::Failure)),
                 Found::Failure(error) => Event::Failure(error),
                 Found::Skipped(name) => Event::Skipped(name),
                 Found::Note(note) => Event::Note(note),

@@ -111,7 +111,7 @@ fn of_signature(head: &[u8], named: Option<Format>) -> Option<Format> {
 /// Old text files have a stray control character or two; other files have one in ten.
 fn is_binary(start: &str) -> bool {
     let controls = start.bytes().filter(|byte| matches!(byte, 0..=6 | 14..=25 | 28..=31)).count();
-    controls * 50 > start.len()
+    controls > 2 + start.len() / 50
 }
 
 fn of_content(start: &str, options: &Options) -> Format {

@@ -24,7 +24,7 @@ pub(crate) fn operand_document(operand: &str) -> Result<Document> {
     let limit = Options::default().max_size;
     let mut whole: Option<Document> = None;
     let mut add = |event| match (event, &mut whole) {
-        (Event::Failure(error), _) => Err(error),
+        (Event::Failure(error) | Event::Misfit(error), _) => Err(error),
         (Event::Document(first), None) => {
             whole = Some(first);
             Ok(())

@@ -63,7 +63,7 @@ impl Reader {
                 Format::Json => return table::json::read(opened, &self.options, findings),
                 Format::Parquet => return table::parquet::read(opened, &self.options, findings),
                 Format::Sqlite => return table::sqlite::read(opened, &self.options, findings),
-                format => self.whole_document(id, opened, format)?,
+                format => self.whole_document(id, opened, format, findings)?,
             },
         };
         findings.push(match (document, source) {
@@ -73,7 +73,13 @@ impl Reader {
         })
     }
 
-    fn whole_document(&self, id: String, mut opened: Opened, format: Format) -> Result<Option<Document>> {
+    fn whole_document(
+        &self,
+        id: String,
+        mut opened: Opened,
+        format: Format,
+        findings: &mut Findings<'_>,
+    ) -> Result<Option<Document>> {
         let Options { main_text, max_size, .. } = self.options;
         let untitled = |text| Document { text, ..Document::default() };
         let document = match format {
@@ -82,7 +88,16 @@ impl Reader {
                 .and_then(|markup| html::content(&markup, main_text))
                 .map(|page| Some(Document { title: page.title, ..untitled(page.text) })),
             Format::Zip => office::text(&opened.read_all()?, max_size).map(|text| text.map(untitled)),
-            Format::Pdf => pdf::text(&opened.read_all()?, max_size).map(untitled).map(Some),
+            Format::Pdf => {
+                let layer = pdf::text(&opened.read_all()?, max_size).map_err(|error| error.context(&opened.name))?;
+                if layer.scanned_pages > 0 {
+                    let (name, pages) = (&opened.name, layer.scanned_pages);
+                    findings.push(Found::Note(format!(
+                        "{name}: {pages} of its pages may need OCR: a picture and no text"
+                    )))?;
+                }
+                Ok(Some(untitled(layer.text)))
+            }
             Format::Unreadable(reason) => Err(Error::new(reason)),
             _ => Ok(None),
         };

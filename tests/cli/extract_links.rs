@@ -65,3 +65,9 @@ fn redirects_and_the_base_element_move_the_base() {
     assert_eq!(run.stdout, server.fill("SERVER/news/a\nSERVER/based/sub/b\n"));
     assert_eq!(server.heads().len(), 4);
 }
+
+#[test]
+fn a_long_base_cannot_multiply_without_end() {
+    let page = format!("<base href=http://example.org/{}/>{}", "a".repeat(1 << 20), "<a href=b></a>".repeat(10_000));
+    Scratch::new().write("page.html", page).fails("extract-links page.html", 1, &["page.html: its links add up"]);
+}

@@ -9,7 +9,10 @@ use url::{ParseError, Url};
 
 use super::blocks::{Display, display};
 use super::{Scripts, elements, one_line, parse, walk};
-use crate::error::Result;
+use crate::error::{Error, Result};
+
+/// A long base times many links is far more than the page itself.
+const MAX_LINK_BYTES: usize = 64 << 20;
 
 pub(crate) struct Link {
     pub(crate) url: Url,
@@ -37,12 +40,17 @@ pub(crate) fn links(markup: &str, address: Option<&Url>) -> Result<Links> {
 
     let mut links = Links::default();
     let mut positions = HashMap::new();
+    let mut total = 0;
     for (node, element) in elements(&page, &["a", "area"]) {
         // By local name, so that SVG's `xlink:href` counts.
         let Some((_, href)) = element.attrs().find(|(name, _)| *name == "href") else { continue };
         match resolve(base, href) {
             Ok(mut url) if matches!(url.scheme(), "http" | "https") => {
                 url.set_fragment(None);
+                total += url.as_str().len();
+                if total > MAX_LINK_BYTES {
+                    return Err(Error::new(format!("its links add up to more than {} MiB", MAX_LINK_BYTES >> 20)));
+                }
                 let position = *positions.entry(url.clone()).or_insert_with(|| {
                     links.targets.push(Link { url, text: String::new() });
                     links.targets.len() - 1

@@ -3,6 +3,7 @@
 //! A PDF is a small program, and a damaged one can exhaust the stack, the memory or the clock of
 //! any reader. None of those can be caught in the process where it happens.
 
+mod damage;
 mod direction;
 mod page;
 
@@ -12,6 +13,7 @@ use std::process::{Command, Stdio};
 
 use hayro_interpret::InterpreterCache;
 use hayro_interpret::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
+use serde::{Deserialize, Serialize};
 
 use super::bounded;
 use crate::error::{Error, Result};
@@ -22,12 +24,18 @@ const WORKER_PROGRAM: &str = "ingest";
 const MAX_MEMORY: u64 = 1 << 30;
 const MAX_CPU_SECONDS: u64 = 60;
 
-/// The worker's answer starts with one of these.
-const TEXT: u8 = b'+';
-const FAILURE: u8 = b'-';
+#[derive(Serialize, Deserialize)]
+pub(super) struct TextLayer {
+    pub(super) text: String,
+    /// Pages that are only a picture.
+    pub(super) scanned_pages: usize,
+}
+
+/// What the worker writes, as JSON.
+type Answer = Result<TextLayer, String>;
 
 /// The text layer of a PDF, if it is at most `limit` bytes long.
-pub(super) fn text(pdf: &[u8], limit: usize) -> Result<String> {
+pub(super) fn text(pdf: &[u8], limit: usize) -> Result<TextLayer> {
     let program = worker_program().map_err(|error| Error::io("finding the PDF reader", error))?;
     let failed = |error| Error::io(format!("running {} to read the PDF", program.display()), error);
     let mut worker = Command::new(&program)
@@ -39,13 +47,12 @@ pub(super) fn text(pdf: &[u8], limit: usize) -> Result<String> {
         .map_err(failed)?;
     // The worker reads everything before it writes. If it dies first, its status says so.
     let sent = worker.stdin.take().map(|mut input| input.write_all(pdf));
-    let answer = worker.stdout.take().map(|output| bounded::read_all(output, limit.saturating_add(1)));
+    let answer = worker.stdout.take().map(|output| bounded::read_all(output, limit));
     let status = worker.wait().map_err(failed)?;
     let answer = answer.transpose().map_err(failed)?.flatten().ok_or_else(|| bounded::too_large(limit))?;
     let finished = status.success() && matches!(sent, Some(Ok(())));
-    match answer.split_first() {
-        Some((&TEXT, text)) if finished => Ok(String::from_utf8_lossy(text).into_owned()),
-        Some((&FAILURE, cause)) if finished => Err(Error::new(String::from_utf8_lossy(cause))),
+    match serde_json::from_slice::<Answer>(&answer) {
+        Ok(answer) if finished => answer.map_err(Error::new),
         _ => Err(Error::new(format!(
             "damaged PDF, or one that needs more than {} GiB or {MAX_CPU_SECONDS} s to read",
             MAX_MEMORY >> 30
@@ -65,12 +72,7 @@ pub(crate) fn serve(mut input: impl Read, mut output: impl Write) -> io::Result<
     limit_this_process()?;
     let mut pdf = Vec::new();
     input.read_to_end(&mut pdf)?;
-    let (kind, answer) = match extract(pdf) {
-        Ok(text) => (TEXT, text),
-        Err(cause) => (FAILURE, cause),
-    };
-    output.write_all(&[kind])?;
-    output.write_all(answer.as_bytes())?;
+    output.write_all(&serde_json::to_vec(&extract(pdf))?)?;
     output.flush()
 }
 
@@ -83,34 +85,32 @@ fn limit_this_process() -> io::Result<()> {
     Ok(())
 }
 
-fn extract(bytes: Vec<u8>) -> Result<String, String> {
-    // The reader would make what it could of the first half, and say nothing of the second.
-    if memchr::memmem::rfind(&bytes, b"%%EOF").is_none_or(|end| memchr::memmem::find(&bytes[end..], b" obj").is_some())
-    {
-        return Err("damaged PDF: its end is missing".into());
-    }
+fn extract(bytes: Vec<u8>) -> Answer {
+    let damaged = |fault| format!("damaged PDF: {fault}");
+    damage::check_end(&bytes).map_err(damaged)?;
     let pdf = Pdf::new(bytes).map_err(|error| match error {
         LoadPdfError::Decryption(DecryptionError::PasswordProtected) => "the PDF needs a password".to_owned(),
         LoadPdfError::Decryption(_) => "the PDF is encrypted in a way that cannot be read".to_owned(),
-        LoadPdfError::Invalid => "damaged PDF: its pages cannot be found".to_owned(),
+        LoadPdfError::Invalid => damaged("its pages cannot be found".to_owned()),
     })?;
+    damage::check_pages(&pdf).map_err(damaged)?;
     let cache = InterpreterCache::new();
-    let mut pages = Vec::new();
-    let (mut pictures, mut known, mut unknown) = (0, 0, 0);
-    for (number, page) in (1..).zip(pdf.pages().iter()) {
-        let found = page::read(page, &cache).ok_or_else(|| format!("damaged PDF: page {number} cannot be read"))?;
-        pictures += found.pictures;
-        known += found.known_glyphs;
-        unknown += found.unknown_glyphs;
-        if !found.text.is_empty() {
-            pages.push(found.text);
+    let mut texts = Vec::new();
+    let (mut scanned, mut known, mut unknown) = (0, 0, 0);
+    for page in pdf.pages().iter().map(|page| page::read(page, &cache)) {
+        known += page.known_glyphs;
+        unknown += page.unknown_glyphs;
+        if !page.text.is_empty() {
+            texts.push(page.text);
+        } else if page.has_picture {
+            scanned += 1;
         }
     }
     if unknown > known {
         Err("the PDF's fonts do not say which characters they draw; run OCR on it, with ocrmypdf --force-ocr for example".into())
-    } else if !pages.is_empty() {
-        Ok(pages.join("\n\n"))
-    } else if pictures > 0 {
+    } else if !texts.is_empty() {
+        Ok(TextLayer { text: texts.join("\n\n"), scanned_pages: scanned })
+    } else if scanned > 0 {
         Err("a scanned PDF with no text layer; run OCR on it first, with ocrmypdf for example".into())
     } else {
         Err("the PDF has no text layer".into())

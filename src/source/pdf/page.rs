@@ -5,7 +5,7 @@
 
 use hayro_interpret::font::{Glyph, GlyphRun};
 use hayro_interpret::hayro_cmap::{BfString, WritingMode};
-use hayro_interpret::hayro_syntax::object::{Array, Dict, Stream, String as PdfString};
+use hayro_interpret::hayro_syntax::object::{Dict, String as PdfString};
 use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::kurbo::{Affine, BezPath, Point, Rect, Vec2};
 use hayro_interpret::{
@@ -27,7 +27,7 @@ const PARAGRAPH_GAP: f64 = 2.6;
 #[derive(Default)]
 pub(super) struct PageText {
     pub(super) text: String,
-    pub(super) pictures: usize,
+    pub(super) has_picture: bool,
     pub(super) known_glyphs: usize,
     /// Glyphs whose font does not name their character.
     pub(super) unknown_glyphs: usize,
@@ -46,11 +46,7 @@ struct Placement {
     size: f64,
 }
 
-/// `None` if the page's content is damaged.
-pub(super) fn read<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> Option<PageText> {
-    if !is_intact(page) {
-        return None;
-    }
+pub(super) fn read<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> PageText {
     let (width, height) = page.render_dimensions();
     let area = Rect::new(0.0, 0.0, width.into(), height.into());
     let transform = page.initial_transform(false).to_kurbo();
@@ -60,17 +56,7 @@ pub(super) fn read<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> Option<
     let arrange = if found.drawn_backwards > 0 { to_reading_order } else { str::to_owned };
     let lines: Vec<_> = found.text.trim().lines().map(|line| arrange(line.trim())).collect();
     found.text = ComposingNormalizerBorrowed::new_nfc().normalize(&lines.join("\n")).into_owned();
-    Some(found)
-}
-
-/// The interpreter passes over content that it cannot find or inflate, as a viewer would.
-fn is_intact(page: &Page<'_>) -> bool {
-    const CONTENTS: &[u8] = b"Contents";
-    let is_readable = |stream: Stream<'_>| stream.decoded().is_ok();
-    match page.raw().get::<Array<'_>>(CONTENTS) {
-        Some(parts) => parts.iter::<Stream<'_>>().map(is_readable).filter(|&ok| ok).count() == parts.raw_iter().count(),
-        None => !page.raw().contains_key(CONTENTS) || page.page_stream().is_some(),
-    }
+    found
 }
 
 impl PageText {
@@ -188,7 +174,7 @@ impl<'a> Device<'a> for PageText {
     }
 
     fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {
-        self.pictures += 1;
+        self.has_picture = true;
     }
 
     fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {}

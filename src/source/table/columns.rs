@@ -52,7 +52,7 @@ pub(super) fn no_text_column(names: &[impl AsRef<str>], options: &Options) -> Er
         Some(wanted) => format!("there is no column {wanted:?}"),
         None => "it is not evident which column holds the text".to_owned(),
     };
-    Error::new(format!("{problem}; choose with --text-field among {}", list(names)))
+    Error::usage(format!("{problem}; choose with --text-field among {}", list(names)))
 }
 
 pub(super) fn list(names: &[impl AsRef<str>]) -> String {
@@ -91,7 +91,7 @@ impl Columns {
         let text = find_text(names, options).ok_or_else(|| no_text_column(names, options).context(table))?;
         if let (Some(wanted), None) = (&options.id_field, find_id(names, options)) {
             let problem = format!("there is no column {wanted:?}; choose with --id-field among {}", list(names));
-            return Err(Error::new(problem).context(table));
+            return Err(Error::usage(problem).context(table));
         }
         let name = names[text.column].trim();
         if options.text_field.is_none() && !name.eq_ignore_ascii_case("text") {

@@ -5,7 +5,8 @@ use std::io::{Cursor, Read};
 use csv::StringRecord;
 
 use super::columns::{Columns, find_id};
-use super::dialect::{Dialect, Guarded};
+use super::dialect::Dialect;
+use super::guard::Guarded;
 use crate::error::{Error, Result};
 use crate::source::Options;
 use crate::source::charset::Utf8Reader;

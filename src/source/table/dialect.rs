@@ -1,12 +1,12 @@
 //! How a CSV or TSV file was written: its delimiter, its quoting and the row of its header.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
-use std::io::{self, Read};
+use std::io::Read;
 
 use super::columns::{find_id, find_text, no_text_column};
+use super::guard::{self, Guarded, Syntax};
 use crate::error::{Error, Result};
-use crate::source::{Options, bounded};
+use crate::source::Options;
 
 const DELIMITERS: [u8; 4] = [b',', b'\t', b';', b'|'];
 /// The header is among this many rows at the top.
@@ -14,8 +14,7 @@ const ROWS_SAMPLED: usize = 50;
 
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
-    delimiter: u8,
-    quoting: bool,
+    syntax: Syntax,
     /// How many rows, such as a title, stand above the header.
     pub(super) preamble: usize,
 }
@@ -56,40 +55,31 @@ impl Dialect {
         })
     }
 
-    /// Spreadsheets quote tab-separated cells, but most other programs write them as they are.
     fn with(delimiter: u8, start: &[u8]) -> Self {
-        let mut quotes = Quotes::new(delimiter);
-        let quoting = delimiter != b'\t' || start.iter().all(|&byte| quotes.advance(byte) != Step::Misquoted);
-        Self { delimiter, quoting, preamble: 0 }
+        // Spreadsheets quote tab-separated cells, but most other programs write them as they are.
+        let quoting = delimiter != b'\t' || guard::is_well_quoted(start, delimiter);
+        let plain = Self { syntax: Syntax { delimiter, quoting, spaced: false }, preamble: 0 };
+        // People who type a table put a space after each comma.
+        let is_spaced =
+            |row: &Row| row.len() > 1 && row[1..].iter().all(|cell| cell.is_empty() || cell.starts_with(' '));
+        let rows = plain.sample(start);
+        let spaced = rows.first().is_some_and(|header| header.iter().all(|name| !name.ends_with(' ')));
+        Self { syntax: Syntax { spaced: spaced && rows.iter().all(is_spaced), ..plain.syntax }, ..plain }
     }
 
     fn sample(self, start: &[u8]) -> Vec<Row> {
-        let rows = self.parser(start).into_byte_records().take(ROWS_SAMPLED).map_while(Result::ok);
+        let rows = self.reader(start, usize::MAX).into_byte_records().take(ROWS_SAMPLED).map_while(Result::ok);
         rows.map(|row| row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect()).collect()
-    }
-
-    fn parser<R: Read>(self, input: R) -> csv::Reader<R> {
-        csv::ReaderBuilder::new()
-            .delimiter(self.delimiter)
-            .quoting(self.quoting)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(input)
     }
 
     /// A parser that fails at a row longer than `max_size`, or at quotes that would swallow rows.
     pub(super) fn reader<R: Read>(self, input: R, max_size: usize) -> csv::Reader<Guarded<R>> {
-        let quotes = Quotes { enabled: self.quoting, ..Quotes::new(self.delimiter) };
-        self.parser(Guarded {
-            input,
-            quotes,
-            max_size,
-            row_size: 0,
-            fault: None,
-            line: 1,
-            previous: 0,
-            row_lines: VecDeque::new(),
-        })
+        csv::ReaderBuilder::new()
+            .delimiter(self.syntax.delimiter)
+            .quoting(self.syntax.quoting)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(Guarded::new(input, self.syntax, max_size))
     }
 }
 
@@ -115,110 +105,4 @@ fn likely_header(rows: &[Row]) -> Option<((bool, usize), &Row)> {
         .filter(|row| filled(row) > 0)
         .map(|row| ((filled(row) > 1 && alike(row) * 2 >= rows.len(), alike(row)), row));
     candidates.min_by_key(|(fit, _)| Reverse(*fit))
-}
-
-/// Follows the quoting, which the `csv` crate accepts however wrong it is.
-struct Quotes {
-    delimiter: u8,
-    enabled: bool,
-    state: State,
-    /// The open quote has taken in a line break.
-    spans_lines: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    CellStart,
-    Bare,
-    Quoted,
-    AfterQuote,
-}
-
-#[derive(PartialEq)]
-enum Step {
-    Within,
-    RowEnd,
-    /// The cell goes on after its closing quote.
-    Misquoted,
-}
-
-impl Quotes {
-    fn new(delimiter: u8) -> Self {
-        Self { delimiter, enabled: true, state: State::CellStart, spans_lines: false }
-    }
-
-    fn advance(&mut self, byte: u8) -> Step {
-        let is_break = byte == b'\n' || byte == b'\r';
-        let (state, step) = match (self.state, byte) {
-            (State::Quoted, b'"') => (State::AfterQuote, Step::Within),
-            (State::Quoted, _) | (State::AfterQuote, b'"') => {
-                self.spans_lines |= is_break;
-                (State::Quoted, Step::Within)
-            }
-            (State::CellStart, b'"') if self.enabled => {
-                self.spans_lines = false;
-                (State::Quoted, Step::Within)
-            }
-            _ if is_break => (State::CellStart, Step::RowEnd),
-            _ if byte == self.delimiter => (State::CellStart, Step::Within),
-            (State::AfterQuote, _) if byte != b' ' => (State::Bare, Step::Misquoted),
-            _ => (State::Bare, Step::Within),
-        };
-        self.state = state;
-        step
-    }
-}
-
-/// Passes a table on up to its first fault, so that every row before it is read.
-pub(super) struct Guarded<R> {
-    input: R,
-    quotes: Quotes,
-    max_size: usize,
-    row_size: usize,
-    fault: Option<String>,
-    /// Counted here because the parser's count is off after a blank line or a CRLF.
-    line: u64,
-    previous: u8,
-    row_lines: VecDeque<u64>,
-}
-
-impl<R> Guarded<R> {
-    /// The line on which the parser's latest row starts. To be called once for each row.
-    pub(super) fn take_row_line(&mut self) -> u64 {
-        self.row_lines.pop_front().unwrap_or(self.line)
-    }
-}
-
-const UNCLOSED: &str =
-    "a cell in this row starts with a quote that is never closed; a quote inside a cell is written \"\"";
-
-impl<R: Read> Read for Guarded<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if let Some(fault) = &self.fault {
-            return Err(io::Error::other(fault.clone()));
-        }
-        let length = self.input.read(buffer)?;
-        if length == 0 && self.quotes.state == State::Quoted {
-            return Err(io::Error::other(UNCLOSED));
-        }
-        for (at, &byte) in buffer[..length].iter().enumerate() {
-            let step = self.quotes.advance(byte);
-            if self.row_size == 0 && step != Step::RowEnd {
-                self.row_lines.push_back(self.line);
-            }
-            self.line += u64::from(byte == b'\r' || (byte == b'\n' && self.previous != b'\r'));
-            self.previous = byte;
-            self.row_size += 1;
-            match step {
-                Step::RowEnd => self.row_size = 0,
-                Step::Misquoted if self.quotes.spans_lines => self.fault = Some(UNCLOSED.to_owned()),
-                _ if self.row_size > self.max_size => self.fault = Some(bounded::too_large(self.max_size).to_string()),
-                _ => {}
-            }
-            if self.fault.is_some() {
-                return Ok(at + 1);
-            }
-        }
-        Ok(length)
-    }
 }

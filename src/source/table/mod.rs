@@ -3,6 +3,7 @@
 mod columns;
 pub(super) mod delimited;
 mod dialect;
+mod guard;
 pub(super) mod json;
 pub(super) mod parquet;
 pub(super) mod sqlite;

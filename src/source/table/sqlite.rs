@@ -28,6 +28,9 @@ pub(in crate::source) fn read(mut opened: Opened, options: &Options, findings: &
         _ if error.sqlite_error_code() == Some(rusqlite::ErrorCode::TooBig) => {
             bounded::too_large(options.max_size).context(name)
         }
+        rusqlite::Error::SqlInputError { .. } | rusqlite::Error::MultipleStatement => {
+            Error::usage(error.to_string()).context(name)
+        }
         _ => Error::new(error.to_string()).context(name),
     };
     let address = address(file.path()).map_err(|error| Error::io(name, error))?;
@@ -42,7 +45,7 @@ pub(in crate::source) fn read(mut opened: Opened, options: &Options, findings: &
     }
     .map_err(failed)?;
     if !statement.readonly() || statement.column_count() == 0 {
-        return Err(Error::new("--sql takes one statement that only reads, such as SELECT").context(name));
+        return Err(Error::usage("--sql takes one statement that only reads, such as SELECT").context(name));
     }
 
     let names: Vec<_> = statement.column_names().into_iter().map(str::to_owned).collect();
@@ -117,7 +120,7 @@ fn choose_table(tables: &[Table], options: &Options) -> Result<String> {
     }
     if let Rows::Table(wanted) = &options.rows {
         let found = tables.iter().find(|table| table.name.eq_ignore_ascii_case(wanted));
-        let missing = || Error::new(format!("there is no table {wanted:?}; choose with --table among {}", among()));
+        let missing = || Error::usage(format!("there is no table {wanted:?}; choose with --table among {}", among()));
         return found.map(|table| table.name.clone()).ok_or_else(missing);
     }
     let only = |fits: &dyn Fn(&Table) -> bool| {
@@ -128,7 +131,7 @@ fn choose_table(tables: &[Table], options: &Options) -> Result<String> {
         .or_else(|| only(&|table| find_text(&table.columns, options).is_some()))
         .or_else(|| only(&|_| true))
         .ok_or_else(|| {
-            Error::new(format!(
+            Error::usage(format!(
                 "it is not evident which table holds the texts; use --sql, or choose with --table among {}",
                 among()
             ))

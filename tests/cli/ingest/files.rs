@@ -30,6 +30,11 @@ fn a_text_is_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_stray_control_character_does_not_make_a_text_binary() {
+    assert_eq!(Scratch::new().write("a.txt", "Short\0").records("ingest a.txt")[0]["text"], "Short\0");
+}
+
+#[test]
 fn a_named_encoding_overrules_the_guess_but_not_a_mark() {
     let scratch = Scratch::new();
     scratch.write("short.txt", b"\xe4\xe0").write("wide.txt", utf16("да")).write("wide.gz", gzip(utf16("да")));
@@ -53,7 +58,8 @@ fn pdfs_give_their_words_in_reading_order() {
     let essay = "An invented essay\nThe café’s first withdrawn office1 sold fish & chips.\nПривет, мир.\n\
         Next line.\nשלום לכם\nleft right\n\n1 A footnote.";
     let pages = "Placed apart, naïvely.\nSecond line.\n\nInvisible, as OCR leaves it.";
-    assert_eq!(column(&with_fixtures().ok("ingest essay.pdf pages.pdf").stdout, "text"), [essay, pages]);
+    let run = with_fixtures().ok("ingest essay.pdf pages.pdf").says(&["pages.pdf: 1 of its pages may need OCR"]);
+    assert_eq!(column(&run.stdout, "text"), [essay, pages]);
 }
 
 #[test]
@@ -81,7 +87,7 @@ fn each_unreadable_document_is_named_and_the_others_are_written() {
     assert_eq!(scratch.ok("ingest --skip-bad in").says(&causes).stdout.lines().count(), 1);
     scratch.write("out.jsonl", "before").fails("ingest in -o out.jsonl", 1, &["--skip-bad"]);
     assert_eq!(scratch.read("out.jsonl"), b"before");
-    scratch.fails("ingest --skip-bad in/cut.pdf in/old.doc", 1, &["there are no others"]);
+    scratch.ok("ingest --skip-bad in/cut.pdf").says(&["in/cut.pdf: damaged PDF", "skipped 1 document"]);
 }
 
 #[test]

@@ -51,12 +51,48 @@ fn markup_nested_100_000_deep() {
     refuses("", "deep.docx", docx(&"<p>".repeat(100_000)), "nested more than 2000");
 }
 
+/// A PDF that declares `pages` pages and has one, with this compressed content.
+fn pdf(pages: usize, content: &[u8]) -> Vec<u8> {
+    let head = format!(
+        "%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n\
+        2 0 obj <</Type/Pages/Kids[3 0 R]/Count {pages}>> endobj\n\
+        3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R>> endobj\n\
+        4 0 obj <</Filter/FlateDecode/Length {}>> stream\n",
+        content.len()
+    );
+    [head.as_bytes(), content, b"\nendstream endobj\ntrailer <</Root 1 0 R>>\n%%EOF\n"].concat()
+}
+
+#[test]
+fn a_pdf_that_is_partly_readable_does_not_pass_for_whole() {
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
+    encoder.write_all(b"BT /F 9 Tf (Words) Tj ET").unwrap();
+    let mut content = encoder.finish().unwrap();
+    assert_eq!(Scratch::new().write("a.pdf", pdf(1, &content)).records("ingest a.pdf")[0]["text"], "Words");
+    refuses("", "short.pdf", pdf(2, &content), "damaged PDF: only 1 of its 2 pages");
+    content[20] ^= 1;
+    refuses("", "flipped.pdf", pdf(1, &content), "damaged PDF: page 1 cannot be decompressed");
+}
+
+#[test]
+fn a_pdf_page_that_inflates_without_end() {
+    let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(&vec![b' '; 1 << 20]).and_then(|()| encoder.flush()).unwrap();
+    let content = [&[0x78, 0x9C], &encoder.get_ref().repeat(2_000)[..]].concat();
+    refuses("", "bomb.pdf", pdf(1, &content), "page 1 inflates to more than 128 MiB");
+}
+
+#[test]
+fn a_row_of_nothing_but_delimiters() {
+    refuses("", "wide.csv", format!("id,text\n{}", ",".repeat(70_000)), ":2: more than 65536 cells");
+}
+
 #[test]
 fn a_pdf_reader_that_dies_takes_only_its_own_file_with_it() {
     let scratch = with_fixtures();
     // A copy under another name calls on the `ingest` beside it.
     scratch
-        .write("ingest", "#!/bin/sh\nprintf +half\nkill -KILL $$\n")
+        .write("ingest", "#!/bin/sh\nprintf '{'\nkill -KILL $$\n")
         .ok("chmod +x ingest; cp \"$(type -P ingest)\" copy");
     let run = scratch.fails("./copy pages.pdf runs.docx", 1, &["pages.pdf: damaged PDF"]);
     assert_eq!(column(&run.stdout, "id"), ["runs.docx"]);

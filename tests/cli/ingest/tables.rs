@@ -9,7 +9,7 @@ use crate::support::Scratch;
 fn a_table_is_the_same_however_a_spreadsheet_saved_it() {
     let clean = "id,text,by\n007,\"Café, “chips”; \"\"tea\"\"\",Zoë\n008,\"Two\nlines\",\n";
     let with = |delimiter: &str| clean.replace(',', delimiter).replace(&format!("é{delimiter}"), "é,");
-    let variants: [(&str, Vec<u8>); 15] = [
+    let variants: [(&str, Vec<u8>); 16] = [
         ("clean.csv", clean.into()),
         ("semicolons.csv", with(";").into()),
         ("tabs.tsv", with("\t").into()),
@@ -24,6 +24,7 @@ fn a_table_is_the_same_however_a_spreadsheet_saved_it() {
         ("header.csv", clean.replace("id,text,by", "ID, Text , by").into()),
         ("margin.csv", clean.replace("id,", ",id,").replace("\n00", ",,\n,00").into()),
         ("joined.csv", clean.replace("\n008", "\n\u{feff}id,text,by\n008").into()),
+        ("typed.csv", with(", ").into()),
         ("unnamed", gzip(clean)),
     ];
     let expected = [
@@ -67,7 +68,7 @@ fn the_text_column_is_evident_or_asked_for() {
     let scratch = Scratch::new();
     scratch.write("unclear.csv", "Term 2;;\nname;kind;answer\nAda;text;Yes\n").write("post.csv", "title,Body\nT,B\n");
     scratch.fails("ingest unclear.csv", 1, &["--text-field", r#""name", "kind", "answer""#]);
-    scratch.fails("ingest --text-field essay unclear.csv", 1, &[r#"no column "essay""#, r#""answer""#]);
+    scratch.fails("ingest --skip-bad --text-field essay unclear.csv", 1, &[r#"no column "essay""#, r#""answer""#]);
     scratch.fails("ingest --text-field answer --id-field key unclear.csv", 1, &[r#"no column "key""#]);
     assert_eq!(
         scratch.records("ingest --text-field Answer --id-field name unclear.csv"),
