@@ -1,4 +1,30 @@
 //! retold finds copied text, exactly, and shows where it came from.
+//!
+//! Most of it is commands for the shell: see the README. This library is the small part that a
+//! program may want in process, and it reads and writes the same index files.
+//!
+//! ```
+//! use retold::{Index, IndexBuilder, Measure};
+//!
+//! # fn main() -> retold::Result<()> {
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("docs.idx");
+//! let mut builder = IndexBuilder::new("en", 3)?;
+//! builder.add("ferry", "The electric ferry enters service on the northern crossing in April.")?;
+//! builder.add("bees", "Wild bees visit rooftop gardens as often as parks.")?;
+//! builder.write(&path)?;
+//!
+//! let mut index = Index::open(&path)?;
+//! let matches = index.query("Electric ferries entered service today", Measure::Containment, 0.4)?;
+//! assert_eq!(matches.len(), 1);
+//! assert_eq!((matches[0].id.as_str(), matches[0].shared), ("ferry", 2));
+//! # Ok(())
+//! # }
+//! ```
+
+#![warn(missing_docs)]
+// Cargo does not know the flag that cargo-fuzz sets.
+#![allow(unexpected_cfgs)]
 
 mod align;
 mod cli;
@@ -6,8 +32,12 @@ mod cli;
 pub mod command;
 mod compare;
 mod error;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 mod index;
 mod jsonl;
+mod library;
 mod parallel;
 mod progress;
 mod recipe;
@@ -19,3 +49,5 @@ mod sys;
 mod text;
 
 pub use error::{Error, Result};
+pub use library::{Index, IndexBuilder, Match};
+pub use search::Measure;

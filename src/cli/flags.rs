@@ -1,7 +1,7 @@
 //! The flags that several commands share, so that each means the same everywhere.
 
 use std::io::{IsTerminal, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, value_parser};
 
@@ -83,7 +83,11 @@ impl ReadFlags {
     }
 
     pub fn documents(&self, paths: &[PathBuf], min_words: usize) -> Result<Documents> {
-        Ok(Documents::new(self.records(paths)?, DocumentOptions { fields: self.fields(), min_words }))
+        Ok(self.as_documents(self.records(paths)?, min_words))
+    }
+
+    pub fn as_documents(&self, records: Records, min_words: usize) -> Documents {
+        Documents::new(records, DocumentOptions { fields: self.fields(), min_words })
     }
 }
 
@@ -121,13 +125,7 @@ pub(crate) struct AnalysisFlags {
 impl AnalysisFlags {
     /// What the flags ask for, with the stop list that they name. `language` applies if they name none.
     pub fn wishes(&self, language: Language) -> Result<(Wishes, Option<StopList>)> {
-        let read = |path: &PathBuf| {
-            let mut text = String::new();
-            jsonl::decoded(Stream::open(path)?)
-                .and_then(|mut input| input.read_to_string(&mut text))
-                .map_err(|error| Error::io(sys::display_name(path), error))?;
-            Ok(StopList::parse(&text, self.language.unwrap_or(language)))
-        };
+        let read = |path: &PathBuf| read_stop_list(path, self.language.unwrap_or(language));
         let list = self.stopwords.as_ref().map(read).transpose()?;
         let custom = list.as_ref().map(|list| StopWords::Custom(list.digest()));
         let wishes = Wishes {
@@ -224,6 +222,21 @@ pub(crate) fn inputs_or_stdin(files: &[PathBuf]) -> Result<Vec<PathBuf>> {
         [] => Ok(vec!["-".into()]),
         files => Ok(files.to_vec()),
     }
+}
+
+pub(crate) fn stdin_at_most_once(inputs: &[PathBuf]) -> Result<()> {
+    match inputs.iter().filter(|path| sys::is_standard(path)).count() {
+        0 | 1 => Ok(()),
+        _ => Err(Error::usage("standard input can serve only one purpose; name a file for the other")),
+    }
+}
+
+pub(crate) fn read_stop_list(path: &Path, language: Language) -> Result<StopList> {
+    let mut text = String::new();
+    jsonl::decoded(Stream::open(path)?)
+        .and_then(|mut input| input.read_to_string(&mut text))
+        .map_err(|error| Error::io(sys::display_name(path), error))?;
+    Ok(StopList::parse(&text, language))
 }
 
 /// The value of `-m`.

@@ -26,7 +26,7 @@ pub(crate) struct Output {
 impl Output {
     /// Opens `path`, or else standard output, unless it is one of `inputs`.
     pub fn open(path: Option<&Path>, inputs: &[PathBuf]) -> Result<Self> {
-        let target = match path.filter(|path| !sys::is_standard(path) && *path != "/dev/stdout") {
+        let target = match path.filter(|path| !sys::is_stdout(path)) {
             None => {
                 let file = stdout().map_err(stdout_error)?;
                 sys::widen_pipe(&file);

@@ -19,6 +19,8 @@ pub(crate) trait Command: clap::Parser {
     const EXAMPLES: &str;
     /// Whether its output is JSON lines unless a flag says otherwise.
     const WRITES_JSON_LINES: bool;
+    /// Whether `--format` concerns a side file, and not the output.
+    const FORMATS_SIDE_FILE: bool = false;
 
     fn common(&self) -> &CommonFlags;
 
@@ -55,7 +57,7 @@ pub(crate) fn main<C: Command>() -> ExitCode {
         _ => return ExitCode::SUCCESS,
     };
     messages::fail(&error);
-    if C::WRITES_JSON_LINES && !redirects_or_reformats(&arguments) && output::stdout_is_pipe() {
+    if C::WRITES_JSON_LINES && !redirects_or_reformats::<C>(&arguments) && output::stdout_is_pipe() {
         let message = error.to_string();
         let cause = if error.kind() == Kind::Usage { message.lines().next().unwrap_or_default() } else { &message };
         let mut line = Vec::new();
@@ -93,7 +95,7 @@ fn usage(wrong: &clap::Error) -> Error {
 
 /// Whether the arguments send the output elsewhere or make it something other than JSON lines.
 /// They are read by hand, since this must also work when they do not parse.
-fn redirects_or_reformats(arguments: &[OsString]) -> bool {
+fn redirects_or_reformats<C: Command>(arguments: &[OsString]) -> bool {
     let words: Vec<_> = arguments.iter().skip(1).map(|word| word.to_string_lossy()).collect();
     words.iter().take_while(|word| *word != "--").enumerate().any(|(at, word)| {
         let value_of = |rest: &str| match rest {
@@ -102,7 +104,7 @@ fn redirects_or_reformats(arguments: &[OsString]) -> bool {
         };
         let short_output = || word.strip_prefix('-')?.trim_start_matches(['q', 'v']).strip_prefix('o');
         let output = word.strip_prefix("--output").or_else(short_output).and_then(value_of);
-        let format = word.strip_prefix("--format").and_then(value_of);
+        let format = word.strip_prefix("--format").and_then(value_of).filter(|_| !C::FORMATS_SIDE_FILE);
         output.is_some_and(|path| path != "-" && path != "/dev/stdout")
             || format.is_some_and(|format| format == "csv" || format == "tsv")
             || word == "--value"

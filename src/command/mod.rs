@@ -21,6 +21,7 @@ macro_rules! commands {
     ($($(#[$condition:meta])* $name:ident,)*) => {
         $(
             $(#[$condition])*
+            #[doc = concat!("Runs `", stringify!($name), "`. This is no stable interface.")]
             pub fn $name() -> std::process::ExitCode {
                 crate::cli::main::<$name::Args>()
             }

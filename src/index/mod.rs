@@ -1,1 +1,36 @@
-//! The index file.
+//! The index file: how it is built, laid out, checked and read. `docs/index-format.md` has the
+//! grammar.
+
+mod builder;
+mod catalogue;
+mod envelope;
+mod ids;
+mod postings;
+mod reader;
+mod records;
+mod shard;
+mod sort;
+mod verify;
+
+pub(crate) use builder::{BuildOptions, Builder, OnDuplicate};
+pub(crate) use envelope::{FORMAT, MAGIC};
+pub(crate) use ids::{IdSet, id_key};
+pub(crate) use postings::Postings;
+pub(crate) use reader::Index;
+pub(crate) use records::RecordReader;
+pub(crate) use shard::PackedList;
+pub(crate) use sort::Posting;
+
+/// A document's place among those indexed, from 0.
+pub(crate) type Doc = u32;
+
+/// The most documents in one index or one run.
+pub(crate) const MOST_DOCUMENTS: usize = 1 << 28;
+
+/// The number for the document that follows `count` others.
+pub(crate) fn next_doc(count: usize) -> crate::Result<Doc> {
+    match count < MOST_DOCUMENTS {
+        true => Ok(count as Doc),
+        false => Err(crate::Error::new(format!("more than {MOST_DOCUMENTS} documents; split the collection"))),
+    }
+}

@@ -8,6 +8,6 @@ mod value;
 mod write;
 
 pub(crate) use decode::decoded;
-pub(crate) use read::{Batch, FAILURE_FIELD, ReadOptions, Record, Records, Skipped};
+pub(crate) use read::{Batch, FAILURE_FIELD, Operand, ReadOptions, Record, Records, Skipped};
 pub(crate) use value::{Object, Value};
 pub(crate) use write::{ObjectWriter, write_string};

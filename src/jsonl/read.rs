@@ -31,6 +31,8 @@ pub(crate) struct Record<'a> {
     pub line: &'a str,
     /// From 1, over all inputs, skipped records counted.
     pub position: u64,
+    pub file: &'a str,
+    pub line_number: u64,
 }
 
 /// What a worker makes of some records.
@@ -63,9 +65,22 @@ impl Skipped {
     }
 }
 
-enum Operand {
+/// An input. Files are opened one at a time, unless something had to look into them first.
+pub(crate) enum Operand {
     Path(PathBuf),
     Open(Stream),
+}
+
+impl Operand {
+    fn len(&self) -> Result<Option<u64>> {
+        Ok(match self {
+            Self::Open(stream) => stream.regular_file().map(|(_, len)| len),
+            Self::Path(path) => {
+                let found = sys::metadata(path).map_err(|error| Error::io(sys::display_name(path), error))?;
+                found.is_file().then_some(found.len())
+            }
+        })
+    }
 }
 
 /// A run's inputs, as one sequence of records.
@@ -80,23 +95,26 @@ pub(crate) struct Records {
 
 impl Records {
     pub fn open(paths: &[PathBuf], options: ReadOptions) -> Result<Self> {
-        let mut total = Some(0);
-        for path in paths {
-            let found = sys::metadata(path).map_err(|error| Error::io(sys::display_name(path), error))?;
-            total = total.filter(|_| found.is_file()).map(|total| total + found.len());
-        }
-        progress::begin("reading", total);
-        Ok(Self::new(paths.iter().cloned().map(Operand::Path).collect(), options, 0))
+        Self::new(paths.iter().cloned().map(Operand::Path).collect(), options, 0)
     }
 
-    /// The records of one open stream, which follow `before` others.
-    pub fn from_stream(stream: Stream, options: ReadOptions, before: u64) -> Self {
-        progress::begin("reading", stream.regular_file().map(|(_, len)| len));
-        Self::new([Operand::Open(stream)].into(), options, before)
+    /// The records of `operands`, which follow `before` others.
+    pub fn new(operands: Vec<Operand>, options: ReadOptions, before: u64) -> Result<Self> {
+        let lengths: Vec<_> = operands.iter().map(Operand::len).collect::<Result<_>>()?;
+        progress::begin("reading", lengths.into_iter().sum());
+        Ok(Self {
+            options,
+            operands: operands.into(),
+            splitter: None,
+            peeked: VecDeque::new(),
+            next_position: before + 1,
+        })
     }
 
-    fn new(operands: VecDeque<Operand>, options: ReadOptions, before: u64) -> Self {
-        Self { options, operands, splitter: None, peeked: VecDeque::new(), next_position: before + 1 }
+    #[cfg(any(test, fuzzing))]
+    pub fn from_reader(input: Box<dyn std::io::Read + Send>, options: ReadOptions) -> Self {
+        let splitter = Some(Splitter::new("input", input, options.max_record));
+        Self { options, operands: VecDeque::new(), splitter, peeked: VecDeque::new(), next_position: 1 }
     }
 
     /// Looks at the first record that is JSON, without using it up.
@@ -188,7 +206,13 @@ impl Records {
 fn parse<'a>(chunk: &'a Chunk, span: &Span, position: u64) -> Result<Record<'a>> {
     let bytes = &chunk.bytes[span.place.clone()?];
     let parsed = match simdutf8::compat::from_utf8(bytes) {
-        Ok(line) => Object::parse(line).map(|object| Record { object, line, position }),
+        Ok(line) => Object::parse(line).map(|object| Record {
+            object,
+            line,
+            position,
+            file: &chunk.file,
+            line_number: span.line,
+        }),
         Err(error) => Err(Error::bad_record(format!(
             "byte {} of the record (0x{:02X}) is not UTF-8; save the file as UTF-8, or read it with `{} --encoding NAME`",
             error.valid_up_to() + 1,

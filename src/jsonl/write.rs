@@ -17,6 +17,11 @@ impl<'a> ObjectWriter<'a> {
         Self { out, empty: true }
     }
 
+    /// Goes on with an object whose brace and first fields are in `out` already.
+    pub fn resume(out: &'a mut Vec<u8>) -> Self {
+        Self { out, empty: false }
+    }
+
     /// Starts a field, and returns the buffer for the caller to append its value to.
     pub fn field(&mut self, name: &str) -> &mut Vec<u8> {
         self.separate();

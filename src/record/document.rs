@@ -78,6 +78,18 @@ impl<'a> Document<'a> {
         Ok(Self { record, content: content(object, stamp)?, stamp, id, text })
     }
 
+    /// Reads a record again that was put aside as `line`, and hands it to `then`.
+    pub fn reread<T>(
+        line: &[u8],
+        position: u64,
+        choice: &FieldChoice,
+        then: impl FnOnce(&Document) -> Result<T>,
+    ) -> Result<T> {
+        let line = str::from_utf8(line).map_err(|_| Error::new("a stored record is not UTF-8"))?;
+        let record = Record { object: Object::parse(line)?, line, position, file: "", line_number: 0 };
+        then(&Document::new(&record, &Stamp::read(record.object.get(STAMP_FIELD), choice)?)?)
+    }
+
     pub fn fields(&self) -> &'a Fields {
         &self.stamp.fields
     }
@@ -151,20 +163,34 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Writes the id, if it is missing, and the fields that no stage added.
+    /// Writes the record's fields with some renamed, and its id if it has none.
+    pub fn write_with_id<'w, 'o>(
+        &self,
+        writer: &'w mut ObjectWriter<'o>,
+        renames: &[(&str, &str)],
+    ) -> &'w mut ObjectWriter<'o> {
+        self.write_except(writer, Vec::new(), renames)
+    }
+
+    /// The same, without the fields that stages added.
     fn write_fields<'w, 'o>(
         &self,
         writer: &'w mut ObjectWriter<'o>,
         renames: &[(&str, &str)],
     ) -> &'w mut ObjectWriter<'o> {
-        let id = self.fields().id.as_str();
-        let mut left_out = Vec::new();
+        let added = self.stamp.recipe.map_or(Vec::new(), |recipe| vec![STAMP_FIELD, array_field(recipe)]);
+        self.write_except(writer, added, renames)
+    }
+
+    fn write_except<'w, 'o>(
+        &self,
+        writer: &'w mut ObjectWriter<'o>,
+        mut left_out: Vec<&'a str>,
+        renames: &[(&str, &str)],
+    ) -> &'w mut ObjectWriter<'o> {
         if self.id.is_none() {
-            writer.value(id, &self.record.position);
-            left_out.push(id);
-        }
-        if let Some(recipe) = self.stamp.recipe {
-            left_out.extend([STAMP_FIELD, array_field(recipe)]);
+            writer.value(&self.fields().id, &self.record.position);
+            left_out.push(&self.fields().id);
         }
         writer.copy_renamed(&self.record.object, &left_out, renames)
     }

@@ -30,3 +30,9 @@ impl FieldChoice {
         Fields { id: self.id.clone().unwrap_or(base.id), text: self.text.clone().unwrap_or(base.text) }
     }
 }
+
+impl From<Fields> for FieldChoice {
+    fn from(fields: Fields) -> Self {
+        Self { id: Some(fields.id), text: Some(fields.text) }
+    }
+}

@@ -19,8 +19,8 @@ pub(crate) struct Method {
 }
 
 /// One thread's means of following a [`Method`].
-pub(crate) struct NgramMaker<'m> {
-    method: &'m Method,
+pub(crate) struct NgramMaker {
+    method: Method,
     /// Made when raw text first turns up, since only that needs a user's stop list.
     analyser: Option<Analyser>,
     text: String,
@@ -28,8 +28,9 @@ pub(crate) struct NgramMaker<'m> {
     distinct: Distinct,
 }
 
-impl<'m> NgramMaker<'m> {
-    pub fn new(method: &'m Method) -> Self {
+impl NgramMaker {
+    pub fn new(method: &Method) -> Self {
+        let method = method.clone();
         Self { method, analyser: None, text: String::new(), tokens: Tokens::default(), distinct: Distinct::default() }
     }
 
@@ -40,7 +41,7 @@ impl<'m> NgramMaker<'m> {
         let shape = self.method.recipe.shape();
         let short = match (document.content, shape) {
             (Content::Text, Some(Shape { n, chars: false })) => {
-                analyser(&mut self.analyser, self.method)?.token_hashes(document.text(&mut self.text), hashes);
+                analyser(&mut self.analyser, &self.method)?.token_hashes(document.text(&mut self.text), hashes);
                 let short = hashes.len() - start < n.into();
                 chain_in_place(hashes, start, n.into());
                 short
@@ -51,7 +52,7 @@ impl<'m> NgramMaker<'m> {
                 let mut longest = 0;
                 let made = self.for_each(document, |ngram| {
                     longest = if longest == 0 { length(ngram) } else { longest };
-                    hashes.push(if words { hash_joined(ngram) } else { hash_text(ngram) });
+                    hashes.push(hash(ngram, shape));
                 });
                 made.inspect_err(|_| hashes.truncate(start))?;
                 longest < shape.map_or(1, |shape| shape.n.into())
@@ -62,6 +63,15 @@ impl<'m> NgramMaker<'m> {
         }
         self.distinct.retain(hashes, start);
         Ok(short)
+    }
+
+    /// The document's n-gram that has the hash `wanted`.
+    pub fn text_of(&mut self, document: &Document, wanted: u64) -> Result<Option<String>> {
+        let (shape, mut text) = (self.method.recipe.shape(), None);
+        self.for_each(document, |ngram| {
+            text = text.take().or_else(|| (hash(ngram, shape) == wanted).then(|| ngram.to_owned()))
+        })?;
+        Ok(text)
     }
 
     /// Calls `each` with the document's n-grams, in text order and with repeats.
@@ -84,13 +94,18 @@ impl<'m> NgramMaker<'m> {
             Content::Text => {
                 let text = document.text(&mut self.text);
                 if !text.is_empty() {
-                    analyser(&mut self.analyser, self.method)?.tokens(text, |token| self.tokens.push(token));
+                    analyser(&mut self.analyser, &self.method)?.tokens(text, |token| self.tokens.push(token));
                 }
             }
         }
         self.tokens.for_each_ngram(recipe.shape().unwrap_or_default(), each);
         Ok(())
     }
+}
+
+#[inline]
+fn hash(ngram: &str, shape: Option<Shape>) -> u64 {
+    if shape.is_some_and(|shape| !shape.chars) { hash_joined(ngram) } else { hash_text(ngram) }
 }
 
 fn items(array: Value, name: &str, each: impl FnMut(&str)) -> Result<()> {

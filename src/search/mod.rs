@@ -1,1 +1,23 @@
-//! Finds every match.
+//! Finds every match: for a query against indexes, among documents themselves, and for dedup.
+
+mod boilerplate;
+mod corpus;
+mod counter;
+mod dedup;
+mod finder;
+mod links;
+mod overlaps;
+mod pairs;
+mod scoring;
+mod self_join;
+
+pub(crate) use boilerplate::{Boilerplate, MaxDf};
+pub(crate) use corpus::Corpus;
+pub(crate) use counter::Found;
+pub(crate) use dedup::drop_duplicates;
+pub(crate) use finder::Finder;
+pub(crate) use overlaps::Overlaps;
+pub(crate) use pairs::{PAIR_COLUMNS, PairOptions, PairSide, PairWriter, Pairs, Selection, write_pair};
+pub use scoring::Measure;
+pub(crate) use scoring::{Hit, Scoring};
+pub(crate) use self_join::self_join;

@@ -9,4 +9,4 @@ mod stream;
 pub(crate) use atomic_file::{AtomicFile, lock_existing};
 pub(crate) use memory::{Bytes, Slab};
 pub(crate) use spool::{Budget, Spool};
-pub(crate) use stream::{Stream, display_name, is_pipe, is_standard, metadata, widen_pipe};
+pub(crate) use stream::{Stream, display_name, is_pipe, is_standard, is_stdout, metadata, same_output, widen_pipe};

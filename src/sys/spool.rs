@@ -28,6 +28,11 @@ impl Budget {
         Self { bytes: self.bytes / divisor, ..self.clone() }
     }
 
+    /// As many of `wanted` threads as this budget carries: each has a word cache and batches.
+    pub fn threads(&self, wanted: usize) -> usize {
+        wanted.min((self.bytes >> 26).max(2))
+    }
+
     pub fn temp_file(&self) -> Result<File> {
         tempfile::tempfile_in(&self.temp_dir).map_err(|error| self.failed(error))
     }

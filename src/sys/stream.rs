@@ -75,6 +75,20 @@ pub(crate) fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+pub(crate) fn is_stdout(path: &Path) -> bool {
+    is_standard(path) || path == "/dev/stdout"
+}
+
+/// Whether two outputs, which need not exist yet, would end up in one place.
+pub(crate) fn same_output(one: &Path, other: &Path) -> bool {
+    let place = |path: &Path| {
+        let path = if is_stdout(path) { Path::new("/dev/stdout") } else { path };
+        let in_folder = || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_folder).filter(|place| place != "/dev/null")
+    };
+    place(one).is_some_and(|one| Some(one) == place(other))
+}
+
 /// What messages call an input operand.
 pub(crate) fn display_name(path: &Path) -> String {
     if is_standard(path) { "standard input".into() } else { path.display().to_string() }

@@ -1,8 +1,10 @@
 //! The commands, run as users run them. One file for each, and one for what they all promise.
 
 mod align;
+mod brute;
 mod cosine;
 mod dedup;
+mod every_command;
 #[cfg(feature = "sources")]
 mod extract_links;
 mod index_build;

@@ -1,0 +1,101 @@
+//! What an index knows apart from its n-grams: the metadata, and each document's size, id and record.
+
+use bincode::Options;
+use serde::{Deserialize, Serialize};
+
+use super::envelope::Writer;
+use super::records::{self, RecordWriter};
+use super::{Doc, next_doc};
+use crate::error::Result;
+use crate::record::Fields;
+use crate::sys::{Budget, Spool};
+
+/// Set in a stored size if the document has too few tokens for a whole n-gram.
+pub(super) const SHORT: u32 = 1 << 31;
+
+/// The order of these fields is part of the format.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Metadata {
+    pub recipe: String,
+    pub documents: u32,
+    /// Skipped ones too: documents appended without an id count on from here.
+    pub records_read: u64,
+    pub ngrams: u64,
+    pub postings: u64,
+    pub short_documents: u32,
+    /// The fewest n-grams of any document that has some.
+    pub least_size: u32,
+    pub shard_bits: u32,
+    pub shard_table: u64,
+    pub sizes: u64,
+    pub id_ends: u64,
+    pub ids: u64,
+    pub records: Option<records::Place>,
+    /// The field names from each of these documents on.
+    pub fields: Vec<(Doc, Fields)>,
+}
+
+impl Metadata {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        bincode::options().with_fixint_encoding().serialize(self).expect("plain data, written to memory")
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        bincode::options().with_fixint_encoding().deserialize(bytes).ok()
+    }
+}
+
+/// One document, as it is added.
+pub(super) struct Entry<'a> {
+    /// As JSON.
+    pub id: &'a str,
+    pub size: u32,
+    pub short: bool,
+    pub fields: &'a Fields,
+    /// Unused if records are not kept.
+    pub record: &'a [u8],
+}
+
+pub(super) struct Catalogue {
+    pub metadata: Metadata,
+    sizes: Spool,
+    id_ends: Spool,
+    ids: Spool,
+    records: Option<RecordWriter>,
+}
+
+impl Catalogue {
+    pub fn new(metadata: Metadata, keep_records: bool, budget: &Budget, threads: usize) -> Result<Self> {
+        let spool = || Spool::new(budget.share(8));
+        let records = keep_records.then(|| RecordWriter::new(&budget.share(2), threads)).transpose()?;
+        Ok(Self { metadata, sizes: spool()?, id_ends: spool()?, ids: spool()?, records })
+    }
+
+    pub fn add(&mut self, entry: &Entry) -> Result<Doc> {
+        let metadata = &mut self.metadata;
+        let doc = next_doc(metadata.documents as usize)?;
+        metadata.documents += 1;
+        metadata.short_documents += u32::from(entry.short);
+        if entry.size > 0 && (metadata.least_size == 0 || entry.size < metadata.least_size) {
+            metadata.least_size = entry.size;
+        }
+        if metadata.fields.last().is_none_or(|(_, last)| last != entry.fields) {
+            metadata.fields.push((doc, entry.fields.clone()));
+        }
+        self.sizes.append(&(entry.size | if entry.short { SHORT } else { 0 }).to_le_bytes())?;
+        self.ids.append(entry.id.as_bytes())?;
+        self.id_ends.append(&(self.ids.len() as u64).to_le_bytes())?;
+        self.records.as_mut().map_or(Ok(()), |records| records.add(entry.record))?;
+        Ok(doc)
+    }
+
+    pub fn write(self, writer: &mut Writer) -> Result<Metadata> {
+        Ok(Metadata {
+            sizes: writer.section(self.sizes)?,
+            id_ends: writer.section(self.id_ends)?,
+            ids: writer.section(self.ids)?,
+            records: self.records.map(|records| records.finish(writer)).transpose()?,
+            ..self.metadata
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! Tells whether an id has been seen, at 16 bytes or so for each.
+
+use crate::error::Result;
+use crate::jsonl::Value;
+use crate::sys::{Budget, Slab};
+
+/// What stands for a JSON id in comparisons: the same for `1` and `"1"`, and never zero.
+pub(crate) fn id_key(json: &str) -> u128 {
+    let text = Value::parse(json).map_or(json.into(), Value::to_text);
+    xxhash_rust::xxh3::xxh3_128(text.as_bytes()) | 1
+}
+
+pub(crate) struct IdSet {
+    budget: Budget,
+    keys: Slab<u128>,
+    len: usize,
+}
+
+impl IdSet {
+    pub fn new(budget: Budget) -> Result<Self> {
+        Ok(Self { keys: Slab::zeroed(1 << 10)?, budget, len: 0 })
+    }
+
+    /// False if the key was there already.
+    pub fn insert(&mut self, key: u128) -> Result<bool> {
+        if self.len * 4 >= self.keys.len() * 3 {
+            let mut larger = self.budget.slab(self.keys.len() * 2)?;
+            for &key in self.keys.iter().filter(|&&key| key != 0) {
+                *slot(&mut larger, key) = key;
+            }
+            self.keys = larger;
+        }
+        let new = std::mem::replace(slot(&mut self.keys, key), key) == 0;
+        self.len += usize::from(new);
+        Ok(new)
+    }
+}
+
+fn slot(keys: &mut [u128], key: u128) -> &mut u128 {
+    let mut at = (key >> 64) as usize % keys.len();
+    while keys[at] != 0 && keys[at] != key {
+        at = (at + 1) % keys.len();
+    }
+    &mut keys[at]
+}

@@ -1,0 +1,224 @@
+//! One shard of the dictionary: from an n-gram's hash to the documents that have it.
+//!
+//! The shard and a cell of its directory imply a hash's first bits, so a slot keeps only the rest.
+//! An n-gram of one document, as most are, keeps that document in its slot.
+
+use super::Doc;
+use super::envelope::Checked;
+use super::sort::{Posting, digit};
+use crate::error::Result;
+
+/// Zeros after a shard, so that any of its numbers can be read as eight bytes.
+const PADDING: u64 = 8;
+
+/// A shard's line in the shard table.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Entry {
+    pub start: u64,
+    pub ngrams: u32,
+    /// The numbers in its lists, their lengths included.
+    pub list_numbers: u32,
+}
+
+impl Entry {
+    pub const BYTES: u64 = 16;
+
+    pub fn to_bytes(self) -> [u8; 16] {
+        (u128::from(self.start) | u128::from(self.ngrams) << 64 | u128::from(self.list_numbers) << 96).to_le_bytes()
+    }
+
+    #[inline]
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        let all = bytes.first_chunk().map_or(0, |bytes| u128::from_le_bytes(*bytes));
+        Self { start: all as u64, ngrams: (all >> 64) as u32, list_numbers: (all >> 96) as u32 }
+    }
+}
+
+/// What every shard of an index has in common.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Geometry {
+    pub shard_bits: u32,
+    pub documents: u32,
+}
+
+/// Where a shard's parts lie, and how wide its numbers are in bytes. All follows from its entry.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Layout {
+    geometry: Geometry,
+    cell_bits: u32,
+    cell_width: u64,
+    key_width: u64,
+    value_width: u64,
+    doc_width: u64,
+    directory: u64,
+    slots: u64,
+    lists: u64,
+}
+
+fn width_of(largest: u64) -> u64 {
+    u64::from(largest.max(1).ilog2() / 8 + 1)
+}
+
+#[inline(always)]
+fn low_bytes(number: u64, width: u64) -> u64 {
+    number & u64::MAX >> (64 - 8 * width)
+}
+
+#[inline(always)]
+fn read(bytes: &[u8], at: u64, width: u64) -> u64 {
+    let word = bytes[at as usize..].first_chunk().expect("padding follows every number");
+    low_bytes(u64::from_le_bytes(*word), width)
+}
+
+#[inline(always)]
+fn write(bytes: &mut [u8], at: u64, width: u64, number: u64) {
+    // The zeros past the number are overwritten by the next one.
+    bytes[at as usize..][..8].copy_from_slice(&low_bytes(number, width).to_le_bytes());
+}
+
+impl Layout {
+    #[inline]
+    pub fn new(geometry: Geometry, entry: Entry) -> Self {
+        let cell_bits = entry.ngrams.max(1).ilog2().saturating_sub(2);
+        let cell_width = width_of(entry.ngrams.into());
+        let key_width = u64::from((64 - geometry.shard_bits - cell_bits).div_ceil(8));
+        let value_width = width_of(u64::from(geometry.documents) + u64::from(entry.list_numbers));
+        // No file is this large, and a wild start cannot overflow the sums.
+        let directory = entry.start.min(1 << 62);
+        let slots = directory + ((1 << cell_bits) + 1) * cell_width;
+        let lists = slots + u64::from(entry.ngrams) * (key_width + value_width);
+        let doc_width = width_of(geometry.documents.into());
+        Self { geometry, cell_bits, cell_width, key_width, value_width, doc_width, directory, slots, lists }
+    }
+
+    pub fn cells(&self) -> usize {
+        1 << self.cell_bits
+    }
+
+    #[inline]
+    pub fn cell_of(&self, hash: u64) -> usize {
+        digit(hash, self.geometry.shard_bits, self.cell_bits)
+    }
+
+    /// Where in the file a cell is described.
+    #[inline]
+    pub fn cell_place(&self, cell: usize) -> u64 {
+        self.directory + cell as u64 * self.cell_width
+    }
+
+    /// The slots of one cell, with padding.
+    #[inline(always)]
+    pub fn slots<'a>(&self, file: &'a Checked, cell: usize) -> Result<&'a [u8]> {
+        let bounds = file.get(self.cell_place(cell), self.cell_width + PADDING)?;
+        let (first, end) = (read(bounds, 0, self.cell_width), read(bounds, self.cell_width, self.cell_width));
+        let count = end.checked_sub(first).ok_or_else(|| file.damaged("a directory is out of order"))?;
+        let width = self.key_width + self.value_width;
+        file.get(self.slots + first * width, count * width + PADDING)
+    }
+
+    /// Looks for `hash` among the [`slots`](Self::slots) of its cell.
+    #[inline(always)]
+    pub fn find<'a>(&self, file: &'a Checked, slots: &'a [u8], hash: u64) -> Result<Option<PackedList<'a>>> {
+        let wanted = low_bytes(hash, self.key_width);
+        self.keyed(slots).find(|(key, _)| *key == wanted).map(|(_, value)| self.list(file, value)).transpose()
+    }
+
+    /// Every n-gram of one cell of shard number `shard`.
+    pub fn for_each_in_cell<'a>(
+        &self,
+        file: &'a Checked,
+        (shard, cell): (usize, usize),
+        each: &mut impl FnMut(u64, PackedList<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let implied_bits = self.geometry.shard_bits + self.cell_bits;
+        let implied = ((shard as u64) << self.cell_bits | cell as u64).unbounded_shl(64 - implied_bits);
+        self.keyed(self.slots(file, cell)?).try_for_each(|(key, value)| each(implied | key, self.list(file, value)?))
+    }
+
+    /// Each slot's key, and the bytes from its value on.
+    #[inline(always)]
+    fn keyed<'a>(&self, slots: &'a [u8]) -> impl Iterator<Item = (u64, &'a [u8])> {
+        let (key_width, width) = (self.key_width, self.key_width + self.value_width);
+        let mut rest = slots;
+        std::iter::from_fn(move || {
+            let slot = Some(rest).filter(|rest| rest.len() as u64 > PADDING)?;
+            rest = &slot[width as usize..];
+            Some((read(slot, 0, key_width), &slot[key_width as usize..]))
+        })
+    }
+
+    #[inline]
+    fn list<'a>(&self, file: &'a Checked, value: &'a [u8]) -> Result<PackedList<'a>> {
+        let width = self.doc_width;
+        let Some(place) = read(value, 0, self.value_width).checked_sub(self.geometry.documents.into()) else {
+            return Ok(PackedList { bytes: value, len: 1, width: width as u32 });
+        };
+        let start = self.lists + place * width;
+        let len = read(file.get(start, PADDING)?, 0, width);
+        Ok(PackedList { bytes: file.get(start + width, len * width + PADDING)?, len: len as u32, width: width as u32 })
+    }
+}
+
+/// The documents that have an n-gram, in rising order, read in place.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PackedList<'a> {
+    bytes: &'a [u8],
+    len: u32,
+    width: u32,
+}
+
+impl PackedList<'_> {
+    #[inline]
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    #[inline]
+    pub fn get(self, index: usize) -> Doc {
+        read(self.bytes, index as u64 * u64::from(self.width), self.width.into()) as Doc
+    }
+
+    pub fn docs(self) -> impl Iterator<Item = Doc> {
+        (0..self.len()).map(move |index| self.get(index))
+    }
+}
+
+/// Appends the shard for `sorted` postings to `out`. The entry's start counts within `out`.
+pub(super) fn encode(geometry: Geometry, sorted: &[Posting], out: &mut Vec<u8>) -> Entry {
+    let (mut ngrams, mut list_numbers) = (0, 0);
+    let mut starts = vec![0; sorted.len() + 1];
+    for (at, posting) in sorted.iter().enumerate() {
+        starts[ngrams] = at;
+        ngrams += usize::from(at == 0 || sorted[at - 1].hash != posting.hash);
+    }
+    starts[ngrams] = sorted.len();
+    let groups = || starts[..=ngrams].windows(2).map(|bounds| &sorted[bounds[0]..bounds[1]]);
+    groups().for_each(|group| list_numbers += if group.len() > 1 { group.len() + 1 } else { 0 });
+    let entry = Entry { start: out.len() as u64, ngrams: ngrams as u32, list_numbers: list_numbers as u32 };
+    let layout = Layout::new(geometry, entry);
+    out.resize((layout.lists + list_numbers as u64 * layout.doc_width + PADDING) as usize, 0);
+
+    // Each part is written whole before the next, since a write runs past its number.
+    let mut cell_sizes = vec![0_u32; layout.cells()];
+    groups().for_each(|group| cell_sizes[layout.cell_of(group[0].hash)] += 1);
+    let mut end = 0;
+    for (cell, size) in cell_sizes.into_iter().enumerate() {
+        end += u64::from(size);
+        write(out, layout.cell_place(cell + 1), layout.cell_width, end);
+    }
+    let (mut at, mut next_list) = (layout.slots, u64::from(geometry.documents));
+    for group in groups() {
+        let listed = group.len() > 1;
+        write(out, at, layout.key_width, group[0].hash);
+        write(out, at + layout.key_width, layout.value_width, if listed { next_list } else { group[0].doc.into() });
+        next_list += u64::from(listed) * (group.len() as u64 + 1);
+        at += layout.key_width + layout.value_width;
+    }
+    for group in groups().filter(|group| group.len() > 1) {
+        for number in [group.len() as Doc].into_iter().chain(group.iter().map(|posting| posting.doc)) {
+            write(out, at, layout.doc_width, number.into());
+            at += layout.doc_width;
+        }
+    }
+    entry
+}

@@ -1,0 +1,90 @@
+//! Stable sorts for postings, which lean on hashes being evenly spread.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Doc;
+
+/// One n-gram in one document.
+#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C, packed(4))]
+pub(crate) struct Posting {
+    pub hash: u64,
+    pub doc: Doc,
+}
+
+/// Cells with more postings than this are too much for an insertion sort.
+const CROWDED: u32 = 24;
+
+/// The `bits` bits of `hash` that follow the first `skip`.
+#[inline(always)]
+pub(super) fn digit(hash: u64, skip: u32, bits: u32) -> usize {
+    // In two steps, since a shift by 64 is not allowed.
+    (hash << skip >> 1 >> (63 - bits)) as usize
+}
+
+/// Buffers for one counting sort, kept between uses.
+#[derive(Default)]
+pub(super) struct Sorter {
+    sorted: Vec<Posting>,
+    ends: Vec<u32>,
+    crowded: Vec<usize>,
+}
+
+impl Sorter {
+    /// Splits `postings` by a [`digit`], and gives every part, empty or not.
+    pub fn partition(&mut self, postings: &[Posting], skip: u32, bits: u32) -> impl Iterator<Item = &[Posting]> {
+        self.count_sort(postings, skip, bits);
+        (0..self.ends.len()).map(|cell| &self.sorted[self.cell(cell)])
+    }
+
+    /// Sorts postings whose first `skip` bits are the same.
+    pub fn sort(&mut self, postings: &[Posting], skip: u32) -> &[Posting] {
+        let bits = (postings.len().max(1).ilog2() + 2).min(16);
+        self.count_sort(postings, skip, bits);
+        for at in 0..self.crowded.len() {
+            let cell = self.cell(self.crowded[at]);
+            self.sorted[cell].sort_by_key(|posting| posting.hash);
+        }
+        // Few cells hold two different hashes, so little is left to move.
+        let sorted = &mut self.sorted[..postings.len()];
+        for next in 1..sorted.len() {
+            let (posting, mut at) = (sorted[next], next);
+            if sorted[at - 1].hash > posting.hash {
+                while at > 0 && sorted[at - 1].hash > posting.hash {
+                    sorted[at] = sorted[at - 1];
+                    at -= 1;
+                }
+                sorted[at] = posting;
+            }
+        }
+        sorted
+    }
+
+    fn cell(&self, cell: usize) -> std::ops::Range<usize> {
+        cell.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[cell] as usize
+    }
+
+    fn count_sort(&mut self, postings: &[Posting], skip: u32, bits: u32) {
+        self.ends.clear();
+        self.ends.resize(1 << bits, 0);
+        self.crowded.clear();
+        self.sorted.resize(postings.len().max(self.sorted.len()), Posting::zeroed());
+        let (cells, sorted) = (&mut self.ends[..], &mut self.sorted[..]);
+        for posting in postings {
+            let cell = digit(posting.hash, skip, bits);
+            cells[cell] += 1;
+            if cells[cell] == CROWDED {
+                self.crowded.push(cell);
+            }
+        }
+        let mut start = 0;
+        for cell in cells.iter_mut() {
+            start += std::mem::replace(cell, start);
+        }
+        for posting in postings {
+            let cell = &mut cells[digit(posting.hash, skip, bits)];
+            sorted[*cell as usize] = *posting;
+            *cell += 1;
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! N-grams that count on neither side of a score.
+
+use rustc_hash::FxHashSet;
+
+use crate::error::Result;
+use crate::record::{Documents, Method, NgramMaker, Tally};
+
+/// The most documents that an n-gram may be in: a count, or a fraction if below 1.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct MaxDf(pub f64);
+
+impl MaxDf {
+    pub fn of(self, documents: usize) -> usize {
+        if self.0 >= 1.0 || documents == 0 {
+            return self.0 as usize;
+        }
+        // 0.29 × 100 falls just short of 29, but 29 / 100 is 0.29.
+        let near = (self.0 * documents as f64).round() as usize;
+        near - usize::from(near as f64 / documents as f64 > self.0)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Boilerplate {
+    pub ignored: FxHashSet<u64>,
+    pub max_df: Option<MaxDf>,
+}
+
+impl Boilerplate {
+    pub fn ignore(&mut self, documents: Documents, method: &Method) -> Result<Tally> {
+        documents.process(
+            1,
+            || NgramMaker::new(method),
+            |maker, document, hashes: &mut Vec<u64>| maker.hashes(document, hashes).map(drop),
+            |hashes| {
+                self.ignored.extend(hashes);
+                Ok(())
+            },
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fraction_is_not_lost_to_rounding() {
+        assert_eq!([0.29, 0.295, 0.001, 1.0, 7.0].map(|limit| MaxDf(limit).of(100)), [29, 29, 0, 1, 7]);
+    }
+}

@@ -1,0 +1,69 @@
+//! Keeps each document unless it matches one that is kept already.
+//!
+//! Only kept documents enter the lists that are searched, so similarity never chains, and a flood
+//! of copies leaves the lists short.
+
+use super::counter::{Counter, Query};
+use super::links::{Link, for_each_wave};
+use super::{Found, Hit, Overlaps, Scoring};
+use crate::error::Result;
+use crate::index::Doc;
+use crate::progress;
+use crate::sys::Budget;
+use crate::sys::simd::prefetch;
+
+/// Goes through the documents in `order`, and returns those dropped, in rising order, each with
+/// the best of the kept documents that it matched.
+pub(crate) fn drop_duplicates(
+    overlaps: &Overlaps,
+    order: impl Iterator<Item = Doc>,
+    scoring: &Scoring,
+    (budget, threads): (&Budget, usize),
+) -> Result<Vec<(Doc, Hit)>> {
+    let (sizes, least_size) = (&overlaps.sizes, overlaps.least_size());
+    // Under containment, a document that can match nothing may still be matched.
+    let matters = |&doc: &Doc| {
+        let least =
+            if scoring.measure.is_symmetric() { scoring.least_shared(sizes[doc as usize], least_size) } else { 1 };
+        overlaps.shared[doc as usize] >= least
+    };
+    let queue: Vec<Doc> = order.filter(matters).collect();
+    progress::begin("comparing", Some(queue.len() as u64));
+
+    // In each list's place: a count, then the turns of that many kept documents. The list's last
+    // document finds no room, and needs none, since no later one will look.
+    let mut kept = budget.share(4).slab::<u32>(overlaps.docs().len())?;
+    let (mut counter, mut found, mut dropped) = (Counter::new(queue.len()), Found::default(), Vec::new());
+    let linker = |start, list: &[Doc]| {
+        let link = Link::new(start, list.len());
+        move |_| link
+    };
+    for_each_wave(overlaps, &queue, (&budget.share(4), threads), linker, |wave| {
+        let kept = &mut kept[..];
+        for turn in wave.turns.clone() {
+            let (doc, links) = (queue[turn], wave.links(turn));
+            links.iter().for_each(|link| prefetch(&kept[link.range().start]));
+            let mut lists = Vec::with_capacity(links.len());
+            let kept_in = |start: usize| &kept[start + 1..][..kept[start] as usize];
+            lists.extend(links.iter().map(|link| kept_in(link.range().start)).filter(|list| !list.is_empty()));
+            found.clear();
+            let query = Query { scoring, size: sizes[doc as usize], least_size };
+            counter.search(query, &mut lists, |other| Ok(sizes[queue[other as usize] as usize]), &mut found)?;
+            match found.hits.iter().map(|&hit| Hit { doc: queue[hit.doc as usize], ..hit }).min_by(Hit::best_first) {
+                Some(best) => dropped.push((doc, best)),
+                None => links.iter().for_each(|link| join(&mut kept[link.range()], turn as u32)),
+            }
+            progress::advance(1);
+        }
+        Ok(())
+    })?;
+    dropped.sort_unstable_by_key(|(doc, _)| *doc);
+    Ok(dropped)
+}
+
+fn join(list: &mut [u32], turn: u32) {
+    if let Some(slot) = list.get_mut(list[0] as usize + 1) {
+        *slot = turn;
+        list[0] += 1;
+    }
+}

@@ -1,0 +1,90 @@
+//! Searches indexes for one query after another.
+
+use rustc_hash::FxHashSet;
+
+use super::counter::{Counter, Query};
+use super::{Boilerplate, Corpus, Found, Scoring};
+use crate::error::Result;
+use crate::index::{Doc, PackedList};
+
+/// What all threads of a search share.
+pub(crate) struct Finder<'a> {
+    corpus: &'a Corpus,
+    scoring: Scoring,
+    ignored: FxHashSet<u64>,
+    /// How many of each document's n-grams are ignored; empty if none are.
+    removed: Vec<u32>,
+}
+
+/// One thread's part of a search.
+pub(crate) struct Searcher<'a> {
+    finder: &'a Finder<'a>,
+    counters: Vec<Counter>,
+    lists: Vec<PackedList<'a>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(corpus: &'a Corpus, scoring: Scoring, boilerplate: Boilerplate) -> Result<Self> {
+        let mut ignored = boilerplate.ignored;
+        if let Some(max_df) = boilerplate.max_df {
+            ignored.extend(widespread(corpus, max_df.of(corpus.documents()))?);
+        }
+        let hashes: Vec<u64> = ignored.iter().copied().collect();
+        let mut removed = vec![0; if hashes.is_empty() { 0 } else { corpus.documents() }];
+        for (first, index) in corpus.parts() {
+            index.look_up(&hashes, |list| {
+                list.docs().filter(|&doc| doc < index.documents()).for_each(|doc| removed[(first + doc) as usize] += 1);
+            })?;
+        }
+        Ok(Self { corpus, scoring, ignored, removed })
+    }
+
+    pub fn searcher(&self) -> Searcher<'_> {
+        let counters = self.corpus.parts().map(|(_, index)| Counter::new(index.documents() as usize)).collect();
+        Searcher { finder: self, counters, lists: Vec::new() }
+    }
+}
+
+impl Searcher<'_> {
+    /// Replaces `found` with the matches of a query that has these distinct n-grams.
+    pub fn search(&mut self, hashes: &mut Vec<u64>, found: &mut Found) -> Result<()> {
+        let Finder { corpus, scoring, ignored, removed } = self.finder;
+        found.clear();
+        if !ignored.is_empty() {
+            hashes.retain(|hash| !ignored.contains(hash));
+        }
+        for ((first, index), counter) in corpus.parts().zip(&mut self.counters) {
+            self.lists.clear();
+            index.look_up(hashes, |list| self.lists.push(list))?;
+            let least_size = index.least_size().saturating_sub(ignored.len().try_into().unwrap_or(u32::MAX));
+            let removed_from = |doc: Doc| removed.get((first + doc) as usize).copied().unwrap_or(0);
+            let size_of = |doc| Ok(index.size(doc)?.saturating_sub(removed_from(doc)));
+            let before = found.hits.len();
+            counter.search(
+                Query { scoring, size: hashes.len() as u32, least_size },
+                &mut self.lists,
+                size_of,
+                found,
+            )?;
+            found.hits[before..].iter_mut().for_each(|hit| hit.doc += first);
+        }
+        Ok(())
+    }
+}
+
+/// The n-grams of more than `most` documents.
+fn widespread(corpus: &Corpus, most: usize) -> Result<Vec<u64>> {
+    let mut hashes = Vec::new();
+    for (_, index) in corpus.parts() {
+        index.for_each_list(|hash, list| {
+            // Some index must have more than its share of such an n-gram.
+            if list.len() > most / corpus.parts().len() {
+                let mut total = 0;
+                corpus.parts().try_for_each(|(_, index)| index.look_up(&[hash], |list| total += list.len()))?;
+                hashes.extend((total > most).then_some(hash));
+            }
+            Ok(())
+        })?;
+    }
+    Ok(hashes)
+}

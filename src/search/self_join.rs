@@ -1,0 +1,114 @@
+//! Compares every document of a collection with the others.
+
+use rustc_hash::FxHashMap;
+
+use super::counter::{Counter, Query};
+use super::links::{Link, for_each_wave};
+use super::{Found, Overlaps, PairOptions, PairWriter, Pairs};
+use crate::error::Result;
+use crate::index::Doc;
+use crate::jsonl::Batch;
+use crate::sys::simd::prefetch;
+use crate::sys::{Budget, Slab};
+use crate::{parallel, progress};
+
+const QUERIES_PER_JOB: usize = 64;
+
+/// Gives `sink` the pairs of every document in turn.
+pub(crate) fn self_join(
+    overlaps: &Overlaps,
+    options: &PairOptions,
+    (budget, threads): (&Budget, usize),
+    mut sink: impl FnMut(Pairs) -> Result<()>,
+) -> Result<()> {
+    let (scoring, least_size) = (&options.scoring, overlaps.least_size());
+    let (sizes, documents) = (&overlaps.sizes, overlaps.sizes.len());
+    let can_match = |&doc: &Doc| overlaps.shared[doc as usize] >= scoring.least_shared(sizes[doc as usize], least_size);
+    let queue: Vec<Doc> = (0..documents as Doc).filter(can_match).collect();
+    progress::begin("comparing", Some(queue.len() as u64));
+
+    let selection = &options.selection;
+    let thinned = selection.plain_top().map(|top| Thinned::new(overlaps, top, &budget.share(4))).transpose()?.flatten();
+    let docs = thinned.as_ref().map_or(overlaps.docs(), |thinned| &thinned.docs);
+    let later_only = scoring.measure.is_symmetric() && selection.top.is_none();
+    let linker = |start: usize, list: &'_ [Doc]| {
+        let len = thinned.as_ref().map_or(list.len(), |thinned| thinned.len_of(list));
+        let (pair, last) = (thinned.is_none() && len == 2, list.len() - 1);
+        let ends = [list[0] as usize, list[last] as usize];
+        // A link to one document points at its own number, which saves a visit to the list.
+        move |place: usize| match (later_only, pair) {
+            (true, _) if place + 1 == last => Link::new(ends[1], 1),
+            (true, _) => Link::new(start + place + 1, last - place),
+            (false, true) => Link::new(ends[1 - place], 1),
+            (false, false) => Link::new(start, len),
+        }
+    };
+    for_each_wave(overlaps, &queue, (&budget.share(4), threads), linker, |wave| {
+        parallel::ordered(
+            threads,
+            parallel::ranges(wave.turns.clone(), QUERIES_PER_JOB),
+            || (Counter::new(documents), Vec::new(), Found::default(), PairWriter::new(options)),
+            |(counter, lists, found, writer), turns, emit| {
+                progress::advance(turns.len());
+                let mut pairs = Pairs::default();
+                for turn in turns {
+                    let doc = queue[turn];
+                    lists.clear();
+                    lists.extend(
+                        wave.links(turn).iter().map(|link| &docs[link.range()]).inspect(|list| prefetch(list.as_ptr())),
+                    );
+                    found.clear();
+                    let size_of = |other| Ok(if other == doc { 0 } else { sizes[other as usize] });
+                    counter.search(Query { scoring, size: sizes[doc as usize], least_size }, lists, size_of, found)?;
+                    writer.write_for_indexed(doc, found, &mut pairs)?;
+                    if pairs.is_full() {
+                        emit(std::mem::take(&mut pairs))?;
+                    }
+                }
+                emit(pairs)
+            },
+            &mut sink,
+        )
+    })
+}
+
+/// The lists without the documents that cannot be among anyone's best few.
+///
+/// Twins, documents of one size in the same lists, score alike against every other, and ties go
+/// to the earlier. So only the first `top` + 1 of them need be found, and a flood of copies is cheap.
+struct Thinned {
+    /// Laid out like [`Overlaps::docs`], each list at its old start.
+    docs: Slab<Doc>,
+    findable: Vec<bool>,
+}
+
+impl Thinned {
+    /// None if it would change nothing.
+    fn new(overlaps: &Overlaps, top: usize, budget: &Budget) -> Result<Option<Self>> {
+        let mut signatures = vec![0_u64; overlaps.sizes.len()];
+        for (start, list) in overlaps.lists() {
+            let mark = xxhash_rust::xxh3::xxh3_64(&start.to_le_bytes());
+            list.iter().for_each(|&doc| signatures[doc as usize] ^= mark);
+        }
+        let mut twins = FxHashMap::<(u64, u32), u32>::default();
+        let is_early = |(&signature, &size): (&u64, &u32)| {
+            let count = twins.entry((signature, size)).or_default();
+            *count += 1;
+            signature == 0 || *count as usize <= top.saturating_add(1)
+        };
+        let findable: Vec<bool> = signatures.iter().zip(&overlaps.sizes).map(is_early).collect();
+        if !findable.contains(&false) {
+            return Ok(None);
+        }
+        let mut docs = budget.slab(overlaps.docs().len())?;
+        for (start, list) in overlaps.lists() {
+            let kept = list.iter().filter(|&&doc| findable[doc as usize]);
+            docs[start..].iter_mut().zip(kept).for_each(|(slot, &doc)| *slot = doc);
+        }
+        Ok(Some(Self { docs, findable }))
+    }
+
+    fn len_of(&self, list: &[Doc]) -> usize {
+        list.iter().filter(|&&doc| self.findable[doc as usize]).count()
+    }
+}

@@ -1,0 +1,154 @@
+//! What every command promises about input, output and failure.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use crate::support::Scratch;
+
+const LINES: [&str; 2] =
+    [r#"{"id":"a","text":"Café \"foxes\" ran}"}"#, r#"{"id":"b","m":{"k":[1,{}]},"text":"Ёж 😀"}"#];
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn zstd(text: &str) -> Vec<u8> {
+    zstd::encode_all(text.as_bytes(), 1).unwrap()
+}
+
+#[test]
+fn json_lines_as_people_save_them_give_the_same_result() {
+    let scratch = Scratch::new();
+    let [a, b] = LINES.map(|line| format!("{line}\n"));
+    let clean = format!("{a}{b}");
+    let expected = scratch.write("docs", &clean).records("ngrams docs");
+    let values = LINES.map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(bytes).collect();
+    let forms: [Vec<u8>; 11] = [
+        format!("\u{feff}{a}\u{feff}{b}").into(),
+        clean.replace('\n', "\r\n").into(),
+        format!("\n \t\n{a}\n\n{b}\n").into(),
+        clean.trim_end().into(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+        format!("[{}]", LINES.join(", ")).into(),
+        serde_json::to_vec_pretty(&values).unwrap(),
+        format!("{:#}\n{:#}", values[0], values[1]).replace('\n', "\r\n").into(),
+        [gzip(&a), gzip(&b)].concat(),
+        [zstd(&a), zstd(&b)].concat(),
+    ];
+    for form in forms {
+        scratch.write("form", &form);
+        for line in ["ngrams form", "cat form | ngrams -j 1"] {
+            assert_eq!(scratch.records(line), expected, "{}", String::from_utf8_lossy(&form));
+        }
+    }
+}
+
+#[test]
+fn other_fields_pass_through_untouched() {
+    let scratch = Scratch::new();
+    let deep = "[".repeat(100_000) + &"]".repeat(100_000);
+    let line = format!(
+        r#"{{"id":9007199254740993,"text":"ok \ud83d","a":[NaN, -Infinity, 1E400, -0],"\u0062":"\udc00","d":{deep}}}"#
+    );
+    scratch.write("docs", &line);
+    assert!(scratch.ok("normalise docs | ngrams | index-build | index-info --docs").stdout == line + "\n");
+}
+
+#[test]
+fn bad_input_is_named_with_its_line_and_cause() {
+    let scratch = Scratch::new();
+    let good = format!("{}\n", LINES[0]);
+    let cut = |bytes: Vec<u8>| bytes[..bytes.len() - 5].to_vec();
+    for (bytes, words) in [
+        (format!("{good}{{'id': 1}}\n").into_bytes(), ["bad:2", "double quotes"]),
+        (format!("{good}\n{{\"text\":\"a\tb\"}}").into(), ["bad:3", "control characters"]),
+        (format!("{}{good}", LINES[0]).into(), ["bad:1", "a line break"]),
+        (format!("{good}[1]\n").into(), ["bad:2", "a JSON object"]),
+        (format!("{good}{{\"id\":true}}\n").into(), ["bad:2", "\"id\" is true"]),
+        (format!("[{good}").into(), ["bad:2", "cut short"]),
+        (b"{\"text\":\"caf\xe9\"}".into(), ["bad:1", "not UTF-8"]),
+        (good.encode_utf16().flat_map(u16::to_le_bytes).collect(), ["bad:1", "UTF-16"]),
+        (cut(gzip(&good)), ["bad:", "gzip data is cut off"]),
+        (cut(zstd(&good)), ["bad", "zstd data is cut off"]),
+        (b"id,text\n1,fox\n".into(), ["bad:1", "`ingest bad`"]),
+        (b"%PDF-1.7\n".into(), ["PDF", "`ingest bad`"]),
+        (format!("{good}{{\"text\":\"{}\"}}\n", "x".repeat(2000)).into(), ["bad:2", "--max-record"]),
+    ] {
+        scratch.write("bad", bytes);
+        for command in ["normalise", "index-build", "dedup", "query --self"] {
+            scratch.fails(&format!("{command} --max-record 1K bad"), 1, &words);
+        }
+    }
+    scratch.fails("normalise .", 1, &["folder", "`ingest .`"]);
+    scratch.fails("normalise absent", 1, &["normalise: absent: No such file"]);
+    scratch.write("cut.gz", cut(gzip(&good))).fails("normalise --skip-bad cut.gz", 1, &["cut off"]);
+    scratch.write("table", "a,b\n1,2\n").fails("normalise --skip-bad table", 1, &["ingest table"]);
+}
+
+#[test]
+fn a_file_s_text_cannot_steer_the_terminal() {
+    let scratch = Scratch::new();
+    let run = scratch.write("bad", "{\"a\":\u{1b}[2J}").fails("normalise bad", 1, &["\\u{1b}"]);
+    assert!(!run.stderr.contains('\u{1b}'));
+}
+
+#[test]
+fn failure_is_marked_only_in_json_lines_that_go_to_a_pipe() {
+    let scratch = Scratch::new();
+    for (line, marked) in [
+        ("normalise absent", true),
+        ("normalise --wrong", true),
+        ("dedup --format csv --dropped why absent", true),
+        ("normalise absent > out; cat out", false),
+        ("normalise absent -qo out", false),
+        ("query --format=csv absent", false),
+        ("index-build absent", false),
+    ] {
+        assert_eq!(scratch.run(line).stdout.starts_with("{\"_retold_error\":"), marked, "{line}");
+    }
+}
+
+#[test]
+fn an_output_is_never_an_input_and_a_failed_run_leaves_it() {
+    let scratch = Scratch::with_sample();
+    let before = scratch.read("docs.jsonl");
+    scratch.ok("ln -s docs.jsonl link");
+    for line in ["normalise docs.jsonl -o link", "dedup -o docs.jsonl < docs.jsonl", "ngrams docs.jsonl >> docs.jsonl"]
+    {
+        scratch.fails(line, 2, &["both an input and the output"]);
+    }
+    scratch.fails("normalise -o docs.jsonl new.jsonl README.md", 1, &["README.md:1"]);
+    assert_eq!(scratch.read("docs.jsonl"), before);
+    scratch.ok("normalise -o /dev/null new.jsonl && test -c /dev/null && normalise -o link new.jsonl && test -L link");
+}
+
+#[test]
+fn a_closed_pipe_ends_it_quietly() {
+    let scratch = Scratch::new();
+    scratch.write_texts("docs", &vec!["red fox"; 400]);
+    for line in ["query -q --self docs", "(yes '{\"text\":\"fox\"}' || true) | normalise | ngrams"] {
+        let run = scratch.ok(&format!("{line} | head -1"));
+        assert_eq!((run.stdout.lines().count(), &*run.stderr), (1, ""));
+    }
+}
+
+#[test]
+fn a_filter_answers_while_its_input_stays_open() {
+    let scratch = Scratch::new();
+    scratch.write("docs", LINES[0]);
+    for line in ["normalise -j 1", "ngrams -j 3", "query docs", "dedup --annotate --against docs"] {
+        let mut command = scratch.command(line);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+        let mut answers = BufReader::new(output).lines();
+        for (question, answer) in [(LINES[0], "\"a\""), (LINES[0], "\"a\""), ("{bad}", "_retold_error")] {
+            writeln!(input, "{question}").unwrap();
+            assert!(answers.next().unwrap().unwrap().contains(answer), "{line}");
+        }
+        assert_eq!(child.wait().unwrap().code(), Some(1));
+    }
+}
