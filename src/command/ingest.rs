@@ -85,13 +85,7 @@ ingest --main-text https://example.org/story
         }
         let run = self.sources.start(&self.common)?;
         let (mut output, mut tally) = (run.output, Tally::default());
-        Reader::new(self.options()).collect(run.sources, run.threads, |events| {
-            let mut lines = Vec::new();
-            for document in events.into_iter().filter_map(|event| tally.record(event)) {
-                document.write_line(&mut lines);
-            }
-            output.write(&lines)
-        })?;
+        Reader::new(self.options()).collect(run.sources, run.threads, |events| output.write(&tally.lines(events)))?;
         tally.finish(self.read.options().skip_bad)?;
         output.finish()
     }
@@ -206,6 +200,13 @@ pub(super) struct Tally {
 }
 
 impl Tally {
+    /// The documents among `events`, as JSON lines.
+    pub fn lines(&mut self, events: Vec<Event>) -> Vec<u8> {
+        let mut lines = Vec::new();
+        events.into_iter().filter_map(|event| self.record(event)).for_each(|document| document.write_line(&mut lines));
+        lines
+    }
+
     /// Counts or reports an event, and passes a document on.
     pub fn record(&mut self, event: Event) -> Option<Document> {
         match event {

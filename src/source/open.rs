@@ -1,6 +1,7 @@
 //! A source as a stream of bytes, decompressed, with what is known about them.
 
 use std::io::{self, Cursor, Read};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
@@ -11,6 +12,7 @@ use super::charset::{self, Hints};
 use super::http::Fetched;
 use super::{Options, bounded};
 use crate::error::{Error, Result};
+use crate::jsonl::{Operand, ReadOptions, Records};
 use crate::sys::{self, Stream};
 use crate::{jsonl, progress};
 
@@ -129,6 +131,13 @@ impl Read for Opened {
             count => Ok(count),
         }
     }
+}
+
+/// The records in a pipe, or in a file that has no name. Messages call it `name`.
+pub(crate) fn records_in(open: &impl AsRawFd, name: &str, options: ReadOptions) -> Result<Records> {
+    let mut stream = Stream::open(Path::new(&format!("/dev/fd/{}", open.as_raw_fd())))?;
+    name.clone_into(&mut stream.name);
+    Records::new(vec![Operand::Open(stream)], options, 0)
 }
 
 pub(super) fn extension(path: &Path) -> String {

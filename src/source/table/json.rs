@@ -1,18 +1,15 @@
 //! JSON lines and JSON arrays, through the record reader that every command uses.
 
 use std::io;
-use std::os::fd::AsRawFd;
-use std::path::Path;
 
 use super::columns::{Columns, Place, find, find_text, no_text_column};
 use crate::error::{Error, Result};
-use crate::jsonl::{ReadOptions, Record, Records, Skipped};
+use crate::jsonl::{ReadOptions, Record, Skipped};
 use crate::source::Options;
 use crate::source::charset::Utf8Reader;
 use crate::source::document::Cell;
 use crate::source::found::{Findings, Found};
-use crate::source::open::Opened;
-use crate::sys::Stream;
+use crate::source::open::{Opened, records_in};
 
 /// Records may lack a text, but a file where this many at the top do is refused.
 const MOST_HELD_BACK: usize = 1_000;
@@ -55,7 +52,6 @@ fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> 
     let (name, hints) = (opened.name.clone(), opened.hints);
     let failed = |error| Error::io(&name, error);
     let (output, mut input) = io::pipe().map_err(failed)?;
-    let path = format!("/dev/fd/{}", output.as_raw_fd());
     // Opening a pipe by its name waits for a writer, so this one stays until that is done.
     let still_open = input.try_clone().map_err(failed)?;
     let feeder = std::thread::Builder::new()
@@ -64,8 +60,7 @@ fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> 
             io::copy(&mut io::Read::chain(&[b' '; 8][..], Utf8Reader::new(opened, hints)), &mut input)
         })
         .map_err(failed)?;
-    let mut stream = Stream::open(Path::new(&path))?;
-    stream.name.clone_from(&name);
+    let records = records_in(&output, &name, ReadOptions { skip_bad: true, max_record: options.max_size })?;
     drop((output, still_open));
 
     let to_row = |(): &mut (), record: &Record, rows: &mut Vec<Row>| {
@@ -75,7 +70,6 @@ fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> 
         rows.push(Row { position: record.position, names, cells });
         Ok(())
     };
-    let records = Records::from_stream(stream, ReadOptions { skip_bad: true, max_record: options.max_size }, 0);
     let skipped = records.process(1, || (), to_row, |rows| rows.into_iter().try_for_each(&mut each));
     // A stream that broke off also leaves a bad record, which is not the cause.
     match (skipped.is_ok() || feeder.is_finished()).then(|| feeder.join()) {
