@@ -1,0 +1,120 @@
+//! Finds a document's features, and sets a bit for each.
+
+use super::fingerprint::{FINGERPRINT_FIELD, Fingerprint, cosine};
+use super::words::{WordHasher, hash_feature, plain_words};
+use crate::error::{Error, Result};
+use crate::jsonl::{Object, Value};
+use crate::recipe::Recipe;
+use crate::record::{Content, Document, Fields};
+use crate::text::Distinct;
+
+/// What a record without text may have in its place, beside the `ngrams` that every command takes.
+enum Own<'a> {
+    Fingerprint(Value<'a>),
+    Tokens(Value<'a>),
+}
+
+fn own_features<'a>(object: &Object<'a>, fields: &Fields) -> Option<Own<'a>> {
+    if object.find(&fields.text).is_some_and(|text| !text.is_null()) {
+        return None;
+    }
+    let tokens = || object.get("tokens").filter(|tokens| tokens.is_array()).map(Own::Tokens);
+    object.get(FINGERPRINT_FIELD).filter(|stored| stored.is_string()).map(Own::Fingerprint).or_else(tokens)
+}
+
+/// Whether a record has no text, but a fingerprint or tokens to stand for it.
+pub(crate) fn has_own_features(object: &Object, fields: &Fields) -> bool {
+    own_features(object, fields).is_some()
+}
+
+/// The width of a record's stored fingerprint, if it has one.
+pub(crate) fn stored_bits(object: &Object, fields: &Fields) -> Result<Option<u32>> {
+    match own_features(object, fields) {
+        Some(Own::Fingerprint(stored)) => Ok(Some(Fingerprint::decode(&stored.to_text())?.1)),
+        _ => Ok(None),
+    }
+}
+
+/// One thread's means of making fingerprints.
+pub(crate) struct Fingerprinter {
+    bits: u32,
+    words: WordHasher,
+    text: String,
+    hashes: Vec<u64>,
+    /// A vector that is all clear between uses.
+    marks: Vec<u64>,
+    ones: Vec<u32>,
+}
+
+impl Fingerprinter {
+    pub fn new(bits: u32) -> Self {
+        let marks = vec![0; bits.div_ceil(64) as usize];
+        Self { bits, words: WordHasher::default(), text: String::new(), hashes: Vec::new(), marks, ones: Vec::new() }
+    }
+
+    pub fn of_document(&mut self, document: &Document) -> Result<Fingerprint> {
+        match (document.content, own_features(&document.record.object, document.fields())) {
+            (Content::Prepared(recipe @ Recipe::Tokens(_), tokens), _) => self.of_array(tokens, "tokens", recipe),
+            (Content::Prepared(recipe, ngrams), _) => self.of_array(ngrams, "ngrams", recipe),
+            (Content::Text, Some(Own::Tokens(tokens))) => self.of_array(tokens, "tokens", Recipe::Features),
+            (Content::Text, Some(Own::Fingerprint(stored))) => match Fingerprint::decode(&stored.to_text())? {
+                (fingerprint, bits) if bits == self.bits => Ok(fingerprint),
+                (_, bits) => Err(Error::new(format!(
+                    "the fingerprint has {bits} bits, but this run has {}; make and compare them with the same --bits",
+                    self.bits
+                ))),
+            },
+            (Content::Text, None) => {
+                let mut buffer = std::mem::take(&mut self.text);
+                let fingerprint = self.of_text(document.text(&mut buffer));
+                self.text = buffer;
+                fingerprint
+            }
+        }
+    }
+
+    pub fn of_text(&mut self, text: &str) -> Result<Fingerprint> {
+        self.hashes.clear();
+        self.words.hashes(text, &mut self.hashes)?;
+        Ok(self.set_bits((!self.hashes.is_empty()).then_some(Recipe::Tokens(plain_words()))))
+    }
+
+    fn of_array(&mut self, array: Value, name: &str, recipe: Recipe) -> Result<Fingerprint> {
+        self.hashes.clear();
+        let read = array.for_each_text(|feature| self.hashes.push(hash_feature(feature)));
+        read.map_err(|error| error.context(format_args!("\"{name}\"")))?;
+        Ok(self.set_bits(Some(recipe)))
+    }
+
+    fn set_bits(&mut self, recipe: Option<Recipe>) -> Fingerprint {
+        self.ones.resize(self.hashes.len().min(self.bits as usize) + 1, 0);
+        let (marks, ones, bits, mut count) = (&mut self.marks[..], &mut self.ones[..], self.bits, 0);
+        for &hash in &self.hashes {
+            let bit = ((u128::from(hash) * u128::from(bits)) >> 64) as u32;
+            let word = &mut marks[bit as usize / 64];
+            // No branch: whether a word is new to its text cannot be predicted.
+            ones[count] = bit;
+            count += (!*word >> (bit % 64) & 1) as usize;
+            *word |= 1 << (bit % 64);
+        }
+        let mut fingerprint = Fingerprint { recipe, ..Fingerprint::of_bits(self.ones[..count].to_vec()) };
+        self.clear_marks(&fingerprint);
+        if fingerprint.is_crowded(self.bits) {
+            Distinct::default().retain(&mut self.hashes, 0);
+            fingerprint.crowd = Some(self.hashes.len());
+        }
+        fingerprint
+    }
+
+    /// The cosine of one pair. For many, a [`Matrix`](super::Matrix) is faster.
+    pub fn cosine(&mut self, a: &Fingerprint, b: &Fingerprint) -> f64 {
+        a.ones.iter().for_each(|&bit| self.marks[bit as usize / 64] |= 1 << (bit % 64));
+        let shared = b.ones.iter().filter(|&&bit| self.marks[bit as usize / 64] >> (bit % 64) & 1 == 1).count();
+        self.clear_marks(a);
+        cosine(shared as u32, a.ones.len() as u32, b.ones.len() as u32)
+    }
+
+    fn clear_marks(&mut self, marked: &Fingerprint) {
+        marked.ones.iter().for_each(|&bit| self.marks[bit as usize / 64] = 0);
+    }
+}

@@ -1,0 +1,149 @@
+//! A set of features as a bit vector, and that vector as text.
+
+use std::io::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::error::{Error, Result};
+use crate::recipe::Recipe;
+
+pub(super) const FINGERPRINT_FIELD: &str = "fingerprint";
+pub(crate) const MOST_BITS: u32 = 1 << 24;
+
+/// A vector is crowded if more than one bit in so many is set. Two of them score about that
+/// share by chance alone.
+const CROWDED_ONE_IN: usize = 4;
+/// The width advised for a crowded vector, in bits for each feature.
+const ADVISED_BITS_EACH: usize = 10;
+
+const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+static VALUES: [u8; 256] = {
+    let (mut values, mut value) = ([0; 256], 0);
+    while value < DIGITS.len() {
+        values[DIGITS[value] as usize] = value as u8;
+        value += 1;
+    }
+    values
+};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Fingerprint {
+    /// The bits that are set, in no order.
+    pub(super) ones: Vec<u32>,
+    /// How the features were made. A text without words has none, and agrees with any.
+    pub recipe: Option<Recipe>,
+    /// For a crowded vector, about how many distinct features went into it.
+    pub(super) crowd: Option<usize>,
+}
+
+impl Fingerprint {
+    pub(super) fn of_bits(ones: Vec<u32>) -> Self {
+        Self { ones, recipe: None, crowd: None }
+    }
+
+    pub(super) fn is_crowded(&self, bits: u32) -> bool {
+        self.ones.len() * CROWDED_ONE_IN > bits as usize
+    }
+
+    /// Appends `BITS:RECIPE:BASE64`, with bit i of the vector as bit i % 8 of byte i / 8. None of
+    /// it needs escapes in JSON.
+    pub(super) fn encode(&self, bits: u32, out: &mut Vec<u8>) {
+        let head = match self.recipe {
+            Some(recipe) => write!(out, "{bits}:{recipe}:"),
+            None => write!(out, "{bits}::"),
+        };
+        head.expect("text, written to memory");
+        let (start, bytes) = (out.len(), bits.div_ceil(8) as usize);
+        out.resize(start + (bytes * 8).div_ceil(6), DIGITS[0]);
+        // Most digits stay zero, so this is several times quicker than encoding them all.
+        let digits = &mut out[start..];
+        for &bit in &self.ones {
+            let from_left = (bit ^ 7) as usize;
+            let digit = &mut digits[from_left / 6];
+            *digit = DIGITS[usize::from(VALUES[usize::from(*digit)] | 32 >> (from_left % 6)) % 64];
+        }
+        out.resize(start + bytes.div_ceil(3) * 4, b'=');
+    }
+
+    /// The fingerprint and its width.
+    pub(super) fn decode(text: &str) -> Result<(Self, u32)> {
+        let damaged = || Error::bad_record(format!("\"{FINGERPRINT_FIELD}\" is not as `cosine --emit` writes it"));
+        let mut parts = text.splitn(3, ':');
+        let bits: u32 = parts.next().and_then(|bits| bits.parse().ok()).ok_or_else(damaged)?;
+        let (recipe, encoded) = parts.next().zip(parts.next()).ok_or_else(damaged)?;
+        let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| damaged())?;
+        if !(1..=MOST_BITS).contains(&bits) || bytes.len() != bits.div_ceil(8) as usize {
+            return Err(damaged());
+        }
+        let mut ones = Vec::new();
+        for (first, &byte) in (0..).step_by(8).zip(&bytes).filter(|(_, byte)| **byte != 0) {
+            ones.extend((0..8).filter(|bit| byte >> bit & 1 == 1).map(|bit| first + bit));
+        }
+        if ones.last().is_some_and(|&last| last >= bits || recipe.is_empty()) {
+            return Err(damaged());
+        }
+        let mut fingerprint = Self::of_bits(ones);
+        fingerprint.recipe = (!recipe.is_empty()).then(|| recipe.parse()).transpose()?;
+        if fingerprint.is_crowded(bits) {
+            // n features leave a share of exp(−n / bits) clear.
+            let (width, clear) = (f64::from(bits), f64::from(bits - fingerprint.ones.len() as u32));
+            fingerprint.crowd = Some((width * (width / clear.max(0.5)).ln()).ceil() as usize);
+        }
+        Ok((fingerprint, bits))
+    }
+}
+
+/// Of two vectors with `a` and `b` bits set, `shared` of them in both.
+pub(super) fn cosine(shared: u32, a: u32, b: u32) -> f64 {
+    if shared == 0 { 0.0 } else { f64::from(shared) / (f64::from(a) * f64::from(b)).sqrt() }
+}
+
+/// The vectors of a run that were too full.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Crowding {
+    pub vectors: u64,
+    most_features: usize,
+}
+
+impl Crowding {
+    pub fn see(&mut self, fingerprint: &Fingerprint) {
+        if let Some(features) = fingerprint.crowd {
+            self.add(Self { vectors: 1, most_features: features });
+        }
+    }
+
+    pub(super) fn add(&mut self, more: Self) {
+        self.vectors += more.vectors;
+        self.most_features = self.most_features.max(more.most_features);
+    }
+
+    pub fn advised_bits(self) -> u32 {
+        (self.most_features * ADVISED_BITS_EACH).next_power_of_two().min(MOST_BITS as usize) as u32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_vector_of_any_width_comes_back_from_text() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for bits in 1..200 {
+            let ones: Vec<u32> = (0..bits).filter(|_| random.bool()).collect();
+            let given = Fingerprint { recipe: Some(Recipe::Features), ..Fingerprint::of_bits(ones) };
+            let mut text = Vec::new();
+            given.encode(bits, &mut text);
+            let (read, width) = Fingerprint::decode(str::from_utf8(&text).unwrap()).unwrap();
+            assert_eq!((read.ones, read.recipe, width), (given.ones, given.recipe, bits));
+        }
+    }
+
+    #[test]
+    fn damaged_text_is_refused() {
+        assert_eq!(Fingerprint::decode("9:v1 none:AQE=").unwrap().0.ones, [0, 8]);
+        for text in ["", "9", "9:v1 none", "0:v1 none:", "8:v1 none:AQE=", "9:v1 none:AQI=", "9:v9:AQE=", "9::AQE="] {
+            assert!(Fingerprint::decode(text).is_err(), "{text}");
+        }
+    }
+}

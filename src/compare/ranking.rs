@@ -1,0 +1,75 @@
+//! Which of a document's matches are reported, and in what order.
+
+use std::cmp::Ordering;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Selection {
+    pub threshold: f64,
+    /// Each document's best so many of all the others. Without it, each pair comes once.
+    pub best: Option<usize>,
+    /// Matches stay in input order, as bare values must if a reader is to tell them apart.
+    pub input_order: bool,
+}
+
+impl Selection {
+    /// The first of the documents that `query` is compared with; itself it always leaves out.
+    pub(super) fn first_other(self, query: usize) -> usize {
+        if self.best.is_some() { 0 } else { query + 1 }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Match {
+    pub other: usize,
+    pub score: f64,
+    /// The measure itself: the cosine again, or the distance.
+    pub value: f64,
+}
+
+fn better_first(a: &Match, b: &Match) -> Ordering {
+    b.score.total_cmp(&a.score).then(a.other.cmp(&b.other))
+}
+
+/// Collects one document's matches, which may come in any order.
+pub(super) struct Ranking {
+    selection: Selection,
+    matches: Vec<Match>,
+    /// The least that a match must be to get in.
+    bar: Match,
+}
+
+impl Ranking {
+    pub fn new(selection: Selection) -> Self {
+        Self {
+            selection,
+            matches: Vec::new(),
+            bar: Match { other: usize::MAX, score: selection.threshold, value: 0.0 },
+        }
+    }
+
+    /// No lower score can still be reported.
+    pub fn floor(&self) -> f64 {
+        self.bar.score
+    }
+
+    #[inline]
+    pub fn offer(&mut self, found: Match) {
+        if better_first(&found, &self.bar).is_gt() {
+            return;
+        }
+        self.matches.push(found);
+        if let Some(best) = self.selection.best.filter(|&best| self.matches.len() / 2 >= best) {
+            self.bar = *self.matches.select_nth_unstable_by(best - 1, better_first).1;
+            self.matches.truncate(best);
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Match> {
+        match self.selection.input_order {
+            true => self.matches.sort_unstable_by_key(|found| found.other),
+            false => self.matches.sort_unstable_by(better_first),
+        }
+        self.matches.truncate(self.selection.best.unwrap_or(usize::MAX));
+        self.matches
+    }
+}
