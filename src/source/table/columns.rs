@@ -9,7 +9,7 @@ use crate::source::found::{Findings, Found};
 use crate::source::{Document, Options, html};
 
 /// Where there is no `text`, a table's only column with one of these names is taken for it.
-const TEXT_SYNONYMS: &[&str] = &["body", "content", "contents", "full_text", "fulltext"];
+const TEXT_SYNONYMS: &[&str] = &["body", "content", "full_text", "fulltext"];
 const MOST_COLUMNS_LISTED: usize = 40;
 
 /// A column, or a field of the JSON object in it.

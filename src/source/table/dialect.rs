@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::Read;
 
-use super::columns::{find_id, find_text, no_text_column};
+use super::columns::{find, find_id, find_text, no_text_column};
 use super::guard::{self, Guarded, Syntax};
 use crate::error::{Error, Result};
 use crate::source::Options;
@@ -28,8 +28,9 @@ pub(crate) fn starts_a_table(start: &str, options: &Options) -> bool {
         header_row(&rows, options).is_some_and(|at| {
             let header = &rows[at];
             let is_a_grid = rows.get(at + 1).is_some_and(|row| row.len() == header.len());
+            let is_an_export = delimiter == b'\t' && at == 0 && find(header, "text").is_some();
             let is_no_prose =
-                find_id(header, options).is_some() || options.text_field.is_some() || (delimiter == b'\t' && at == 0);
+                find_id(header, options).is_some() || options.text_field.is_some() || is_an_export;
             filled(header) > 1 && is_a_grid && is_no_prose
         })
     })

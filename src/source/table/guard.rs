@@ -99,7 +99,8 @@ impl<R> Guarded<R> {
             self.quote_line = self.line;
         }
         self.line += u64::from(byte == b'\r' || (byte == b'\n' && self.previous != b'\r'));
-        self.row_size += usize::from(after != State::RowStart);
+        // Blank lines count too, so that a stream of nothing else comes to an end.
+        self.row_size += 1;
         self.row_cells += usize::from(after == State::CellStart);
         (self.state, self.previous) = (after, byte);
         // Within one line a misplaced quote costs only the quote.

@@ -1,11 +1,13 @@
 //! JSON lines and JSON arrays, through the record reader that every command uses.
 
-use std::io;
+use std::io::{self, Read, Write};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
 
 use super::columns::{Columns, Place, find, find_text, no_text_column};
 use crate::error::{Error, Result};
 use crate::jsonl::{ReadOptions, Record, Skipped};
-use crate::source::Options;
+use crate::source::{Options, bounded};
 use crate::source::charset::Utf8Reader;
 use crate::source::document::Cell;
 use crate::source::found::{Findings, Found};
@@ -13,6 +15,8 @@ use crate::source::open::{Opened, records_in};
 
 /// Records may lack a text, but a file where this many at the top do is refused.
 const MOST_HELD_BACK: usize = 1_000;
+/// More than the pipe and the record reader's buffer hold.
+const BYTES_UNDER_WAY: usize = 8 << 20;
 
 struct Row {
     position: u64,
@@ -49,32 +53,49 @@ pub(in crate::source) fn read(opened: Opened, options: &Options, findings: &mut 
 
 /// The record reader takes files, so the decoded bytes reach it through a pipe.
 fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> Result<()>) -> Result<Skipped> {
-    let (name, hints) = (opened.name.clone(), opened.hints);
+    let (name, hints, max_record) = (opened.name.clone(), opened.hints, options.max_size);
     let failed = |error| Error::io(&name, error);
     let (output, mut input) = io::pipe().map_err(failed)?;
-    // Opening a pipe by its name waits for a writer, so this one stays until that is done.
-    let still_open = input.try_clone().map_err(failed)?;
-    let feeder = std::thread::Builder::new()
-        .spawn(move || {
-            // A space to start with gives `Stream::open` the first bytes that it waits for.
-            io::copy(&mut io::Read::chain(&[b' '; 8][..], Utf8Reader::new(opened, hints)), &mut input)
-        })
-        .map_err(failed)?;
-    let records = records_in(&output, &name, ReadOptions { skip_bad: true, max_record: options.max_size })?;
-    drop((output, still_open));
+    // `Stream::open` waits for its first bytes.
+    input.write_all(&[b' '; 8]).map_err(failed)?;
+    let records = records_in(&output, &name, ReadOptions { skip_bad: true, max_record })?;
+    drop(output);
+
+    let since_a_record = Arc::new(AtomicUsize::new(0));
+    let mut content = Fruitful { input: Utf8Reader::new(opened, hints), since_a_record: since_a_record.clone(), max_record };
+    let (report, broke_off) = mpsc::channel();
+    let feed = move || io::copy(&mut content, &mut input).map_err(|error| report.send(error));
+    std::thread::Builder::new().spawn(feed).map_err(failed)?;
 
     let to_row = |(): &mut (), record: &Record, rows: &mut Vec<Row>| {
+        since_a_record.store(0, Relaxed);
         let members = record.object.members().iter();
-        let (names, cells) =
-            members.map(|member| (member.name.to_string(), Cell::Json(member.value.json().to_owned()))).unzip();
+        let (names, cells) = members.map(|member| (member.name.to_string(), Cell::Json(member.value.json().to_owned()))).unzip();
         rows.push(Row { position: record.position, names, cells });
         Ok(())
     };
     let skipped = records.process(1, || (), to_row, |rows| rows.into_iter().try_for_each(&mut each));
     // A stream that broke off also leaves a bad record, which is not the cause.
-    match (skipped.is_ok() || feeder.is_finished()).then(|| feeder.join()) {
-        Some(Ok(Err(error))) if error.kind() != io::ErrorKind::BrokenPipe => Err(failed(error)),
+    match broke_off.try_recv() {
+        Ok(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(failed(error)),
         _ => skipped,
+    }
+}
+
+/// Ends a stream that yields no records: the record reader would skip a line without end for ever.
+struct Fruitful<R> {
+    input: R,
+    since_a_record: Arc<AtomicUsize>,
+    max_record: usize,
+}
+
+impl<R: Read> Read for Fruitful<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        if self.since_a_record.fetch_add(count, Relaxed) > self.max_record.saturating_add(BYTES_UNDER_WAY) {
+            return Err(io::Error::other(bounded::too_large(self.max_record).context("a record").to_string()));
+        }
+        Ok(count)
     }
 }
 

@@ -48,7 +48,7 @@ pub(in crate::source) fn read(mut opened: Opened, options: &Options, findings: &
         return Err(Error::usage("--sql takes one statement that only reads, such as SELECT").context(name));
     }
 
-    let names: Vec<_> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let names: Vec<_> = statement.column_names().map(str::to_owned).collect();
     let is_steno = table.is_some_and(|table| is_steno(&table, &names))
         && options.text_field.as_ref().is_none_or(|field| field == "content");
     let steno = Options { text_field: Some("content".into()), html_column: true, main_text: false, ..options.clone() };

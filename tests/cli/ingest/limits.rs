@@ -27,6 +27,8 @@ fn gzip_that_inflates_without_end() {
     refuses("", "bomb.txt.gz", gzip_bomb(2_000), "larger than 256M");
     let table = [super::gzip("id,text\n1,"), gzip_bomb(2_000)].concat();
     refuses("--max-record 2M", "bomb.csv.gz", table, ":2: larger than 2M");
+    let record = [super::gzip("{\"text\":\""), gzip_bomb(2_000)].concat();
+    refuses("--max-record 2M", "bomb.jsonl.gz", record, "a record: larger than 2M");
     let database = [super::gzip("SQLite format 3\0"), gzip_bomb(2_000)].concat();
     refuses("--max-record 2M", "bomb.db.gz", database, "larger than 2M");
 }

@@ -64,6 +64,13 @@ fn unquoted_tables_keep_their_quotes_and_commas() {
 }
 
 #[test]
+fn prose_that_looks_a_little_like_a_table_stays_a_text() {
+    for text in ["Content\tPage\nPreface\t1\n", "Pictures, text, sound\nRed, green, blue\n"] {
+        assert_eq!(Scratch::new().write("a.txt", text).records("ingest a.txt")[0]["text"], text);
+    }
+}
+
+#[test]
 fn the_text_column_is_evident_or_asked_for() {
     let scratch = Scratch::new();
     scratch.write("unclear.csv", "Term 2;;\nname;kind;answer\nAda;text;Yes\n").write("post.csv", "title,Body\nT,B\n");
