@@ -25,6 +25,8 @@ const BLOCK: usize = 64;
 const SEGMENT_BLOCKS: usize = 1 << 13;
 /// Few enough postings to sort inside the cache.
 const SHARD_POSTINGS: usize = 1 << 14;
+/// Up to four shards are quicker to sort as one than to separate first.
+const MOST_BITS_SORTED_TOGETHER: u32 = 2;
 /// Sorting holds a bucket twice, and several results wait for their turn.
 const COPIES_WHILE_SORTING: usize = 6;
 
@@ -136,10 +138,16 @@ impl Postings {
                 })?;
             }
             let mut result = U::default();
-            let mut sort_shard = |shard| work(shards.sort(shard, shard_bits), &mut result);
-            match part_bits {
-                0 => sort_shard(loaded),
-                _ => parts.partition(loaded, job_bits, part_bits).for_each(sort_shard),
+            if part_bits <= MOST_BITS_SORTED_TOGETHER {
+                let mut rest = shards.sort(loaded, job_bits);
+                for part in 0..1 << part_bits {
+                    let len = rest.partition_point(|posting| digit(posting.hash, job_bits, part_bits) == part);
+                    work(rest.split_off(..len).unwrap_or_default(), &mut result);
+                }
+            } else {
+                parts
+                    .partition(loaded, job_bits, part_bits)
+                    .for_each(|part| work(shards.sort(part, shard_bits), &mut result));
             }
             progress::advance(loaded.len());
             Ok(result)
@@ -243,7 +251,9 @@ mod tests {
         let all: Vec<_> = (0..40_000).map(|doc| Posting { hash: hash(), doc }).collect();
         let mut expected = all.clone();
         expected.sort_by_key(|posting| posting.hash);
-        for (bytes, shard_bits, threads) in [(1 << 30, 0, 1), (1 << 30, 10, 3), (20_000, 3, 2), (40_000, 10, 2)] {
+        for (bytes, shard_bits, threads) in
+            [(1 << 30, 0, 1), (1 << 30, 10, 3), (20_000, 3, 2), (40_000, 10, 2), (1 << 30, 11, 1)]
+        {
             let mut postings = Postings::new(Budget { bytes, ..Budget::default() }).unwrap();
             postings.extend(all.iter().copied()).unwrap();
             let mut shards: Vec<Vec<Posting>> = Vec::new();

@@ -138,6 +138,7 @@ impl Index {
             for (&hash, (layout, slots)) in batch.iter().zip(&mut probes) {
                 *slots = layout.slots(&self.file, layout.cell_of(hash))?;
                 prefetch(slots.as_ptr());
+                prefetch(slots.as_ptr_range().end);
             }
             for (&hash, (layout, slots)) in batch.iter().zip(&probes) {
                 layout.find(&self.file, slots, hash)?.into_iter().for_each(&mut each);

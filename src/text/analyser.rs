@@ -1,16 +1,10 @@
-//! Finds the runs of word bytes in a text, and gives their words in the form that the caller needs.
-//!
-//! A run ends only at ASCII that is no part of a word, where normalising cannot join anything, so
-//! each run can be analysed, and cached, by itself.
-
-use std::ops::Range;
+//! Gives a text's words in the form that the caller needs.
 
 use super::StopList;
-use super::cache::{Cache, LONGEST_RUN, Rules, Token};
+use super::cache::{Cache, Rules, Token};
 use super::dehyphenate::Joined;
 use crate::error::{Error, Result};
 use crate::recipe::{Analysis, Recipe, StopWords};
-use crate::sys::simd::{is_word_byte, word_mask};
 
 /// A word and its place.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,7 +26,7 @@ pub(crate) struct Analyser {
 }
 
 impl Analyser {
-    /// Fails only if the analysis names a user's stop list, and `custom` is not that list.
+    /// Fails if the analysis names a user's stop list, and `custom` is not that list.
     pub fn new(analysis: Analysis, custom: Option<&StopList>) -> Result<Self> {
         let rules = match (analysis.stop_words, custom) {
             (StopWords::Standard, _) => Rules::new(analysis, &StopList::standard(analysis.language)),
@@ -45,62 +39,47 @@ impl Analyser {
                 )));
             }
         };
-        Ok(Self { cache: Cache::new(rules), joined: analysis.dehyphenate.then(Joined::default) })
+        Ok(Self { cache: Cache::new(rules)?, joined: analysis.dehyphenate.then(Joined::default) })
     }
 
     /// Appends the hash of every token. This is the hot path of most runs.
     pub fn token_hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
-        let (text, cache) = (prepare(&mut self.joined, text), &mut self.cache);
-        for run in Runs::new(text) {
-            if run.len() > LONGEST_RUN {
-                cache.rules.apply(&text[run], |token| hashes.extend((!token.stop).then_some(token.hash)));
-                continue;
+        let text = prepare(&mut self.joined, text);
+        self.cache.for_each_run(text, |cache, run, slot| match slot {
+            Some(slot) if slot.kept <= 1 => {
+                // No branch on stop words: they are too common and too irregular to predict.
+                let len = hashes.len();
+                hashes.push(slot.hash);
+                hashes.truncate(len + usize::from(slot.kept));
             }
-            let slot = cache.get(text, run);
-            if slot.kept > 1 {
-                hashes.extend(cache.kept_stems(slot).map(super::hash_text));
-                continue;
-            }
-            // No branch on stop words: they are too common and too irregular to predict.
-            let len = hashes.len();
-            hashes.push(slot.hash);
-            hashes.truncate(len + usize::from(slot.kept));
-        }
+            _ => cache.tokens(&text[run], slot, &mut |token| hashes.extend((!token.stop).then_some(token.hash))),
+        });
     }
 
     /// Calls `each` with every token.
     pub fn tokens(&mut self, text: &str, mut each: impl FnMut(&str)) {
-        let (text, cache) = (prepare(&mut self.joined, text), &mut self.cache);
-        for run in Runs::new(text) {
-            if run.len() > LONGEST_RUN {
-                cache
-                    .rules
-                    .apply(&text[run], |token| (!token.stop).then_some(token.stem).into_iter().for_each(&mut each));
-            } else {
-                let slot = cache.get(text, run);
-                cache.kept_stems(slot).for_each(&mut each);
-            }
-        }
+        let text = prepare(&mut self.joined, text);
+        self.cache.for_each_run(text, |cache, run, slot| match slot {
+            Some(slot) if slot.kept == 0 => {}
+            Some(slot) => cache.kept_stems(slot).for_each(&mut each),
+            None => cache.tokens(&text[run], None, &mut |token| {
+                (!token.stop).then_some(token.stem).into_iter().for_each(&mut each)
+            }),
+        });
     }
 
     /// Calls `each` with every word, stop words too, in text order.
     pub fn words(&mut self, text: &str, mut each: impl FnMut(Word)) {
         prepare(&mut self.joined, text);
-        let (joined, cache) = (self.joined.as_ref(), &mut self.cache);
+        let joined = self.joined.as_ref();
         let text = joined.map_or(text, |joined| &joined.text);
         let original = |at| joined.map_or(at, |joined| joined.original(at));
-        for run in Runs::new(text) {
+        self.cache.for_each_run(text, |cache, run, slot| {
             let base = run.start;
-            let place = |Token { hash, stop, place, .. }: Token| {
+            cache.tokens(&text[run], slot, &mut |Token { hash, stop, place, .. }| {
                 each(Word { start: original(base + place.start), end: original(base + place.end - 1) + 1, hash, stop });
-            };
-            if run.len() > LONGEST_RUN {
-                cache.rules.apply(&text[run], place);
-            } else {
-                let slot = cache.get(text, run);
-                cache.tokens(slot).for_each(place);
-            }
-        }
+            });
+        });
     }
 }
 
@@ -109,45 +88,6 @@ fn prepare<'a>(joined: &'a mut Option<Joined>, text: &'a str) -> &'a str {
         joined.fill(text);
         &joined.text
     })
-}
-
-/// The maximal runs of word bytes, read off bit masks of 64 bytes at a time.
-struct Runs<'a> {
-    text: &'a [u8],
-    block: usize,
-    next_block: usize,
-    starts: u64,
-    ends: u64,
-}
-
-impl<'a> Runs<'a> {
-    fn new(text: &'a str) -> Self {
-        Self { text: text.as_bytes(), block: 0, next_block: 0, starts: 0, ends: 0 }
-    }
-}
-
-impl Iterator for Runs<'_> {
-    type Item = Range<usize>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Range<usize>> {
-        while self.ends == 0 {
-            self.block = self.next_block;
-            let rest = self.text.get(self.block..)?;
-            let mask = word_mask(rest);
-            if mask == u64::MAX {
-                self.next_block += rest.iter().take_while(|&&byte| is_word_byte(byte)).count();
-                return Some(self.block..self.next_block);
-            }
-            (self.starts, self.ends) = (mask & !(mask << 1), !mask & (mask << 1));
-            // The next block starts with the run that this one cuts off.
-            self.next_block += 64 - mask.leading_ones() as usize;
-        }
-        let run = self.block + self.starts.trailing_zeros() as usize..self.block + self.ends.trailing_zeros() as usize;
-        self.starts &= self.starts - 1;
-        self.ends &= self.ends - 1;
-        Some(run)
-    }
 }
 
 #[cfg(test)]
@@ -186,7 +126,7 @@ mod tests {
 
     #[test]
     fn answers_outlast_a_full_cache() {
-        let numbers: Vec<String> = (0..170_000).chain(0..99).map(|number| number.to_string()).collect();
+        let numbers: Vec<String> = (0..180_000).chain(0..99).map(|number| number.to_string()).collect();
         let mut tokens = Vec::new();
         plain(false).tokens(&numbers.join(" "), |token| tokens.push(token.to_owned()));
         assert!(tokens == numbers);

@@ -42,6 +42,10 @@ impl Folder {
         Self { turkic: language.code() == "tr", traits: Vec::new(), word: OpenWord::default() }
     }
 
+    pub fn is_turkic(&self) -> bool {
+        self.turkic
+    }
+
     /// Calls `each` with every folded word and its bytes in `text`.
     ///
     /// A character and what attaches to it are folded together and apart from the rest. That

@@ -5,6 +5,7 @@ mod cache;
 mod dehyphenate;
 mod fold;
 mod ngram;
+mod runs;
 mod stem;
 mod stop_list;
 

@@ -77,6 +77,20 @@ fn kept_lines_are_the_input_s_bytes_and_every_record_is_counted() {
 }
 
 #[test]
+fn a_file_of_mixed_forms_comes_out_as_it_does_from_a_pipe() {
+    let scratch = Scratch::new();
+    let long = format!("{{\"text\":\"b\",\"pad\":\"{}\"}}\r\n", "-".repeat(600_000));
+    let docs = format!(
+        "{{\"text\":\"x\"}}\n\n{{\n \"text\": \"y\"\n}}\n\u{feff}{long}{{\"text\":\"x\"}}\n{{\"text\":\"c\"}}\n{{\"text\":\"z\"}}"
+    );
+    let expected = format!("{{\"text\":\"x\"}}\n{{\"text\":\"y\"}}\n{long}{{\"text\":\"c\"}}\n{{\"text\":\"z\"}}\n");
+    scratch.write("docs", docs);
+    for line in ["dedup -l none docs", "dedup -l none <(cat docs)"] {
+        assert!(scratch.ok(line).stdout == expected, "{line}");
+    }
+}
+
+#[test]
 fn annotating_loses_no_field() {
     let scratch = Scratch::new();
     scratch.write("docs", "{\"id\":\"a\",\"text\":\"fox\",\"cluster\":\"x\"}\n{\"id\":\"a\",\"text\":\"fox\"}");

@@ -29,8 +29,7 @@ pub(crate) fn starts_a_table(start: &str, options: &Options) -> bool {
             let header = &rows[at];
             let is_a_grid = rows.get(at + 1).is_some_and(|row| row.len() == header.len());
             let is_an_export = delimiter == b'\t' && at == 0 && find(header, "text").is_some();
-            let is_no_prose =
-                find_id(header, options).is_some() || options.text_field.is_some() || is_an_export;
+            let is_no_prose = find_id(header, options).is_some() || options.text_field.is_some() || is_an_export;
             filled(header) > 1 && is_a_grid && is_no_prose
         })
     })

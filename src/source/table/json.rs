@@ -7,11 +7,11 @@ use std::sync::{Arc, mpsc};
 use super::columns::{Columns, Place, find, find_text, no_text_column};
 use crate::error::{Error, Result};
 use crate::jsonl::{ReadOptions, Record, Skipped};
-use crate::source::{Options, bounded};
 use crate::source::charset::Utf8Reader;
 use crate::source::document::Cell;
 use crate::source::found::{Findings, Found};
 use crate::source::open::{Opened, records_in};
+use crate::source::{Options, bounded};
 
 /// Records may lack a text, but a file where this many at the top do is refused.
 const MOST_HELD_BACK: usize = 1_000;
@@ -62,7 +62,8 @@ fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> 
     drop(output);
 
     let since_a_record = Arc::new(AtomicUsize::new(0));
-    let mut content = Fruitful { input: Utf8Reader::new(opened, hints), since_a_record: since_a_record.clone(), max_record };
+    let mut content =
+        Fruitful { input: Utf8Reader::new(opened, hints), since_a_record: since_a_record.clone(), max_record };
     let (report, broke_off) = mpsc::channel();
     let feed = move || io::copy(&mut content, &mut input).map_err(|error| report.send(error));
     std::thread::Builder::new().spawn(feed).map_err(failed)?;
@@ -70,7 +71,8 @@ fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> 
     let to_row = |(): &mut (), record: &Record, rows: &mut Vec<Row>| {
         since_a_record.store(0, Relaxed);
         let members = record.object.members().iter();
-        let (names, cells) = members.map(|member| (member.name.to_string(), Cell::Json(member.value.json().to_owned()))).unzip();
+        let (names, cells) =
+            members.map(|member| (member.name.to_string(), Cell::Json(member.value.json().to_owned()))).unzip();
         rows.push(Row { position: record.position, names, cells });
         Ok(())
     };
