@@ -176,3 +176,20 @@ fn the_proxy_for_the_scheme_is_used_unless_no_proxy_says_not() {
         assert_eq!(Scratch::new().records(&line)[0]["text"], text, "{settings}");
     }
 }
+
+#[test]
+fn other_commands_read_their_operands_as_ingest_does() {
+    let page = "<script>unseen</script><p>Placed apart, naïvely.<p>Second line. Invisible, as OCR leaves it.";
+    let server = Server::start(move |request| {
+        request.send(200, &["Content-Encoding: gzip", "Content-Type: text/html"], gzip(page))
+    });
+    let scratch = with_fixtures();
+    scratch
+        .write("page.html", page)
+        .write("rows.csv", "id;text\n1;Placed apart, naïvely.\n2;Second line.\n3;Invisible, as OCR leaves it.");
+    let value = |line: &str| scratch.ok(&server.line(line)).stdout.trim().parse::<f64>().unwrap();
+    assert_eq!(value("cosine --value SERVER pages.pdf"), 1.0);
+    assert_eq!(value("cosine --value SERVER rows.csv"), 1.0);
+    assert_eq!(value("ncd --value SERVER page.html"), value("ncd --value page.html page.html"));
+    scratch.fails("cosine pages.pdf scanned.pdf", 1, &["scanned.pdf: a scanned PDF"]);
+}
