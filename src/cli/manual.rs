@@ -48,5 +48,5 @@ pub(crate) fn check<C: Command>() {
         std::fs::write(&path, &page).unwrap();
     }
     let committed = std::fs::read_to_string(path).unwrap_or_default();
-    assert!(committed == page, "{name} is stale: run `UPDATE_MAN=1 cargo test --lib man_page`");
+    assert!(committed == page, "{name} is stale: run `UPDATE_MAN=1 cargo test man_page`");
 }

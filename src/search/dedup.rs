@@ -41,17 +41,21 @@ pub(crate) fn drop_duplicates(
     for_each_wave(overlaps, &queue, (&budget.share(4), threads), linker, |wave| {
         let kept = &mut kept[..];
         for turn in wave.turns.clone() {
-            let (doc, links) = (queue[turn], wave.links(turn));
-            links.iter().for_each(|link| prefetch(&kept[link.range().start]));
-            let mut lists = Vec::with_capacity(links.len());
+            let (doc, links) = (queue[turn], wave.links(turn).flatten());
+            links.clone().for_each(|link| prefetch(&kept[link.range().start]));
+            let mut lists = Vec::with_capacity(overlaps.shared[doc as usize] as usize);
             let kept_in = |start: usize| &kept[start + 1..][..kept[start] as usize];
-            lists.extend(links.iter().map(|link| kept_in(link.range().start)).filter(|list| !list.is_empty()));
+            links
+                .clone()
+                .map(|link| kept_in(link.range().start))
+                .filter(|list| !list.is_empty())
+                .for_each(|list| lists.push(list));
             found.clear();
             let query = Query { scoring, size: sizes[doc as usize], least_size };
             counter.search(query, &mut lists, |other| Ok(sizes[queue[other as usize] as usize]), &mut found)?;
             match found.hits.iter().map(|&hit| Hit { doc: queue[hit.doc as usize], ..hit }).min_by(Hit::best_first) {
                 Some(best) => dropped.push((doc, best)),
-                None => links.iter().for_each(|link| join(&mut kept[link.range()], turn as u32)),
+                None => links.for_each(|link| join(&mut kept[link.range()], turn as u32)),
             }
             progress::advance(1);
         }

@@ -7,12 +7,16 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::Overlaps;
+use super::overlaps::Section;
 use crate::error::{Error, Result};
 use crate::index::{Doc, MOST_DOCUMENTS};
 use crate::parallel;
+use crate::sys::simd::prefetch;
 use crate::sys::{Budget, Slab};
 
 const LEN_BITS: u32 = MOST_DOCUMENTS.ilog2() + 1;
+/// With one more document's, a wave's links can still be counted in 32 bits.
+const MOST_LINKS: usize = 1 << 30;
 
 /// A stretch of an array that is laid out like [`Overlaps::docs`].
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -32,11 +36,11 @@ impl Link {
     }
 }
 
-/// The links of some consecutive turns.
+/// A wave's links into one section of the lists.
 struct Part {
-    turns: Range<usize>,
     links: Slab<Link>,
-    stretches: Vec<Range<usize>>,
+    /// Where each turn's links are.
+    stretches: Vec<Range<u32>>,
 }
 
 /// The links of the documents whose turn is in `turns`.
@@ -46,9 +50,12 @@ pub(super) struct Wave {
 }
 
 impl Wave {
-    pub fn links(&self, turn: usize) -> &[Link] {
-        let part = &self.parts[self.parts.partition_point(|part| part.turns.end <= turn)];
-        &part.links[part.stretches[turn - part.turns.start].clone()]
+    /// One document's links, in a few pieces.
+    pub fn links(&self, turn: usize) -> impl Iterator<Item = &[Link]> + Clone {
+        self.parts.iter().map(move |part| {
+            let stretch = &part.stretches[turn - self.turns.start];
+            &part.links[stretch.start as usize..stretch.end as usize]
+        })
     }
 }
 
@@ -68,49 +75,48 @@ pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
     }
     let mut turn_of = vec![u32::MAX; overlaps.sizes.len()];
     queue.iter().zip(0..).for_each(|(&doc, turn)| turn_of[doc as usize] = turn);
-    let links_of = |turn: usize| overlaps.shared[queue[turn] as usize] as usize;
-    let total: usize = (0..queue.len()).map(links_of).sum();
-    let part_links = total.min(budget.bytes / size_of::<Link>()).div_ceil(threads);
-
-    let build = |turns: Range<usize>| {
+    let build = |section: &Section, turns: Range<usize>| {
         let (mut stretches, mut end) = (Vec::with_capacity(turns.len()), 0);
-        for turn in turns.clone() {
+        for &doc in &queue[turns.clone()] {
             stretches.push(end..end);
-            end += links_of(turn);
+            end += section.shared[doc as usize];
         }
-        let mut slab = Slab::zeroed(end)?;
+        let mut slab = Slab::zeroed(end as usize)?;
         let links = &mut slab[..];
-        for (start, list) in overlaps.lists() {
+        for (start, list) in overlaps.lists_of(section) {
             let link_at = linker(start, list);
             for (place, &doc) in list.iter().enumerate() {
                 if let Some(stretch) = stretches.get_mut((turn_of[doc as usize] as usize).wrapping_sub(turns.start)) {
                     let link = link_at(place);
-                    links[stretch.end] = link;
-                    stretch.end += usize::from(!link.range().is_empty());
+                    links[stretch.end as usize] = link;
+                    stretch.end += u32::from(!link.range().is_empty());
+                    // The document's next link comes too late for the processor to foresee it.
+                    prefetch(links.as_ptr().wrapping_add(stretch.end as usize + 4));
                 }
             }
         }
-        Ok(Part { turns, links: slab, stretches })
+        Ok(Part { links: slab, stretches })
     };
 
+    let most_links = (budget.bytes / size_of::<Link>()).clamp(1, MOST_LINKS);
     let mut next = 0;
     while next < queue.len() {
-        let mut wave = Wave { turns: next..next, parts: Vec::new() };
-        let mut jobs = Vec::new();
-        while jobs.len() < threads && next < queue.len() {
-            let (first, mut links) = (next, 0);
-            while next < queue.len() && (links < part_links || next == first) {
-                links += links_of(next);
-                next += 1;
-            }
-            jobs.push(first..next);
+        let (first, mut links) = (next, 0);
+        while next < queue.len() && links < most_links {
+            links += overlaps.shared[queue[next] as usize] as usize;
+            next += 1;
         }
-        wave.turns.end = next;
-        let keep = |part| {
-            wave.parts.push(part);
-            Ok(())
-        };
-        parallel::ordered(threads, jobs.into_iter(), || (), |(), turns, emit| emit(build(turns)?), keep)?;
+        let mut wave = Wave { turns: first..next, parts: Vec::new() };
+        parallel::ordered(
+            threads,
+            0..overlaps.sections.len(),
+            || (),
+            |(), section, emit| emit(build(&overlaps.sections[section], first..next)?),
+            |part| {
+                wave.parts.push(part);
+                Ok(())
+            },
+        )?;
         each(&wave)?;
     }
     Ok(())

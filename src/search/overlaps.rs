@@ -3,10 +3,15 @@
 //! Comparing a collection with itself needs no dictionary: once postings are sorted, hashes and
 //! the n-grams of a single document have no further use.
 
+use std::ops::Range;
+
 use super::Boilerplate;
 use crate::error::Result;
 use crate::index::{Doc, Posting, Postings};
 use crate::sys::{Budget, Bytes, Spool};
+
+/// Each section costs memory for every document.
+const MOST_SECTIONS: usize = 4;
 
 pub(crate) struct Overlaps {
     /// Each document's distinct n-grams, less the boilerplate.
@@ -16,6 +21,16 @@ pub(crate) struct Overlaps {
     /// Every document's own number, so that any one is a slice too; then the lists, end to end.
     docs: Bytes,
     list_lens: Bytes,
+    pub(super) sections: Vec<Section>,
+}
+
+/// Consecutive lists, which one thread can go through by itself.
+pub(super) struct Section {
+    lists: Range<usize>,
+    /// Where its first list starts in [`Overlaps::docs`].
+    start: usize,
+    /// How many of its lists each document is in.
+    pub shared: Vec<u32>,
 }
 
 /// What some shards hold.
@@ -25,10 +40,12 @@ struct Grouped {
     list_lens: Vec<u32>,
     /// A document for every posting of boilerplate.
     removed: Vec<Doc>,
+    postings: usize,
 }
 
 impl Grouped {
     fn add(&mut self, sorted: &[Posting], boilerplate: &Boilerplate, most: usize) {
+        self.postings += sorted.len();
         if boilerplate.ignored.is_empty() && sorted.len() <= most {
             return self.add_all(sorted);
         }
@@ -74,18 +91,32 @@ impl Overlaps {
         let most = boilerplate.max_df.map_or(usize::MAX, |max_df| max_df.of(sizes.len()));
         let (mut docs, mut list_lens) = (Spool::new(budget.share(4))?, Spool::new(budget.share(16))?);
         docs.append(bytemuck::cast_slice(&(0..sizes.len() as Doc).collect::<Vec<_>>()))?;
-        let mut shared = vec![0; sizes.len()];
+        let (section_postings, mut done) = (postings.len().div_ceil(threads.min(MOST_SECTIONS)), 0);
+        let mut sections: Vec<Section> = Vec::new();
         postings.into_shards(
             threads,
             |sorted, grouped: &mut Grouped| grouped.add(sorted, boilerplate, most),
             |grouped| {
-                grouped.docs.iter().for_each(|&doc| shared[doc as usize] += 1);
+                if grouped.postings > 0 && done >= sections.len() * section_postings {
+                    let first = list_lens.len() / size_of::<u32>();
+                    sections.push(Section {
+                        lists: first..first,
+                        start: docs.len() / size_of::<Doc>(),
+                        shared: vec![0; sizes.len()],
+                    });
+                }
+                done += grouped.postings;
+                if let Some(section) = sections.last_mut() {
+                    grouped.docs.iter().for_each(|&doc| section.shared[doc as usize] += 1);
+                    section.lists.end += grouped.list_lens.len();
+                }
                 grouped.removed.iter().for_each(|&doc| sizes[doc as usize] = sizes[doc as usize].saturating_sub(1));
                 docs.append(bytemuck::cast_slice(&grouped.docs))?;
                 list_lens.append(bytemuck::cast_slice(&grouped.list_lens))
             },
         )?;
-        Ok(Self { sizes, shared, docs: docs.finish()?, list_lens: list_lens.finish()? })
+        let shared = (0..sizes.len()).map(|doc| sections.iter().map(|section| section.shared[doc]).sum()).collect();
+        Ok(Self { sizes, shared, docs: docs.finish()?, list_lens: list_lens.finish()?, sections })
     }
 
     pub(super) fn docs(&self) -> &[Doc] {
@@ -94,8 +125,12 @@ impl Overlaps {
 
     /// Each list, with where it starts in [`docs`](Self::docs).
     pub(super) fn lists(&self) -> impl Iterator<Item = (usize, &[Doc])> {
-        let (docs, mut next) = (self.docs(), self.sizes.len());
-        bytemuck::cast_slice::<u8, u32>(&self.list_lens).iter().map(move |&len| {
+        self.sections.iter().flat_map(|section| self.lists_of(section))
+    }
+
+    pub(super) fn lists_of(&self, section: &Section) -> impl Iterator<Item = (usize, &[Doc])> {
+        let (docs, mut next) = (self.docs(), section.start);
+        bytemuck::cast_slice::<u8, u32>(&self.list_lens)[section.lists.clone()].iter().map(move |&len| {
             let start = next;
             next += len as usize;
             (start, &docs[start..next])

@@ -54,9 +54,11 @@ pub(crate) fn self_join(
                 for turn in turns {
                     let doc = queue[turn];
                     lists.clear();
-                    lists.extend(
-                        wave.links(turn).iter().map(|link| &docs[link.range()]).inspect(|list| prefetch(list.as_ptr())),
-                    );
+                    for links in wave.links(turn) {
+                        lists.extend(
+                            links.iter().map(|link| &docs[link.range()]).inspect(|list| prefetch(list.as_ptr())),
+                        );
+                    }
                     found.clear();
                     let size_of = |other| Ok(if other == doc { 0 } else { sizes[other as usize] });
                     counter.search(Query { scoring, size: sizes[doc as usize], least_size }, lists, size_of, found)?;
