@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::tuning::Limits;
+use super::seeds::common_prefix;
+use super::tuning::{Limits, MARGIN};
 use super::words::Words;
 use super::{Offsets, Passage, Ranges, SIDES};
 
@@ -13,7 +14,7 @@ pub(super) fn passages(words: &[Words; 2], found: &[Ranges], limits: &Limits) ->
     }
     let offsets = words.each_ref().map(|words| Offsets::code_points(words.text));
     let place = |ranges: &Ranges| {
-        let ranges = with_last_character(words, ranges.clone());
+        let ranges = with_last_character(words, with_equal_words(words, ranges));
         let bytes = with_punctuation(words, &ranges);
         let chars = SIDES.map(|side| offsets[side].of_bytes(&bytes[side]));
         let long_enough = SIDES.into_iter().all(|side| limits.is_long_enough(chars[side].len(), ranges[side].len()));
@@ -29,6 +30,14 @@ pub(super) fn passages(words: &[Words; 2], found: &[Ranges], limits: &Limits) ->
     let mut passages: Vec<_> = found.iter().filter_map(place).collect();
     passages.sort_by_key(|passage| (passage.query_start, passage.match_start));
     passages
+}
+
+/// Takes back the few verbatim words that an edge may have given up to fall between sentences.
+fn with_equal_words(words: &[Words; 2], ranges: &Ranges) -> Ranges {
+    let before = |side: usize| words[side].terms[..ranges[side].start].iter().rev().take(MARGIN);
+    let after = |side: usize| words[side].terms[ranges[side].end..].iter().take(MARGIN);
+    let (lead, trail) = (common_prefix(before(0), before(1)), common_prefix(after(0), after(1)));
+    ranges.clone().map(|range| range.start - lead..range.end + trail)
 }
 
 /// In scripts without spaces a term is two characters, so a copy's last one is still to be added.

@@ -12,10 +12,6 @@ use super::{Ranges, SIDES};
 
 /// A word that comes again in a passage is half as surprising.
 const REPEAT_WEIGHT: f32 = 0.5;
-/// A close copy begins with the first stretch that scores this much by [`Support::closeness`].
-const FIRM_START: f32 = 10.0;
-/// Less than any word that differs costs, so that a verbatim copy keeps its exact edges.
-const CLOSE_SENTENCE_BONUS: f32 = 1.5;
 
 /// What the other side of a passage has for a word.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,11 +23,12 @@ enum Support {
 }
 
 impl Support {
-    fn closeness(self) -> f32 {
+    fn closeness(self, stop: bool) -> f32 {
         match self {
-            Self::Verbatim => 1.0,
-            Self::Seeded => 0.5,
-            Self::Found | Self::Nothing => -2.0,
+            Self::Verbatim | Self::Seeded => 1.0,
+            _ if stop => -0.5,
+            Self::Found => -1.0,
+            Self::Nothing => -2.0,
         }
     }
 }
@@ -67,7 +64,7 @@ impl<'a> Scales<'a> {
         for side in SIDES {
             words[side].terms.iter().for_each(|&term| counts[term as usize][side] += 1);
         }
-        let content_words = words.iter().flat_map(|words| &words.stop).filter(|stop| !**stop).count() as f32;
+        let content_words = words.iter().flat_map(|words| words.stop).filter(|stop| !**stop).count() as f32;
         Self { words, bag: vec![0; counts.len()], counts, content_words }
     }
 
@@ -90,13 +87,17 @@ impl<'a> Scales<'a> {
         }
     }
 
-    /// Cuts from both ends of one side of a close copy whatever merely resembles the other.
-    pub fn trim(&mut self, ranges: &mut Ranges, seeds: &[Seed], side: usize) {
+    /// Cuts from both ends of one side of a close copy whatever merely resembles the other:
+    /// all up to a stretch as good as a verbatim run of `run` words.
+    pub fn trim(&mut self, ranges: &mut Ranges, seeds: &[Seed], side: usize, run: usize) {
         let (words, Range { start, end }) = (&self.words[side], ranges[side].clone());
-        let scores: Vec<f32> = self.weigh(ranges, seeds, side, 0.0).iter().map(|word| word.1.closeness()).collect();
-        let bonus = |edge: usize| CLOSE_SENTENCE_BONUS * words.sentence_break(edge);
-        let first = start + weak_lead(scores.iter().zip((start..end).map(bonus)));
-        let last = end - weak_lead(scores.iter().rev().zip((start + 1..=end).rev().map(bonus)));
+        let weighed = self.weigh(ranges, seeds, side, 0.0);
+        let scores: Vec<f32> = weighed.iter().zip(start..).map(|(word, at)| word.1.closeness(words.stop[at])).collect();
+        // A copy without edits keeps its exact edges; an edited one tends to whole sentences.
+        let edited = weighed.iter().any(|word| word.1 == Support::Seeded);
+        let bonus = |edge: usize| if edited { SENTENCE_BONUS * words.sentence_break(edge) } else { 0.0 };
+        let first = start + weak_lead(scores.iter().zip((start..end).map(bonus)), run as f32);
+        let last = end - weak_lead(scores.iter().rev().zip((start + 1..=end).rev().map(bonus)), run as f32);
         if first < last {
             ranges[side] = first..last;
         }
@@ -159,20 +160,20 @@ pub(super) fn lies_in(seed: &Seed, ranges: &Ranges) -> bool {
     SIDES.into_iter().all(|side| ranges[side].contains(&seed.at(side)))
 }
 
-/// How many words come before the first firm stretch, or else before the best one. Each word
-/// comes with its score and the bonus for starting at it.
-fn weak_lead<'a>(words: impl Iterator<Item = (&'a f32, f32)>) -> usize {
-    let (mut best, mut lead, mut sum, mut start) = (f32::MIN, 0, f32::MIN, 0);
+/// How many words come before the first stretch that scores `firm`, or else before the best one.
+/// Each word comes with its score and the bonus for starting at it.
+fn weak_lead<'a>(words: impl Iterator<Item = (&'a f32, f32)>, firm: f32) -> usize {
+    let (mut best, mut lead, mut sum, mut start, mut head_start) = (f32::MIN, 0, f32::MIN, 0, 0.0);
     for (at, (score, bonus)) in words.enumerate() {
         if bonus >= sum {
-            (sum, start) = (bonus, at);
+            (sum, start, head_start) = (bonus, at, bonus);
         }
         sum += score;
+        if sum - head_start >= firm {
+            return start;
+        }
         if sum > best {
             (best, lead) = (sum, start);
-        }
-        if best >= FIRM_START {
-            break;
         }
     }
     lead

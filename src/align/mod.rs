@@ -28,7 +28,7 @@ use boilerplate::Boilerplate;
 pub(crate) use offsets::{Offsets, merged};
 pub(crate) use sets::DisjointSets;
 use tuning::Limits;
-use words::Words;
+use words::Reader;
 
 const QUERY: usize = 0;
 const MATCH: usize = 1;
@@ -82,7 +82,7 @@ pub(crate) struct Aligner<'a> {
 
 struct Tools {
     recipe: Option<Recipe>,
-    analyser: Analyser,
+    reader: Reader,
     boilerplate: Option<Boilerplate>,
 }
 
@@ -98,12 +98,13 @@ impl Tools {
         let boilerplate = (!options.ignored.is_empty()).then(|| Boilerplate::new(&options.ignored, analysis, n));
         // Stems and stop words help alignment, whatever was best for the search.
         let analysis = Analysis { no_stem: false, stop_words: StopWords::Standard, ..analysis };
-        Ok(Self { recipe, analyser: Analyser::new(analysis, None)?, boilerplate: boilerplate.transpose()? })
+        let reader = Reader::new(Analyser::new(analysis, None)?);
+        Ok(Self { recipe, reader, boilerplate: boilerplate.transpose()? })
     }
+}
 
-    fn ignored(&mut self, text: &str) -> Vec<Range<usize>> {
-        self.boilerplate.as_mut().map_or_else(Vec::new, |boilerplate| boilerplate.find(text))
-    }
+fn ignored_in(text: &str, boilerplate: &mut Option<Boilerplate>) -> Vec<Range<usize>> {
+    boilerplate.as_mut().map_or_else(Vec::new, |boilerplate| boilerplate.find(text))
 }
 
 impl<'a> Aligner<'a> {
@@ -116,9 +117,8 @@ impl<'a> Aligner<'a> {
     /// The passages, in the query's order. `recipe` is the one by which the pair was found.
     pub fn align(&mut self, texts: [&str; 2], recipe: Option<Recipe>) -> Result<Vec<Passage>> {
         let min_chars = self.options.min_chars;
-        let tools = self.tools(recipe)?;
-        let ignored = texts.map(|text| tools.ignored(text));
-        let words = Words::read(texts, &ignored, &mut tools.analyser);
+        let Tools { reader, boilerplate, .. } = self.tools(recipe)?;
+        let words = reader.read(texts, |text| ignored_in(text, boilerplate));
         if words.iter().any(|words| words.terms.is_empty()) {
             return Ok(Vec::new());
         }
@@ -128,7 +128,7 @@ impl<'a> Aligner<'a> {
 
     /// The boilerplate in `text`, as ordered byte ranges.
     pub fn ignored(&mut self, text: &str, recipe: Option<Recipe>) -> Result<Vec<Range<usize>>> {
-        if self.options.ignored.is_empty() { Ok(Vec::new()) } else { Ok(self.tools(recipe)?.ignored(text)) }
+        Ok(ignored_in(text, &mut self.tools(recipe)?.boilerplate))
     }
 
     fn tools(&mut self, recipe: Option<Recipe>) -> Result<&mut Tools> {

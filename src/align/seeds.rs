@@ -41,8 +41,8 @@ struct Run {
 
 /// Every seed once, in the query's order. `counts` tells how often each text has each term.
 pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], shortest_run: usize) -> Vec<Seed> {
-    let is_shared = |term: u32| !counts[term as usize].contains(&0);
-    let grams = words.each_ref().map(|words| shared_grams(&words.terms, shortest_run, is_shared));
+    let is_shared = |term: u32| counts[term as usize][QUERY].min(counts[term as usize][MATCH]) > 0;
+    let grams = words.each_ref().map(|words| shared_grams(words.terms, shortest_run, is_shared));
     let mut runs = Vec::new();
     for side in SIDES {
         tile(words, &grams, side, shortest_run, &mut runs);
@@ -63,7 +63,7 @@ pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], shortest_run: usize)
 
     let neighbours = SIDES.map(|side| {
         let words = &words[side];
-        neighbours(words, |at| is_shared(words.terms[at]) && !explained[side][at])
+        neighbours(words, |at| is_shared(words.terms[at]) & !explained[side][at])
     });
     pair_up(neighbours, &mut seeds);
     seeds.sort_unstable();
@@ -87,7 +87,7 @@ fn shared_grams(terms: &[u32], length: usize, is_shared: impl Fn(u32) -> bool) -
 
 /// Covers one side, left to right, with the longest runs that the other has.
 fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortest: usize, runs: &mut Vec<Run>) {
-    let (ours, theirs) = (&words[side].terms, &words[1 - side].terms);
+    let (ours, theirs) = (words[side].terms, words[1 - side].terms);
     let mut places = grams[1 - side].clone();
     places.sort_unstable();
     let mut by_hash = FxHashMap::default();
@@ -110,7 +110,7 @@ fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortes
     }
 }
 
-fn common_prefix<'a>(a: impl Iterator<Item = &'a u32>, b: impl Iterator<Item = &'a u32>) -> usize {
+pub(super) fn common_prefix<'a>(a: impl Iterator<Item = &'a u32>, b: impl Iterator<Item = &'a u32>) -> usize {
     a.zip(b).take_while(|(a, b)| a == b).count()
 }
 
@@ -121,8 +121,14 @@ struct Neighbours {
 }
 
 fn neighbours(words: &Words, is_wanted: impl Fn(usize) -> bool) -> Vec<Neighbours> {
-    let content = (0..words.len()).filter(|&at| !words.stop[at]).enumerate();
-    let wanted: Vec<(usize, usize)> = content.filter(|&(_, at)| is_wanted(at)).collect();
+    // Each wanted word's rank among the content words, and its place. No branch, as none is predictable.
+    let (mut wanted, mut count, mut rank) = (vec![(0, 0); words.len()], 0, 0);
+    for (at, &stop) in words.stop.iter().enumerate() {
+        wanted[count] = (rank, at);
+        count += usize::from(!stop & is_wanted(at));
+        rank += usize::from(!stop);
+    }
+    wanted.truncate(count);
     let mut found = Vec::new();
     for (index, &(rank, first)) in wanted.iter().enumerate() {
         for &(_, second) in wanted[index + 1..].iter().take_while(|next| next.0 - rank <= NEIGHBOURHOOD) {

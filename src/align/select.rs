@@ -51,7 +51,8 @@ pub(super) fn passages(words: &[Words; 2], limits: &Limits) -> Vec<Ranges> {
     let mut candidates = Vec::new();
     propose(&seeds, MOST_ROUNDS, limits, &mut scales, &mut candidates);
 
-    let finished = without_rivals(candidates, words).into_iter().map(|candidate| finish(candidate, &mut scales));
+    let joined = without_rivals(candidates, words).into_iter();
+    let finished = joined.map(|Candidate { ranges, seeds, .. }| trimmed(ranges, seeds, limits, &mut scales));
     let mut passages: Vec<_> = finished.filter(|passage| passage.is_convincing(limits.min_evidence)).collect();
     passages.sort_by_key(|passage| passage.ranges[QUERY].start);
     let wide = clusters(&seeds, [GAP, summary::GAP], LEAST_SUMMARY_SEEDS);
@@ -62,12 +63,17 @@ pub(super) fn passages(words: &[Words; 2], limits: &Limits) -> Vec<Ranges> {
 fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, candidates: &mut Vec<Candidate>) {
     for seeds in clusters(seeds, [GAP; 2], LEAST_SEEDS.min(limits.run)) {
         let mut ranges = extents(&seeds);
-        for side in [QUERY, MATCH, QUERY, MATCH] {
-            scales.fit(&mut ranges, &seeds, side, MARGIN, WORD_COST);
+        // Each side's edges depend on the other's, so a second round follows if any moved.
+        for _ in 0..2 {
+            let before = ranges.clone();
+            SIDES.into_iter().for_each(|side| scales.fit(&mut ranges, &seeds, side, MARGIN, WORD_COST));
+            if ranges == before {
+                break;
+            }
         }
-        let (inside, outside): (Vec<Seed>, Vec<Seed>) = seeds.into_iter().partition(|seed| lies_in(seed, &ranges));
-        let candidate = Candidate::new(ranges, inside, scales, WORD_COST);
+        let mut candidate = trimmed(ranges, seeds, limits, scales);
         if candidate.is_convincing(limits.min_evidence * PROMISING) {
+            let outside: Vec<_> = candidate.seeds.extract_if(.., |seed| !lies_in(seed, &candidate.ranges)).collect();
             candidates.push(candidate);
             // Stray seeds can chain two passages into one cluster, of which one is found so far.
             if rounds > 1 {
@@ -113,13 +119,15 @@ fn without_rivals(mut candidates: Vec<Candidate>, words: &[Words; 2]) -> Vec<Can
     kept
 }
 
-fn finish(candidate: Candidate, scales: &mut Scales) -> Candidate {
-    let mut candidate = Candidate::new(candidate.ranges, candidate.seeds, scales, WORD_COST);
+/// Measures a candidate, and trims it if it is a close copy on either side.
+fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, scales: &mut Scales) -> Candidate {
+    let candidate = Candidate::new(ranges, seeds, scales, WORD_COST);
     if !candidate.measures.iter().any(Measure::is_close) {
         return candidate;
     }
-    SIDES.into_iter().for_each(|side| scales.trim(&mut candidate.ranges, &candidate.seeds, side));
-    Candidate::new(candidate.ranges, candidate.seeds, scales, WORD_COST)
+    let Candidate { mut ranges, seeds, .. } = candidate;
+    SIDES.into_iter().for_each(|side| scales.trim(&mut ranges, &seeds, side, limits.run));
+    Candidate::new(ranges, seeds, scales, WORD_COST)
 }
 
 fn as_summary(mut seeds: Vec<Seed>, scales: &mut Scales) -> Option<Candidate> {
@@ -136,7 +144,8 @@ fn as_summary(mut seeds: Vec<Seed>, scales: &mut Scales) -> Option<Candidate> {
     let candidate = Candidate::new(ranges, seeds, scales, summary::WORD_COST);
     let (measure, [short, long]) = (candidate.measures[QUERY], candidate.ranges.each_ref().map(Range::len));
     let condensed = short >= summary::MIN_WORDS && long >= short * summary::MIN_RATIO && !measure.is_close();
-    (condensed && measure.found >= summary::MIN_FOUND && measure.evidence >= summary::MIN_EVIDENCE).then_some(candidate)
+    let convincing = measure.found >= summary::MIN_FOUND && measure.evidence >= summary::MIN_EVIDENCE * short as f32;
+    (condensed && convincing).then_some(candidate)
 }
 
 /// Lets each summary replace the passages inside it, unless they tell the story better.

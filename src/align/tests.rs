@@ -1,1 +1,229 @@
+//! Passages are planted in random texts, and must be found where they were put.
 
+use fastrand::Rng;
+
+use super::*;
+
+/// Characters whose length changes under folding, or differs between bytes, code points and UTF-16.
+const AWKWARD: [&str; 8] = ["İ", "ﬁ", "ß", "é", "e\u{301}", "𝐀", "ж", "ǆ"];
+const SEPARATORS: [&str; 8] = [" ", " ", " ", " ", "\r\n", " 😀 ", ", ", " 👩‍👩‍👧 "];
+
+/// Words that share their first letter with no other call's, so that nothing matches by chance.
+fn words(random: &mut Rng, first: char, count: usize) -> Vec<String> {
+    let word = |_| {
+        let letters: String = (0..random.usize(3..7)).map(|_| random.lowercase()).collect();
+        format!("{first}{}{letters}", AWKWARD.get(random.usize(..16)).unwrap_or(&""))
+    };
+    (0..count).map(word).collect()
+}
+
+/// A text without sentence marks.
+fn prose(random: &mut Rng, first: char, count: usize) -> String {
+    let mut words = words(random, first, count).into_iter();
+    let start = words.next().unwrap_or_default();
+    words.fold(start, |text, word| text + SEPARATORS[random.usize(..SEPARATORS.len())] + &word)
+}
+
+fn align_with(options: &Options, query: &str, matched: &str) -> Vec<Passage> {
+    Aligner::new(options).align([query, matched], None).unwrap()
+}
+
+fn slice(text: &str, range: Range<usize>) -> String {
+    text.chars().skip(range.start).take(range.len()).collect()
+}
+
+fn shared_with(options: &Options, query: &str, matched: &str) -> Vec<[String; 2]> {
+    let texts = |passage: &Passage| SIDES.map(|side| slice([query, matched][side], passage.ranges()[side].clone()));
+    align_with(options, query, matched).iter().map(texts).collect()
+}
+
+fn shared(query: &str, matched: &str) -> Vec<[String; 2]> {
+    shared_with(&Options::default(), query, matched)
+}
+
+fn twice(text: &str) -> [String; 2] {
+    [text.into(), text.into()]
+}
+
+#[test]
+fn offsets_slice_out_exactly_what_was_copied() {
+    let (mut random, options) = (Rng::with_seed(1), Options::default());
+    let mut aligner = Aligner::new(&options);
+    for _ in 0..150 {
+        let [copied, a, b, c, d] = [('c', 20), ('k', 1), ('l', 1), ('m', 1), ('n', 1)].map(|(first, least)| {
+            let count = random.usize(least..60);
+            prose(&mut random, first, count)
+        });
+        let (query, matched) = (format!("{a} {copied} {b}"), format!("{c}\r\n{copied}\r\n{d}"));
+        let [passage] = &aligner.align([&query, &matched], None).unwrap()[..] else { panic!("{query:?} {matched:?}") };
+        let [ours, theirs] = passage.ranges();
+        assert_eq!([slice(&query, ours), slice(&matched, theirs)], twice(&copied));
+        assert_eq!(passage.score, Some(1.0));
+    }
+}
+
+#[test]
+fn any_text_gives_passages_inside_it_and_a_remembered_query_changes_nothing() {
+    let pieces = ["a", "b", "the", "½", "今", "İ", " ", " ", " ", ". ", "\r\n", "\u{ad}", "\u{301}", "😀", "'", "-\n"];
+    let mut random = Rng::with_seed(2);
+    for round in 0..300 {
+        let mut text =
+            |most| (0..random.usize(..most)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
+        let (query, ignored) = (text(200), if round % 3 == 0 { vec![text(20)] } else { Vec::new() });
+        let options = Options { min_chars: [None, Some(0), Some(30)][round / 3 % 3], ignored, language: None };
+        let mut aligner = Aligner::new(&options);
+        for matched in [text(200), text(9) + &query + &text(9), text(5)] {
+            let passages = aligner.align([&query, &matched], None).unwrap();
+            assert_eq!(passages, align_with(&options, &query, &matched));
+            for (range, text) in
+                passages.iter().flat_map(|passage| passage.ranges().into_iter().zip([&query, &matched]))
+            {
+                assert!(range.start < range.end && range.end <= text.chars().count(), "{query:?} {matched:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn offsets_convert_as_counting_does() {
+    let mut random = Rng::with_seed(3);
+    for count in 0..60 {
+        let text = prose(&mut random, 'a', count);
+        let (code_points, utf16) = (Offsets::code_points(&text), Offsets::utf16(&text));
+        for (index, at) in text.char_indices().map(|(at, _)| at).chain([text.len()]).enumerate() {
+            assert_eq!(code_points.of_bytes(&(0..at)), 0..index);
+            assert_eq!(code_points.to_bytes(&(index..usize::MAX)), at..text.len());
+            assert_eq!(utf16.of_bytes(&(0..at)), 0..text[..at].encode_utf16().count());
+        }
+    }
+}
+
+#[test]
+fn clusters_equal_those_of_comparing_every_two_seeds() {
+    let mut random = Rng::with_seed(4);
+    for _ in 0..200 {
+        let gaps = [random.u32(1..12), random.u32(1..30)];
+        let seed = |_| seeds::Seed { at: [random.u32(..150), random.u32(..300)], kind: seeds::Kind::Loose };
+        let mut seeds: Vec<_> = (0..90).map(seed).collect();
+        seeds.sort();
+        let mut sets = DisjointSets::new(seeds.len());
+        for (a, b) in (0..seeds.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+            if SIDES.into_iter().all(|side| seeds[a].at[side].abs_diff(seeds[b].at[side]) <= gaps[side]) {
+                sets.join(a, b);
+            }
+        }
+        let expected: Vec<Vec<_>> =
+            sets.groups(2).iter().map(|set| set.iter().map(|&at| seeds[at]).collect()).collect();
+        assert_eq!(cluster::clusters(&seeds, gaps, 2), expected);
+    }
+}
+
+#[test]
+fn a_passage_used_twice_counts_twice_on_its_own_side() {
+    let mut random = Rng::with_seed(5);
+    let copied = prose(&mut random, 'c', 40);
+    for between in [0, 5, 26, 40, 400] {
+        let once = format!("{copied} {}", prose(&mut random, 'k', 50));
+        let double = format!("{copied} {} {copied} {}", prose(&mut random, 'l', between), prose(&mut random, 'm', 50));
+        let share = |times: usize, text: &str| (times * copied.chars().count()) as f64 / text.chars().count() as f64;
+        let forward = coverage(&align_with(&Options::default(), &double, &once), [&double, &once]);
+        let backward = coverage(&align_with(&Options::default(), &once, &double), [&once, &double]);
+        assert_eq!(forward, [backward[1], backward[0]]);
+        assert_eq!(forward[1], share(1, &once));
+        // A few words between the copies count as an insertion in one passage.
+        let slack = if between > tuning::GAP as usize { 0.0 } else { 0.06 };
+        assert!((0.0..=slack).contains(&(forward[0] - share(2, &double))), "{between}: {forward:?}");
+    }
+}
+
+#[test]
+fn distant_copies_stay_apart_however_close_they_come_in_the_query() {
+    let mut random = Rng::with_seed(6);
+    let [a, b, c, x, y] = [('a', 30), ('b', 30), ('c', 30), ('x', 200), ('y', 200)]
+        .map(|(first, count)| words(&mut random, first, count).join(" "));
+    let found = shared(&format!("{c} and then {a} and so {b}"), &format!("{a} {x} {b} {y} {c}"));
+    assert_eq!(found, [twice(&c), twice(&a), twice(&b)]);
+}
+
+#[test]
+fn edited_and_shuffled_text_is_one_passage() {
+    let mut random = Rng::with_seed(7);
+    let original = words(&mut random, 'c', 90);
+    let mut edited = original.clone();
+    (2..88).step_by(4).for_each(|at| edited[at] = format!("new{at}"));
+    edited.chunks_mut(3).for_each(|words| random.shuffle(words));
+    edited.rotate_left(30);
+    let [before, after] = ['k', 'l'].map(|first| words(&mut random, first, 80).join(" "));
+    let (edited, original) = (edited.join(" "), original.join(" "));
+    assert_eq!(shared(&format!("{before}\n\n{edited}"), &format!("{original}\n\n{after}")), [[edited, original]]);
+}
+
+#[test]
+fn a_short_verbatim_tail_survives_the_edits_before_it() {
+    let notice = |dates| {
+        format!(
+            "Monthly dividend of seven cents against seven cents before {dates} for the insured tax free income fund of Ohio"
+        )
+    };
+    let (query, matched) = (notice("due April 30"), notice("paid March 16"));
+    assert_eq!(shared(&query, &matched), [[query, matched]]);
+}
+
+#[test]
+fn a_copy_that_starts_and_ends_within_sentences_keeps_its_edges() {
+    let mut random = Rng::with_seed(10);
+    let copied = format!("of it. Then {}. It was", words(&mut random, 'c', 30).join(" "));
+    let [a, b, c, d] = ['k', 'l', 'm', 'n'].map(|first| words(&mut random, first, 20).join(" "));
+    assert_eq!(shared(&format!("{a} {copied} {b}."), &format!("{c} {copied} {d}.")), [twice(&copied)]);
+}
+
+#[test]
+fn a_summary_is_matched_with_all_of_its_source() {
+    let mut random = Rng::with_seed(8);
+    let source = words(&mut random, 'c', 803);
+    let summary = source.chunks(40).map(|part| part[..3].join(" ")).collect::<Vec<_>>().join(" and ");
+    let (source, other) = (source.join(" "), words(&mut random, 'k', 300).join(" "));
+    assert_eq!(shared(&format!("{other}\n\n{summary}"), &source), [[summary, source]]);
+}
+
+#[test]
+fn equal_texts_are_covered_in_full_and_unrelated_ones_not_at_all() {
+    let repeated = "The same sentence comes again and again. ".repeat(500);
+    for text in ["Hello", " “To be, or not to be.”\r\n", "今天北京下大雨。", &repeated] {
+        assert_eq!(shared(text, text), [twice(text)]);
+    }
+    for (query, matched) in [("", ""), ("!!!", "!!!"), ("red fox", "blue hen"), ("red fox", "")] {
+        assert!(shared(query, matched).is_empty(), "{query}");
+    }
+}
+
+#[test]
+fn scripts_without_spaces_align_by_character() {
+    assert_eq!(shared("今天北京下大雨", "他说今天北京下大雨了"), [twice("今天北京下大雨")]);
+}
+
+#[test]
+fn min_chars_sets_the_shortest_passage() {
+    let mut random = Rng::with_seed(9);
+    let copied = "seven copper kettles whistled at dawn";
+    let [query, matched] = ['k', 'l'].map(|first| {
+        let other = words(&mut random, first, 60).join(" ");
+        format!("{other} {copied} {other}")
+    });
+    let with = |min_chars| shared_with(&Options { min_chars, ..Options::default() }, &query, &matched);
+    assert_eq!(with(Some(copied.len())), [twice(copied)]);
+    assert!(with(Some(copied.len() + 1)).is_empty() && with(None).is_empty());
+}
+
+#[test]
+fn ignored_text_is_found_to_its_sentence_edges_and_is_no_passage() {
+    let footer = "This message and its attachments are confidential, and meant only for the person named above.";
+    let options = Options { ignored: vec![footer.to_uppercase()], ..Options::default() };
+    let (query, matched) = (format!("Lunch at noon? {footer}"), format!("{footer}\nIt is late."));
+    assert_eq!(shared(&query, &matched), [twice(footer)]);
+    assert!(shared_with(&options, &query, &matched).is_empty());
+    for text in [query, matched] {
+        let ignored = Aligner::new(&options).ignored(&text, None).unwrap();
+        assert_eq!(ignored.into_iter().map(|range| &text[range]).collect::<Vec<_>>(), [footer]);
+    }
+}

@@ -47,7 +47,8 @@ pub(super) mod summary {
     /// How many times longer the source is.
     pub const MIN_RATIO: usize = 3;
     pub const MIN_FOUND: f32 = 0.63;
-    pub const MIN_EVIDENCE: f32 = 40.0;
+    /// For each of its words. Two texts on one topic share many words too, but the same few again and again.
+    pub const MIN_EVIDENCE: f32 = 0.5;
     /// It replaces the passages inside it, unless they have more words than this...
     pub const MOST_REPLACED: usize = 120;
     /// ...or one of them, or the close copies together, make up this share of it.

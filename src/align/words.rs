@@ -4,52 +4,108 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::SIDES;
+use super::{MATCH, QUERY, SIDES};
 use crate::text::{Analyser, Word};
 
 const SENTENCE_MARKS: [char; 12] = ['.', '!', '?', '…', '。', '！', '？', '؟', '।', '۔', '։', '።'];
 /// How much a doubtful sentence break counts, such as a bare line break or a stop after an initial.
 const DOUBTFUL: f32 = 0.7;
+const SMALL_TABLE: usize = 4096;
+
+/// Turns pairs of texts into [`Words`]. Pairs come grouped by query, so it remembers the last one.
+pub(super) struct Reader {
+    analyser: Analyser,
+    query: String,
+    /// The term for each stem's hash: those of the query, and those that only the match has.
+    numbers: [FxHashMap<u64, u32>; 2],
+    sides: [Side; 2],
+    found: Vec<Word>,
+}
+
+#[derive(Default)]
+struct Side {
+    spans: Vec<Range<usize>>,
+    terms: Vec<u32>,
+    stop: Vec<bool>,
+}
+
+impl Reader {
+    pub fn new(analyser: Analyser) -> Self {
+        Self {
+            analyser,
+            query: String::new(),
+            numbers: Default::default(),
+            sides: Default::default(),
+            found: Vec::new(),
+        }
+    }
+
+    /// `ignored` gives a text's byte ranges whose words are to match nothing.
+    pub fn read<'a>(
+        &'a mut self,
+        texts: [&'a str; 2],
+        mut ignored: impl FnMut(&str) -> Vec<Range<usize>>,
+    ) -> [Words<'a>; 2] {
+        if self.query != texts[QUERY] {
+            texts[QUERY].clone_into(&mut self.query);
+            self.read_side(QUERY, texts[QUERY], &ignored(texts[QUERY]));
+        }
+        self.read_side(MATCH, texts[MATCH], &ignored(texts[MATCH]));
+        let vocabulary = self.vocabulary();
+        SIDES.map(|side| {
+            let Side { spans, terms, stop } = &self.sides[side];
+            Words { text: texts[side], spans, terms, stop, vocabulary }
+        })
+    }
+
+    fn vocabulary(&self) -> usize {
+        // Each side has a term of its own for ignored words.
+        SIDES.len() + self.numbers[QUERY].len() + self.numbers[MATCH].len()
+    }
+
+    fn read_side(&mut self, side: usize, text: &str, ignored: &[Range<usize>]) {
+        self.found.clear();
+        self.analyser.words(text, |word| self.found.push(word));
+        for numbers in &mut self.numbers[side..] {
+            numbers.clear();
+            // Clearing costs as much as the table is large.
+            numbers.shrink_to(self.found.len().max(SMALL_TABLE));
+        }
+        let mut fresh = self.vocabulary() as u32;
+        let Side { spans, terms, stop } = &mut self.sides[side];
+        spans.clear();
+        spans.extend(self.found.iter().map(|word| word.start..word.end));
+        stop.clear();
+        stop.extend(self.found.iter().map(|word| word.stop));
+        terms.clear();
+        for (index, word) in self.found.iter().enumerate() {
+            // Without spaces a word is one character, which says too little: add the next.
+            let joined = self.found.get(index + 1).filter(|next| next.start == word.end);
+            let hash = joined.map_or(word.hash, |next| word.hash.rotate_left(1) ^ next.hash);
+            let known = (side == MATCH).then(|| self.numbers[QUERY].get(&hash).copied()).flatten();
+            let term = known.unwrap_or_else(|| *self.numbers[side].entry(hash).or_insert(fresh));
+            fresh += u32::from(term == fresh);
+            terms.push(term);
+        }
+        for range in ignored {
+            let [first, end] = [range.start, range.end].map(|at| spans.partition_point(|span| span.start < at));
+            terms[first..end].fill(side as u32);
+            stop[first..end].fill(false);
+        }
+    }
+}
 
 pub(super) struct Words<'a> {
     pub text: &'a str,
     /// Byte ranges.
-    pub spans: Vec<Range<usize>>,
+    pub spans: &'a [Range<usize>],
     /// Equal for equal stems, in both texts. They are below `vocabulary`.
-    pub terms: Vec<u32>,
-    pub stop: Vec<bool>,
+    pub terms: &'a [u32],
+    pub stop: &'a [bool],
     pub vocabulary: usize,
 }
 
 impl<'a> Words<'a> {
-    /// Words in the `ignored` byte ranges get terms that the other text lacks.
-    pub fn read(texts: [&'a str; 2], ignored: &[Vec<Range<usize>>; 2], analyser: &mut Analyser) -> [Self; 2] {
-        let mut numbers = FxHashMap::default();
-        numbers.reserve(((texts[0].len() + texts[1].len()) / 16).min(1 << 14));
-        let mut found: Vec<Word> = Vec::new();
-        let mut both = SIDES.map(|side| {
-            found.clear();
-            analyser.words(texts[side], |word| found.push(word));
-            let mut ignored = ignored[side].iter().peekable();
-            let classify = |(index, word): (usize, &Word)| {
-                while ignored.next_if(|range| range.end <= word.start).is_some() {}
-                if ignored.peek().is_some_and(|range| range.start <= word.start) {
-                    return (side as u32, false);
-                }
-                // Without spaces a word is one character, which says too little: add the next.
-                let joined = found.get(index + 1).filter(|next| next.start == word.end);
-                let hash = joined.map_or(word.hash, |next| word.hash.rotate_left(1) ^ next.hash);
-                let fresh = (SIDES.len() + numbers.len()) as u32;
-                (*numbers.entry(hash).or_insert(fresh), word.stop)
-            };
-            let (terms, stop) = found.iter().enumerate().map(classify).unzip();
-            let spans = found.iter().map(|word| word.start..word.end).collect();
-            Self { text: texts[side], spans, terms, stop, vocabulary: 0 }
-        });
-        both.iter_mut().for_each(|words| words.vocabulary = SIDES.len() + numbers.len());
-        both
-    }
-
     pub fn len(&self) -> usize {
         self.terms.len()
     }
@@ -71,19 +127,22 @@ impl<'a> Words<'a> {
     }
 
     /// How sure it is that a sentence ends before word `index`, from 0 to 1.
+    #[inline]
     pub fn sentence_break(&self, index: usize) -> f32 {
         if index == 0 || index == self.len() {
             return 1.0;
         }
+        let gap = self.spans[index - 1].end..self.spans[index].start;
+        if gap.len() == 1 && self.text.as_bytes()[gap.start] == b' ' { 0.0 } else { self.break_at_marks(index) }
+    }
+
+    fn break_at_marks(&self, index: usize) -> f32 {
         let between = self.before(index);
-        if between == " " {
-            return 0.0;
-        }
         let continues = self.text[self.spans[index].start..].starts_with(char::is_lowercase);
         let marked = between.contains(SENTENCE_MARKS);
         let spaced = between.contains(char::is_whitespace) || !between.is_ascii();
         let after_initial = self.spans[index - 1].len() == 1;
-        match between.matches('\n').count() {
+        match between.bytes().filter(|&byte| byte == b'\n').count() {
             2.. => 1.0,
             _ if marked && spaced && !continues && !after_initial => 1.0,
             lines if marked && spaced || (marked || lines == 1) && !continues => DOUBTFUL,

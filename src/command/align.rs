@@ -17,7 +17,7 @@ const ADDED: [&str; 3] = ["query_coverage", "match_coverage", "passages"];
 /// with "query_coverage" and "match_coverage": each text's share of characters inside them. Offsets
 /// count code points in the untouched text, end exclusive. Every pair comes out, in order.
 ///
-/// Time grows in step with the length of the texts. Memory is about 25 times the largest pair, for
+/// Time grows in step with the length of the texts. Memory is about 20 times the largest pair, for
 /// each thread.
 #[derive(Debug, clap::Parser)]
 #[command(name = "align")]

@@ -14,7 +14,11 @@ use crate::align::Ranges;
 
 /// The most words of each text that Myers' algorithm is given at once.
 const WINDOW: usize = 1500;
+/// Long stretches without a pin are noise or repetition, where a wide window finds no more.
+const NARROW_WINDOW: usize = 200;
+const LONG_STRETCH: usize = 10 * WINDOW;
 const PIN_WORDS: usize = 5;
+const LONGEST_GLUE: usize = 3;
 /// This many changed words in a row that the other side has too were moved, not edited.
 const MOVED_WORDS: usize = 3;
 
@@ -35,7 +39,21 @@ pub(super) fn changes(texts: [&str; 2]) -> Vec<Ranges> {
         }
         bytes
     };
-    hunks(&tokens).into_iter().map(place).collect()
+    let mut changes: Vec<Ranges> = hunks(&tokens).into_iter().map(place).collect();
+    // "5/8" becomes "1/2" in one change, not two.
+    changes.dedup_by(|next, last| {
+        let is_glue = |side: usize| {
+            let between = &texts[side][last[side].end..next[side].start];
+            between.len() <= LONGEST_GLUE && between.bytes().all(|byte| byte.is_ascii_graphic())
+        };
+        let joins = next.iter().chain(&*last).all(|range| !range.is_empty()) && is_glue(0) && is_glue(1);
+        joins.then(|| absorb(last, next)).is_some()
+    });
+    changes
+}
+
+fn absorb(earlier: &mut Ranges, later: &Ranges) {
+    (earlier[0].end, earlier[1].end) = (later[0].end, later[1].end);
 }
 
 /// For each side of a passage, the byte ranges of the words that were edited.
@@ -94,17 +112,31 @@ fn hunks(tokens: &[Vec<Token>; 2]) -> Vec<Ranges> {
         compare_in_windows(tokens, from, pin, &mut hunks);
         from = pin.map(|at| at + 1);
     }
+    slide_down(tokens, &mut hunks);
     // A word or two that match by chance in the midst of a rewrite only make it harder to read.
     let size = |hunk: &Ranges| hunk[0].len().max(hunk[1].len());
     hunks.dedup_by(|next, last| {
         let kept = next[0].start - last[0].end;
         let joins = kept <= 2 && 2 * kept < size(last).min(size(next));
-        if joins {
-            (last[0].end, last[1].end) = (next[0].end, next[1].end);
-        }
-        joins
+        joins.then(|| absorb(last, next)).is_some()
     });
     hunks
+}
+
+/// Moves each pure insertion or deletion as late as it can go, so that an added sentence starts
+/// after the full stop of the one before, not with it.
+fn slide_down(tokens: &[Vec<Token>; 2], hunks: &mut [Ranges]) {
+    let mut limit = tokens[0].len();
+    for hunk in hunks.iter_mut().rev() {
+        if let Some(side) = [0, 1].into_iter().find(|side| hunk[1 - side].is_empty()) {
+            let Range { start, end } = hunk[side];
+            let steps =
+                (0..limit - hunk[0].end).take_while(|step| tokens[side][start + step] == tokens[side][end + step]);
+            let steps = steps.count();
+            *hunk = hunk.clone().map(|range| range.start + steps..range.end + steps);
+        }
+        limit = hunk[0].start;
+    }
 }
 
 /// The longest series, rising in both texts, of places whose next words occur once in each.
@@ -141,6 +173,7 @@ fn pins(tokens: &[Vec<Token>; 2]) -> Vec<[usize; 2]> {
 }
 
 fn compare_in_windows(tokens: &[Vec<Token>; 2], mut from: [usize; 2], mut to: [usize; 2], hunks: &mut Vec<Ranges>) {
+    let window = if (to[0] - from[0]).min(to[1] - from[1]) > LONG_STRETCH { NARROW_WINDOW } else { WINDOW };
     let both_left = |from: [usize; 2], to: [usize; 2]| from[0] < to[0] && from[1] < to[1];
     loop {
         while both_left(from, to) && tokens[0][from[0]] == tokens[1][from[1]] {
@@ -152,13 +185,13 @@ fn compare_in_windows(tokens: &[Vec<Token>; 2], mut from: [usize; 2], mut to: [u
         if !both_left(from, to) {
             return hunks.extend((from != to).then(|| [from[0]..to[0], from[1]..to[1]]));
         }
-        let ends = [0, 1].map(|side| to[side].min(from[side] + WINDOW));
+        let ends = [0, 1].map(|side| to[side].min(from[side] + window));
         let mut found = myers(tokens, from, ends);
         // The far end of a window was compared without what follows it, so it is done again.
-        let late = |hunk: &Ranges| [0, 1].into_iter().any(|side| hunk[side].end > from[side] + WINDOW * 3 / 4);
+        let late = |hunk: &Ranges| [0, 1].into_iter().any(|side| hunk[side].end > from[side] + window * 3 / 4);
         let redone = found.iter().position(late).filter(|&first| ends != to && first > 0);
         let resume = redone.map(|first| found[first].each_ref().map(|range| range.start));
-        from = match resume.filter(|resume| resume[0] + resume[1] > from[0] + from[1] + WINDOW / 8) {
+        from = match resume.filter(|resume| resume[0] + resume[1] > from[0] + from[1] + window / 8) {
             Some(resume) => {
                 found.truncate(redone.unwrap_or_default());
                 resume
@@ -192,6 +225,8 @@ mod tests {
     fn words_change_and_white_space_does_not() {
         assert_eq!(changed("a red fox\r\nran", "a  blue fox ran!"), [("red", "blue"), ("", "!")]);
         assert_eq!(changed("the big cat", "the cat"), [(" big", "")]);
+        assert_eq!(changed("pays 5/8 pct", "pays 1/2 pct"), [("5/8", "1/2")]);
+        assert_eq!(changed("A dog ran.", "The dog ran. It sat."), [("A", "The"), ("", "It sat.")]);
         assert_eq!(changed("big cat", "cat"), [("big ", "")]);
         assert_eq!(changed("今天下大雨", "今天下小雨"), [("大", "小")]);
     }
@@ -207,8 +242,9 @@ mod tests {
     #[test]
     fn the_changes_turn_one_text_into_the_other_and_are_few() {
         let mut random = fastrand::Rng::with_seed(5);
-        for round in 0..60 {
-            let (vocabulary, length) = ([2, 30, 5000][round % 3], random.usize(..[40, 3 * WINDOW][round % 2]));
+        for round in 0..48 {
+            let (vocabulary, length) =
+                ([2, 30, 5000][round % 3], random.usize(..[40, 3 * WINDOW, 40, 2 * LONG_STRETCH][round % 4]));
             let old: Vec<String> = (0..length).map(|_| format!("w{}", random.usize(..vocabulary))).collect();
             let (mut new, mut touched) = (old.clone(), 0);
             for _ in 0..random.usize(..20) {

@@ -49,6 +49,10 @@ function make(tag, properties = {}, ...children) {
   return element;
 }
 
+function grouped(number) {
+  return number.toLocaleString("en");
+}
+
 function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

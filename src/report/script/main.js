@@ -31,7 +31,7 @@ function route() {
     if (!before) view.heading.focus({ preventScroll: true });
   }
   const place = overview.listed.indexOf(pair);
-  byId("position").textContent = place < 0 ? "" : `${place + 1} of ${overview.listed.length}`;
+  byId("position").textContent = place < 0 ? "" : [place + 1, overview.listed.length].map(grouped).join(" of ");
   byId("previous").disabled = place <= 0;
   byId("next").disabled = place + 1 === overview.listed.length;
   byId("show-passages").setAttribute("aria-pressed", !diff);

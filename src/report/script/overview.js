@@ -58,7 +58,7 @@ function filter() {
     bar.classList.toggle("below", Number(bar.dataset.to) <= threshold);
   }
   byId("threshold-value").value = threshold.toFixed(2);
-  byId("listed").textContent = `${overview.listed.length.toLocaleString("en")} of ${counted(pairs.length, "pair")}`;
+  byId("listed").textContent = `${grouped(overview.listed.length)} of ${counted(pairs.length, "pair")}`;
   byId("clear").hidden = overview.listed.length === pairs.length && !group && !source;
 }
 
@@ -84,6 +84,8 @@ function startOverview() {
     event.preventDefault();
     location.hash = row.querySelector(".rank a").hash;
   };
+  // A long title is cut short in its cell.
+  byId("table").onmouseover = ({ target }) => target.matches(".name > a") && (target.title = target.textContent);
   byId("groups")?.addEventListener("click", (event) => {
     const link = event.target.closest("a:not([target])");
     if (link) {

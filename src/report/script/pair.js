@@ -17,6 +17,17 @@ function reveal(element) {
   window.scrollTo(scrollX, scrollY);
 }
 
+/** The passages' mean score, by length, which tells a copy from a retelling of the same coverage. */
+function likeness(passages) {
+  let [alike, all] = [0, 0];
+  for (const { ranges, score } of passages.filter((passage) => passage.score !== null)) {
+    const length = ranges[0][1] - ranges[0][0] + ranges[1][1] - ranges[1][0];
+    alike += score * length;
+    all += length;
+  }
+  return all ? ` · wording ${Math.floor((100 * alike) / all)}% alike` : "";
+}
+
 class PairView {
   #passagesOfMark = new WeakMap();
   #ribbons = new Map();
@@ -35,6 +46,7 @@ class PairView {
       make("b", {}, `Pair ${pair.number}`),
       ` · score ${pair.row.querySelector(".score").textContent} · `,
       pair.passages.length ? counted(pair.passages.length, "passage") : "no passage found",
+      likeness(pair.passages),
     );
     SIDES.forEach((side, index) => {
       const coverage = pair.row.querySelector(`[data-label="${side}"]`).textContent;
