@@ -9,6 +9,7 @@ import argparse
 import gzip
 import json
 import math
+import random
 import resource
 import subprocess
 import tempfile
@@ -83,6 +84,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--align", default="align", help="the program to score (default: align on PATH)")
     parser.add_argument("--tuning", action="store_true", help="use only the tuning half, to keep the other unseen")
+    parser.add_argument("--shuffle", action="store_true", help="mix the pairs, which otherwise come grouped by query")
     args = parser.parse_args()
 
     kinds = {(row["susp"], row["src"]): row["obfuscation"] for row in rows(args.corpus, "pairs")}
@@ -90,6 +92,8 @@ def main() -> None:
     tuning = [key for key in kinds if int(key[0][-1]) % 2 == 0]
     held_out = [key for key in kinds if int(key[0][-1]) % 2 == 1]
     keys = tuning if args.tuning else list(kinds)
+    if args.shuffle:
+        random.Random(1).shuffle(keys)
     truth: dict[Key, list[Box]] = defaultdict(list)
     for row in rows(args.corpus, "truth"):
         truth[row["susp"], row["src"]].append(box(row, "susp", "src"))

@@ -1,0 +1,43 @@
+#!/usr/bin/env python3
+"""Run `align` on Clough and Stevenson's corpus of plagiarised short answers, and print a Markdown table.
+
+The folder holds the answers, the sources (`orig_task*.txt`) and their labels (`file_information.csv`).
+"""
+
+import argparse
+import csv
+import json
+import subprocess
+from pathlib import Path
+from statistics import fmean
+
+CATEGORIES = {"cut": "Near copy", "light": "Light revision", "heavy": "Heavy revision", "non": "Own work"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Needs align on PATH.")
+    parser.add_argument("corpus", type=Path)
+    folder = parser.parse_args().corpus
+    answers = list(csv.DictReader((folder / "file_information.csv").read_text(encoding="utf-8").splitlines()))
+
+    def document(name: str) -> dict[str, str]:
+        raw = (folder / name).read_bytes()
+        try:
+            return {"text": raw.decode()}
+        except UnicodeDecodeError:
+            return {"text": raw.decode("cp1252")}
+
+    print("| Answers | Number | With a passage | Mean coverage |\n|---|--:|--:|--:|")
+    for category, name in CATEGORIES.items():
+        pairs = [
+            {"query_doc": document(answer["File"]), "match_doc": document(f"orig_task{answer['Task']}.txt")}
+            for answer in answers
+            if answer["Category"] == category
+        ]
+        aligned = subprocess.run(["align"], input=json.dumps(pairs).encode(), stdout=subprocess.PIPE, check=True)
+        coverages = [json.loads(line)["query_coverage"] for line in aligned.stdout.splitlines()]
+        print(f"| {name} | {len(pairs)} | {sum(share > 0 for share in coverages)} | {fmean(coverages):.0%} |")
+
+
+if __name__ == "__main__":
+    main()
