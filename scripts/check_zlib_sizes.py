@@ -27,7 +27,7 @@ def made_up(chance: random.Random, source: bytes) -> bytes:
     copying, longest = chance.choice([0.0, 0.1, 0.6, 0.95]), chance.choice([4, 20, 600])
     text = bytearray()
     while len(text) < size:
-        origin = chance.choice([text, source])
+        origin = text if chance.random() < 0.5 else source
         if origin and chance.random() < copying:
             start = chance.randrange(len(origin))
             text += origin[start : start + chance.randint(3, longest)]
