@@ -7,6 +7,7 @@ of text files with file_information.csv. Each answer is compared with its task's
 
 import argparse
 import csv
+import itertools
 import json
 import os
 import subprocess
@@ -74,7 +75,7 @@ def main() -> None:
                 # `query` leaves out the pairs that share nothing.
                 by_category.setdefault(row["Category"], []).append(found.get((row["File"], source_of[row["Task"]]), 0))
             groups = [by_category[category] for category in COPIED]
-            areas = [auc(group, by_category[INDEPENDENT]) for group in [sum(groups, []), *groups]]
+            areas = [auc(group, by_category[INDEPENDENT]) for group in [list(itertools.chain(*groups)), *groups]]
             print(f"| {name} | {' | '.join(f'{area:.3f}' for area in areas)} | {max(by_category[INDEPENDENT]):.2f} |")
 
 
