@@ -20,6 +20,8 @@ pub(crate) enum Kind {
     Usage,
     /// One record is wrong, and `--skip-bad` may pass over it.
     BadRecord,
+    /// An earlier command of the pipeline failed.
+    Upstream,
     /// Nobody reads the output any more.
     ClosedPipe,
 }
@@ -35,6 +37,10 @@ impl Error {
 
     pub(crate) fn bad_record(message: impl Into<String>) -> Self {
         Self::new(message).with_kind(Kind::BadRecord)
+    }
+
+    pub(crate) fn upstream(cause: &str) -> Self {
+        Self::new(cause).context("an earlier stage failed").with_kind(Kind::Upstream)
     }
 
     /// A failure of the operating system on the file called `name`.

@@ -18,7 +18,7 @@ pub fn records(bytes: &[u8]) {
     let options = ReadOptions { skip_bad: true, max_record: 1 << 12 };
     // A limit, since a few compressed bytes can stand for gigabytes.
     let Ok(input) = crate::jsonl::decoded(Cursor::new(bytes.to_vec())) else { return };
-    let records = Records::from_reader(Box::new(std::io::Read::take(input, 1 << 16)), options);
+    let records = Records::from_reader("input", Box::new(std::io::Read::take(input, 1 << 16)), options);
     let _ = Documents::new(records, DocumentOptions::default()).process(
         1,
         || NgramMaker::new(&method),
@@ -132,8 +132,7 @@ mod tests {
 
     #[test]
     fn the_fuzz_seeds_pass() {
-        let targets: [(&str, fn(&[u8])); 2] = [("records", records), ("analyser", analyser)];
-        for (name, target) in targets {
+        for (name, target) in [("records", records as fn(&[u8])), ("analyser", analyser)] {
             let seeds = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzz").join(name);
             for seed in std::fs::read_dir(seeds).unwrap() {
                 target(&std::fs::read(seed.unwrap().path()).unwrap());

@@ -23,8 +23,6 @@
 //! ```
 
 #![warn(missing_docs)]
-// Cargo does not know the flag that cargo-fuzz sets.
-#![allow(unexpected_cfgs)]
 
 mod align;
 mod cli;

@@ -9,7 +9,7 @@ use crate::index::{self, BuildOptions, Builder, OnDuplicate};
 use crate::jsonl::{ObjectWriter, Value};
 use crate::recipe::Wishes;
 use crate::record::{Document, FieldChoice, Method, NgramMaker};
-use crate::search::{Boilerplate, Corpus, Finder, Found, Hit, Measure, Scoring};
+use crate::search::{Boilerplate, Corpus, Finder, Hit, Measure, Scoring};
 use crate::sys::{AtomicFile, Budget, Bytes};
 
 /// Builds an index file, as `index-build` does.
@@ -87,10 +87,9 @@ impl Index {
         if !(0.0..=1.0).contains(&threshold) {
             return Err(Error::usage("a threshold runs from 0 to 1"));
         }
-        let (mut hashes, mut found) = (Vec::new(), Found::default());
-        with_document("", text, |document| self.maker.hashes(document, &mut hashes))?;
         let finder = Finder::new(&self.corpus, Scoring { measure, threshold, min_shared: 1 }, Boilerplate::default())?;
-        finder.searcher().search(&mut hashes, &mut found)?;
+        let mut searcher = finder.searcher();
+        let found = with_document("", text, |query| searcher.search(query, &mut self.maker))?;
         found.hits.sort_unstable_by(Hit::best_first);
         let to_match = |hit: &Hit| {
             let (index, doc) = self.corpus.locate(hit.doc);

@@ -82,7 +82,7 @@ pub(crate) fn report_documents(tally: &Tally) {
 }
 
 /// `text` with escapes in place of the characters that a terminal would act on, but for line feeds.
-pub(crate) fn printable(text: &str) -> String {
+fn printable(text: &str) -> String {
     let acts = |char: char| {
         char.is_control() && char != '\n' || matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };

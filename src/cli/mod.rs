@@ -15,7 +15,7 @@ pub(crate) use flags::{
     read_stop_list, stdin_at_most_once,
 };
 pub(crate) use matching::{BoilerplateFlags, MeasureFlag, warn_of_short_items};
-pub(crate) use messages::{count, figure, note, printable, report_documents, report_records, warn};
+pub(crate) use messages::{count, figure, note, report_documents, report_records, warn};
 pub(crate) use operands::{Loader, Operand, open_index};
 pub(crate) use output::Output;
 pub(crate) use run::{Command, main};

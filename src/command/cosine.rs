@@ -1,17 +1,13 @@
-#[path = "comparison.rs"]
-pub(super) mod comparison;
-
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use comparison::{ComparisonFlags, Input, Measured};
-
+use super::shared::comparison::{ComparisonFlags, Input, Measured};
 use crate::cli::{self, Command, CommonFlags, Output};
 use crate::compare::{self, Crowding, Entry, Fingerprint, Fingerprinter, Gathered, Kernel, MOST_BITS, Matrix};
 use crate::error::{Error, Result};
 use crate::jsonl::{Record, Records};
 use crate::parallel::{self, Emit};
-use crate::record::{Content, Document, FieldChoice, Fields, STAMP_FIELD, Side, Stamp};
+use crate::record::{Content, Document, Fields, STAMP_FIELD, Side, Stamp};
 use crate::{progress, source};
 
 const MEASURE: &str = "bit_cosine";
@@ -117,7 +113,7 @@ impl Args {
             };
             records.process(threads, init, as_document, sink)?
         } else {
-            flags.documents(records).process(threads, init, work, sink)?.records
+            flags.read.as_documents(records, 0).process(threads, init, work, sink)?.records
         };
         cli::report_records(&skipped);
         if gathered.without_text > 0 {
@@ -152,28 +148,29 @@ impl Args {
         let crowding = Mutex::new(Crowding::default());
         let init = || Fingerprinter::new(bits);
         self.flags.annotate(pairs, output, init, |maker, pair| {
-            let (query, query_lacks) = of_side(maker, &pair.query, &pair.settings.query_fields)?;
-            let (other, other_lacks) = of_side(maker, &pair.matched, &pair.settings.match_fields)?;
+            let (query, query_own) = of_side(maker, &pair.query, &pair.settings.query_fields)?;
+            let (other, other_own) = of_side(maker, &pair.matched, &pair.settings.match_fields)?;
             if let Some((ours, theirs)) = query.recipe.zip(other.recipe).filter(|(ours, theirs)| ours != theirs) {
                 return Err(ours.mismatch("query_doc", theirs, "match_doc"));
             }
             for fingerprint in [&query, &other] {
                 crowding.lock().unwrap_or_else(PoisonError::into_inner).see(fingerprint);
             }
-            let lacking = u64::from(query_lacks) + u64::from(other_lacks);
-            Ok(Measured { value: maker.cosine(&query, &other), report: self.flags.report(MEASURE, None), lacking })
+            Ok(Measured {
+                value: maker.cosine(&query, &other),
+                report: self.flags.report(MEASURE, None),
+                substitutes: [query_own, other_own],
+            })
         })?;
         Ok(crowding.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
-/// The fingerprint of one of a pair's documents, and whether it had nothing to make one from.
+/// The fingerprint of one of a pair's documents, and whether it had anything to make one from.
 fn of_side(maker: &mut Fingerprinter, side: &Side, fields: &Fields) -> Result<(Fingerprint, bool)> {
-    let choice = FieldChoice { id: Some(fields.id.clone()), text: Some(fields.text.clone()) };
-    let stamp = Stamp::read(side.object.get(STAMP_FIELD), &choice)?;
-    let record = Record { object: side.object.clone(), line: side.json.json(), position: 0, file: "", line_number: 0 };
-    let document = Document::new(&record, &stamp)?;
-    Ok((maker.of_document(&document)?, !side.has_text() && lacks_features(&document)))
+    Document::reread(side.json.json().as_bytes(), 0, &fields.clone().into(), |document| {
+        Ok((maker.of_document(document)?, !lacks_features(document)))
+    })
 }
 
 fn lacks_features(document: &Document) -> bool {

@@ -9,7 +9,7 @@ use crate::error::{Error, Kind, Result};
 use crate::index::{BuildOptions, OnDuplicate, RecordReader};
 use crate::recipe::Recipe;
 use crate::record::{NgramMaker, Tally};
-use crate::search::{Corpus, Finder, Found, Hit, Measure, Overlaps, PAIR_COLUMNS, PairSide, Scoring, drop_duplicates};
+use crate::search::{Corpus, Finder, Hit, Measure, Overlaps, PAIR_COLUMNS, PairSide, Scoring, drop_duplicates};
 use crate::sys;
 
 mod collection;
@@ -112,15 +112,13 @@ dedup --against docs.jsonl --measure reverse -m 0.5 new.jsonl > safe.jsonl
         let mut reasons = self.dropped.as_ref().map(|path| self.open_reasons(path, &inputs)).transpose()?;
 
         let (mut kept, mut dropped) = (0, 0);
-        let sink = |verdicts: Verdicts| {
+        let sink = |lines: &[u8], verdicts: &Verdicts| {
             (kept, dropped) = (kept + verdicts.kept, dropped + verdicts.dropped);
-            let Some(reasons) = &mut reasons else { return output.write(&verdicts.lines) };
+            let Some(reasons) = &mut reasons else { return output.write(lines) };
             // With a second output to finish, a closed pipe is no longer a harmless early end.
-            output.write(&verdicts.lines).and_then(|()| reasons.write(&verdicts.reasons)).map_err(|error| {
-                match error.kind() {
-                    Kind::ClosedPipe => error.with_kind(Kind::Failure).context("--dropped is unfinished"),
-                    _ => error,
-                }
+            output.write(lines).and_then(|()| reasons.write(&verdicts.reasons)).map_err(|error| match error.kind() {
+                Kind::ClosedPipe => error.with_kind(Kind::Failure).context("--dropped is unfinished"),
+                _ => error,
             })
         };
         let tally = if self.against.is_empty() {
@@ -150,22 +148,31 @@ impl Args {
         Writing { recipe, scoring, annotate: self.annotate, reasons: self.dropped.is_some(), with_docs: self.with_docs }
     }
 
-    fn among_themselves(&self, files: &[PathBuf], sink: impl FnMut(Verdicts) -> Result<()>) -> Result<Tally> {
+    fn among_themselves(
+        &self,
+        files: &[PathBuf],
+        mut sink: impl FnMut(&[u8], &Verdicts) -> Result<()>,
+    ) -> Result<Tally> {
         let budget = self.memory.budget()?;
         let threads = budget.threads(self.common.threads());
-        let mut documents = self.read.documents(files, self.analysis.min_words)?;
+        let (records, file) = collection::open(files, self.read.options())?;
+        let mut documents = self.read.as_documents(records, self.analysis.min_words);
         let method = self.analysis.method(&self.shape, documents.first_recipe()?, "the first record")?;
         let writing = self.writing(method.recipe);
-        let gathered = collection::gather(documents, &method, (self.keep, &writing), (&budget, threads))?;
+        let gathered = collection::gather((documents, file), &method, (self.keep, &writing), (&budget, threads))?;
         let boilerplate = self.boilerplate.read(&self.read, &method, gathered.sizes.len())?;
         let overlaps = Overlaps::new(gathered.postings, gathered.sizes, &boilerplate, &budget, threads)?;
         let dropped = drop_duplicates(&overlaps, gathered.order.into_iter(), &writing.scoring, (&budget, threads))?;
         drop(overlaps);
-        gathered.collection.write(&dropped, (&writing, &self.read.fields()), threads, sink)?;
+        gathered.collection.write(&dropped, (&writing, &self.read.fields()), &mut sink)?;
         Ok(gathered.tally)
     }
 
-    fn against_indexes(&self, files: &[PathBuf], sink: impl FnMut(Verdicts) -> Result<()>) -> Result<Tally> {
+    fn against_indexes(
+        &self,
+        files: &[PathBuf],
+        mut sink: impl FnMut(&[u8], &Verdicts) -> Result<()>,
+    ) -> Result<Tally> {
         let (budget, threads) = (self.memory.budget()?, self.common.threads());
         let options = BuildOptions { keep_records: self.with_docs, on_duplicate: OnDuplicate::Keep, budget, threads };
         let loader = Loader { read: &self.read, analysis: &self.analysis, shape: &self.shape, options };
@@ -177,13 +184,10 @@ impl Args {
             Finder::new(&corpus, writing.scoring, self.boilerplate.read(&self.read, &method, corpus.documents())?)?;
         self.read.documents(files, self.analysis.min_words)?.process(
             threads,
-            || (NgramMaker::new(&method), Vec::new(), finder.searcher(), Found::default(), RecordReader::default()),
-            |(maker, hashes, searcher, found, reader), document, verdicts: &mut Verdicts| {
+            || (NgramMaker::new(&method), finder.searcher(), RecordReader::default()),
+            |(maker, searcher, reader), document, verdicts: &mut Verdicts| {
                 writing.check(document)?;
-                hashes.clear();
-                maker.hashes(document, hashes)?;
-                searcher.search(hashes, found)?;
-                let Some(hit) = found.hits.iter().copied().min_by(Hit::best_first) else {
+                let Some(hit) = searcher.search(document, maker)?.hits.iter().copied().min_by(Hit::best_first) else {
                     verdicts.keep(document, &writing);
                     return Ok(());
                 };
@@ -193,7 +197,7 @@ impl Args {
                 verdicts.drop(document, (matched, None), &hit, &writing);
                 Ok(())
             },
-            sink,
+            |verdicts| sink(&verdicts.lines, &verdicts),
         )
     }
 }

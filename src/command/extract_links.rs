@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use url::Url;
 
-use super::ingest::{SourceFlags, Tally};
+use super::shared::sources::{SourceFlags, Tally};
 use crate::cli::{self, Command, CommonFlags};
 use crate::error::Result;
 use crate::jsonl::ObjectWriter;

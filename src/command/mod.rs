@@ -14,6 +14,7 @@ mod ngrams;
 mod normalise;
 mod query;
 mod render_diff;
+mod shared;
 #[cfg(feature = "sources")]
 mod steno_similar;
 

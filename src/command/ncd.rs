@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::cosine::comparison::{ComparisonFlags, Input, Measured, file_size};
+use super::shared::comparison::{ComparisonFlags, Input, Measured, file_size};
 use crate::cli::{self, Command, CommonFlags, Output};
 use crate::compare::{self, Compressor, Entry, Meter};
 use crate::error::{Error, Result};
@@ -108,7 +108,7 @@ impl Args {
 
     fn read_records(&self, records: Records) -> Result<Vec<(Entry, Vec<u8>)>> {
         let mut documents = Vec::new();
-        let tally = self.flags.documents(records).process(
+        let tally = self.flags.read.as_documents(records, 0).process(
             self.flags.common.threads(),
             String::new,
             |buffer, document, batch: &mut Vec<_>| {
@@ -156,7 +156,7 @@ impl Args {
             Ok(Measured {
                 value: meter.distance(compressor, x.as_bytes(), y.as_bytes())?,
                 report: self.flags.report(MEASURE, Some(compressor.name())),
-                lacking: u64::from(!pair.query.has_text()) + u64::from(!pair.matched.has_text()),
+                substitutes: [false; 2],
             })
         })
     }

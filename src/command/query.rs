@@ -8,10 +8,8 @@ use crate::cli::{
 };
 use crate::error::{Error, Result};
 use crate::index::{BuildOptions, OnDuplicate, Postings};
-use crate::record::{Method, NgramMaker};
-use crate::search::{
-    Corpus, Finder, Found, Overlaps, PAIR_COLUMNS, PairOptions, PairWriter, Pairs, Scoring, Selection, self_join,
-};
+use crate::record::Method;
+use crate::search::{Corpus, Finder, Overlaps, PAIR_COLUMNS, PairOptions, Pairs, Scoring, Selection, self_join};
 use crate::sys::{self, Budget};
 
 /// Find every indexed document that a text shares enough n-grams with
@@ -132,26 +130,8 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
             self_join(&overlaps, &options, (&budget, threads), sink)?;
         } else {
             let finder = Finder::new(&corpus, options.scoring, boilerplate)?;
-            let tally = self.read.documents(&files, self.analysis.min_words)?.process(
-                self.common.threads(),
-                || {
-                    (
-                        NgramMaker::new(&method),
-                        Vec::new(),
-                        finder.searcher(),
-                        Found::default(),
-                        PairWriter::new(&options),
-                    )
-                },
-                |(maker, hashes, searcher, found, writer), document, pairs| {
-                    hashes.clear();
-                    maker.hashes(document, hashes)?;
-                    searcher.search(hashes, found)?;
-                    writer.write_for_document(document, found, pairs)
-                },
-                sink,
-            )?;
-            cli::report_documents(&tally);
+            let queries = self.read.documents(&files, self.analysis.min_words)?;
+            cli::report_documents(&finder.pairs(queries, (&method, &options), self.common.threads(), sink)?);
         }
         for (field, _) in self.different.iter().zip(had_field).filter(|(_, had)| written > 0 && !had) {
             cli::warn(format_args!("--different {field} skipped nothing: no query with a match has that field"));

@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use clap::{ColorChoice, ValueEnum};
 
-use super::align::{AlignFlags, Input, read_pairs, recipe_of, score_of};
+use super::shared::alignment::{AlignFlags, Input, recipe_of, score_of};
+use super::shared::pairs::read_pairs;
 use crate::align::{self, Aligner, Passage};
 use crate::cli::{self, Command, CommonFlags, ReadFlags};
 use crate::error::{Error, Result};
@@ -106,18 +107,24 @@ impl Args {
         report.title.clone_from(&self.title);
         match input {
             Input::Texts(operands) => {
-                let documents = [operand(&operands[0])?, operand(&operands[1])?];
+                let documents = [operand(&operands[0], &self.read)?, operand(&operands[1], &self.read)?];
                 Entry::new(documents, None, None, None, &mut Aligner::new(options))?.add_to(&mut report);
             }
             Input::Pairs(files) => {
                 let work = |aligner: &mut Aligner, object: &Object, pair: &Pair, entries: &mut Vec<Entry>| {
                     entries.push(Entry::read(object, pair, aligner)?);
-                    Ok(())
+                    Ok([false; 2])
                 };
-                read_pairs(&files, &self.read, &self.common, options, work, |entries| {
-                    entries.into_iter().for_each(|entry| entry.add_to(&mut report));
-                    Ok(())
-                })?;
+                read_pairs(
+                    self.read.records(&files)?,
+                    (&self.read, &self.common),
+                    || Aligner::new(options),
+                    work,
+                    |entries| {
+                        entries.into_iter().for_each(|entry| entry.add_to(&mut report));
+                        Ok(())
+                    },
+                )?;
             }
         }
         let AlignFlags { language, min_chars, ignore, .. } = &self.alignment;
@@ -138,8 +145,8 @@ impl Args {
     }
 }
 
-fn operand(operand: &str) -> Result<Document> {
-    let source::Document { id, text, title, .. } = source::operand_document(operand)?;
+fn operand(operand: &str, read: &ReadFlags) -> Result<Document> {
+    let source::Document { id, text, title, .. } = source::operand_document(operand, read.options().max_record)?;
     Ok(Document { id, text, title: title.unwrap_or_default(), ..Document::default() })
 }
 

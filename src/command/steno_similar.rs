@@ -3,14 +3,14 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::ingest::{Tally, files_of, with_read_flags};
+use super::shared::sources::{Tally, files_of, with_read_flags};
 use crate::cli::{self, AnalysisFlags, Command, CommonFlags, MemoryFlags, ReadFlags, ShapeFlags};
 use crate::error::{Error, Result};
 use crate::index::{BuildOptions, Builder, OnDuplicate};
-use crate::jsonl::{Object, ReadOptions};
-use crate::record::{DocumentOptions, Documents, FieldChoice, Method, NgramMaker, Pair};
+use crate::jsonl::{Object, ReadOptions, Records};
+use crate::record::{DocumentOptions, Documents, FieldChoice, Method, Pair};
 use crate::report::{self, Report};
-use crate::search::{Boilerplate, Corpus, Finder, Found, Measure, PairOptions, PairWriter, Pairs, Scoring, Selection};
+use crate::search::{Boilerplate, Corpus, Finder, Measure, PairOptions, Pairs, Scoring, Selection};
 use crate::source::{self, Options, Reader, Source};
 use crate::sys::{self, Budget};
 use crate::{align, progress};
@@ -110,9 +110,10 @@ impl Args {
 
     /// The documents in a [`copy`](Self::copy), where the flags for reading have done their work.
     fn documents(&self, mut copy: &File, operand: &Path) -> Result<Documents> {
-        copy.rewind().map_err(|error| Error::io("cannot read a temporary file", error))?;
+        let input = copy.rewind().and_then(|()| copy.try_clone());
+        let input = input.map_err(|error| Error::io("cannot read a temporary file", error))?;
         let options = ReadOptions { skip_bad: false, max_record: usize::MAX };
-        let records = source::records_in(copy, &sys::display_name(operand), options)?;
+        let records = Records::from_reader(&sys::display_name(operand), Box::new(input), options);
         Ok(Documents::new(
             records,
             DocumentOptions { min_words: self.analysis.min_words, ..DocumentOptions::default() },
@@ -144,21 +145,9 @@ impl Args {
         let options =
             PairOptions { corpus, recipe: method.recipe, scoring, selection: Selection::default(), with_docs: true };
         let finder = Finder::new(corpus, scoring, Boilerplate::default())?;
-        let tally = queries.process(
-            self.common.threads(),
-            || (NgramMaker::new(method), Vec::new(), finder.searcher(), Found::default(), PairWriter::new(&options)),
-            |(maker, hashes, searcher, found, writer), document, pairs| {
-                hashes.clear();
-                maker.hashes(document, hashes)?;
-                searcher.search(hashes, found)?;
-                writer.write_for_document(document, found, pairs)
-            },
-            |pairs: Pairs| {
-                String::from_utf8_lossy(&pairs.lines)
-                    .lines()
-                    .try_for_each(|line| read_pair(line, method).map(&mut each))
-            },
-        )?;
+        let tally = finder.pairs(queries, (method, &options), self.common.threads(), |pairs: Pairs| {
+            String::from_utf8_lossy(&pairs.lines).lines().try_for_each(|line| read_pair(line, method).map(&mut each))
+        })?;
         self.report_short(tally.too_short, &self.queries);
         Ok(())
     }

@@ -33,6 +33,8 @@ pub(crate) struct Record<'a> {
     pub position: u64,
     pub file: &'a str,
     pub line_number: u64,
+    /// Where `line` starts in its file, once decoded, unless it was compacted.
+    pub offset: Option<u64>,
 }
 
 /// What a worker makes of some records.
@@ -111,9 +113,10 @@ impl Records {
         })
     }
 
-    #[cfg(any(test, fuzzing))]
-    pub fn from_reader(input: Box<dyn std::io::Read + Send>, options: ReadOptions) -> Self {
-        let splitter = Some(Splitter::new("input", input, options.max_record));
+    /// The records of a stream that is plain UTF-8 already.
+    #[cfg(any(test, fuzzing, feature = "sources"))]
+    pub fn from_reader(name: &str, input: Box<dyn std::io::Read + Send>, options: ReadOptions) -> Self {
+        let splitter = Some(Splitter::new(name, input, options.max_record));
         Self { options, operands: VecDeque::new(), splitter, peeked: VecDeque::new(), next_position: 1 }
     }
 
@@ -212,6 +215,7 @@ fn parse<'a>(chunk: &'a Chunk, span: &Span, position: u64) -> Result<Record<'a>>
             position,
             file: &chunk.file,
             line_number: span.line,
+            offset: span.offset,
         }),
         Err(error) => Err(Error::bad_record(format!(
             "byte {} of the record (0x{:02X}) is not UTF-8; save the file as UTF-8, or read it with `{} --encoding NAME`",
@@ -229,7 +233,7 @@ fn parse<'a>(chunk: &'a Chunk, span: &Span, position: u64) -> Result<Record<'a>>
         _ => error,
     })?;
     match record.object.get(FAILURE_FIELD) {
-        Some(cause) => Err(Error::new(cause.to_text()).context("an earlier stage failed")),
+        Some(cause) => Err(Error::upstream(&cause.to_text())),
         None => Ok(record),
     }
 }

@@ -19,6 +19,8 @@ pub(super) struct Chunk {
 
 pub(super) struct Span {
     pub line: u64,
+    /// Where the record starts in the stream, if it stands there just as it does in the chunk.
+    pub offset: Option<u64>,
     /// Where the record is in the chunk, or why it is not there.
     pub place: Result<Range<usize>>,
 }
@@ -48,6 +50,8 @@ pub(super) struct Splitter {
     buffer: Vec<u8>,
     /// The part of the buffer that is read and not yet used. Offsets count from its start.
     unread: Range<usize>,
+    /// Bytes of the stream before the buffer.
+    passed: u64,
     ended: bool,
     line: u64,
     state: State,
@@ -59,7 +63,7 @@ impl Splitter {
         let name = Arc::<str>::from(name);
         let chunk = Chunk { file: name.clone(), bytes: Vec::new(), spans: Vec::new() };
         let (buffer, state) = (vec![0; READ_BYTES], State::Fresh);
-        Self { name, input, max_record, buffer, unread: 0..0, ended: false, line: 1, state, chunk }
+        Self { name, input, max_record, buffer, unread: 0..0, passed: 0, ended: false, line: 1, state, chunk }
     }
 
     /// The records that are at hand. It waits for input only while there are none.
@@ -126,7 +130,7 @@ impl Splitter {
     fn line_record(&mut self, start: usize, first: u8) -> Step<()> {
         let Some(end) = self.line_end()? else {
             let place = Err(Error::bad_record(self.too_long()));
-            self.chunk.spans.push(Span { line: self.line, place });
+            self.chunk.spans.push(Span { line: self.line, offset: None, place });
             self.state = State::Discarding;
             return Ok(());
         };
@@ -138,7 +142,8 @@ impl Splitter {
                 let from = self.chunk.bytes.len();
                 self.chunk.bytes.reserve(if from == 0 { self.unread.len() } else { 0 });
                 self.chunk.bytes.extend_from_slice(&self.buffer[self.unread.start..][..end]);
-                self.chunk.spans.push(Span { line: self.line, place: Ok(from..from + end) });
+                let offset = Some(self.passed + self.unread.start as u64);
+                self.chunk.spans.push(Span { line: self.line, offset, place: Ok(from..from + end) });
                 self.unread.start = self.unread.end.min(self.unread.start + end + 1);
                 self.line += 1;
             }
@@ -217,7 +222,7 @@ impl Splitter {
             }
             spaced = !in_string && is_space(byte);
         }
-        self.chunk.spans.push(Span { line: self.line, place: Ok(from..self.chunk.bytes.len()) });
+        self.chunk.spans.push(Span { line: self.line, offset: None, place: Ok(from..self.chunk.bytes.len()) });
         self.consume(end);
     }
 
@@ -273,6 +278,7 @@ impl Splitter {
 
     fn move_to_front(&mut self) {
         if self.unread.start > 0 {
+            self.passed += self.unread.start as u64;
             self.buffer.copy_within(self.unread.clone(), 0);
             self.unread = 0..self.unread.len();
         }

@@ -86,7 +86,7 @@ impl<'a> Document<'a> {
         then: impl FnOnce(&Document) -> Result<T>,
     ) -> Result<T> {
         let line = str::from_utf8(line).map_err(|_| Error::new("a stored record is not UTF-8"))?;
-        let record = Record { object: Object::parse(line)?, line, position, file: "", line_number: 0 };
+        let record = Record { object: Object::parse(line)?, line, position, file: "", line_number: 0, offset: None };
         then(&Document::new(&record, &Stamp::read(record.object.get(STAMP_FIELD), choice)?)?)
     }
 

@@ -47,9 +47,13 @@ impl<'a> Side<'a> {
         Ok(Self { id: pair.get(id).or_else(|| object.find(&fields.id)), json, object, text })
     }
 
-    /// Whether the document has the text field at all.
-    pub fn has_text(&self) -> bool {
+    pub fn has_text_field(&self) -> bool {
         self.text.is_some()
+    }
+
+    /// Whether the text is missing or null.
+    pub fn lacks_text(&self) -> bool {
+        self.text.is_none_or(Value::is_null)
     }
 
     /// Empty if the text is missing or null.

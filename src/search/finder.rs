@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::counter::{Counter, Query};
-use super::{Boilerplate, Corpus, Found, Scoring};
+use super::{Boilerplate, Corpus, Found, PairOptions, PairWriter, Pairs, Scoring};
 use crate::error::Result;
 use crate::index::{Doc, PackedList};
+use crate::record::{Document, Documents, Method, NgramMaker, Tally};
 
 /// What all threads of a search share.
 pub(crate) struct Finder<'a> {
@@ -20,7 +21,9 @@ pub(crate) struct Finder<'a> {
 pub(crate) struct Searcher<'a> {
     finder: &'a Finder<'a>,
     counters: Vec<Counter>,
+    hashes: Vec<u64>,
     lists: Vec<PackedList<'a>>,
+    found: Found,
 }
 
 impl<'a> Finder<'a> {
@@ -39,17 +42,38 @@ impl<'a> Finder<'a> {
         Ok(Self { corpus, scoring, ignored, removed })
     }
 
+    /// Gives `sink` the pairs of a stream of queries.
+    pub fn pairs(
+        &self,
+        queries: Documents,
+        (method, options): (&Method, &PairOptions),
+        threads: usize,
+        sink: impl FnMut(Pairs) -> Result<()>,
+    ) -> Result<Tally> {
+        queries.process(
+            threads,
+            || (NgramMaker::new(method), self.searcher(), PairWriter::new(options)),
+            |(maker, searcher, writer), query, pairs| {
+                writer.write_for_document(query, searcher.search(query, maker)?, pairs)
+            },
+            sink,
+        )
+    }
+
     pub fn searcher(&self) -> Searcher<'_> {
         let counters = self.corpus.parts().map(|(_, index)| Counter::new(index.documents() as usize)).collect();
-        Searcher { finder: self, counters, lists: Vec::new() }
+        Searcher { finder: self, counters, hashes: Vec::new(), lists: Vec::new(), found: Found::default() }
     }
 }
 
 impl Searcher<'_> {
-    /// Replaces `found` with the matches of a query that has these distinct n-grams.
-    pub fn search(&mut self, hashes: &mut Vec<u64>, found: &mut Found) -> Result<()> {
+    /// The matches of `query`, in no order.
+    pub fn search(&mut self, query: &Document, maker: &mut NgramMaker) -> Result<&mut Found> {
         let Finder { corpus, scoring, ignored, removed } = self.finder;
+        let (hashes, found) = (&mut self.hashes, &mut self.found);
+        hashes.clear();
         found.clear();
+        maker.hashes(query, hashes)?;
         if !ignored.is_empty() {
             hashes.retain(|hash| !ignored.contains(hash));
         }
@@ -68,7 +92,7 @@ impl Searcher<'_> {
             )?;
             found.hits[before..].iter_mut().for_each(|hit| hit.doc += first);
         }
-        Ok(())
+        Ok(found)
     }
 }
 

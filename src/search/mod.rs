@@ -13,11 +13,12 @@ mod self_join;
 
 pub(crate) use boilerplate::{Boilerplate, MaxDf};
 pub(crate) use corpus::Corpus;
-pub(crate) use counter::Found;
+use counter::Found;
 pub(crate) use dedup::drop_duplicates;
 pub(crate) use finder::Finder;
 pub(crate) use overlaps::Overlaps;
-pub(crate) use pairs::{PAIR_COLUMNS, PairOptions, PairSide, PairWriter, Pairs, Selection, write_pair};
+use pairs::PairWriter;
+pub(crate) use pairs::{PAIR_COLUMNS, PairOptions, PairSide, Pairs, Selection, write_pair};
 pub use scoring::Measure;
 pub(crate) use scoring::{Hit, Scoring};
 pub(crate) use self_join::self_join;

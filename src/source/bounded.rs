@@ -7,7 +7,7 @@ use crate::sys::Stream;
 
 pub(super) fn too_large(limit: usize) -> Error {
     let size = if limit.is_multiple_of(1 << 20) { format!("{}M", limit >> 20) } else { format!("{limit} bytes") };
-    Error::new(format!("larger than {size}; ingest takes more with --max-record"))
+    Error::new(format!("larger than {size}; --max-record raises the limit"))
 }
 
 /// All of a stream, or `None` as soon as it proves longer than `limit`. Unlike `read_to_end`, it

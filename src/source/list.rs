@@ -151,7 +151,7 @@ fn listed(line: &str) -> Result<Option<Source>> {
     }
     let object = Object::parse(line)?;
     if let Some(cause) = object.get(FAILURE_FIELD) {
-        return Err(Error::new(cause.to_text()).context("an earlier stage failed"));
+        return Err(Error::upstream(&cause.to_text()));
     }
     let address = object.get("url").ok_or_else(|| Error::bad_record("this object has no url"))?;
     Ok(Some(Source::of_address(&address.to_text())))

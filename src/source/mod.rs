@@ -49,7 +49,6 @@ pub(crate) use self::{
     document::Document,
     format::Format,
     list::{Source, expand, urls},
-    open::records_in,
     operand::{operand_bytes, operand_document},
     options::{Options, Rows},
     pdf::{WORKER_FLAG as PDF_WORKER_FLAG, serve as serve_pdf},

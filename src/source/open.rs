@@ -1,7 +1,6 @@
 //! A source as a stream of bytes, decompressed, with what is known about them.
 
 use std::io::{self, Cursor, Read};
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
@@ -131,13 +130,6 @@ impl Read for Opened {
             count => Ok(count),
         }
     }
-}
-
-/// The records in a pipe, or in a file that has no name. Messages call it `name`.
-pub(crate) fn records_in(open: &impl AsRawFd, name: &str, options: ReadOptions) -> Result<Records> {
-    let mut stream = Stream::open(Path::new(&format!("/dev/fd/{}", open.as_raw_fd())))?;
-    name.clone_into(&mut stream.name);
-    Records::new(vec![Operand::Open(stream)], options, 0)
 }
 
 pub(super) fn extension(path: &Path) -> String {

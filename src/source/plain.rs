@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::bounded;
 use crate::error::{Error, Result};
-use crate::jsonl::{self, ReadOptions};
+use crate::jsonl;
 use crate::sys::Stream;
 
 const NEEDS_SOURCES: &str = "this build reads only plain text files; the `sources` feature adds URLs and other formats";
@@ -15,16 +15,15 @@ pub(crate) struct Document {
     pub title: Option<String>,
 }
 
-pub(crate) fn operand_bytes(operand: &str) -> Result<Vec<u8>> {
+pub(crate) fn operand_bytes(operand: &str, limit: usize) -> Result<Vec<u8>> {
     if super::is_url(operand) {
         return Err(Error::new(NEEDS_SOURCES).context(operand));
     }
-    bounded::read_stream(Stream::open(Path::new(operand))?, ReadOptions::default().max_record)
+    bounded::read_stream(Stream::open(Path::new(operand))?, limit)
 }
 
-pub(crate) fn operand_document(operand: &str) -> Result<Document> {
-    let limit = ReadOptions::default().max_record;
-    let content = jsonl::decoded(std::io::Cursor::new(operand_bytes(operand)?));
+pub(crate) fn operand_document(operand: &str, limit: usize) -> Result<Document> {
+    let content = jsonl::decoded(std::io::Cursor::new(operand_bytes(operand, limit)?));
     let bytes =
         content.and_then(|content| bounded::read_all(content, limit)).map_err(|error| Error::io(operand, error))?;
     let bytes = bytes.ok_or_else(|| bounded::too_large(limit).context(operand))?;

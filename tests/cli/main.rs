@@ -11,6 +11,7 @@ mod index_build;
 mod index_info;
 #[cfg(feature = "sources")]
 mod ingest;
+mod manual;
 mod ncd;
 mod ngrams;
 mod normalise;

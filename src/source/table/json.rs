@@ -1,21 +1,21 @@
 //! JSON lines and JSON arrays, through the record reader that every command uses.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
 
 use super::columns::{Columns, Place, find, find_text, no_text_column};
-use crate::error::{Error, Result};
-use crate::jsonl::{ReadOptions, Record, Skipped};
+use crate::error::{Error, Kind, Result};
+use crate::jsonl::{ReadOptions, Record, Records, Skipped};
 use crate::source::charset::Utf8Reader;
 use crate::source::document::Cell;
 use crate::source::found::{Findings, Found};
-use crate::source::open::{Opened, records_in};
+use crate::source::open::Opened;
 use crate::source::{Options, bounded};
 
 /// Records may lack a text, but a file where this many at the top do is refused.
 const MOST_HELD_BACK: usize = 1_000;
-/// More than the pipe and the record reader's buffer hold.
+/// More than the record reader's buffer holds.
 const BYTES_UNDER_WAY: usize = 8 << 20;
 
 struct Row {
@@ -37,7 +37,7 @@ pub(in crate::source) fn read(opened: Opened, options: &Options, findings: &mut 
     };
     let outcome = for_each_row(opened, options, |row| table.add(row, findings));
     let skipped = outcome.inspect_err(|error| {
-        if error.to_string().contains("an earlier stage failed") {
+        if error.kind() == Kind::Upstream {
             findings.stop_the_run();
         }
     })?;
@@ -51,23 +51,12 @@ pub(in crate::source) fn read(opened: Opened, options: &Options, findings: &mut 
     }
 }
 
-/// The record reader takes files, so the decoded bytes reach it through a pipe.
 fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> Result<()>) -> Result<Skipped> {
     let (name, hints, max_record) = (opened.name.clone(), opened.hints, options.max_size);
-    let failed = |error| Error::io(&name, error);
-    let (output, mut input) = io::pipe().map_err(failed)?;
-    // `Stream::open` waits for its first bytes.
-    input.write_all(&[b' '; 8]).map_err(failed)?;
-    let records = records_in(&output, &name, ReadOptions { skip_bad: true, max_record })?;
-    drop(output);
-
     let since_a_record = Arc::new(AtomicUsize::new(0));
-    let mut content =
+    let content =
         Fruitful { input: Utf8Reader::new(opened, hints), since_a_record: since_a_record.clone(), max_record };
-    let (report, broke_off) = mpsc::channel();
-    let feed = move || io::copy(&mut content, &mut input).map_err(|error| report.send(error));
-    std::thread::Builder::new().spawn(feed).map_err(failed)?;
-
+    let records = Records::from_reader(&name, Box::new(content), ReadOptions { skip_bad: true, max_record });
     let to_row = |(): &mut (), record: &Record, rows: &mut Vec<Row>| {
         since_a_record.store(0, Relaxed);
         let members = record.object.members().iter();
@@ -76,12 +65,7 @@ fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> 
         rows.push(Row { position: record.position, names, cells });
         Ok(())
     };
-    let skipped = records.process(1, || (), to_row, |rows| rows.into_iter().try_for_each(&mut each));
-    // A stream that broke off also leaves a bad record, which is not the cause.
-    match broke_off.try_recv() {
-        Ok(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(failed(error)),
-        _ => skipped,
-    }
+    records.process(1, || (), to_row, |rows| rows.into_iter().try_for_each(&mut each))
 }
 
 /// Ends a stream that yields no records: the record reader would skip a line without end for ever.

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
+use super::pairs::read_pairs;
 use crate::cli::{self, CommonFlags, FormatFlags, Output, ReadFlags};
 use crate::compare::{self, Entry, Listing, Report, Selection};
 use crate::error::{Error, Kind, Result};
-use crate::jsonl::{Batch, ObjectWriter, ReadOptions, Records};
-use crate::record::{DocumentOptions, Documents, Fields, Pair};
+use crate::jsonl::{Object, ObjectWriter, Records};
+use crate::record::{Fields, Pair};
 use crate::source;
 
 #[derive(Debug, Args)]
@@ -52,21 +53,8 @@ pub(crate) enum Input {
 pub(crate) struct Measured {
     pub value: f64,
     pub report: Report,
-    /// How many of the two documents had nothing to measure, not even an empty text.
-    pub lacking: u64,
-}
-
-#[derive(Default)]
-struct Annotated {
-    lines: Vec<u8>,
-    documents: u64,
-    lacking: u64,
-}
-
-impl Batch for Annotated {
-    fn is_full(&self) -> bool {
-        self.lines.is_full()
-    }
+    /// Whether each document had features in place of a text.
+    pub substitutes: [bool; 2],
 }
 
 impl ComparisonFlags {
@@ -97,19 +85,12 @@ impl ComparisonFlags {
     }
 
     pub fn operand_document(&self, operand: &str) -> Result<source::Document> {
-        self.check_size(operand, file_size(operand).unwrap_or(0))?;
-        let document = source::operand_document(operand)?;
-        self.check_size(operand, document.text.len()).map(|()| document)
+        source::operand_document(operand, self.read.options().max_record)
     }
 
     pub fn operand_bytes(&self, operand: &str) -> Result<Vec<u8>> {
-        let size = file_size(operand).unwrap_or(0);
-        self.check_size(operand, size)?;
-        // The shared reader keeps to the default limit, which the user may have raised.
-        let bytes = match size > ReadOptions::default().max_record {
-            true => std::fs::read(operand).map_err(|error| Error::io(operand, error))?,
-            false => source::operand_bytes(operand)?,
-        };
+        self.check_size(operand, file_size(operand).unwrap_or(0))?;
+        let bytes = source::operand_bytes(operand, self.read.options().max_record)?;
         self.check_size(operand, bytes.len()).map(|()| bytes)
     }
 
@@ -124,10 +105,6 @@ impl ComparisonFlags {
 
     pub fn fields(&self) -> Fields {
         self.read.fields().over(Fields::default())
-    }
-
-    pub fn documents(&self, records: Records) -> Documents {
-        Documents::new(records, DocumentOptions { fields: self.read.fields(), min_words: 0 })
     }
 
     pub fn selection(&self) -> Selection {
@@ -158,37 +135,16 @@ impl ComparisonFlags {
         init: impl Fn() -> S + Sync,
         measure: impl Fn(&mut S, &Pair) -> Result<Measured> + Sync,
     ) -> Result<()> {
-        let choice = self.read.fields();
-        let (mut documents, mut lacking) = (0, 0);
-        let skipped = pairs.process(
-            self.common.threads(),
-            init,
-            |state, record, batch: &mut Annotated| {
-                let Measured { value, report, lacking } = measure(state, &Pair::read(&record.object, &choice)?)?;
-                let replaced = [report.measure, report.compressor.map_or(report.measure, |_| "compressor")];
-                let copy = |pair: &mut ObjectWriter| {
-                    pair.copy(&record.object, &replaced);
-                };
-                report.write(value, &mut batch.lines, copy, |_| ());
-                batch.documents += 2;
-                batch.lacking += lacking;
-                Ok(())
-            },
-            |batch| {
-                documents += batch.documents;
-                lacking += batch.lacking;
-                output.write(&batch.lines)
-            },
-        )?;
-        cli::report_records(&skipped);
-        match lacking {
-            0 => {}
-            all if all == documents => {
-                return Err(Error::new("no document in the pairs has a text; name its field with --text-field"));
-            }
-            some => cli::warn(format_args!("{} had no text, and counted as empty", cli::count(some, "document"))),
-        }
-        Ok(())
+        let work = |state: &mut S, object: &Object, pair: &Pair, lines: &mut Vec<u8>| {
+            let Measured { value, report, substitutes } = measure(state, pair)?;
+            let replaced = [report.measure, report.compressor.map_or(report.measure, |_| "compressor")];
+            let copy = |pair: &mut ObjectWriter| {
+                pair.copy(object, &replaced);
+            };
+            report.write(value, lines, copy, |_| ());
+            Ok(substitutes)
+        };
+        read_pairs(pairs, (&self.read, &self.common), init, work, |lines| output.write(&lines))
     }
 }
 

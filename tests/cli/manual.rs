@@ -1,0 +1,135 @@
+//! The manual is true: its examples run, and its man pages say what its Markdown does.
+
+use std::fs;
+use std::path::PathBuf;
+
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+use crate::support::{Scratch, project};
+
+fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(project(folder)).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+}
+
+/// Runs one page's examples in order, in a copy of the sample. Returns how many there were.
+fn run_examples(examples: &[String]) -> usize {
+    let scratch = Scratch::with_sample();
+    let offline = examples.iter().filter(|example| !example.contains("https://"));
+    offline.map(|example| scratch.ok(&format!("set -e\n{example}"))).count()
+}
+
+/// Blocks marked `sh` are run. Those marked `bash` install, or need data or a cluster.
+#[test]
+fn the_examples_in_the_docs_run() {
+    let mut count = 0;
+    for page in files_in("docs", "md").into_iter().chain([project("README.md")]) {
+        let text = fs::read_to_string(page).unwrap();
+        let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned());
+        count += run_examples(&blocks.collect::<Vec<_>>());
+    }
+    assert!(count >= 10);
+}
+
+#[test]
+fn every_command_has_a_man_page_whose_examples_run() {
+    for command in files_in("bin", "rs") {
+        let name = command.file_stem().unwrap().to_str().unwrap();
+        let page = fs::read_to_string(project(&format!("man/{name}.1"))).unwrap();
+        let plain = |roff: &str| roff.replace(r"\-", "-").replace(r"\(aq", "'").replace(r"\e", "\\");
+        let examples: Vec<_> = page.split(".EX\n\\&").skip(1).map(|rest| plain(rest.lines().next().unwrap())).collect();
+        run_examples(&examples);
+        assert!(!examples.is_empty() && page.contains("EXIT STATUS"), "{name}");
+        for shell in ["bash", "zsh", "fish"] {
+            assert!(Scratch::new().ok(&format!("{name} --completions {shell}")).stdout.contains("verbose"));
+        }
+    }
+}
+
+#[test]
+fn the_recipes_find_what_the_sample_hides() {
+    let scratch = Scratch::with_sample();
+    let recipes = fs::read_to_string(project("docs/recipes.md")).unwrap();
+    for block in recipes.split("```sh\n").skip(1) {
+        scratch.ok(&format!("set -e\n{}", block.split("```").next().unwrap()));
+    }
+    for (file, wanted, unwanted) in [
+        ("report.html", "courier-ferry", "gazette-market"),
+        ("shared.csv", "gazette-ferry,courier-ferry", "bees"),
+        ("clean.jsonl", "\"release-library\"", "release-library-2"),
+        ("essays.html", "essay-2", "essay-3"),
+        ("reprints.html", "release-library-2", "gazette-market"),
+        ("new.html", "courier-bees", "gazette-market"),
+    ] {
+        let text = String::from_utf8(scratch.read(file)).unwrap();
+        assert!(text.contains(wanted) && !text.contains(unwanted), "{file}");
+    }
+    assert_eq!(scratch.records("rm new.done; make -s DAY=new; index-info archive.idx")[0]["documents"], 12);
+}
+
+#[test]
+fn each_man_page_made_from_the_docs_is_fresh() {
+    for (source, name, section, summary) in [
+        ("overview", "retold", 7, "find copied text and show where it came from"),
+        ("records", "retold-records", 5, "the JSON lines that retold's commands exchange"),
+        ("index-format", "retold-index", 5, "the format of retold's index files"),
+    ] {
+        let markdown = fs::read_to_string(project(&format!("docs/{source}.md"))).unwrap();
+        let (title, version) = (name.to_uppercase(), env!("CARGO_PKG_VERSION"));
+        let page = format!(
+            ".\\\" Made from docs/{source}.md\n.TH {title} {section} \"\" \"retold {version}\" \"retold manual\"\n\
+             .SH NAME\n{name} \\- {summary}\n.SH DESCRIPTION\n{}",
+            roff(markdown.split_once('\n').unwrap().1)
+        );
+        let path = project(&format!("man/{name}.{section}"));
+        if std::env::var_os("UPDATE_MAN").is_some() {
+            fs::write(&path, &page).unwrap();
+        }
+        assert!(fs::read_to_string(path).unwrap() == page, "{name} is stale: run `UPDATE_MAN=1 cargo test man_page`");
+    }
+}
+
+/// Converts as much of Markdown as those pages use.
+fn roff(markdown: &str) -> String {
+    let escaped = |text: &str| {
+        let text = text.replace('\\', r"\e").replace('-', r"\-").replace('\'', r"\(aq");
+        text.split_inclusive('\n')
+            .map(|line| if line.starts_with('.') { format!("\\&{line}") } else { line.into() })
+            .collect::<String>()
+    };
+    let (mut page, mut number, mut column) = (String::new(), None, 0);
+    for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
+        page += &match event {
+            Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }) => ".SH ".into(),
+            Event::Start(Tag::Paragraph) => ".PP\n".into(),
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => ".IP\n.EX\n".into(),
+            Event::End(TagEnd::CodeBlock) => ".EE\n".into(),
+            Event::Start(Tag::List(first)) => {
+                number = first;
+                continue;
+            }
+            Event::Start(Tag::Item) => match &mut number {
+                Some(number) => format!(".IP {}. 4\n", std::mem::replace(number, *number + 1)),
+                None => ".IP \\(bu 4\n".into(),
+            },
+            // A table becomes a list, which fits any terminal: each row under its first cell.
+            Event::Start(Tag::TableHead | Tag::TableRow) => {
+                column = 0;
+                if matches!(event, Event::Start(Tag::TableHead)) { ".TP\n\\fI".into() } else { ".TP\n".into() }
+            }
+            Event::Start(Tag::TableCell) => {
+                column += 1;
+                ["", "", "\n"].get(column).unwrap_or(&" \\(em ").to_string()
+            }
+            Event::End(TagEnd::TableHead) => "\\fR\n".into(),
+            Event::End(TagEnd::Heading(_) | TagEnd::Paragraph | TagEnd::Item | TagEnd::TableRow) | Event::SoftBreak => {
+                "\n".into()
+            }
+            Event::Text(text) => escaped(&text),
+            Event::Code(code) => format!("\\fB{}\\fP", escaped(&code)),
+            Event::Start(Tag::Table(_)) | Event::End(_) => continue,
+            other => panic!("no roff for {other:?}"),
+        };
+    }
+    page
+}
