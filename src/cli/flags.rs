@@ -227,7 +227,7 @@ pub(crate) fn inputs_or_stdin(files: &[PathBuf]) -> Result<Vec<PathBuf>> {
 pub(crate) fn stdin_at_most_once(inputs: &[PathBuf]) -> Result<()> {
     match inputs.iter().filter(|path| sys::is_standard(path)).count() {
         0 | 1 => Ok(()),
-        _ => Err(Error::usage("standard input can serve only one purpose; name a file for the other")),
+        _ => Err(Error::usage("standard input can be read only once; name a file for its other use")),
     }
 }
 

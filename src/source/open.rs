@@ -11,7 +11,6 @@ use super::charset::{self, Hints};
 use super::http::Fetched;
 use super::{Options, bounded};
 use crate::error::{Error, Result};
-use crate::jsonl::{Operand, ReadOptions, Records};
 use crate::sys::{self, Stream};
 use crate::{jsonl, progress};
 
