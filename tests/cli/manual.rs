@@ -115,7 +115,7 @@ fn roff(markdown: &str) -> String {
             // A table becomes a list, which fits any terminal: each row under its first cell.
             Event::Start(Tag::TableHead | Tag::TableRow) => {
                 column = 0;
-                if matches!(event, Event::Start(Tag::TableHead)) { ".TP\n\\fI".into() } else { ".TP\n".into() }
+                if matches!(event, Event::Start(Tag::TableHead)) { ".TP 4\n\\fI".into() } else { ".TP 4\n".into() }
             }
             Event::Start(Tag::TableCell) => {
                 column += 1;
