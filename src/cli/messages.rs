@@ -13,6 +13,7 @@ use crate::error::Error;
 use crate::jsonl::Skipped;
 use crate::progress;
 use crate::record::Tally;
+use crate::text::push_printable;
 
 static NAME: OnceLock<String> = OnceLock::new();
 static QUIET: AtomicBool = AtomicBool::new(false);
@@ -81,16 +82,9 @@ pub(crate) fn report_documents(tally: &Tally) {
     }
 }
 
-/// `text` with escapes in place of the characters that a terminal would act on, but for line feeds.
-fn printable(text: &str) -> String {
-    let acts = |char: char| {
-        char.is_control() && char != '\n' || matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars().map(|char| if acts(char) { char.escape_default().to_string() } else { char.to_string() }).collect()
-}
-
 fn say(message: impl Display) {
-    let line = printable(&format!("{}: {message}\n", name()));
+    let mut line = String::new();
+    push_printable(&mut line, &format!("{}: {message}\n", name()));
     // With standard error closed there is nobody left to tell.
     let write = || drop(io::stderr().write_all(line.as_bytes()));
     match &*BAR.lock().unwrap_or_else(PoisonError::into_inner) {

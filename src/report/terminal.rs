@@ -6,6 +6,7 @@ use super::comparison::{Comparison, counted, percent, score_text};
 use super::{Document, Pair};
 use crate::align::Aligner;
 use crate::error::Result;
+use crate::text::push_printable;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Style {
@@ -112,17 +113,11 @@ impl Screen {
             let line = line.strip_suffix('\r').unwrap_or(line);
             if !line.is_empty() {
                 self.out.push_str(code);
-                line.chars().for_each(|char| push_inert(&mut self.out, char));
+                push_printable(&mut self.out, line);
                 self.out.push_str(if code.is_empty() { "" } else { "\x1b[0m" });
             }
         }
     }
-}
-
-/// Spells out the characters that a terminal would act on.
-fn push_inert(out: &mut String, char: char) {
-    let reorders = matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if char.is_control() && char != '\t' || reorders { out.extend(char.escape_default()) } else { out.push(char) }
 }
 
 /// The bytes of `text` between its first and last `kept` words, with their number, if it is worth hiding them.

@@ -1,0 +1,14 @@
+//! Text that is safe to send to a terminal.
+
+/// Appends `text`, with the characters that a terminal would act on spelled out. Tabs and line
+/// feeds stay.
+pub(crate) fn push_printable(out: &mut String, text: &str) {
+    for char in text.chars() {
+        let reorders = matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if char.is_control() && !matches!(char, '\t' | '\n') || reorders {
+            out.extend(char.escape_default());
+        } else {
+            out.push(char);
+        }
+    }
+}
