@@ -38,8 +38,9 @@ impl IndexBuilder {
 
     /// Writes the index, replacing any file at `path` atomically.
     pub fn write(self, path: impl AsRef<Path>) -> Result<()> {
-        let failed = |error| Error::io(path.as_ref().display(), error);
-        let file = AtomicFile::create(path.as_ref()).map_err(failed)?;
+        let path = path.as_ref();
+        let failed = |error| Error::io(path.display(), error);
+        let file = AtomicFile::create(path).map_err(failed)?;
         self.builder.write(&mut |bytes| file.file().write_all(bytes).map_err(failed))?;
         file.publish().map_err(failed)
     }

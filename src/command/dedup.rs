@@ -171,7 +171,7 @@ impl Args {
     fn against_indexes(
         &self,
         files: &[PathBuf],
-        mut sink: impl FnMut(&[u8], &Verdicts) -> Result<()>,
+        mut sink: impl FnMut(&[u8], &Verdicts) -> Result<()> + Send,
     ) -> Result<Tally> {
         let (budget, threads) = (self.memory.budget()?, self.common.threads());
         let options = BuildOptions { keep_records: self.with_docs, on_duplicate: OnDuplicate::Keep, budget, threads };

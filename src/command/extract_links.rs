@@ -71,7 +71,7 @@ extract-links https://example.org/ | ingest --main-text --urls - > stories.jsonl
             unresolved += page.links.unresolved as u64;
             output.write(&self.lines(&page, &mut hosts))
         };
-        parallel::ordered(run.threads, run.sources, || (), |(), source, emit| emit(read(source?)), write)?;
+        parallel::ordered_from_stream(run.threads, run.sources, || (), |(), source, emit| emit(read(source?)), write)?;
         if unresolved > 0 {
             cli::warn(format_args!(
                 "left out {}; give the page's address with --base",

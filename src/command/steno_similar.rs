@@ -139,7 +139,7 @@ impl Args {
         corpus: &Corpus,
         queries: Documents,
         method: &Method,
-        mut each: impl FnMut(report::Pair),
+        mut each: impl FnMut(report::Pair) + Send,
     ) -> Result<()> {
         let scoring = Scoring { measure: Measure::Containment, threshold: self.threshold, min_shared: 1 };
         let options =

@@ -61,7 +61,7 @@ pub(crate) fn all_distances(
     compressor: Compressor,
     selection: Selection,
     threads: usize,
-    mut sink: impl FnMut(usize, &[Match]) -> Result<()>,
+    mut sink: impl FnMut(usize, &[Match]) -> Result<()> + Send,
 ) -> Result<()> {
     let count = texts.len();
     if count < 2 {

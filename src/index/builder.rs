@@ -1,7 +1,8 @@
 //! Builds an index from documents and from other indexes.
 
 use super::catalogue::{Catalogue, Entry, Metadata};
-use super::envelope::Writer;
+use super::envelope::{Out, Writer};
+use super::record_writer::{Backlog, Packer};
 use super::shard::{self, Geometry};
 use super::{Doc, IdSet, Index, Posting, Postings, RecordReader, id_key};
 use crate::error::{Error, Result};
@@ -123,10 +124,14 @@ impl Builder {
 
     pub fn add_documents(&mut self, documents: Documents) -> Result<Tally> {
         let (method, keep_records) = (self.method.clone(), self.options.keep_records);
+        let backlog = self.catalogue.backlog();
         let tally = documents.process(
             self.options.threads,
-            || NgramMaker::new(&method),
-            |maker, document, batch: &mut Analysed| batch.add(document, maker, keep_records),
+            || (NgramMaker::new(&method), backlog.as_ref().map(Backlog::packer)),
+            |(maker, packer), document, batch: &mut Analysed| {
+                packer.iter_mut().filter(|_| batch.documents.is_empty()).for_each(Packer::pack_all);
+                batch.add(document, maker, keep_records)
+            },
             |batch| self.add_analysed(&batch),
         )?;
         self.catalogue.metadata.records_read += tally.records.read;
@@ -196,7 +201,7 @@ impl Builder {
         self.catalogue.add(entry).map(Some)
     }
 
-    pub fn write(self, out: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    pub fn write(self, out: Out) -> Result<()> {
         drop(self.ids);
         write_index(self.catalogue, self.postings, &self.options, out)
     }
@@ -216,12 +221,7 @@ impl Builder {
     }
 }
 
-fn write_index(
-    catalogue: Catalogue,
-    postings: Postings,
-    options: &BuildOptions,
-    out: &mut dyn FnMut(&[u8]) -> Result<()>,
-) -> Result<()> {
+fn write_index(catalogue: Catalogue, postings: Postings, options: &BuildOptions, out: Out) -> Result<()> {
     let mut writer = Writer::new(out, options.budget.share(32))?;
     let mut metadata = catalogue.write(&mut writer)?;
     (metadata.postings, metadata.shard_bits) = (postings.len() as u64, postings.shard_bits());

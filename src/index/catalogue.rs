@@ -4,8 +4,8 @@ use bincode::Options;
 use serde::{Deserialize, Serialize};
 
 use super::envelope::Writer;
-use super::records::{self, RecordWriter};
-use super::{Doc, next_doc};
+use super::record_writer::{Backlog, RecordWriter};
+use super::{Doc, next_doc, records};
 use crate::error::Result;
 use crate::record::Fields;
 use crate::sys::{Budget, Spool};
@@ -87,6 +87,11 @@ impl Catalogue {
         self.id_ends.append(&(self.ids.len() as u64).to_le_bytes())?;
         self.records.as_mut().map_or(Ok(()), |records| records.add(entry.record))?;
         Ok(doc)
+    }
+
+    /// Present if records are kept.
+    pub fn backlog(&self) -> Option<Backlog> {
+        self.records.as_ref().map(RecordWriter::backlog)
     }
 
     pub fn write(self, writer: &mut Writer) -> Result<Metadata> {

@@ -16,16 +16,19 @@ const HEADER: usize = 16;
 const FOOTER: usize = 32;
 const PAGE: usize = 4096;
 
+/// Where an index's bytes go.
+pub(super) type Out<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<()> + Send);
+
 /// Writes in one pass, so that the index can go to a pipe.
 pub(super) struct Writer<'a> {
-    out: &'a mut dyn FnMut(&[u8]) -> Result<()>,
+    out: Out<'a>,
     pending: Vec<u8>,
     written: usize,
     checksums: Spool,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(out: &'a mut dyn FnMut(&[u8]) -> Result<()>, budget: Budget) -> Result<Self> {
+    pub fn new(out: Out<'a>, budget: Budget) -> Result<Self> {
         let pending = [&MAGIC[..], &FORMAT.to_le_bytes(), &(!FORMAT).to_le_bytes()].concat();
         Ok(Self { out, pending, written: 0, checksums: Spool::new(budget)? })
     }

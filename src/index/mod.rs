@@ -7,6 +7,7 @@ mod envelope;
 mod ids;
 mod postings;
 mod reader;
+mod record_writer;
 mod records;
 mod shard;
 mod sort;

@@ -102,23 +102,23 @@ impl Postings {
     }
 
     /// Gives `work` every shard, sorted by hash and then document, and `sink` its results in order.
-    pub fn into_shards<U: Default + Send + 'static>(
+    pub fn into_shards<U: Default + Send>(
         self,
         threads: usize,
         work: impl Fn(&[Posting], &mut U) + Sync,
-        mut sink: impl FnMut(U) -> Result<()>,
+        mut sink: impl FnMut(U) -> Result<()> + Send,
     ) -> Result<()> {
         progress::begin("sorting", Some(self.len() as u64));
         let shard_bits = self.shard_bits();
         self.sort(shard_bits, threads, &work, &mut sink)
     }
 
-    fn sort<U: Default + Send + 'static>(
+    fn sort<U: Default + Send>(
         mut self,
         shard_bits: u32,
         threads: usize,
         work: &(impl Fn(&[Posting], &mut U) + Sync),
-        sink: &mut impl FnMut(U) -> Result<()>,
+        sink: &mut (impl FnMut(U) -> Result<()> + Send),
     ) -> Result<()> {
         // A job is one shard of several buckets, or one bucket of several shards.
         let job_bits = shard_bits.min(self.skip + BUCKET_BITS);

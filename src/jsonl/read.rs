@@ -93,6 +93,8 @@ pub(crate) struct Records {
     /// Read by [`first`](Self::first), and still to be processed.
     peeked: VecDeque<Chunk>,
     next_position: u64,
+    /// Whether an input is a pipe or the like.
+    may_block: bool,
 }
 
 impl Records {
@@ -103,13 +105,15 @@ impl Records {
     /// The records of `operands`, which follow `before` others.
     pub fn new(operands: Vec<Operand>, options: ReadOptions, before: u64) -> Result<Self> {
         let lengths: Vec<_> = operands.iter().map(Operand::len).collect::<Result<_>>()?;
-        progress::begin("reading", lengths.into_iter().sum());
+        let total: Option<u64> = lengths.into_iter().sum();
+        progress::begin("reading", total);
         Ok(Self {
             options,
             operands: operands.into(),
             splitter: None,
             peeked: VecDeque::new(),
             next_position: before + 1,
+            may_block: total.is_none(),
         })
     }
 
@@ -117,7 +121,14 @@ impl Records {
     #[cfg(any(test, fuzzing, feature = "sources"))]
     pub fn from_reader(name: &str, input: Box<dyn std::io::Read + Send>, options: ReadOptions) -> Self {
         let splitter = Some(Splitter::new(name, input, options.max_record));
-        Self { options, operands: VecDeque::new(), splitter, peeked: VecDeque::new(), next_position: 1 }
+        Self {
+            options,
+            operands: VecDeque::new(),
+            splitter,
+            peeked: VecDeque::new(),
+            next_position: 1,
+            may_block: true,
+        }
     }
 
     /// Looks at the first record that is JSON, without using it up.
@@ -148,9 +159,9 @@ impl Records {
         threads: usize,
         init: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, &Record, &mut B) -> Result<()> + Sync,
-        mut sink: impl FnMut(B) -> Result<()>,
+        mut sink: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<Skipped> {
-        let options = self.options;
+        let Self { options, may_block, .. } = self;
         let mut failed = false;
         let jobs = std::iter::from_fn(move || {
             let chunk =
@@ -178,10 +189,14 @@ impl Records {
             emit((batch, skipped)).and(end)
         };
         let mut total = Skipped::default();
-        parallel::ordered(threads, jobs, init, work_on_chunk, |(batch, skipped)| {
+        let count_and_sink = |(batch, skipped)| {
             total.add(skipped);
             sink(batch)
-        })?;
+        };
+        match may_block {
+            true => parallel::ordered_from_stream(threads, jobs, init, work_on_chunk, count_and_sink)?,
+            false => parallel::ordered(threads, jobs, init, work_on_chunk, count_and_sink)?,
+        }
         match total.first_bad {
             Some(error) if total.bad == total.read => Err(error.context("every record is bad; the first")),
             _ => Ok(total),

@@ -103,7 +103,7 @@ impl Documents {
         threads: usize,
         init: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, &Document, &mut B) -> Result<()> + Sync,
-        mut sink: impl FnMut(B) -> Result<()>,
+        mut sink: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<Tally> {
         let DocumentOptions { fields, min_words } = &self.options;
         let mut tally = Tally::default();

@@ -22,12 +22,12 @@ impl Comparison {
 }
 
 /// Does `work` for every index below `count`, in parallel, and gives `sink` the results in order.
-pub(super) fn for_each<T: Send + 'static>(
+pub(super) fn for_each<T: Send>(
     count: usize,
     options: &align::Options,
     threads: usize,
     work: impl Fn(&mut Aligner, usize) -> Result<T> + Sync,
-    sink: impl FnMut(T) -> Result<()>,
+    sink: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     let init = || Aligner::new(options);
     parallel::ordered(threads, 0..count, init, |aligner, index, emit| emit(work(aligner, index)?), sink)

@@ -109,7 +109,7 @@ impl Report {
         style: Style,
         options: &align::Options,
         threads: usize,
-        mut write: impl FnMut(&str) -> Result<()>,
+        mut write: impl FnMut(&str) -> Result<()> + Send,
     ) -> Result<()> {
         self.keep_best();
         let render = |aligner: &mut align::Aligner, index: usize| {

@@ -48,7 +48,7 @@ impl<'a> Finder<'a> {
         queries: Documents,
         (method, options): (&Method, &PairOptions),
         threads: usize,
-        sink: impl FnMut(Pairs) -> Result<()>,
+        sink: impl FnMut(Pairs) -> Result<()> + Send,
     ) -> Result<Tally> {
         queries.process(
             threads,

@@ -19,7 +19,7 @@ pub(crate) fn self_join(
     overlaps: &Overlaps,
     options: &PairOptions,
     (budget, threads): (&Budget, usize),
-    mut sink: impl FnMut(Pairs) -> Result<()>,
+    mut sink: impl FnMut(Pairs) -> Result<()> + Send,
 ) -> Result<()> {
     let (scoring, least_size) = (&options.scoring, overlaps.least_size());
     let (sizes, documents) = (&overlaps.sizes, overlaps.sizes.len());

@@ -25,7 +25,7 @@ impl Reader {
         &self,
         sources: impl Iterator<Item = Result<Source>> + Send + 'static,
         threads: usize,
-        mut sink: impl FnMut(Vec<Event>) -> Result<()>,
+        mut sink: impl FnMut(Vec<Event>) -> Result<()> + Send,
     ) -> Result<()> {
         let mut position = 0;
         let mut number = |found| {
@@ -44,7 +44,7 @@ impl Reader {
                 Found::Note(note) => Event::Note(note),
             })
         };
-        parallel::ordered(
+        parallel::ordered_from_stream(
             threads,
             sources,
             || (),

@@ -30,7 +30,7 @@ pub(crate) fn read_pairs<S, B: Batch>(
     (read, common): (&ReadFlags, &CommonFlags),
     init: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, &Object, &Pair, &mut B) -> Result<[bool; 2]> + Sync,
-    mut sink: impl FnMut(B) -> Result<()>,
+    mut sink: impl FnMut(B) -> Result<()> + Send,
 ) -> Result<()> {
     let fields = read.fields();
     let mut all = Checked::<()>::default();

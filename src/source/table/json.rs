@@ -51,7 +51,7 @@ pub(in crate::source) fn read(opened: Opened, options: &Options, findings: &mut 
     }
 }
 
-fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> Result<()>) -> Result<Skipped> {
+fn for_each_row(opened: Opened, options: &Options, mut each: impl FnMut(Row) -> Result<()> + Send) -> Result<Skipped> {
     let (name, hints, max_record) = (opened.name.clone(), opened.hints, options.max_size);
     let since_a_record = Arc::new(AtomicUsize::new(0));
     let content =
