@@ -1,6 +1,6 @@
 //! The heart of every search: counts shared n-grams without walking the longest lists.
 //!
-//! A match that must share T of a query's L lists is in one of any L − T + 1 of them. So the
+//! A match that must share T of a query's L n-grams has one of any L − T + 1 of them. So the
 //! shortest lists name the candidates, and the others are only asked about those.
 
 use super::{Hit, Scoring};
@@ -12,28 +12,43 @@ const ALWAYS_WALKED: usize = 7;
 /// How many steps along a list cost as much as one binary search in it.
 const STEPS_PER_SEARCH: usize = 12;
 
-/// Documents in rising order.
+/// Documents in rising order, which all have the same `weight` n-grams.
 pub(super) trait List: Copy {
+    fn weight(self) -> u32;
     fn len(self) -> usize;
     fn docs(self) -> impl Iterator<Item = Doc>;
     fn has(self, doc: Doc) -> bool;
 }
 
-impl List for &[Doc] {
+#[derive(Clone, Copy)]
+pub(super) struct Weighted<'a> {
+    pub docs: &'a [Doc],
+    pub weight: u32,
+}
+
+impl List for Weighted<'_> {
+    fn weight(self) -> u32 {
+        self.weight
+    }
+
     fn len(self) -> usize {
-        <[Doc]>::len(self)
+        self.docs.len()
     }
 
     fn docs(self) -> impl Iterator<Item = Doc> {
-        self.iter().copied()
+        self.docs.iter().copied()
     }
 
     fn has(self, doc: Doc) -> bool {
-        self.binary_search(&doc).is_ok()
+        self.docs.binary_search(&doc).is_ok()
     }
 }
 
 impl List for PackedList<'_> {
+    fn weight(self) -> u32 {
+        1
+    }
+
     fn len(self) -> usize {
         PackedList::len(self)
     }
@@ -51,6 +66,10 @@ impl List for PackedList<'_> {
         }
         len == 1 && self.get(first) == doc
     }
+}
+
+fn weight_of<'a>(lists: impl Iterator<Item = &'a (impl List + 'a)>) -> u32 {
+    lists.map(|list| list.weight()).sum()
 }
 
 /// What one query found.
@@ -110,14 +129,12 @@ impl Counter {
         size_of: impl Fn(Doc) -> Result<u32>,
         found: &mut Found,
     ) -> Result<()> {
-        let least_shared = query.scoring.least_shared(query.size, query.least_size) as usize;
-        if lists.len() < least_shared {
-            return Ok(());
-        }
+        let least_shared = query.scoring.least_shared(query.size, query.least_size);
+        let Some(spare) = weight_of(lists.iter()).checked_sub(least_shared) else { return Ok(()) };
         let widespread = (self.counts.len() / 4).max(10);
-        found.widespread += lists.iter().filter(|list| list.len() >= widespread).count() as u32;
-        self.walk_shortest(lists, lists.len() - least_shared + 1);
-        let sized = self.choose_candidates(query, lists.len() as u32, size_of);
+        found.widespread += weight_of(lists.iter().filter(|list| list.len() >= widespread));
+        self.walk_shortest(lists, spare + 1);
+        let sized = self.choose_candidates(query, weight_of(lists.iter()), size_of);
         self.ask_the_rest(lists);
         for Candidate { doc, size, .. } in self.candidates.drain(..) {
             let shared = std::mem::take(&mut self.counts[doc as usize]);
@@ -126,21 +143,22 @@ impl Counter {
         sized
     }
 
-    /// Counts at least the `wanted` shortest lists, by their powers of two, and leaves the others.
-    fn walk_shortest<L: List>(&mut self, lists: &mut Vec<L>, mut wanted: usize) {
+    /// Counts the shortest lists, by their powers of two, for at least the `wanted` weight, and
+    /// leaves the others.
+    fn walk_shortest<L: List>(&mut self, lists: &mut Vec<L>, mut wanted: u32) {
         let class = |list: &L| (list.len() | ALWAYS_WALKED).ilog2() as usize;
-        let mut class_sizes = [0; usize::BITS as usize];
-        lists.iter().for_each(|list| class_sizes[class(list)] += 1);
+        let mut class_weights = [0; usize::BITS as usize];
+        lists.iter().for_each(|list| class_weights[class(list)] += list.weight());
         let mut last_class = ALWAYS_WALKED.ilog2() as usize;
-        wanted = wanted.max(class_sizes[last_class]);
-        while wanted > class_sizes[last_class] {
-            wanted -= class_sizes[last_class];
+        wanted = wanted.max(class_weights[last_class]);
+        while wanted > class_weights[last_class] {
+            wanted -= class_weights[last_class];
             last_class += 1;
         }
         let (counts, touched) = (&mut self.counts[..], &mut self.touched);
         lists.retain(|list| {
             let in_last = class(list) == last_class && wanted > 0;
-            wanted -= usize::from(in_last);
+            wanted = wanted.saturating_sub(u32::from(in_last) * list.weight());
             if class(list) >= last_class && !in_last {
                 return true;
             }
@@ -150,18 +168,23 @@ impl Counter {
                 let len = touched.len();
                 touched.push(doc);
                 touched.truncate(len + usize::from(*count == 0));
-                *count += 1;
+                *count += list.weight();
             }
             false
         });
     }
 
-    fn choose_candidates(&mut self, query: Query, lists_left: u32, size_of: impl Fn(Doc) -> Result<u32>) -> Result<()> {
+    fn choose_candidates(
+        &mut self,
+        query: Query,
+        weight_left: u32,
+        size_of: impl Fn(Doc) -> Result<u32>,
+    ) -> Result<()> {
         let least_shared = query.scoring.least_shared(query.size, query.least_size);
         let mut outcome = Ok(());
         for doc in self.touched.drain(..) {
             let count = &mut self.counts[doc as usize];
-            let most = *count + lists_left;
+            let most = *count + weight_left;
             let size = if most < least_shared { Ok(0) } else { size_of(doc) };
             let size = size.unwrap_or_else(|error| {
                 outcome = Err(error);
@@ -184,26 +207,28 @@ impl Counter {
         if candidates.len() > 4 {
             lists.sort_unstable_by_key(|list| list.len());
         }
-        let mut work = 0;
-        for (lists_left, list) in (0..lists.len() as u32).rev().zip(lists) {
+        let (mut work, mut weight_left) = (0, weight_of(lists.iter()));
+        for list in lists {
             if candidates.is_empty() {
                 break;
             }
+            let weight = list.weight();
+            weight_left -= weight;
             if list.len() <= candidates.len() * STEPS_PER_SEARCH {
                 for doc in list.docs() {
-                    counts.get_mut(doc as usize).into_iter().for_each(|count| *count += u32::from(*count > 0));
+                    counts.get_mut(doc as usize).into_iter().for_each(|count| *count += u32::from(*count > 0) * weight);
                 }
             } else {
-                candidates
-                    .iter()
-                    .for_each(|candidate| counts[candidate.doc as usize] += u32::from(list.has(candidate.doc)));
+                candidates.iter().for_each(|candidate| {
+                    counts[candidate.doc as usize] += u32::from(list.has(candidate.doc)) * weight
+                });
             }
             work += list.len();
             if work >= candidates.len() {
                 work = 0;
                 candidates.retain(|candidate| {
                     let count = &mut counts[candidate.doc as usize];
-                    let alive = *count + lists_left >= candidate.needed;
+                    let alive = *count + weight_left >= candidate.needed;
                     *count *= u32::from(alive);
                     alive
                 });

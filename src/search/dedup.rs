@@ -3,8 +3,9 @@
 //! Only kept documents enter the lists that are searched, so similarity never chains, and a flood
 //! of copies leaves the lists short.
 
-use super::counter::{Counter, Query};
+use super::counter::{Counter, Query, Weighted};
 use super::links::{Link, for_each_wave};
+use super::lists::StoredList;
 use super::{Found, Hit, Overlaps, Scoring};
 use crate::error::Result;
 use crate::index::Doc;
@@ -32,10 +33,10 @@ pub(crate) fn drop_duplicates(
 
     // In each list's place: a count, then the turns of that many kept documents. The list's last
     // document finds no room, and needs none, since no later one will look.
-    let mut kept = budget.share(4).slab::<u32>(overlaps.docs().len())?;
+    let mut kept = budget.share(4).slab::<u32>(overlaps.lists.docs().len())?;
     let (mut counter, mut found, mut dropped) = (Counter::new(queue.len()), Found::default(), Vec::new());
-    let linker = |start, list: &[Doc]| {
-        let link = Link::new(start, list.len());
+    let linker = |list: StoredList| {
+        let link = Link::new(list.start, list.docs.len(), list.weight);
         move |_| link
     };
     for_each_wave(overlaps, &queue, (&budget.share(4), threads), linker, |wave| {
@@ -43,12 +44,12 @@ pub(crate) fn drop_duplicates(
         for turn in wave.turns.clone() {
             let (doc, links) = (queue[turn], wave.links(turn).flatten());
             links.clone().for_each(|link| prefetch(&kept[link.range().start]));
-            let mut lists = Vec::with_capacity(overlaps.shared[doc as usize] as usize);
+            let mut lists = Vec::with_capacity(overlaps.memberships(doc));
             let kept_in = |start: usize| &kept[start + 1..][..kept[start] as usize];
             links
                 .clone()
-                .map(|link| kept_in(link.range().start))
-                .filter(|list| !list.is_empty())
+                .map(|link| Weighted { docs: kept_in(link.range().start), weight: link.weight })
+                .filter(|list| !list.docs.is_empty())
                 .for_each(|list| lists.push(list));
             found.clear();
             let query = Query { scoring, size: sizes[doc as usize], least_size };

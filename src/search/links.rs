@@ -7,6 +7,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::Overlaps;
+use super::lists::StoredList;
 use super::overlaps::Section;
 use crate::error::{Error, Result};
 use crate::index::{Doc, MOST_DOCUMENTS};
@@ -18,21 +19,24 @@ const LEN_BITS: u32 = MOST_DOCUMENTS.ilog2() + 1;
 /// With one more document's, a wave's links can still be counted in 32 bits.
 const MOST_LINKS: usize = 1 << 30;
 
-/// A stretch of an array that is laid out like [`Overlaps::docs`].
+/// A piece of an array that is laid out like the lists, and the weight of the list that it is from.
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(transparent)]
-pub(super) struct Link(u64);
+#[repr(C, packed(4))]
+pub(super) struct Link {
+    place: u64,
+    pub weight: u32,
+}
 
 impl Link {
     #[inline]
-    pub fn new(start: usize, len: usize) -> Self {
-        Self((start as u64) << LEN_BITS | len as u64)
+    pub fn new(start: usize, len: usize, weight: u32) -> Self {
+        Self { place: (start as u64) << LEN_BITS | len as u64, weight }
     }
 
     #[inline]
     pub fn range(self) -> Range<usize> {
-        let start = (self.0 >> LEN_BITS) as usize;
-        start..start + (self.0 & ((1 << LEN_BITS) - 1)) as usize
+        let start = (self.place >> LEN_BITS) as usize;
+        start..start + (self.place & ((1 << LEN_BITS) - 1)) as usize
     }
 }
 
@@ -40,7 +44,7 @@ impl Link {
 struct Part {
     links: Slab<Link>,
     /// Where each turn's links are.
-    stretches: Vec<Range<u32>>,
+    ranges: Vec<Range<u32>>,
 }
 
 /// The links of the documents whose turn is in `turns`.
@@ -53,49 +57,49 @@ impl Wave {
     /// One document's links, in a few pieces.
     pub fn links(&self, turn: usize) -> impl Iterator<Item = &[Link]> + Clone {
         self.parts.iter().map(move |part| {
-            let stretch = &part.stretches[turn - self.turns.start];
-            &part.links[stretch.start as usize..stretch.end as usize]
+            let range = &part.ranges[turn - self.turns.start];
+            &part.links[range.start as usize..range.end as usize]
         })
     }
 }
 
 /// Calls `each` with waves that cover `queue`, the documents that need links, in their turn.
 ///
-/// `linker` gets a list and its start, and returns what makes the link for the document at some
+/// `linker` gets a list, and returns what makes the link for the document at some
 /// place in it. Empty links are left out.
 pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
     overlaps: &'a Overlaps,
     queue: &[Doc],
     (budget, threads): (&Budget, usize),
-    linker: impl Fn(usize, &'a [Doc]) -> F + Sync,
+    linker: impl Fn(StoredList<'a>) -> F + Sync,
     mut each: impl FnMut(&Wave) -> Result<()>,
 ) -> Result<()> {
-    if overlaps.docs().len() as u64 >> (u64::BITS - LEN_BITS) > 0 {
+    if overlaps.lists.docs().len() as u64 >> (u64::BITS - LEN_BITS) > 0 {
         return Err(Error::new("the documents share too many n-grams for one run; split the collection"));
     }
     let mut turn_of = vec![u32::MAX; overlaps.sizes.len()];
     queue.iter().zip(0..).for_each(|(&doc, turn)| turn_of[doc as usize] = turn);
     let build = |section: &Section, turns: Range<usize>| {
-        let (mut stretches, mut end) = (Vec::with_capacity(turns.len()), 0);
+        let (mut ranges, mut end) = (Vec::with_capacity(turns.len()), 0);
         for &doc in &queue[turns.clone()] {
-            stretches.push(end..end);
-            end += section.shared[doc as usize];
+            ranges.push(end..end);
+            end += section.memberships[doc as usize];
         }
         let mut slab = Slab::zeroed(end as usize)?;
         let links = &mut slab[..];
-        for (start, list) in overlaps.lists_of(section) {
-            let link_at = linker(start, list);
-            for (place, &doc) in list.iter().enumerate() {
-                if let Some(stretch) = stretches.get_mut((turn_of[doc as usize] as usize).wrapping_sub(turns.start)) {
+        for list in overlaps.lists.of(&section.stretch) {
+            let link_at = linker(list);
+            for (place, &doc) in list.docs.iter().enumerate() {
+                if let Some(range) = ranges.get_mut((turn_of[doc as usize] as usize).wrapping_sub(turns.start)) {
                     let link = link_at(place);
-                    links[stretch.end as usize] = link;
-                    stretch.end += u32::from(!link.range().is_empty());
+                    links[range.end as usize] = link;
+                    range.end += u32::from(!link.range().is_empty());
                     // The document's next link comes too late for the processor to foresee it.
-                    prefetch(links.as_ptr().wrapping_add(stretch.end as usize + 4));
+                    prefetch(links.as_ptr().wrapping_add(range.end as usize + 4));
                 }
             }
         }
-        Ok(Part { links: slab, stretches })
+        Ok(Part { links: slab, ranges })
     };
 
     let most_links = (budget.bytes / size_of::<Link>()).clamp(1, MOST_LINKS);
@@ -103,7 +107,7 @@ pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
     while next < queue.len() {
         let (first, mut links) = (next, 0);
         while next < queue.len() && links < most_links {
-            links += overlaps.shared[queue[next] as usize] as usize;
+            links += overlaps.memberships(queue[next]);
             next += 1;
         }
         let mut wave = Wave { turns: first..next, parts: Vec::new() };

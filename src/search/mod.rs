@@ -6,6 +6,7 @@ mod counter;
 mod dedup;
 mod finder;
 mod links;
+mod lists;
 mod overlaps;
 mod pairs;
 mod scoring;

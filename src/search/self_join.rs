@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::counter::{Counter, Query};
+use super::counter::{Counter, Query, Weighted};
 use super::links::{Link, for_each_wave};
+use super::lists::StoredList;
 use super::{Found, Overlaps, PairOptions, PairWriter, Pairs};
 use crate::error::Result;
 use crate::index::Doc;
@@ -29,18 +30,18 @@ pub(crate) fn self_join(
 
     let selection = &options.selection;
     let thinned = selection.plain_top().map(|top| Thinned::new(overlaps, top, &budget.share(4))).transpose()?.flatten();
-    let docs = thinned.as_ref().map_or(overlaps.docs(), |thinned| &thinned.docs);
+    let docs = thinned.as_ref().map_or(overlaps.lists.docs(), |thinned| &thinned.docs);
     let later_only = scoring.measure.is_symmetric() && selection.top.is_none();
-    let linker = |start: usize, list: &'_ [Doc]| {
+    let linker = |StoredList { start, docs: list, weight }: StoredList| {
         let len = thinned.as_ref().map_or(list.len(), |thinned| thinned.len_of(list));
         let (pair, last) = (thinned.is_none() && len == 2, list.len() - 1);
         let ends = [list[0] as usize, list[last] as usize];
         // A link to one document points at its own number, which saves a visit to the list.
         move |place: usize| match (later_only, pair) {
-            (true, _) if place + 1 == last => Link::new(ends[1], 1),
-            (true, _) => Link::new(start + place + 1, last - place),
-            (false, true) => Link::new(ends[1 - place], 1),
-            (false, false) => Link::new(start, len),
+            (true, _) if place + 1 == last => Link::new(ends[1], 1, weight),
+            (true, _) => Link::new(start + place + 1, last - place, weight),
+            (false, true) => Link::new(ends[1 - place], 1, weight),
+            (false, false) => Link::new(start, len, weight),
         }
     };
     for_each_wave(overlaps, &queue, (&budget.share(4), threads), linker, |wave| {
@@ -55,9 +56,9 @@ pub(crate) fn self_join(
                     let doc = queue[turn];
                     lists.clear();
                     for links in wave.links(turn) {
-                        lists.extend(
-                            links.iter().map(|link| &docs[link.range()]).inspect(|list| prefetch(list.as_ptr())),
-                        );
+                        let linked =
+                            links.iter().map(|link| Weighted { docs: &docs[link.range()], weight: link.weight });
+                        lists.extend(linked.inspect(|list| prefetch(list.docs.as_ptr())));
                     }
                     found.clear();
                     let size_of = |other| Ok(if other == doc { 0 } else { sizes[other as usize] });
@@ -79,7 +80,7 @@ pub(crate) fn self_join(
 /// Twins, documents of one size in the same lists, score alike against every other, and ties go
 /// to the earlier. So only the first `top` + 1 of them need be found, and a flood of copies is cheap.
 struct Thinned {
-    /// Laid out like [`Overlaps::docs`], each list at its old start.
+    /// Laid out like the lists themselves, each list at its old start.
     docs: Slab<Doc>,
     findable: Vec<bool>,
 }
@@ -88,9 +89,9 @@ impl Thinned {
     /// None if it would change nothing.
     fn new(overlaps: &Overlaps, top: usize, budget: &Budget) -> Result<Option<Self>> {
         let mut signatures = vec![0_u64; overlaps.sizes.len()];
-        for (start, list) in overlaps.lists() {
-            let mark = xxhash_rust::xxh3::xxh3_64(&start.to_le_bytes());
-            list.iter().for_each(|&doc| signatures[doc as usize] ^= mark);
+        for list in overlaps.lists.all() {
+            let mark = xxhash_rust::xxh3::xxh3_64(&list.start.to_le_bytes());
+            list.docs.iter().for_each(|&doc| signatures[doc as usize] ^= mark);
         }
         let mut twins = FxHashMap::<(u64, u32), u32>::default();
         let is_early = |(&signature, &size): (&u64, &u32)| {
@@ -102,10 +103,10 @@ impl Thinned {
         if !findable.contains(&false) {
             return Ok(None);
         }
-        let mut docs = budget.slab(overlaps.docs().len())?;
-        for (start, list) in overlaps.lists() {
-            let kept = list.iter().filter(|&&doc| findable[doc as usize]);
-            docs[start..].iter_mut().zip(kept).for_each(|(slot, &doc)| *slot = doc);
+        let mut docs = budget.slab(overlaps.lists.docs().len())?;
+        for list in overlaps.lists.all() {
+            let kept = list.docs.iter().filter(|&&doc| findable[doc as usize]);
+            docs[list.start..].iter_mut().zip(kept).for_each(|(slot, &doc)| *slot = doc);
         }
         Ok(Some(Self { docs, findable }))
     }

@@ -1,0 +1,203 @@
+//! Lists of documents, each stored once with a weight: the number of n-grams that it stands for.
+//!
+//! Two versions of a text share hundreds of n-grams, and nearly all of those have the same list.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::error::Result;
+use crate::index::Doc;
+use crate::sys::simd::prefetch;
+use crate::sys::{Budget, Bytes, Slab, Spool};
+
+/// A table of one huge page.
+const REMEMBERED: usize = 1 << 17;
+const LOOK_AHEAD: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(super) struct StoredList<'a> {
+    /// Its place in [`Lists::docs`].
+    pub start: usize,
+    pub docs: &'a [Doc],
+    pub weight: u32,
+}
+
+/// Consecutive lists, which one thread can go through by itself.
+#[derive(Clone)]
+pub(super) struct Stretch {
+    numbers: Range<usize>,
+    start: usize,
+}
+
+pub(super) struct Lists {
+    docs: Bytes,
+    lens: Bytes,
+    /// Of the first lists; later ones weigh 1.
+    weights: Vec<u32>,
+    documents: usize,
+}
+
+impl Lists {
+    /// Every document's own number, so that any one is a slice too; then the lists, end to end.
+    pub fn docs(&self) -> &[Doc] {
+        bytemuck::cast_slice(&self.docs)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = StoredList<'_>> {
+        self.of(&Stretch { numbers: 0..self.lens().len(), start: self.documents })
+    }
+
+    pub fn of(&self, stretch: &Stretch) -> impl Iterator<Item = StoredList<'_>> + use<'_> {
+        let (docs, mut next) = (self.docs(), stretch.start);
+        let weights = self.weights.iter().copied().skip(stretch.numbers.start).chain(std::iter::repeat(1));
+        self.lens()[stretch.numbers.clone()].iter().zip(weights).map(move |(&len, weight)| {
+            let start = next;
+            next += len as usize;
+            StoredList { start, docs: &docs[start..next], weight }
+        })
+    }
+
+    /// All lists, in `count` stretches of as many lists each.
+    pub fn stretches(&self, count: usize) -> Vec<Stretch> {
+        let (lens, mut next) = (self.lens(), self.documents);
+        let stretch = |part: usize| {
+            let (numbers, start) = (lens.len() * part / count..lens.len() * (part + 1) / count, next);
+            next += lens[numbers.clone()].iter().map(|&len| len as usize).sum::<usize>();
+            Stretch { numbers, start }
+        };
+        (0..count).map(stretch).collect()
+    }
+
+    fn lens(&self) -> &[u32] {
+        bytemuck::cast_slice(&self.lens)
+    }
+}
+
+/// The lists of some n-grams, end to end.
+#[derive(Default)]
+pub(super) struct NewLists {
+    docs: Vec<Doc>,
+    heads: Vec<Head>,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Head {
+    /// The documents themselves if they fit, else 96 bits of their hash.
+    key: [u32; 3],
+    /// A new list's length, or a stored one's number.
+    value: u32,
+}
+
+impl NewLists {
+    /// Adds lists of two or more documents each.
+    pub fn extend(&mut self, docs: &[Doc], lens: &[u32]) {
+        self.docs.extend_from_slice(docs);
+        let mut rest = docs;
+        self.heads.extend(lens.iter().map(|&len| {
+            let key = match *rest.split_off(..len as usize).unwrap_or_default() {
+                [first, second] => [first, second, 0],
+                [first, second, third] => [first, second, third],
+                ref docs => {
+                    let [key @ .., _]: [u32; 4] = bytemuck::cast(xxh3_128(bytemuck::cast_slice(docs)));
+                    key
+                }
+            };
+            Head { key, value: len }
+        }));
+    }
+}
+
+impl Head {
+    #[inline]
+    fn place(&self) -> usize {
+        let [a, b, c] = self.key.map(u64::from);
+        ((a << 40 ^ b << 20 ^ c).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - REMEMBERED.ilog2())) as usize
+    }
+}
+
+/// A list that has been forgotten is stored again, which costs only time.
+pub(super) struct ListWriter {
+    docs: Spool,
+    lens: Spool,
+    remembered: Slab<Head>,
+    weights: Vec<u32>,
+    most_weights: usize,
+    documents: usize,
+}
+
+impl ListWriter {
+    pub fn new(documents: usize, budget: &Budget) -> Result<Self> {
+        let mut docs = Spool::new(budget.share(4))?;
+        docs.append(bytemuck::cast_slice(&(0..documents as Doc).collect::<Vec<_>>()))?;
+        Ok(Self {
+            docs,
+            lens: Spool::new(budget.share(16))?,
+            remembered: Slab::zeroed(REMEMBERED)?,
+            weights: Vec::new(),
+            most_weights: (budget.share(32).bytes / size_of::<u32>()).min(u32::MAX as usize),
+            documents,
+        })
+    }
+
+    pub fn add(&mut self, NewLists { mut docs, heads }: NewLists) -> Result<()> {
+        let remembered = &mut self.remembered[..REMEMBERED];
+        let (mut lens, mut next, mut kept) = (Vec::new(), 0, 0);
+        for (at, head) in heads.iter().enumerate() {
+            heads.get(at + LOOK_AHEAD).inspect(|later| prefetch(&remembered[later.place()]));
+            let (known, list) = (&mut remembered[head.place()], next..next + head.value as usize);
+            next = list.end;
+            if known.key == head.key {
+                self.weights[known.value as usize] += 1;
+                continue;
+            }
+            if self.weights.len() < self.most_weights {
+                *known = Head { value: self.weights.len() as u32, ..*head };
+                self.weights.push(1);
+            }
+            docs.copy_within(list.clone(), kept);
+            kept += list.len();
+            lens.push(head.value);
+        }
+        self.docs.append(bytemuck::cast_slice(&docs[..kept]))?;
+        self.lens.append(bytemuck::cast_slice(&lens))
+    }
+
+    pub fn finish(self) -> Result<Lists> {
+        let Self { docs, lens, weights, documents, .. } = self;
+        Ok(Lists { docs: docs.finish()?, lens: lens.finish()?, weights, documents })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn weights_count_every_list_however_few_are_remembered() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let subsets = (0..3000).map(|_| (0..7).filter(|_| random.bool()).collect::<Vec<Doc>>());
+        let added: Vec<_> = subsets.filter(|docs| docs.len() > 1).collect();
+        let mut expected = BTreeMap::<&[Doc], u32>::new();
+        added.iter().for_each(|docs| *expected.entry(docs).or_default() += 1);
+        let stored = [0, 5000, 1 << 30].map(|bytes| {
+            let mut writer = ListWriter::new(7, &Budget { bytes, ..Budget::default() }).unwrap();
+            for some in added.chunks(100) {
+                let mut new = NewLists::default();
+                new.extend(&some.concat(), &some.iter().map(|docs| docs.len() as u32).collect::<Vec<_>>());
+                writer.add(new).unwrap();
+            }
+            let (lists, mut found) = (writer.finish().unwrap(), BTreeMap::new());
+            for list in lists.stretches(3).iter().flat_map(|stretch| lists.of(stretch)) {
+                *found.entry(&lists.docs()[list.start..][..list.docs.len()]).or_default() += list.weight;
+            }
+            assert_eq!(found, expected);
+            lists.all().count()
+        });
+        assert!(stored[0] == added.len() && stored[1] < stored[0] && stored[2] == expected.len());
+    }
+}
