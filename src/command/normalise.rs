@@ -54,7 +54,7 @@ echo '{\"text\":\"Ёжики и ежи\"}' | normalise -l ru
                 }
                 document.write_stage(Recipe::Tokens(analysis), out, |out| {
                     // Letters, digits, marks and apostrophes need no escapes.
-                    analyser.tokens(document.text(buffer), |token| {
+                    analyser.tokens(document.spaced_text(buffer), |token| {
                         out.push(b'"');
                         out.extend_from_slice(token.as_bytes());
                         out.extend_from_slice(b"\",");

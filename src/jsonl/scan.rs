@@ -3,7 +3,7 @@
 //! This is not serde_json because records hold what it refuses (`NaN`, lone surrogates, any
 //! depth), and because other fields must pass through as the bytes that they were.
 
-use crate::sys::simd::find_string_stop;
+use crate::sys::simd::find_rare_string_stop;
 
 /// Where JSON goes wrong, and what should have stood there.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ pub(super) fn skip_space(json: &[u8], mut at: usize) -> usize {
 pub(super) fn string(json: &[u8], start: usize) -> Scan {
     let mut at = start + 1;
     loop {
-        at = find_string_stop(json, at);
+        at = find_rare_string_stop(json, at);
         match json[at..] {
             [b'"', ..] => return Ok(at + 1),
             [b'\\', b'n' | b't' | b'"' | b'\\' | b'/' | b'r' | b'b' | b'f', ..] => at += 2,

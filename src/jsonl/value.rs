@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::scan::{self, Fault};
 use crate::error::{Error, Result};
+use crate::sys::simd::{find_string_stop, push_spaced};
 
 /// One well-formed JSON value, exactly as it was written.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -69,11 +70,16 @@ impl<'a> Value<'a> {
     where
         'a: 'b,
     {
-        self.plain_text().unwrap_or_else(|| {
-            buffer.clear();
-            unescape(&self.0[1..self.0.len() - 1], buffer);
-            buffer
-        })
+        self.plain_text().unwrap_or_else(|| unescape(self.0, buffer, push_plain))
+    }
+
+    /// The same words on the same lines as [`text`](Self::text), with more space between some.
+    /// It is several times quicker on short lines.
+    pub fn spaced_text<'b>(self, buffer: &'b mut String) -> &'b str
+    where
+        'a: 'b,
+    {
+        self.plain_text().unwrap_or_else(|| unescape(self.0, buffer, push_spaced))
     }
 
     #[inline]
@@ -189,14 +195,23 @@ fn explain(json: &str, fault: &Fault) -> String {
     format!("bad JSON at column {column}: expected {}, found `{}`", fault.expected, found.trim_end())
 }
 
-fn unescape(content: &str, out: &mut String) {
-    out.reserve(content.len());
+#[inline(always)]
+fn push_plain(json: &str, out: &mut String) -> usize {
+    let stop = find_string_stop(json.as_bytes(), 0);
+    out.push_str(&json[..stop]);
+    stop
+}
+
+/// `push` copies up to an escape that it leaves alone, and says how far that is.
+fn unescape<'a>(string: &str, out: &'a mut String, push: impl Fn(&str, &mut String) -> usize) -> &'a str {
+    let content = &string[1..string.len() - 1];
+    out.clear();
+    out.reserve(content.len() + 16);
     let bytes = content.as_bytes();
     let mut at = 0;
     loop {
-        let stop = crate::sys::simd::find_string_stop(bytes, at);
-        out.push_str(&content[at..stop]);
-        let Some(&letter) = bytes.get(stop + 1) else { return };
+        let stop = if bytes.get(at) == Some(&b'\\') { at } else { at + push(&content[at..], out) };
+        let Some(&letter) = bytes.get(stop + 1) else { return out };
         at = stop + 2;
         out.push(match letter {
             b'n' => '\n',
@@ -259,6 +274,23 @@ mod tests {
             }
         }
         assert!(accepted > 1000);
+    }
+
+    #[test]
+    fn spaced_text_has_the_same_words_on_the_same_lines() {
+        let (alphabet, mut random) =
+            (['\n', '\t', '\\', '"', '\r', '\u{1}', 'n', 't', 'é'], fastrand::Rng::with_seed(7));
+        let words = |text: &str| -> Vec<Vec<String>> {
+            text.split('\n').map(|line| line.split_whitespace().map(String::from).collect()).collect()
+        };
+        for _ in 0..5000 {
+            let letters: Vec<char> = alphabet.into_iter().filter(|_| random.bool()).chain(['a']).collect();
+            let text: String = (0..random.usize(..70)).map(|_| letters[random.usize(..letters.len())]).collect();
+            let (json, mut buffer) = (serde_json::to_string(&text).unwrap(), String::new());
+            let value = Value::parse(&json).unwrap();
+            assert_eq!(value.to_text(), text);
+            assert_eq!(words(value.spaced_text(&mut buffer)), words(&text), "{json}");
+        }
     }
 
     #[test]

@@ -104,6 +104,11 @@ impl<'a> Document<'a> {
         self.text.filter(|text| !text.is_null()).map_or("", |text| text.text(buffer))
     }
 
+    /// Like [`text`](Self::text), for a caller that wants the words and not their places.
+    pub fn spaced_text<'b>(&'b self, buffer: &'b mut String) -> &'b str {
+        self.text.filter(|text| !text.is_null()).map_or("", |text| text.spaced_text(buffer))
+    }
+
     /// The text field as it stands: a string, null, or absent.
     pub(super) fn text_field(&self) -> Option<Value<'a>> {
         self.text

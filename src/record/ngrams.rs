@@ -41,7 +41,7 @@ impl NgramMaker {
         let shape = self.method.recipe.shape();
         let short = match (document.content, shape) {
             (Content::Text, Some(Shape { n, chars: false })) => {
-                analyser(&mut self.analyser, &self.method)?.token_hashes(document.text(&mut self.text), hashes);
+                analyser(&mut self.analyser, &self.method)?.token_hashes(document.spaced_text(&mut self.text), hashes);
                 let short = hashes.len() - start < n.into();
                 chain_in_place(hashes, start, n.into());
                 short
@@ -92,7 +92,7 @@ impl NgramMaker {
             }
             Content::Prepared(theirs, _) => return Err(recipe.mismatch(&self.method.source, theirs, "this record")),
             Content::Text => {
-                let text = document.text(&mut self.text);
+                let text = document.spaced_text(&mut self.text);
                 if !text.is_empty() {
                     analyser(&mut self.analyser, &self.method)?.tokens(text, |token| self.tokens.push(token));
                 }

@@ -32,14 +32,41 @@ pub(crate) fn word_mask(bytes: &[u8]) -> u64 {
 
 /// The place of the first quote, backslash or control character from `at` on, else the length.
 #[inline(always)]
-pub(crate) fn find_string_stop(bytes: &[u8], mut at: usize) -> usize {
+pub(crate) fn find_string_stop(bytes: &[u8], at: usize) -> usize {
+    find(bytes, at, kernel::string_stops)
+}
+
+/// The same, but it passes most of the escapes `\n` and `\t`, which fill many texts.
+#[inline(always)]
+pub(crate) fn find_rare_string_stop(bytes: &[u8], at: usize) -> usize {
+    find(bytes, at, kernel::rare_string_stops)
+}
+
+#[inline(always)]
+fn find(bytes: &[u8], mut at: usize, mut stops: impl FnMut(&[u8; 16]) -> u16) -> usize {
     while let Some(lane) = bytes[at..].first_chunk() {
-        match kernel::string_stops(lane) {
+        match stops(lane) {
             0 => at += 16,
             mask => return at + mask.trailing_zeros() as usize,
         }
     }
     bytes[at..].iter().position(|&byte| is_string_stop(byte)).map_or(bytes.len(), |i| at + i)
+}
+
+/// Appends what [`find_rare_string_stop`] passes, and says how much that is. So that no byte has
+/// to move, `\n` becomes a space and a line feed, and `\t` two spaces.
+#[inline(always)]
+pub(crate) fn push_spaced(json: &str, out: &mut String) -> usize {
+    // SAFETY: `out` gains whole characters, since a stop is ASCII, and only ASCII is replaced.
+    let out = unsafe { out.as_mut_vec() };
+    let start = out.len();
+    let stop = find(json.as_bytes(), 0, |lane| {
+        out.extend_from_slice(&kernel::spaced(lane));
+        kernel::rare_string_stops(lane)
+    });
+    out.extend_from_slice(json.as_bytes().get(out.len() - start..stop).unwrap_or_default());
+    out.truncate(start + stop);
+    stop
 }
 
 /// Asks for the memory at `item` ahead of its use.
@@ -68,7 +95,7 @@ mod sse2 {
                 _mm_cmplt_epi8(moved, _mm_set1_epi8(i8::MIN + count))
             };
             let letters = within(_mm_or_si128(bytes, _mm_set1_epi8(0x20)), b'a', 26);
-            let apostrophes = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b'\'' as i8));
+            let apostrophes = equal(lane, b'\'');
             let ascii = _mm_or_si128(_mm_or_si128(letters, within(bytes, b'0', 10)), apostrophes);
             _mm_movemask_epi8(_mm_or_si128(ascii, bytes)) as u16
         }
@@ -77,13 +104,43 @@ mod sse2 {
     #[inline(always)]
     pub fn string_stops(lane: &[u8; 16]) -> u16 {
         // SAFETY: these need only SSE2 and touch no memory.
+        unsafe { _mm_movemask_epi8(_mm_or_si128(quotes_and_controls(lane), equal(lane, b'\\'))) as u16 }
+    }
+
+    #[inline(always)]
+    pub fn rare_string_stops(lane: &[u8; 16]) -> u16 {
+        // SAFETY: these need only SSE2 and touch no memory.
         unsafe {
-            let bytes: __m128i = bytemuck::cast(*lane);
-            let quotes = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b'"' as i8));
-            let backslashes = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b'\\' as i8));
-            let controls = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(0x1f)), bytes);
-            _mm_movemask_epi8(_mm_or_si128(_mm_or_si128(quotes, backslashes), controls)) as u16
+            let before_letters = _mm_srli_si128::<1>(_mm_or_si128(equal(lane, b'n'), equal(lane, b't')));
+            let escapes = _mm_andnot_si128(before_letters, equal(lane, b'\\'));
+            _mm_movemask_epi8(_mm_or_si128(quotes_and_controls(lane), escapes)) as u16
         }
+    }
+
+    #[inline(always)]
+    pub fn spaced(lane: &[u8; 16]) -> [u8; 16] {
+        // SAFETY: these need only SSE2 and touch no memory.
+        unsafe {
+            let backslashes = equal(lane, b'\\');
+            let letters = _mm_slli_si128::<1>(backslashes);
+            let escapes = _mm_or_si128(backslashes, letters);
+            let spaces = _mm_and_si128(escapes, _mm_set1_epi8(b' ' as i8));
+            let feeds = _mm_and_si128(_mm_and_si128(letters, equal(lane, b'n')), _mm_set1_epi8((b' ' ^ b'\n') as i8));
+            bytemuck::cast(_mm_or_si128(_mm_andnot_si128(escapes, bytemuck::cast(*lane)), _mm_xor_si128(spaces, feeds)))
+        }
+    }
+
+    #[inline(always)]
+    fn quotes_and_controls(lane: &[u8; 16]) -> __m128i {
+        let bytes = bytemuck::cast(*lane);
+        // SAFETY: these need only SSE2 and touch no memory.
+        unsafe { _mm_or_si128(equal(lane, b'"'), _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(0x1f)), bytes)) }
+    }
+
+    #[inline(always)]
+    fn equal(lane: &[u8; 16], byte: u8) -> __m128i {
+        // SAFETY: these need only SSE2 and touch no memory.
+        unsafe { _mm_cmpeq_epi8(bytemuck::cast(*lane), _mm_set1_epi8(byte as i8)) }
     }
 }
 
@@ -102,6 +159,21 @@ mod plain {
     pub fn string_stops(lane: &[u8; 16]) -> u16 {
         mask(lane, super::is_string_stop)
     }
+
+    #[inline(always)]
+    pub fn rare_string_stops(lane: &[u8; 16]) -> u16 {
+        let common = mask(lane, |byte| byte == b'\\') & mask(lane, |byte| byte == b'n' || byte == b't') >> 1;
+        string_stops(lane) & !common
+    }
+
+    #[inline(always)]
+    pub fn spaced(lane: &[u8; 16]) -> [u8; 16] {
+        std::array::from_fn(|i| match (i > 0 && lane[i - 1] == b'\\', lane[i]) {
+            (true, b'n') => b'\n',
+            (true, _) | (_, b'\\') => b' ',
+            (_, byte) => byte,
+        })
+    }
 }
 
 #[cfg(test)]
@@ -110,8 +182,12 @@ mod tests {
 
     #[test]
     fn kernels_equal_the_plain_loops_for_every_byte_in_every_place() {
-        for first in 0..=255_u8 {
-            let lane = std::array::from_fn(|i| first.wrapping_add(i as u8 * 7));
+        let mut random = fastrand::Rng::with_seed(6);
+        let every_byte = (0..=255_u8).map(|first| std::array::from_fn(|i| first.wrapping_add(i as u8 * 7)));
+        let escapes = (0..2000).map(|_| std::array::from_fn(|_| b"\\\\ntu\"a\xc3"[random.usize(..8)]));
+        for lane in every_byte.chain(escapes) {
+            assert_eq!(kernel::rare_string_stops(&lane), plain::rare_string_stops(&lane));
+            assert_eq!(kernel::spaced(&lane), plain::spaced(&lane));
             assert_eq!(kernel::word_bytes(&lane), plain::word_bytes(&lane));
             assert_eq!(kernel::string_stops(&lane), plain::string_stops(&lane));
         }
