@@ -42,26 +42,17 @@ impl Analyser {
         Ok(Self { cache: Cache::new(rules)?, joined: analysis.dehyphenate.then(Joined::default) })
     }
 
-    /// Appends the hash of every token. This is the hot path of most runs.
+    /// Appends the hash of every token.
     pub fn token_hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
-        let text = prepare(&mut self.joined, text);
-        self.cache.for_each_run(text, |cache, run, slot| match slot {
-            Some(slot) if slot.kept <= 1 => {
-                // No branch on stop words: they are too common and too irregular to predict.
-                let len = hashes.len();
-                hashes.push(slot.hash);
-                hashes.truncate(len + usize::from(slot.kept));
-            }
-            _ => cache.tokens(&text[run], slot, &mut |token| hashes.extend((!token.stop).then_some(token.hash))),
-        });
+        self.cache.hashes(prepare(&mut self.joined, text), hashes);
     }
 
     /// Calls `each` with every token.
     pub fn tokens(&mut self, text: &str, mut each: impl FnMut(&str)) {
         let text = prepare(&mut self.joined, text);
-        self.cache.for_each_run(text, |cache, run, slot| match slot {
-            Some(slot) if slot.kept == 0 => {}
-            Some(slot) => cache.kept_stems(slot).for_each(&mut each),
+        self.cache.for_each_run(text, |cache, run, meaning| match meaning {
+            Some(meaning) if meaning.kept == 0 => {}
+            Some(meaning) => cache.kept_stems(meaning).for_each(&mut each),
             None => cache.tokens(&text[run], None, &mut |token| {
                 (!token.stop).then_some(token.stem).into_iter().for_each(&mut each)
             }),
@@ -74,9 +65,9 @@ impl Analyser {
         let joined = self.joined.as_ref();
         let text = joined.map_or(text, |joined| &joined.text);
         let original = |at| joined.map_or(at, |joined| joined.original(at));
-        self.cache.for_each_run(text, |cache, run, slot| {
+        self.cache.for_each_run(text, |cache, run, meaning| {
             let base = run.start;
-            cache.tokens(&text[run], slot, &mut |Token { hash, stop, place, .. }| {
+            cache.tokens(&text[run], meaning, &mut |Token { hash, stop, place, .. }| {
                 each(Word { start: original(base + place.start), end: original(base + place.end - 1) + 1, hash, stop });
             });
         });

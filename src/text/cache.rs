@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashSet;
 
 use super::fold::Folder;
-use super::runs::Runs;
+use super::runs::{MOST_IN_A_BATCH, Runs};
 use super::stem::Stemmer;
 use super::{StopList, hash_text};
 use crate::error::Result;
@@ -16,7 +16,6 @@ use crate::sys::simd::prefetch;
 
 /// Longer runs, such as Chinese sentences, seldom come twice.
 const LONGEST_RUN: usize = 63;
-const BATCH: usize = 64;
 const FIRST_SLOTS: usize = 1 << 10;
 /// This keeps the cache near 12 MB.
 const MOST_SLOTS: usize = 1 << 18;
@@ -59,11 +58,20 @@ impl Rules {
 /// Half a cache line, with all that hashing a one-word run needs.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Slot {
-    /// Zero while the slot is free.
-    key: u128,
+struct Slot {
+    key: Key,
+    meaning: Meaning,
+}
+
+type Key = [u64; 2];
+const FREE: Key = [0; 2];
+
+/// What a run analyses to.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Meaning {
     /// The hash of the last word that is kept.
-    pub hash: u64,
+    hash: u64,
     first_word: u32,
     words: u16,
     /// How many of the words are not stop words.
@@ -83,7 +91,7 @@ pub(super) struct Cache {
     used: usize,
     turned_away: usize,
     /// The bit of each byte that a key ignores in ASCII, so that `The` and `the` share a slot.
-    case_bits: u128,
+    case_bits: u64,
     words: Vec<StoredWord>,
     stems: String,
 }
@@ -91,7 +99,7 @@ pub(super) struct Cache {
 impl Cache {
     pub fn new(rules: Rules) -> Result<Self> {
         // In Turkish, I is not the capital of i.
-        let case_bits = u128::from_le_bytes([if rules.folder.is_turkic() { 0 } else { 0x20 }; 16]);
+        let case_bits = u64::from_le_bytes([if rules.folder.is_turkic() { 0 } else { 0x20 }; 8]);
         Ok(Self {
             rules,
             slots: Slab::zeroed(FIRST_SLOTS)?,
@@ -103,54 +111,103 @@ impl Cache {
         })
     }
 
-    /// Calls `each` with every run of `text` and its slot, if it has one.
-    ///
-    /// Slots are asked for a batch ahead of their use: waiting for them is otherwise half the time.
+    /// Calls `each` with every run of `text` and its meaning, if the cache has room for it.
     #[inline(always)]
-    pub fn for_each_run(&mut self, text: &str, mut each: impl FnMut(&mut Self, Range<usize>, Option<Slot>)) {
-        let mut runs = Runs::new(text);
-        let mut batch = [const { (0, 0..0) }; BATCH];
-        loop {
-            let (slots, mut len) = (&self.slots[..], 0);
-            while len < BATCH
-                && let Some(run) = runs.next()
-            {
-                let key = key(text.as_bytes(), run.clone(), self.case_bits);
-                prefetch(slots.as_ptr().wrapping_add(home(key, slots)));
-                batch[len] = (key, run);
-                len += 1;
-            }
-            for (key, run) in &batch[..len] {
-                let slot = &self.slots[home(*key, &self.slots)];
-                let slot = if slot.key == *key { Some(*slot) } else { self.search(*key, &text[run.clone()]) };
-                each(self, run.clone(), slot);
-            }
-            if len < BATCH {
-                return;
+    pub fn for_each_run(&mut self, text: &str, mut each: impl FnMut(&mut Self, Range<usize>, Option<Meaning>)) {
+        let (mut runs, mut keys) = (Runs::new(text), [[0; 2]; MOST_IN_A_BATCH]);
+        while let batch @ [_, ..] = runs.next_batch() {
+            self.make_keys(text, batch, &mut keys);
+            for (&[start, end], &key) in batch.iter().zip(&keys) {
+                let slot = &self.slots[home(key, &self.slots)];
+                match same(slot.key, key) {
+                    true => {
+                        let meaning = slot.meaning;
+                        each(self, start..end, Some(meaning))
+                    }
+                    false => {
+                        let meaning = self.search(key, &text[start..end]);
+                        each(self, start..end, meaning)
+                    }
+                }
             }
         }
     }
 
-    /// The stems of a slot that are not stop words.
-    #[inline]
-    pub fn kept_stems(&self, slot: Slot) -> impl Iterator<Item = &str> {
-        self.stored(slot).filter(|word| !word.stop).map(|word| self.stem(word))
+    /// Appends the hash of every word that is kept. This is the hot path of most runs.
+    #[inline(never)]
+    pub fn hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
+        let (mut runs, mut keys) = (Runs::new(text), [[0; 2]; MOST_IN_A_BATCH]);
+        let mut found = [0; MOST_IN_A_BATCH];
+        while let batch @ [_, ..] = runs.next_batch() {
+            self.make_keys(text, batch, &mut keys);
+            let (mut slots, mut len) = (&self.slots[..], 0);
+            for (&[start, end], &key) in batch.iter().zip(&keys) {
+                let slot = &slots[home(key, slots)];
+                if same(slot.key, key) && slot.meaning.kept <= 1 {
+                    // No branch on stop words: they are too common and too irregular to predict.
+                    found[len % MOST_IN_A_BATCH] = slot.meaning.hash;
+                    len += usize::from(slot.meaning.kept);
+                    continue;
+                }
+                len = self.unusual_hashes(key, &text[start..end], (&mut found, len), hashes);
+                slots = &self.slots[..];
+            }
+            hashes.extend_from_slice(&found[..len]);
+        }
     }
 
-    /// Every word of `run`, from its slot if it has one.
+    #[cold]
     #[inline(never)]
-    pub fn tokens(&mut self, run: &str, slot: Option<Slot>, each: &mut impl FnMut(Token)) {
-        let Some(slot) = slot else { return self.rules.apply(run, each) };
-        for word in self.stored(slot) {
+    fn unusual_hashes(
+        &mut self,
+        key: Key,
+        run: &str,
+        (found, len): (&mut [u64], usize),
+        hashes: &mut Vec<u64>,
+    ) -> usize {
+        match self.search(key, run) {
+            Some(meaning) if meaning.kept <= 1 => {
+                found[len] = meaning.hash;
+                len + usize::from(meaning.kept)
+            }
+            meaning => {
+                hashes.extend_from_slice(&found[..len]);
+                self.tokens(run, meaning, &mut |token| hashes.extend((!token.stop).then_some(token.hash)));
+                0
+            }
+        }
+    }
+
+    /// Also asks for their slots: waiting for those is otherwise half the time.
+    #[inline(never)]
+    fn make_keys(&self, text: &str, runs: &[[usize; 2]], keys: &mut [Key]) {
+        let (slots, case_bits) = (&self.slots[..], self.case_bits);
+        for (&[start, end], stored) in runs.iter().zip(keys) {
+            *stored = key(text.as_bytes(), start..end, case_bits);
+            prefetch(slots.as_ptr().wrapping_add(home(*stored, slots)));
+        }
+    }
+
+    /// The stems that are not stop words.
+    #[inline]
+    pub fn kept_stems(&self, meaning: Meaning) -> impl Iterator<Item = &str> {
+        self.stored(meaning).filter(|word| !word.stop).map(|word| self.stem(word))
+    }
+
+    /// Every word of `run`, from its meaning if that is known.
+    #[inline(never)]
+    pub fn tokens(&mut self, run: &str, meaning: Option<Meaning>, each: &mut impl FnMut(Token)) {
+        let Some(meaning) = meaning else { return self.rules.apply(run, each) };
+        for word in self.stored(meaning) {
             let stem = self.stem(word);
-            let hash = if slot.words == 1 && slot.kept == 1 { slot.hash } else { hash_text(stem) };
+            let hash = if meaning.words == 1 && meaning.kept == 1 { meaning.hash } else { hash_text(stem) };
             each(Token { stem, hash, stop: word.stop, place: word.place.start.into()..word.place.end.into() });
         }
     }
 
     #[inline]
-    fn stored(&self, slot: Slot) -> impl Iterator<Item = &StoredWord> {
-        self.words[slot.first_word as usize..][..slot.words.into()].iter()
+    fn stored(&self, meaning: Meaning) -> impl Iterator<Item = &StoredWord> {
+        self.words[meaning.first_word as usize..][..meaning.words.into()].iter()
     }
 
     #[inline]
@@ -159,34 +216,37 @@ impl Cache {
     }
 
     #[inline(never)]
-    fn search(&mut self, key: u128, run: &str) -> Option<Slot> {
+    fn search(&mut self, key: Key, run: &str) -> Option<Meaning> {
         if run.len() > LONGEST_RUN {
             return None;
         }
         let mut at = probe(key, &self.slots);
-        if self.slots[at].key == 0 {
+        if self.slots[at].key == FREE {
             if self.used * 5 >= self.slots.len() * 3 {
                 self.make_room()?;
                 at = probe(key, &self.slots);
             }
-            self.slots[at] = self.learn(key, run);
+            self.slots[at] = Slot { key, meaning: self.learn(run) };
             self.used += 1;
         }
-        Some(self.slots[at])
+        // What was wanted last is likeliest to be wanted next. The other stays within its probe's reach.
+        let home = home(key, &self.slots);
+        self.slots.swap(at, home);
+        Some(self.slots[home].meaning)
     }
 
-    fn learn(&mut self, key: u128, run: &str) -> Slot {
-        let mut slot = Slot { key, first_word: self.words.len() as u32, ..Slot::zeroed() };
+    fn learn(&mut self, run: &str) -> Meaning {
+        let mut meaning = Meaning { first_word: self.words.len() as u32, ..Meaning::zeroed() };
         self.rules.apply(run, |Token { stem, hash, stop, place }| {
             let (stem_start, stem_len) = (self.stems.len() as u32, stem.len() as u16);
             self.words.push(StoredWord { stem_start, stem_len, place: place.start as u8..place.end as u8, stop });
             self.stems.push_str(stem);
-            slot.words += 1;
+            meaning.words += 1;
             if !stop {
-                (slot.hash, slot.kept) = (hash, slot.kept + 1);
+                (meaning.hash, meaning.kept) = (hash, meaning.kept + 1);
             }
         });
-        slot
+        meaning
     }
 
     #[cold]
@@ -203,7 +263,7 @@ impl Cache {
             self.used = 0;
             return Some(());
         };
-        for slot in self.slots.iter().filter(|slot| slot.key != 0) {
+        for slot in self.slots.iter().filter(|slot| slot.key != FREE) {
             let at = probe(slot.key, &larger);
             larger[at] = *slot;
         }
@@ -213,15 +273,20 @@ impl Cache {
 }
 
 #[inline(always)]
-fn home(key: u128, slots: &[Slot]) -> usize {
-    let folded = key as u64 ^ ((key >> 64) as u64).rotate_left(29);
+fn home([low, high]: Key, slots: &[Slot]) -> usize {
+    let folded = low ^ high.rotate_left(29);
     (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - MOST_SLOTS.ilog2())) as usize & (slots.len() - 1)
 }
 
+#[inline(always)]
+fn same(one: Key, other: Key) -> bool {
+    (one[0] ^ other[0]) | (one[1] ^ other[1]) == 0
+}
+
 /// The slot that holds `key`, or the free one where it belongs.
-fn probe(key: u128, slots: &[Slot]) -> usize {
+fn probe(key: Key, slots: &[Slot]) -> usize {
     let mut at = home(key, slots);
-    while slots[at].key != key && slots[at].key != 0 {
+    while slots[at].key != key && slots[at].key != FREE {
         at = (at + 1) & (slots.len() - 1);
     }
     at
@@ -229,7 +294,7 @@ fn probe(key: u128, slots: &[Slot]) -> usize {
 
 /// The run's own bytes if they fit, else 128 bits of their hash. No run holds a zero byte.
 #[inline(always)]
-fn key(text: &[u8], run: Range<usize>, case_bits: u128) -> u128 {
+fn key(text: &[u8], run: Range<usize>, case_bits: u64) -> Key {
     static MASKS: [u128; 17] = {
         let mut masks = [0; 17];
         let mut len = 1;
@@ -240,13 +305,18 @@ fn key(text: &[u8], run: Range<usize>, case_bits: u128) -> u128 {
         masks
     };
     match (text[run.start..].first_chunk(), MASKS.get(run.end - run.start)) {
-        (Some(bytes), Some(mask)) => {
+        (Some(bytes), Some(&mask)) => {
             // Digits and the apostrophe have the case bit set already.
-            let bytes = u128::from_le_bytes(*bytes);
-            (bytes | !bytes >> 2 & case_bits) & mask
+            let (bytes, mask) = (halves(u128::from_le_bytes(*bytes)), halves(mask));
+            [0, 1].map(|half| (bytes[half] | !bytes[half] >> 2 & case_bits) & mask[half])
         }
-        _ => unusual_key(&text[run]),
+        _ => halves(unusual_key(&text[run])),
     }
+}
+
+#[inline(always)]
+fn halves(number: u128) -> Key {
+    [number as u64, (number >> 64) as u64]
 }
 
 #[inline(never)]

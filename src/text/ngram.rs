@@ -22,6 +22,7 @@ pub(crate) fn hash_joined(ngram: &str) -> u64 {
 }
 
 /// Turns the token hashes in `hashes[start..]` into the hashes of their word n-grams.
+#[inline(never)]
 pub(crate) fn chain_in_place(hashes: &mut Vec<u64>, start: usize, n: usize) {
     #[inline(always)]
     fn chain_all(tokens: &mut [u64], n: usize) {
@@ -92,6 +93,7 @@ pub(crate) struct Distinct {
 
 impl Distinct {
     /// Leaves one of each in `hashes[start..]`, in no particular order.
+    #[inline(never)]
     pub fn retain(&mut self, hashes: &mut Vec<u64>, start: usize) {
         let all = &mut hashes[start..];
         let kept = if all.len() < usize::from(u16::MAX) { self.by_table(all) } else { by_sorting(all) };
@@ -103,22 +105,21 @@ impl Distinct {
         let slots = (all.len() * 16).next_power_of_two().clamp(16, 1 << 18);
         self.table.clear();
         self.table.resize(slots, 0);
-        let mut kept = 0;
+        let (table, mut kept) = (&mut self.table[..], 0);
         for next in 0..all.len() {
             let hash = all[next];
+            all[kept] = hash;
             let mut at = (hash >> 32) as usize & (slots - 1);
-            loop {
-                match usize::from(self.table[at]) {
-                    0 => {
-                        all[kept] = hash;
-                        kept += 1;
-                        self.table[at] = kept as u16;
-                        break;
-                    }
-                    place if all[place - 1] == hash => break,
-                    _ => at = (at + 1) & (slots - 1),
+            // A free slot is made to lead to this very hash, so that repeats need no branch.
+            let place = loop {
+                let place = std::hint::select_unpredictable(table[at] == 0, kept + 1, usize::from(table[at]));
+                if all[place - 1] == hash {
+                    break place;
                 }
-            }
+                at = (at + 1) & (slots - 1);
+            };
+            table[at] = place as u16;
+            kept += usize::from(place > kept);
         }
         kept
     }

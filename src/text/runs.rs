@@ -3,45 +3,71 @@
 //! A run ends only at ASCII that is no part of a word, where normalising cannot join anything, so
 //! each run can be analysed, and cached, by itself.
 
-use std::ops::Range;
+use crate::sys::simd::word_mask;
 
-use crate::sys::simd::{is_word_byte, word_mask};
+const BLOCK: usize = 64;
+/// A batch ends with the block that takes it to this many edges.
+const BATCH_EDGES: usize = 192;
+pub(super) const MOST_IN_A_BATCH: usize = (BATCH_EDGES + BLOCK) / 2;
 
 /// The maximal runs of word bytes, read off bit masks of 64 bytes at a time.
 pub(super) struct Runs<'a> {
     text: &'a [u8],
-    block: usize,
     next_block: usize,
-    starts: u64,
-    ends: u64,
+    /// Where the runs start and end, by turns.
+    edges: [usize; BATCH_EDGES + BLOCK],
+    len: usize,
 }
 
 impl<'a> Runs<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text: text.as_bytes(), block: 0, next_block: 0, starts: 0, ends: 0 }
+        Self { text: text.as_bytes(), next_block: 0, edges: [0; _], len: 0 }
+    }
+
+    /// The start and end of the next runs; none only at the end of the text.
+    #[inline(never)]
+    pub fn next_batch(&mut self) -> &[[usize; 2]] {
+        let mut len = self.len % 2;
+        self.edges[0] = self.edges[self.len - len];
+        while len < BATCH_EDGES
+            && let Some(rest) = self.text.get(self.next_block..)
+        {
+            let mask = word_mask(rest);
+            let mut changes = mask ^ (mask << 1 | len as u64 & 1);
+            let (room, count) = (&mut self.edges[len..len + BLOCK], changes.count_ones() as usize);
+            // Writing too many costs less than a loop whose length the processor cannot foresee.
+            for (done, group) in room.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                if done >= 3 && changes == 0 {
+                    break;
+                }
+                for edge in group {
+                    *edge = self.next_block + changes.trailing_zeros() as usize;
+                    changes &= changes.wrapping_sub(1);
+                }
+            }
+            len += count;
+            self.next_block += BLOCK;
+        }
+        self.len = len;
+        self.edges[..len].as_chunks().0
     }
 }
 
-impl Iterator for Runs<'_> {
-    type Item = Range<usize>;
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    #[inline(always)]
-    fn next(&mut self) -> Option<Range<usize>> {
-        while self.ends == 0 {
-            self.block = self.next_block;
-            let rest = self.text.get(self.block..)?;
-            let mask = word_mask(rest);
-            if mask == u64::MAX {
-                self.next_block += rest.iter().take_while(|&&byte| is_word_byte(byte)).count();
-                return Some(self.block..self.next_block);
+    #[test]
+    fn runs_equal_a_plain_split() {
+        let mut random = fastrand::Rng::with_seed(8);
+        for longest in [1, 2, 9, 200].repeat(50) {
+            let pieces = ["a", " "].into_iter().cycle().skip(random.usize(..2)).take(random.usize(..700));
+            let text: String = pieces.map(|piece| piece.repeat(random.usize(1..=longest))).collect();
+            let (mut runs, mut found) = (Runs::new(&text), Vec::new());
+            while let batch @ [_, ..] = runs.next_batch() {
+                found.extend(batch.iter().map(|&[start, end]| &text[start..end]));
             }
-            (self.starts, self.ends) = (mask & !(mask << 1), !mask & (mask << 1));
-            // The next block starts with the run that this one cuts off.
-            self.next_block += 64 - mask.leading_ones() as usize;
+            assert!(found.into_iter().eq(text.split_whitespace()), "{text}");
         }
-        let run = self.block + self.starts.trailing_zeros() as usize..self.block + self.ends.trailing_zeros() as usize;
-        self.starts &= self.starts - 1;
-        self.ends &= self.ends - 1;
-        Some(run)
     }
 }
