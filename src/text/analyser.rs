@@ -1,8 +1,10 @@
 //! Gives a text's words in the form that the caller needs.
 
 use super::StopList;
-use super::cache::{Cache, Rules, Token};
+use super::cache::Cache;
 use super::dehyphenate::Joined;
+use super::journal::Journal;
+use super::rules::{Rules, Token};
 use crate::error::{Error, Result};
 use crate::recipe::{Analysis, Recipe, StopWords};
 
@@ -39,7 +41,10 @@ impl Analyser {
                 )));
             }
         };
-        Ok(Self { cache: Cache::new(rules)?, joined: analysis.dehyphenate.then(Joined::default) })
+        Ok(Self {
+            cache: Cache::new(rules, Journal::open(analysis))?,
+            joined: analysis.dehyphenate.then(Joined::default),
+        })
     }
 
     /// Appends the hash of every token.
@@ -121,6 +126,24 @@ mod tests {
         let mut tokens = Vec::new();
         plain(false).tokens(&numbers.join(" "), |token| tokens.push(token.to_owned()));
         assert!(tokens == numbers);
+    }
+
+    #[test]
+    fn words_learnt_from_another_analyser_mean_the_same() {
+        // No other test has this analysis, so the first two have the journal to themselves.
+        let new = || Analyser::new(Analysis { language: "de".parse().unwrap(), ..Analysis::default() }, None).unwrap();
+        let texts = ["Die Häuser—der Gärten", "Straßen und 今日 Häuser—der", "die Gärten", "und STRASSEN 今日 Straßen"];
+        let analyse = |analyser: &mut Analyser, text| {
+            let (mut tokens, mut words) = (Vec::new(), Vec::new());
+            analyser.tokens(text, |token| tokens.push(token.to_owned()));
+            analyser.words(text, |word| words.push(word));
+            (tokens, words)
+        };
+        let alone = texts.map(|text| analyse(&mut new(), text));
+        let mut both = [new(), new()];
+        for (turn, (text, expected)) in texts.iter().zip(&alone).enumerate() {
+            assert_eq!(&analyse(&mut both[turn % 2], text), expected);
+        }
     }
 
     #[test]
