@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::scan::is_space;
 use crate::error::{Error, Result};
 
-const READ_BYTES: usize = 1 << 18;
+const READ_BYTES: usize = 1 << 17;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// Consecutive records of one file.

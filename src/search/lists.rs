@@ -135,7 +135,7 @@ impl ListWriter {
         Ok(Self {
             docs,
             lens: Spool::new(budget.share(16))?,
-            remembered: Slab::zeroed(REMEMBERED)?,
+            remembered: Slab::for_table(REMEMBERED)?,
             weights: Vec::new(),
             most_weights: (budget.share(32).bytes / size_of::<u32>()).min(u32::MAX as usize),
             documents,

@@ -67,6 +67,14 @@ impl<T: Pod> Slab<T> {
         Ok(Self { map, len, item: PhantomData })
     }
 
+    /// For a table that is soon touched all over: its pages come at once, and not a fault each.
+    pub fn for_table(len: usize) -> Result<Self> {
+        let slab = Self::zeroed(len)?;
+        #[cfg(target_os = "linux")]
+        let _ = slab.map.advise(memmap2::Advice::PopulateWrite);
+        Ok(slab)
+    }
+
     /// An array in `file`, which must be an empty file that nothing else can open.
     pub(super) fn in_file(file: &File, len: usize) -> io::Result<Self> {
         // Real blocks, so that a full disk is an error here and not a signal later.

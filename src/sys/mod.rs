@@ -1,12 +1,14 @@
 //! What the operating system and the processor offer: files, mapped memory and vector scans.
 
 mod atomic_file;
+mod cores;
 mod memory;
 pub(crate) mod simd;
 mod spool;
 mod stream;
 
 pub(crate) use atomic_file::{AtomicFile, lock_existing};
+pub(crate) use cores::Core;
 pub(crate) use memory::{Bytes, Slab};
 pub(crate) use spool::{Budget, Spool};
 pub(crate) use stream::{Stream, display_name, is_pipe, is_standard, is_stdout, metadata, same_output, widen_pipe};

@@ -40,7 +40,7 @@ impl Budget {
     /// A zeroed array: in memory if it fits, else in a mapped temporary file.
     pub fn slab<T: Pod>(&self, len: usize) -> Result<Slab<T>> {
         if len * size_of::<T>() <= self.bytes {
-            return Slab::zeroed(len);
+            return Slab::for_table(len);
         }
         Slab::in_file(&self.temp_file()?, len).map_err(|error| self.failed(error))
     }
