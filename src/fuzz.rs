@@ -47,7 +47,7 @@ pub fn analyser(bytes: &[u8]) {
     analyser.token_hashes(&text, &mut hashes);
     analyser.tokens(&text, |token| {
         assert!(!token.is_empty() && !token.contains(|char: char| char <= ' ' || char == '"' || char == '\\'));
-        of_tokens.push(hash_text(token));
+        of_tokens.push(hash_text(&token));
     });
     analyser.words(&text, |word| {
         assert!(!text[word.start..word.end].is_empty());

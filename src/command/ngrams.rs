@@ -60,11 +60,11 @@ ngrams -n 5 --chars docs.jsonl | index-build > chars.idx
                 document.write_stage(method.recipe, out, |out| {
                     maker.for_each(document, |ngram| {
                         if escapes {
-                            write_string(out, ngram);
+                            write_string(out, &ngram);
                             out.push(b',');
                         } else {
                             out.push(b'"');
-                            out.extend_from_slice(ngram.as_bytes());
+                            ngram.append_to(out);
                             out.extend_from_slice(b"\",");
                         }
                     })

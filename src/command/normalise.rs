@@ -56,7 +56,7 @@ echo '{\"text\":\"Ёжики и ежи\"}' | normalise -l ru
                     // Letters, digits, marks and apostrophes need no escapes.
                     analyser.tokens(document.spaced_text(buffer), |token| {
                         out.push(b'"');
-                        out.extend_from_slice(token.as_bytes());
+                        token.append_to(out);
                         out.extend_from_slice(b"\",");
                     });
                     Ok(())

@@ -81,7 +81,7 @@ impl Fingerprinter {
 
     fn of_array(&mut self, array: Value, name: &str, recipe: Recipe) -> Result<Fingerprint> {
         self.hashes.clear();
-        let read = array.for_each_text(|feature| self.hashes.push(hash_feature(feature)));
+        let read = array.for_each_text(|feature| self.hashes.push(hash_feature(&feature)));
         read.map_err(|error| error.context(format_args!("\"{name}\"")))?;
         Ok(self.set_bits(Some(recipe)))
     }

@@ -85,7 +85,7 @@ impl WordHasher {
                 Some(analyser) => analyser,
                 none => none.insert(Analyser::new(plain_words(), None)?),
             };
-            analyser.tokens(&self.others, |token| hashes.push(hash_feature(token)));
+            analyser.tokens(&self.others, |token| hashes.push(hash_feature(&token)));
         }
         Ok(())
     }
@@ -129,7 +129,7 @@ mod tests {
             let text: String = (0..random.usize(..200)).map(|_| letters[random.usize(..letters.len())]).collect();
             let (mut found, mut expected) = (Vec::new(), Vec::new());
             hasher.hashes(&text, &mut found).unwrap();
-            analyser.tokens(&text, |token| expected.push(hash_feature(token)));
+            analyser.tokens(&text, |token| expected.push(hash_feature(&token)));
             found.sort_unstable();
             expected.sort_unstable();
             assert_eq!(found, expected, "{text:?}");

@@ -3,7 +3,9 @@
 //! This is not serde_json because records hold what it refuses (`NaN`, lone surrogates, any
 //! depth), and because other fields must pass through as the bytes that they were.
 
-use crate::sys::simd::find_rare_string_stop;
+use std::ops::Range;
+
+use crate::sys::simd::{byte_mask, find_rare_string_stop, string_stop_mask};
 
 /// Where JSON goes wrong, and what should have stood there.
 #[derive(Debug)]
@@ -47,6 +49,36 @@ pub(super) fn string(json: &[u8], start: usize) -> Scan {
     }
 }
 
+/// From the item of an array at `start`, passes strings that have no escape and end in `","`, as
+/// nearly all tokens and n-grams do. Calls `each` with their contents, and returns the next item.
+#[inline]
+pub(super) fn plain_strings(json: &[u8], start: usize, mut each: impl FnMut(Range<usize>)) -> usize {
+    /// Blocks overlap, so that every separator lies whole in the block where it starts.
+    const STEP: usize = 62;
+    if json.get(start) != Some(&b'"') {
+        return start;
+    }
+    let (mut item, mut at, mut carried) = (start, start + 1, 0);
+    while let Some(block) = json[at..].first_chunk() {
+        let (quotes, own) = (byte_mask(block, b'"'), (1 << STEP) - 1);
+        let closing = quotes & byte_mask(block, b',') >> 1 & quotes >> 2 & own;
+        let opening = closing << 2 | carried;
+        // A quote that seems to be both starts a string that begins with a comma.
+        let unusual = string_stop_mask(block) & !(closing ^ opening) & own;
+        let mut ends = closing & !unusual & unusual.wrapping_sub(1);
+        while ends != 0 {
+            let end = at + ends.trailing_zeros() as usize;
+            each(item + 1..end);
+            (item, ends) = (end + 2, ends & (ends - 1));
+        }
+        if unusual != 0 {
+            break;
+        }
+        (at, carried) = (at + STEP, opening >> STEP);
+    }
+    item
+}
+
 /// The ends of the key at `start` and of the colon and space after it.
 pub(super) fn key(json: &[u8], start: usize) -> Scan<(usize, usize)> {
     if json.get(start) != Some(&b'"') {
@@ -87,6 +119,8 @@ pub(super) fn value(json: &[u8], mut at: usize) -> Scan {
             if more {
                 if closer == b'}' {
                     at = key(json, at)?.1;
+                } else if json[at - 2..].starts_with(br#"",""#) {
+                    at = plain_strings(json, at, drop);
                 }
                 break;
             }

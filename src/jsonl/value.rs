@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::scan::{self, Fault};
 use crate::error::{Error, Result};
+use crate::sys::Piece;
 use crate::sys::simd::{find_string_stop, push_spaced};
 
 /// One well-formed JSON value, exactly as it was written.
@@ -95,30 +96,21 @@ impl<'a> Value<'a> {
         self.0.starts_with('{').then(|| Object::scan(self.0).ok())?
     }
 
-    /// The items of an array. Anything else has none.
-    pub fn elements(self) -> impl Iterator<Item = Value<'a>> {
-        let json = self.0.as_bytes();
-        let mut at = scan::skip_space(json, 1);
-        let mut more = self.is_array() && json[at] != b']';
-        std::iter::from_fn(move || {
-            let start = more.then_some(at)?;
-            let end = if json[at] == b'"' { scan::string(json, at) } else { scan::value(json, at) }.ok()?;
-            (at, more) = scan::separator(json, end, b']').ok()?;
-            Some(Value(&self.0[start..end]))
-        })
-    }
-
     /// Calls `each` with the [`text`](Self::text) of every item of an array of strings or numbers.
     #[inline]
-    pub fn for_each_text(self, mut each: impl FnMut(&str)) -> Result<()> {
-        let escapes = memchr::memchr(b'\\', self.0.as_bytes()).is_some();
-        let mut buffer = String::new();
-        for item in self.elements() {
-            each(match item.is_string() {
-                true if !escapes => &item.0[1..item.0.len() - 1],
-                string if string || item.is_number() => item.text(&mut buffer),
-                _ => return Err(Error::bad_record(format!("holds {}, not a string", item.describe()))),
-            });
+    pub fn for_each_text(self, mut each: impl FnMut(Piece)) -> Result<()> {
+        let (json, mut buffer) = (self.0.as_bytes(), String::new());
+        let mut at = scan::skip_space(json, 1);
+        let mut more = self.is_array() && json[at] != b']';
+        while more {
+            let start = scan::plain_strings(json, at, |content| each(Piece::new(self.0, content)));
+            let end = scan::value(json, start).expect("a value is well-formed");
+            let item = Self(&self.0[start..end]);
+            if !item.is_string() && !item.is_number() {
+                return Err(Error::bad_record(format!("holds {}, not a string", item.describe())));
+            }
+            each(item.text(&mut buffer).into());
+            (at, more) = scan::separator(json, end, b']').expect("a value is well-formed");
         }
         Ok(())
     }
@@ -291,6 +283,29 @@ mod tests {
             assert_eq!(value.to_text(), text);
             assert_eq!(words(value.spaced_text(&mut buffer)), words(&text), "{json}");
         }
+    }
+
+    #[test]
+    fn long_arrays_of_strings_are_judged_and_read_as_serde_json_does() {
+        let usual = ["\",\"", "a", "bé c", "\",\""];
+        let unusual = [",", "\"", "\",\",\"", "\\\"", "\\n", "\\", "\t", "\", \"", "\"],[\"", "\",1,\"", "\":\""];
+        let (mut random, mut accepted) = (fastrand::Rng::with_seed(10), 0);
+        for _ in 0..10_000 {
+            let mut parts: Vec<&str> = (0..random.usize(..90)).map(|_| usual[random.usize(..usual.len())]).collect();
+            for _ in 0..random.usize(..3) {
+                parts.insert(random.usize(..=parts.len()), unusual[random.usize(..unusual.len())]);
+            }
+            let json = format!("[\"{}\"]", parts.concat());
+            let (ours, theirs) = (Value::parse(&json), serde_json::from_str::<Vec<serde_json::Value>>(&json));
+            assert_eq!(ours.is_some(), theirs.is_ok(), "{json}");
+            let (Some(ours), Ok(theirs)) = (ours, theirs) else { continue };
+            let mut items = Vec::new();
+            ours.for_each_text(|item| items.push(item.to_string())).unwrap();
+            let expected = theirs.iter().map(|item| item.as_str().map_or_else(|| item.to_string(), String::from));
+            assert!(items.into_iter().eq(expected), "{json}");
+            accepted += 1;
+        }
+        assert!(accepted > 3000);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use super::{Content, Document};
 use crate::error::{Error, Result};
 use crate::jsonl::Value;
 use crate::recipe::{Recipe, Shape};
+use crate::sys::Piece;
 use crate::text::{Analyser, Distinct, StopList, Tokens, chain_in_place, hash_joined, hash_text};
 
 /// A text buffer larger than this is not kept for the next document.
@@ -51,7 +52,7 @@ impl NgramMaker {
                 let length = |ngram: &str| if words { ngram.split(' ').count() } else { ngram.chars().count() };
                 let mut longest = 0;
                 let made = self.for_each(document, |ngram| {
-                    longest = if longest == 0 { length(ngram) } else { longest };
+                    longest = if longest == 0 { length(&ngram) } else { longest };
                     hashes.push(hash(ngram, shape));
                 });
                 made.inspect_err(|_| hashes.truncate(start))?;
@@ -69,13 +70,13 @@ impl NgramMaker {
     pub fn text_of(&mut self, document: &Document, wanted: u64) -> Result<Option<String>> {
         let (shape, mut text) = (self.method.recipe.shape(), None);
         self.for_each(document, |ngram| {
-            text = text.take().or_else(|| (hash(ngram, shape) == wanted).then(|| ngram.to_owned()))
+            text = text.take().or_else(|| (hash(ngram, shape) == wanted).then(|| ngram.to_string()))
         })?;
         Ok(text)
     }
 
     /// Calls `each` with the document's n-grams, in text order and with repeats.
-    pub fn for_each(&mut self, document: &Document, each: impl FnMut(&str)) -> Result<()> {
+    pub fn for_each(&mut self, document: &Document, each: impl FnMut(Piece)) -> Result<()> {
         let recipe = self.method.recipe;
         self.tokens.clear();
         match document.content {
@@ -83,11 +84,11 @@ impl NgramMaker {
             Content::Prepared(Recipe::Tokens(theirs), tokens) if Some(theirs) == recipe.analysis() => {
                 items(tokens, "tokens", |token| {
                     // An edited token may be empty or hold spaces.
-                    if token.is_empty() || token.bytes().any(|byte| byte == b' ') {
-                        token.split(' ').filter(|part| !part.is_empty()).for_each(|part| self.tokens.push(part));
-                    } else {
-                        self.tokens.push(token);
-                    }
+                    token.split_at_spaces(|part| {
+                        if !part.is_empty() {
+                            self.tokens.push(part);
+                        }
+                    });
                 })?;
             }
             Content::Prepared(theirs, _) => return Err(recipe.mismatch(&self.method.source, theirs, "this record")),
@@ -104,11 +105,11 @@ impl NgramMaker {
 }
 
 #[inline]
-fn hash(ngram: &str, shape: Option<Shape>) -> u64 {
-    if shape.is_some_and(|shape| !shape.chars) { hash_joined(ngram) } else { hash_text(ngram) }
+fn hash(ngram: Piece, shape: Option<Shape>) -> u64 {
+    if shape.is_some_and(|shape| !shape.chars) { hash_joined(ngram) } else { hash_text(&ngram) }
 }
 
-fn items(array: Value, name: &str, each: impl FnMut(&str)) -> Result<()> {
+fn items(array: Value, name: &str, each: impl FnMut(Piece)) -> Result<()> {
     array.for_each_text(each).map_err(|error| error.context(format_args!("\"{name}\"")))
 }
 

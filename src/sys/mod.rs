@@ -3,6 +3,7 @@
 mod atomic_file;
 mod cores;
 mod memory;
+mod piece;
 pub(crate) mod simd;
 mod spool;
 mod stream;
@@ -10,5 +11,6 @@ mod stream;
 pub(crate) use atomic_file::{AtomicFile, lock_existing};
 pub(crate) use cores::Core;
 pub(crate) use memory::{Bytes, Slab};
+pub(crate) use piece::Piece;
 pub(crate) use spool::{Budget, Spool};
 pub(crate) use stream::{Stream, display_name, is_pipe, is_standard, is_stdout, metadata, same_output, widen_pipe};

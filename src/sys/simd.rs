@@ -18,16 +18,30 @@ fn is_string_stop(byte: u8) -> bool {
 /// A bit for each of the first 64 bytes, set where [`is_word_byte`] holds.
 #[inline(always)]
 pub(crate) fn word_mask(bytes: &[u8]) -> u64 {
-    let mask_of = |block: &[u8; 64]| {
-        let lanes = block.as_chunks().0.iter().rev();
-        lanes.fold(0, |mask, lane| mask << 16 | u64::from(kernel::word_bytes(lane)))
-    };
-    if let Some(block) = bytes.first_chunk() {
-        return mask_of(block);
+    if let Some(block) = bytes.first_chunk::<64>() {
+        return mask(block, kernel::word_bytes);
     }
     let mut padded = [0; 64];
     padded[..bytes.len()].copy_from_slice(bytes);
-    mask_of(&padded)
+    mask(&padded, kernel::word_bytes)
+}
+
+/// A bit for each byte of up to four lanes, set where it is `byte`.
+#[inline(always)]
+pub(crate) fn byte_mask<const N: usize>(block: &[u8; N], byte: u8) -> u64 {
+    mask(block, |lane| kernel::bytes_equal(lane, byte))
+}
+
+/// The same for quotes, backslashes and control characters.
+#[inline(always)]
+pub(crate) fn string_stop_mask(block: &[u8; 64]) -> u64 {
+    mask(block, kernel::string_stops)
+}
+
+#[inline(always)]
+fn mask<const N: usize>(block: &[u8; N], of_lane: impl Fn(&[u8; 16]) -> u16) -> u64 {
+    const { assert!(N.is_multiple_of(16) && N <= 64) };
+    block.as_chunks().0.iter().rev().fold(0, |mask, lane| mask << 16 | u64::from(of_lane(lane)))
 }
 
 /// The place of the first quote, backslash or control character from `at` on, else the length.
@@ -102,6 +116,12 @@ mod sse2 {
     }
 
     #[inline(always)]
+    pub fn bytes_equal(lane: &[u8; 16], byte: u8) -> u16 {
+        // SAFETY: these need only SSE2 and touch no memory.
+        unsafe { _mm_movemask_epi8(equal(lane, byte)) as u16 }
+    }
+
+    #[inline(always)]
     pub fn string_stops(lane: &[u8; 16]) -> u16 {
         // SAFETY: these need only SSE2 and touch no memory.
         unsafe { _mm_movemask_epi8(_mm_or_si128(quotes_and_controls(lane), equal(lane, b'\\'))) as u16 }
@@ -156,6 +176,11 @@ mod plain {
     }
 
     #[inline(always)]
+    pub fn bytes_equal(lane: &[u8; 16], wanted: u8) -> u16 {
+        mask(lane, |byte| byte == wanted)
+    }
+
+    #[inline(always)]
     pub fn string_stops(lane: &[u8; 16]) -> u16 {
         mask(lane, super::is_string_stop)
     }
@@ -187,6 +212,7 @@ mod tests {
         let escapes = (0..2000).map(|_| std::array::from_fn(|_| b"\\\\ntu\"a\xc3"[random.usize(..8)]));
         for lane in every_byte.chain(escapes) {
             assert_eq!(kernel::rare_string_stops(&lane), plain::rare_string_stops(&lane));
+            assert_eq!(kernel::bytes_equal(&lane, b'"'), plain::bytes_equal(&lane, b'"'));
             assert_eq!(kernel::spaced(&lane), plain::spaced(&lane));
             assert_eq!(kernel::word_bytes(&lane), plain::word_bytes(&lane));
             assert_eq!(kernel::string_stops(&lane), plain::string_stops(&lane));

@@ -1,12 +1,14 @@
 //! Gives a text's words in the form that the caller needs.
 
 use super::StopList;
-use super::cache::Cache;
+use super::cache::{Cache, Kept};
 use super::dehyphenate::Joined;
 use super::journal::Journal;
+use super::meaning::Meaning;
 use super::rules::{Rules, Token};
 use crate::error::{Error, Result};
 use crate::recipe::{Analysis, Recipe, StopWords};
+use crate::sys::Piece;
 
 /// A word and its place.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,18 +51,18 @@ impl Analyser {
 
     /// Appends the hash of every token.
     pub fn token_hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
-        self.cache.hashes(prepare(&mut self.joined, text), hashes);
+        let (text, pick) = (prepare(&mut self.joined, text), |meaning: Meaning| meaning.hash);
+        self.cache.for_each_kept(text, pick, |kept| match kept {
+            Kept::Usual(found, _) => hashes.extend_from_slice(found),
+            Kept::Other(token) => hashes.push(token.hash),
+        });
     }
 
     /// Calls `each` with every token.
-    pub fn tokens(&mut self, text: &str, mut each: impl FnMut(&str)) {
-        let text = prepare(&mut self.joined, text);
-        self.cache.for_each_run(text, |cache, run, meaning| match meaning {
-            Some(meaning) if meaning.kept == 0 => {}
-            Some(meaning) => cache.kept_stems(meaning).for_each(&mut each),
-            None => cache.tokens(&text[run], None, &mut |token| {
-                (!token.stop).then_some(token.stem).into_iter().for_each(&mut each)
-            }),
+    pub fn tokens(&mut self, text: &str, mut each: impl FnMut(Piece)) {
+        self.cache.for_each_kept(prepare(&mut self.joined, text), std::convert::identity, |kept| match kept {
+            Kept::Usual(meanings, words) => words.kept_stems(meanings, &mut each),
+            Kept::Other(token) => each(token.stem),
         });
     }
 
@@ -70,11 +72,8 @@ impl Analyser {
         let joined = self.joined.as_ref();
         let text = joined.map_or(text, |joined| &joined.text);
         let original = |at| joined.map_or(at, |joined| joined.original(at));
-        self.cache.for_each_run(text, |cache, run, meaning| {
-            let base = run.start;
-            cache.tokens(&text[run], meaning, &mut |Token { hash, stop, place, .. }| {
-                each(Word { start: original(base + place.start), end: original(base + place.end - 1) + 1, hash, stop });
-            });
+        self.cache.for_each_word(text, |run, Token { hash, stop, place, .. }| {
+            each(Word { start: original(run + place.start), end: original(run + place.end - 1) + 1, hash, stop });
         });
     }
 }
@@ -108,7 +107,7 @@ mod tests {
             let text: String = (0..random.usize(..150)).map(|_| letters[random.usize(..letters.len())]).collect();
             let expected = words_of_whole(&text);
             let (mut tokens, mut hashes, mut words) = (Vec::new(), Vec::new(), Vec::new());
-            analyser.tokens(&text, |token| tokens.push(token.to_owned()));
+            analyser.tokens(&text, |token| tokens.push(token.to_string()));
             analyser.token_hashes(&text, &mut hashes);
             analyser.words(&text, |word| words.push(word));
             assert_eq!(tokens, expected, "{text:?}");
@@ -124,7 +123,7 @@ mod tests {
     fn answers_outlast_a_full_cache() {
         let numbers: Vec<String> = (0..180_000).chain(0..99).map(|number| number.to_string()).collect();
         let mut tokens = Vec::new();
-        plain(false).tokens(&numbers.join(" "), |token| tokens.push(token.to_owned()));
+        plain(false).tokens(&numbers.join(" "), |token| tokens.push(token.to_string()));
         assert!(tokens == numbers);
     }
 
@@ -135,7 +134,7 @@ mod tests {
         let texts = ["Die Häuser—der Gärten", "Straßen und 今日 Häuser—der", "die Gärten", "und STRASSEN 今日 Straßen"];
         let analyse = |analyser: &mut Analyser, text| {
             let (mut tokens, mut words) = (Vec::new(), Vec::new());
-            analyser.tokens(text, |token| tokens.push(token.to_owned()));
+            analyser.tokens(text, |token| tokens.push(token.to_string()));
             analyser.words(text, |word| words.push(word));
             (tokens, words)
         };

@@ -1,8 +1,6 @@
 //! Remembers what each run of word bytes analyses to, so that most words cost one table probe.
 
-use std::ops::Range;
-
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 use super::journal::Journal;
 use super::key::Key;
@@ -22,6 +20,13 @@ const MOST_SLOTS: usize = 1 << 18;
 /// starts again.
 const MISSES_WHEN_FULL: usize = if cfg!(test) { 1 << 14 } else { 1 << 20 };
 
+/// A stretch of a text, without its stop words.
+pub(super) enum Kept<'a, T> {
+    /// Runs that keep one word each, as nearly all do.
+    Usual(&'a [T], &'a Words),
+    Other(Token<'a>),
+}
+
 pub(super) struct Cache {
     rules: Rules,
     table: Table,
@@ -36,90 +41,77 @@ impl Cache {
         Ok(Self { rules, table, words: Words::default(), journal, turned_away: 0 })
     }
 
-    /// Calls `each` with every run of `text` and its meaning, if the cache has room for that.
-    #[inline(always)]
-    pub fn for_each_run(&mut self, text: &str, mut each: impl FnMut(&mut Self, Range<usize>, Option<Meaning>)) {
+    /// Calls `each` with every word, stop words too, and the start of its run.
+    #[inline]
+    pub fn for_each_word(&mut self, text: &str, mut each: impl FnMut(usize, Token)) {
         self.catch_up();
         let (mut runs, mut keys) = (Runs::new(text), [Key::NONE; MOST_IN_A_BATCH]);
         while let batch @ [_, ..] = runs.next_batch() {
-            self.make_keys(text, batch, &mut keys);
+            self.begin_batch(text, batch, &mut keys);
             for (&[start, end], &key) in batch.iter().zip(&keys) {
-                let slot = self.table.slots[home(key, &self.table.slots)];
-                // Two calls, so that the usual one knows that it has a meaning.
-                if slot.key == key {
-                    each(self, start..end, Some(slot.meaning));
-                } else {
-                    let meaning = self.search(key, &text[start..end]);
-                    each(self, start..end, meaning);
-                }
+                let slot = &self.table.slots[home(key, &self.table.slots)];
+                let meaning = if slot.key == key { Some(slot.meaning) } else { self.search(key, &text[start..end]) };
+                self.tokens(&text[start..end], meaning, |token| each(start, token));
             }
         }
     }
 
-    /// Appends the hash of every word that is kept. This is the hot path of most commands.
-    pub fn hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
+    /// Calls `each` with all that is not a stop word, in text order; of a usual run it gets what
+    /// `pick` takes. This is the hot path of most commands.
+    #[inline]
+    pub fn for_each_kept<T: Pod>(&mut self, text: &str, pick: impl Fn(Meaning) -> T, mut each: impl FnMut(Kept<T>)) {
         self.catch_up();
         let (mut runs, mut keys) = (Runs::new(text), [Key::NONE; MOST_IN_A_BATCH]);
-        let mut found = [0; MOST_IN_A_BATCH];
+        let mut found = [T::zeroed(); MOST_IN_A_BATCH];
         while let batch @ [_, ..] = runs.next_batch() {
-            self.make_keys(text, batch, &mut keys);
+            self.begin_batch(text, batch, &mut keys);
             let (mut slots, mut len) = (&self.table.slots[..], 0);
             for (&[start, end], &key) in batch.iter().zip(&keys) {
                 let slot = &slots[home(key, slots)];
                 if slot.key == key && slot.meaning.kept <= 1 {
                     // No branch on stop words: they are too common and too irregular to predict.
-                    found[len % MOST_IN_A_BATCH] = slot.meaning.hash;
+                    found[len % MOST_IN_A_BATCH] = pick(slot.meaning);
                     len += usize::from(slot.meaning.kept);
-                } else {
-                    len = self.unusual_hashes(key, &text[start..end], (&mut found, len), hashes);
-                    slots = &self.table.slots[..];
+                    continue;
                 }
+                std::hint::cold_path();
+                match self.search(key, &text[start..end]) {
+                    Some(meaning) if meaning.kept <= 1 => {
+                        found[len] = pick(meaning);
+                        len += usize::from(meaning.kept);
+                    }
+                    meaning => {
+                        each(Kept::Usual(&found[..std::mem::take(&mut len)], &self.words));
+                        self.tokens(&text[start..end], meaning, |token| {
+                            if !token.stop {
+                                each(Kept::Other(token));
+                            }
+                        });
+                    }
+                }
+                slots = &self.table.slots[..];
             }
-            hashes.extend_from_slice(&found[..len]);
+            each(Kept::Usual(&found[..len], &self.words));
         }
     }
 
-    /// The stems that are not stop words.
-    #[inline]
-    pub fn kept_stems(&self, meaning: Meaning) -> impl Iterator<Item = &str> {
-        self.words.kept_stems(meaning)
-    }
-
     /// Every word of `run`, from its meaning if that is known.
-    #[inline(never)]
-    pub fn tokens(&mut self, run: &str, meaning: Option<Meaning>, each: &mut impl FnMut(Token)) {
+    #[inline]
+    fn tokens(&mut self, run: &str, meaning: Option<Meaning>, each: impl FnMut(Token)) {
         match meaning {
             Some(meaning) => self.words.tokens(meaning).for_each(each),
             None => self.rules.apply(run, each),
         }
     }
 
-    /// Returns how many of `found` are in use: a run of several words moves them all to `hashes`.
-    #[cold]
+    /// Makes the runs' keys and asks for their slots: waiting for those is otherwise half the time.
     #[inline(never)]
-    fn unusual_hashes(
-        &mut self,
-        key: Key,
-        run: &str,
-        (found, len): (&mut [u64], usize),
-        hashes: &mut Vec<u64>,
-    ) -> usize {
-        match self.search(key, run) {
-            Some(meaning) if meaning.kept <= 1 => {
-                found[len] = meaning.hash;
-                len + usize::from(meaning.kept)
-            }
-            meaning => {
-                hashes.extend_from_slice(&found[..len]);
-                self.tokens(run, meaning, &mut |token| hashes.extend((!token.stop).then_some(token.hash)));
-                0
-            }
+    fn begin_batch(&mut self, text: &str, runs: &[[usize; 2]], keys: &mut [Key]) {
+        if self.turned_away >= MISSES_WHEN_FULL {
+            self.table.clear();
+            self.journal.drop_notes();
+            (self.words, self.turned_away) = (Words::default(), 0);
         }
-    }
-
-    /// Also asks for their slots: waiting for those is otherwise half the time.
-    #[inline(never)]
-    fn make_keys(&self, text: &str, runs: &[[usize; 2]], keys: &mut [Key]) {
         let (slots, ignore_case) = (&self.table.slots[..], self.rules.ignores_ascii_case());
         for (&[start, end], key) in runs.iter().zip(keys) {
             *key = Key::new(text.as_bytes(), start..end, ignore_case);
@@ -144,13 +136,8 @@ impl Cache {
             return Some(meaning);
         }
         if !self.table.has_room() {
-            self.turned_away = (self.turned_away + 1) % MISSES_WHEN_FULL;
-            if self.turned_away > 0 {
-                return None;
-            }
-            self.table.clear();
-            self.journal.drop_notes();
-            self.words = Words::default();
+            self.turned_away += 1;
+            return None;
         }
         let entry = Entry { key, meaning: self.words.learn(&mut self.rules, run) };
         self.table.insert(entry);

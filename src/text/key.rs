@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 /// The run's own bytes if they fit, else 128 bits of their hash.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Key([u64; 2]);
 
@@ -43,14 +43,6 @@ impl Key {
     #[inline(always)]
     const fn of_number(number: u128) -> Self {
         Self([number as u64, (number >> 64) as u64])
-    }
-}
-
-impl PartialEq for Key {
-    /// One branch where the derived comparison has two.
-    #[inline(always)]
-    fn eq(&self, other: &Self) -> bool {
-        (self.0[0] ^ other.0[0]) | (self.0[1] ^ other.0[1]) == 0
     }
 }
 

@@ -1,12 +1,12 @@
 //! What runs of word bytes have been found to analyse to.
 
-use std::ops::Range;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::hash_text;
 use super::key::Key;
 use super::rules::{Rules, Token};
+use crate::sys::Piece;
+use crate::sys::simd::prefetch;
 
 /// Half a cache line, with all that hashing a one-word run needs.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -22,34 +22,28 @@ pub(super) struct Entry {
 pub(super) struct Meaning {
     /// The hash of the last word that is kept.
     pub hash: u64,
-    first_word: u32,
+    start: u32,
     words: u16,
     /// How many of the words are not stop words.
     pub kept: u16,
 }
 
-struct StoredWord {
-    stem_start: u32,
-    stem_len: u16,
-    place: Range<u8>,
-    stop: bool,
-}
+/// The bytes before each stem: its length in two, its start and end in the run, and whether it is
+/// a stop word. All are ASCII, so that head and stem can lie in one string and one cache line.
+const HEAD: usize = 5;
 
 #[derive(Default)]
-pub(super) struct Words {
-    words: Vec<StoredWord>,
-    stems: String,
-}
+pub(super) struct Words(String);
 
 impl Words {
-    /// `run` is shorter than 256 bytes.
+    /// `run` is shorter than 128 bytes.
     pub fn learn(&mut self, rules: &mut Rules, run: &str) -> Meaning {
-        let mut meaning = Meaning { first_word: self.words.len() as u32, ..Meaning::zeroed() };
-        rules.apply(run, |Token { stem, hash, stop, place }| {
-            self.push(stem, place.start as u8..place.end as u8, stop);
+        let mut meaning = Meaning { start: self.0.len() as u32, ..Meaning::zeroed() };
+        rules.apply(run, |token| {
+            self.push(&token);
             meaning.words += 1;
-            if !stop {
-                (meaning.hash, meaning.kept) = (hash, meaning.kept + 1);
+            if !token.stop {
+                (meaning.hash, meaning.kept) = (token.hash, meaning.kept + 1);
             }
         });
         meaning
@@ -57,38 +51,51 @@ impl Words {
 
     /// Takes over an entry whose words lie in `other`.
     pub fn copy(&mut self, Entry { key, meaning }: Entry, other: &Self) -> Entry {
-        let first_word = self.words.len() as u32;
-        other.stored(meaning).for_each(|word| self.push(other.stem(word), word.place.clone(), word.stop));
-        Entry { key, meaning: Meaning { first_word, ..meaning } }
+        let start = self.0.len() as u32;
+        let mut next = meaning.start as usize;
+        (0..meaning.words).for_each(|_| self.push(&other.read(&mut next)));
+        Entry { key, meaning: Meaning { start, ..meaning } }
     }
 
-    /// The stems that are not stop words.
-    #[inline]
-    pub fn kept_stems(&self, meaning: Meaning) -> impl Iterator<Item = &str> {
-        self.stored(meaning).filter(|word| !word.stop).map(|word| self.stem(word))
+    /// Calls `each` with the stems that are not stop words.
+    #[inline(always)]
+    pub fn kept_stems(&self, meanings: &[Meaning], each: &mut impl FnMut(Piece)) {
+        meanings.iter().for_each(|meaning| prefetch(self.0.as_ptr().wrapping_add(meaning.start as usize)));
+        for &meaning in meanings {
+            let mut next = meaning.start as usize;
+            for _ in 0..meaning.words {
+                if let Token { stem, stop: false, .. } = self.read(&mut next) {
+                    each(stem);
+                }
+            }
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tokens(&self, meaning: Meaning) -> impl Iterator<Item = Token<'_>> {
-        self.stored(meaning).map(move |word| {
-            let stem = self.stem(word);
-            let hash = if meaning.words == 1 && meaning.kept == 1 { meaning.hash } else { hash_text(stem) };
-            Token { stem, hash, stop: word.stop, place: word.place.start.into()..word.place.end.into() }
+        let mut next = meaning.start as usize;
+        (0..meaning.words).map(move |_| {
+            let token = self.read(&mut next);
+            Token {
+                hash: if meaning.kept == 1 && !token.stop { meaning.hash } else { hash_text(&token.stem) },
+                ..token
+            }
         })
     }
 
-    fn push(&mut self, stem: &str, place: Range<u8>, stop: bool) {
-        self.words.push(StoredWord { stem_start: self.stems.len() as u32, stem_len: stem.len() as u16, place, stop });
-        self.stems.push_str(stem);
+    fn push(&mut self, Token { stem, stop, place, .. }: &Token) {
+        let head: [usize; HEAD] = [stem.len() / 128, stem.len() % 128, place.start, place.end, usize::from(*stop)];
+        self.0.extend(head.map(|number| char::from(number as u8)));
+        self.0.push_str(stem);
     }
 
-    #[inline]
-    fn stored(&self, meaning: Meaning) -> impl Iterator<Item = &StoredWord> {
-        self.words[meaning.first_word as usize..][..meaning.words.into()].iter()
-    }
-
-    #[inline]
-    fn stem(&self, word: &StoredWord) -> &str {
-        &self.stems[word.stem_start as usize..][..word.stem_len.into()]
+    /// The word at `next`, without its hash.
+    #[inline(always)]
+    fn read(&self, next: &mut usize) -> Token<'_> {
+        let head: &[u8; HEAD] = self.0.as_bytes()[*next..].first_chunk().expect("a word starts with its head");
+        let [high, low, start, end, stop] = head.map(usize::from);
+        let stem = *next + HEAD..*next + HEAD + high * 128 + low;
+        *next = stem.end;
+        Token { stem: Piece::new(&self.0, stem), hash: 0, stop: stop == 1, place: start..end }
     }
 }

@@ -1,6 +1,7 @@
 //! N-grams, as text and as the 64-bit hashes that stand for them.
 
 use crate::recipe::Shape;
+use crate::sys::Piece;
 
 /// The hash of a token, a character n-gram or a user's feature.
 #[inline]
@@ -16,13 +17,13 @@ fn chain(so_far: u64, token: u64) -> u64 {
 
 /// The hash of a word n-gram that is given as text.
 #[inline]
-pub(crate) fn hash_joined(ngram: &str) -> u64 {
-    let tokens = ngram.as_bytes().split(|&byte| byte == b' ');
-    tokens.map(xxhash_rust::xxh3::xxh3_64).fold(0, chain)
+pub(crate) fn hash_joined(ngram: Piece) -> u64 {
+    let mut hash = 0;
+    ngram.split_at_spaces(|token| hash = chain(hash, hash_text(&token)));
+    hash
 }
 
 /// Turns the token hashes in `hashes[start..]` into the hashes of their word n-grams.
-#[inline(never)]
 pub(crate) fn chain_in_place(hashes: &mut Vec<u64>, start: usize, n: usize) {
     #[inline(always)]
     fn chain_all(tokens: &mut [u64], n: usize) {
@@ -56,30 +57,32 @@ impl Tokens {
     }
 
     #[inline]
-    pub fn push(&mut self, token: &str) {
-        self.text.push_str(token);
+    pub fn push(&mut self, token: Piece) {
+        token.push_onto(&mut self.text);
         self.ends.push(self.text.len());
         self.text.push(' ');
     }
 
-    pub fn joined(&self) -> &str {
+    fn joined(&self) -> &str {
         self.text.strip_suffix(' ').unwrap_or_default()
     }
 
     /// In text order, repeats included. Too few tokens or characters give one n-gram of them all.
     #[inline]
-    pub fn for_each_ngram(&self, shape: Shape, mut each: impl FnMut(&str)) {
+    pub fn for_each_ngram(&self, shape: Shape, mut each: impl FnMut(Piece)) {
         let (text, n) = (self.joined(), usize::from(shape.n));
         if text.is_empty() {
             return;
         }
         if shape.chars {
             let starts = || text.char_indices().map(|(at, _)| at);
-            starts().zip(starts().skip(n).chain([text.len()])).for_each(|(start, end)| each(&text[start..end]));
+            starts()
+                .zip(starts().skip(n).chain([text.len()]))
+                .for_each(|(start, end)| each(Piece::new(text, start..end)));
         } else {
             let starts = std::iter::once(0).chain(self.ends.iter().map(|end| end + 1));
             let ends = &self.ends[n.min(self.ends.len()) - 1..];
-            starts.zip(ends).for_each(|(start, &end)| each(&text[start..end]));
+            starts.zip(ends).for_each(|(start, &end)| each(Piece::new(text, start..end)));
         }
     }
 }
@@ -93,7 +96,6 @@ pub(crate) struct Distinct {
 
 impl Distinct {
     /// Leaves one of each in `hashes[start..]`, in no particular order.
-    #[inline(never)]
     pub fn retain(&mut self, hashes: &mut Vec<u64>, start: usize) {
         let all = &mut hashes[start..];
         let kept = if all.len() < usize::from(u16::MAX) { self.by_table(all) } else { by_sorting(all) };
@@ -147,7 +149,7 @@ mod tests {
         let words = ["a", "bé", "a", "d", "e"];
         for (len, n) in (0..=5).flat_map(|len| (1..=6).map(move |n| (len, n))) {
             let (mut tokens, mut expected) = (Tokens::default(), vec![7]);
-            words[..len].iter().for_each(|word| tokens.push(word));
+            words[..len].iter().for_each(|&word| tokens.push(word.into()));
             tokens.for_each_ngram(Shape { n, chars: false }, |ngram| expected.push(hash_joined(ngram)));
             let mut hashes: Vec<u64> = [7].into_iter().chain(words[..len].iter().map(|word| hash_text(word))).collect();
             chain_in_place(&mut hashes, 1, n.into());

@@ -8,11 +8,12 @@ use super::fold::Folder;
 use super::stem::Stemmer;
 use super::{StopList, hash_text};
 use crate::recipe::Analysis;
+use crate::sys::Piece;
 
 /// One word, as the analysis leaves it.
 #[derive(Clone)]
 pub(super) struct Token<'a> {
-    pub stem: &'a str,
+    pub stem: Piece<'a>,
     pub hash: u64,
     pub stop: bool,
     /// Its bytes in the run.
@@ -41,7 +42,7 @@ impl Rules {
         self.folder.split(run, |word, place| {
             let stop = self.stop_words.contains(word);
             let stem = if stop { word.into() } else { self.stemmer.stem(word) };
-            each(Token { stem: &stem, hash: hash_text(&stem), stop, place });
+            each(Token { stem: (*stem).into(), hash: hash_text(&stem), stop, place });
         });
     }
 }

@@ -25,7 +25,6 @@ impl<'a> Runs<'a> {
     }
 
     /// The start and end of the next runs; none only at the end of the text.
-    #[inline(never)]
     pub fn next_batch(&mut self) -> &[[usize; 2]] {
         let mut len = self.len % 2;
         self.edges[0] = self.edges[self.len - len];
