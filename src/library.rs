@@ -72,8 +72,9 @@ impl Index {
     /// Maps an index into memory. The file may be replaced meanwhile, but must not be written into.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display().to_string();
-        let bytes = File::open(path).and_then(|file| Bytes::map(&file)).map_err(|error| Error::io(&name, error))?;
-        Self::new(index::Index::open(&name, bytes)?)
+        let mapped = File::open(path).and_then(|file| Ok((Bytes::map(&file)?, file)));
+        let (bytes, file) = mapped.map_err(|error| Error::io(&name, error))?;
+        Self::new(index::Index::open_with(&name, bytes, Some(file))?)
     }
 
     pub(crate) fn new(index: index::Index) -> Result<Self> {

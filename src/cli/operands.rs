@@ -10,6 +10,9 @@ use crate::jsonl::{self, Records};
 use crate::record::{Method, Tally};
 use crate::sys::{self, Budget, Bytes, Spool, Stream};
 
+/// A run may name thousands of indexes, more than it may have files open.
+const INDEXES_HELD_OPEN: usize = 16;
+
 pub(crate) enum Operand {
     Index(Index),
     Documents(jsonl::Operand),
@@ -17,15 +20,15 @@ pub(crate) enum Operand {
 
 impl Operand {
     pub fn open_all(paths: &[PathBuf], budget: &Budget) -> Result<Vec<Self>> {
-        paths.iter().map(|path| Self::open(path, budget)).collect()
+        paths.iter().enumerate().map(|(at, path)| Self::open(path, budget, at < INDEXES_HELD_OPEN)).collect()
     }
 
-    fn open(path: &Path, budget: &Budget) -> Result<Self> {
+    fn open(path: &Path, budget: &Budget, hold_open: bool) -> Result<Self> {
         let stream = Stream::open(path)?;
         // One wrong byte, or too few, still makes it an index: a damaged one.
         let right = stream.head().iter().zip(MAGIC).filter(|(found, expected)| found == expected).count();
         if right > 0 && MAGIC.starts_with(stream.head()) || right >= MAGIC.len() - 1 {
-            return read_index(stream, budget).map(Self::Index);
+            return read_index(stream, budget, hold_open).map(Self::Index);
         }
         let can_reopen = stream.regular_file().is_some() && !sys::is_standard(path);
         Ok(Self::Documents(if can_reopen {
@@ -45,14 +48,15 @@ impl Operand {
 
 /// Opens an operand that must be an index.
 pub(crate) fn open_index(path: &Path) -> Result<Index> {
-    read_index(Stream::open(path)?, &Budget::default().share(4))
+    read_index(Stream::open(path)?, &Budget::default().share(4), false)
 }
 
-fn read_index(mut stream: Stream, budget: &Budget) -> Result<Index> {
+fn read_index(mut stream: Stream, budget: &Budget, hold_open: bool) -> Result<Index> {
     let name = stream.name.clone();
     let failed = |error| Error::io(&name, error);
     if let Some((file, _)) = stream.regular_file() {
-        return Index::open(&name, Bytes::map(file).map_err(failed)?);
+        let held = hold_open.then(|| file.try_clone().ok()).flatten();
+        return Index::open_with(&name, Bytes::map(file).map_err(failed)?, held);
     }
     // A pipe cannot be mapped.
     let (mut spool, mut buffer) = (Spool::new(budget.share(4))?, vec![0; 1 << 18]);
@@ -138,7 +142,7 @@ impl Loader<'_> {
 
     /// Opens an index. Documents give an index without a dictionary, and their postings apart.
     pub fn index_or_postings(&self, path: &Path) -> Result<(Index, Method, Option<Postings>)> {
-        let (operand, name) = (Operand::open(path, &self.options.budget)?, sys::display_name(path));
+        let (operand, name) = (Operand::open(path, &self.options.budget, false)?, sys::display_name(path));
         let mut method = self.method_of(std::slice::from_ref(&operand))?;
         let (index, postings) = match operand {
             Operand::Index(index) => (index, None),

@@ -1,12 +1,11 @@
 //! What wraps an index's content: a header, a checksum for every page, metadata and a footer.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::error::{Error, Result};
-use crate::sys::{Budget, Bytes, Spool};
+use crate::sys::{Budget, Spool};
 
 /// No text starts like this.
 pub(crate) const MAGIC: &[u8; 8] = b"\x89RETOLD\n";
@@ -14,7 +13,7 @@ pub(crate) const FORMAT: u32 = 1;
 const END_MAGIC: &[u8; 8] = b"\nDLOTER\x89";
 const HEADER: usize = 16;
 const FOOTER: usize = 32;
-const PAGE: usize = 4096;
+pub(super) const PAGE: usize = 4096;
 
 /// Where an index's bytes go.
 pub(super) type Out<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<()> + Send);
@@ -74,82 +73,20 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn checksum(page: &[u8], number: usize) -> u64 {
+pub(super) fn checksum(page: &[u8], number: usize) -> u64 {
     xxh3_64_with_seed(page, number as u64)
 }
 
-/// An index's bytes, each page checked the first time that it is read.
-pub(super) struct Checked {
-    pub name: String,
-    pub bytes: Bytes,
-    body_len: usize,
-    checked_pages: Vec<AtomicU64>,
-}
-
-impl Checked {
-    /// Also returns where the metadata is, which has been checked.
-    pub fn open(name: String, bytes: Bytes) -> Result<(Self, Range<usize>)> {
-        let (body_len, metadata) = read_ends(&bytes).map_err(|error| error.context(&name))?;
-        let checked_pages = (0..body_len.div_ceil(64 * PAGE)).map(|_| AtomicU64::new(0)).collect();
-        Ok((Self { name, bytes, body_len, checked_pages }, metadata))
-    }
-
-    #[inline(always)]
-    pub fn get(&self, start: u64, len: u64) -> Result<&[u8]> {
-        let end = start.saturating_add(len);
-        if end > self.body_len as u64 {
-            return Err(self.damaged("a part lies outside the file"));
-        }
-        let (start, end) = (start as usize, end as usize);
-        for page in start / PAGE..end.div_ceil(PAGE) {
-            if self.checked_pages[page / 64].load(Relaxed) >> (page % 64) & 1 == 0 {
-                self.check(page)?;
-            }
-        }
-        Ok(&self.bytes[start..end])
-    }
-
-    /// The `index`th of the little-endian numbers of `WIDTH` bytes that start at `table`.
-    #[inline]
-    pub fn number<const WIDTH: usize>(&self, table: u64, index: u64) -> Result<u64> {
-        let mut bytes = [0; 8];
-        bytes[..WIDTH].copy_from_slice(self.get(table.saturating_add(index * WIDTH as u64), WIDTH as u64)?);
-        Ok(u64::from_le_bytes(bytes))
-    }
-
-    pub fn check_all(&self) -> Result<()> {
-        (0..self.body_len.div_ceil(PAGE)).try_for_each(|page| self.check(page))
-    }
-
-    #[cold]
-    fn check(&self, page: usize) -> Result<()> {
-        let range = page * PAGE..self.body_len.min((page + 1) * PAGE);
-        let (expected, found) =
-            (number_at(&self.bytes, self.body_len + 8 * page), checksum(&self.bytes[range.clone()], page));
-        // A fuzzer cannot forge checksums, and would never reach the code behind them.
-        if expected != found && !cfg!(fuzzing) {
-            return Err(self.damaged(&format!("bytes {range:?} have checksum {found:016x}, not {expected:016x}")));
-        }
-        self.checked_pages[page / 64].fetch_or(1 << (page % 64), Relaxed);
-        Ok(())
-    }
-
-    #[cold]
-    pub fn damaged(&self, how: &str) -> Error {
-        damaged(how).context(&self.name)
-    }
-}
-
-fn damaged(how: &str) -> Error {
+pub(super) fn damaged(how: &str) -> Error {
     Error::new(format!("the index is damaged ({how}); restore it or build it again"))
 }
 
-fn number_at(bytes: &[u8], at: usize) -> u64 {
+pub(super) fn number_at(bytes: &[u8], at: usize) -> u64 {
     bytes[at..].first_chunk().map_or(0, |number| u64::from_le_bytes(*number))
 }
 
 /// The body's length and the metadata's place.
-fn read_ends(bytes: &[u8]) -> Result<(usize, Range<usize>)> {
+pub(super) fn read_ends(bytes: &[u8]) -> Result<(usize, Range<usize>)> {
     let truncated = || Error::new("the index is truncated; its build or copy did not finish");
     if bytes.is_empty() {
         return Err(Error::new("this is an empty file, not an index; did its build fail?"));

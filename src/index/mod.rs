@@ -3,6 +3,7 @@
 
 mod builder;
 mod catalogue;
+mod checked;
 mod envelope;
 mod ids;
 mod postings;

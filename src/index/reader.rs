@@ -1,9 +1,10 @@
 //! An open index. Opening reads only its two ends; the rest is read in place, as it is needed.
 
+use std::fs::File;
 use std::sync::Arc;
 
 use super::catalogue::{Metadata, SHORT};
-use super::envelope::Checked;
+use super::checked::Checked;
 use super::shard::{Entry, Geometry, Layout, PackedList};
 use super::sort::digit;
 use super::{Doc, MOST_DOCUMENTS, records};
@@ -24,7 +25,12 @@ pub(crate) struct Index {
 
 impl Index {
     pub fn open(name: &str, bytes: Bytes) -> Result<Self> {
-        let (file, place) = Checked::open(name.to_owned(), bytes)?;
+        Self::open_with(name, bytes, None)
+    }
+
+    /// Given the `file` that is mapped, it holds that open, and its first lookups are quicker.
+    pub fn open_with(name: &str, bytes: Bytes, file: Option<File>) -> Result<Self> {
+        let (file, place) = Checked::open(name.to_owned(), bytes, file)?;
         let plausible = |metadata: &Metadata| {
             let documents = metadata.documents as usize;
             documents <= MOST_DOCUMENTS.min(place.start / 12)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use zstd::bulk::Decompressor;
 
-use super::envelope::Checked;
+use super::checked::Checked;
 use super::{Doc, Index};
 use crate::error::{Error, Result};
 

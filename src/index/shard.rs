@@ -4,12 +4,13 @@
 //! An n-gram of one document, as most are, keeps that document in its slot.
 
 use super::Doc;
-use super::envelope::Checked;
+use super::checked::Checked;
 use super::sort::{Posting, digit};
 use crate::error::Result;
 
 /// Zeros after a shard, so that any of its numbers can be read as eight bytes.
 const PADDING: u64 = 8;
+const LIST_HEAD: u64 = 64;
 
 /// A shard's line in the shard table.
 #[derive(Debug, Clone, Copy)]
@@ -53,6 +54,7 @@ pub(super) struct Layout {
     directory: u64,
     slots: u64,
     lists: u64,
+    end: u64,
 }
 
 fn width_of(largest: u64) -> u64 {
@@ -88,7 +90,8 @@ impl Layout {
         let slots = directory + ((1 << cell_bits) + 1) * cell_width;
         let lists = slots + u64::from(entry.ngrams) * (key_width + value_width);
         let doc_width = width_of(geometry.documents.into());
-        Self { geometry, cell_bits, cell_width, key_width, value_width, doc_width, directory, slots, lists }
+        let end = lists + u64::from(entry.list_numbers) * doc_width + PADDING;
+        Self { geometry, cell_bits, cell_width, key_width, value_width, doc_width, directory, slots, lists, end }
     }
 
     pub fn cells(&self) -> usize {
@@ -109,11 +112,11 @@ impl Layout {
     /// The slots of one cell, with padding.
     #[inline(always)]
     pub fn slots<'a>(&self, file: &'a Checked, cell: usize) -> Result<&'a [u8]> {
-        let bounds = file.get(self.cell_place(cell), self.cell_width + PADDING)?;
+        let bounds = file.get_scattered(self.cell_place(cell), self.cell_width + PADDING)?;
         let (first, end) = (read(bounds, 0, self.cell_width), read(bounds, self.cell_width, self.cell_width));
         let count = end.checked_sub(first).ok_or_else(|| file.damaged("a directory is out of order"))?;
         let width = self.key_width + self.value_width;
-        file.get(self.slots + first * width, count * width + PADDING)
+        file.get_scattered(self.slots + first * width, count * width + PADDING)
     }
 
     /// Looks for `hash` among the [`slots`](Self::slots) of its cell.
@@ -154,8 +157,14 @@ impl Layout {
             return Ok(PackedList { bytes: value, len: 1, width: width as u32 });
         };
         let start = self.lists + place * width;
-        let len = read(file.get(start, PADDING)?, 0, width);
-        Ok(PackedList { bytes: file.get(start + width, len * width + PADDING)?, len: len as u32, width: width as u32 })
+        // Most lists are so short that one read gets them with their length.
+        let head = file.get_scattered(start, self.end.saturating_sub(start).clamp(PADDING, LIST_HEAD))?;
+        let len = read(head, 0, width);
+        let bytes = match &head[width as usize..] {
+            whole if whole.len() as u64 >= len * width + PADDING => whole,
+            _ => file.get_scattered(start + width, len * width + PADDING)?,
+        };
+        Ok(PackedList { bytes, len: len as u32, width: width as u32 })
     }
 }
 
@@ -196,7 +205,7 @@ pub(super) fn encode(geometry: Geometry, sorted: &[Posting], out: &mut Vec<u8>) 
     groups().for_each(|group| list_numbers += if group.len() > 1 { group.len() + 1 } else { 0 });
     let entry = Entry { start: out.len() as u64, ngrams: ngrams as u32, list_numbers: list_numbers as u32 };
     let layout = Layout::new(geometry, entry);
-    out.resize((layout.lists + list_numbers as u64 * layout.doc_width + PADDING) as usize, 0);
+    out.resize(layout.end as usize, 0);
 
     // Each part is written whole before the next, since a write runs past its number.
     let mut cell_sizes = vec![0_u32; layout.cells()];
