@@ -231,6 +231,14 @@ pub(crate) fn stdin_at_most_once(inputs: &[PathBuf]) -> Result<()> {
     }
 }
 
+/// For a command that opens some of its inputs only after long work.
+pub(crate) fn check_inputs(inputs: &[PathBuf]) -> Result<()> {
+    stdin_at_most_once(inputs)?;
+    inputs
+        .iter()
+        .try_for_each(|path| sys::metadata(path).map(drop).map_err(|error| Error::io(sys::display_name(path), error)))
+}
+
 pub(crate) fn read_stop_list(path: &Path, language: Language) -> Result<StopList> {
     let mut text = String::new();
     jsonl::decoded(Stream::open(path)?)

@@ -11,8 +11,8 @@ mod run;
 mod table;
 
 pub(crate) use flags::{
-    AnalysisFlags, CommonFlags, FormatFlags, MemoryFlags, ReadFlags, ShapeFlags, inputs_or_stdin, parse_threshold,
-    read_stop_list, stdin_at_most_once,
+    AnalysisFlags, CommonFlags, FormatFlags, MemoryFlags, ReadFlags, ShapeFlags, check_inputs, inputs_or_stdin,
+    parse_threshold, read_stop_list, stdin_at_most_once,
 };
 pub(crate) use matching::{BoilerplateFlags, MeasureFlag, warn_of_short_items};
 pub(crate) use messages::{count, figure, note, report_documents, report_records, warn};

@@ -107,7 +107,7 @@ dedup --against docs.jsonl --measure reverse -m 0.5 new.jsonl > safe.jsonl
         }
         let files = cli::inputs_or_stdin(&self.files)?;
         let inputs = self.analysis.with_inputs(&[&files[..], &self.against, &self.boilerplate.ignore].concat());
-        cli::stdin_at_most_once(&inputs)?;
+        cli::check_inputs(&inputs)?;
         let mut output = self.common.output(&inputs)?;
         let mut reasons = self.dropped.as_ref().map(|path| self.open_reasons(path, &inputs)).transpose()?;
 

@@ -104,7 +104,7 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
         let indexes: Vec<_> = [&self.index].into_iter().chain(&self.also).cloned().collect();
         let files = self.query_files()?;
         let inputs = self.analysis.with_inputs(&[&indexes[..], &files, &self.boilerplate.ignore].concat());
-        cli::stdin_at_most_once(&inputs)?;
+        cli::check_inputs(&inputs)?;
         let mut output = self.format.apply(self.common.output(&inputs)?, &PAIR_COLUMNS);
         let budget = self.memory.budget()?;
         let (corpus, method, postings) = self.load(&indexes, &budget)?;

@@ -152,3 +152,14 @@ fn a_filter_answers_while_its_input_stays_open() {
         assert_eq!(child.wait().unwrap().code(), Some(1));
     }
 }
+
+#[test]
+fn a_mistyped_name_is_reported_before_any_input_is_read() {
+    let scratch = Scratch::new();
+    scratch.write("bad", "not JSON\n");
+    for line in
+        ["dedup bad --ignore typo", "dedup --against bad typo", "query bad typo", "query --self bad --ignore typo"]
+    {
+        scratch.fails(line, 1, &["typo"]);
+    }
+}
