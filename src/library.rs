@@ -6,9 +6,9 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::index::{self, BuildOptions, Builder, OnDuplicate};
-use crate::jsonl::{ObjectWriter, Value};
+use crate::jsonl::Value;
 use crate::recipe::Wishes;
-use crate::record::{Document, FieldChoice, Method, NgramMaker};
+use crate::record::{Document, FieldChoice, Method, NgramMaker, write_document};
 use crate::search::{Boilerplate, Corpus, Finder, Hit, Measure, Scoring};
 use crate::sys::{AtomicFile, Budget, Bytes};
 
@@ -111,6 +111,6 @@ impl Index {
 
 fn with_document<T>(id: &str, text: &str, then: impl FnOnce(&Document) -> Result<T>) -> Result<T> {
     let mut line = Vec::new();
-    ObjectWriter::new(&mut line).value("id", id).value("text", text).end();
+    write_document(&mut line, id, None, text);
     Document::reread(&line, 0, &FieldChoice::default(), then)
 }

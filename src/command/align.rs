@@ -4,7 +4,7 @@ use crate::align::{self, Aligner, Passage};
 use crate::cli::{Command, CommonFlags, FormatFlags, ReadFlags};
 use crate::error::Result;
 use crate::jsonl::{Object, ObjectWriter};
-use crate::record::Pair;
+use crate::record::{Pair, write_document};
 use crate::source;
 
 const ADDED: [&str; 3] = ["query_coverage", "match_coverage", "passages"];
@@ -82,12 +82,7 @@ impl Args {
         let mut pair = ObjectWriter::new(&mut line);
         pair.value("query", &documents[0].id).value("match", &documents[1].id).value("score", &score_of(coverage));
         for (field, document) in ["query_doc", "match_doc"].into_iter().zip(&documents).filter(|_| self.with_docs) {
-            let mut record = ObjectWriter::new(pair.field(field));
-            record.value("id", &document.id);
-            if let Some(title) = &document.title {
-                record.value("title", title);
-            }
-            record.value("text", &document.text).end();
+            write_document(pair.field(field), &document.id, document.title.as_deref(), &document.text);
         }
         end_pair(&mut pair, &passages, coverage);
         Ok(line)

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::shared::comparison::{ComparisonFlags, Input, Measured, file_size};
+use super::shared::comparison::{ComparisonFlags, Input, Measured};
 use crate::cli::{self, Command, CommonFlags, Output};
 use crate::compare::{self, Compressor, Entry, Meter};
 use crate::error::{Error, Result};
@@ -167,4 +167,10 @@ fn warn_of_window() {
         "two texts together are past zlib's window of 32,506 bytes, so even copies can seem unrelated; \
          leave -c out to get a compressor that sees both",
     );
+}
+
+/// The size of an operand that is a regular file.
+fn file_size(operand: &str) -> Option<usize> {
+    let file = crate::sys::metadata(operand.as_ref()).ok().filter(|file| file.is_file() && operand != "-")?;
+    Some(file.len().try_into().unwrap_or(usize::MAX))
 }

@@ -8,7 +8,7 @@ use super::ranking::Match;
 use crate::error::Result;
 use crate::jsonl::{ObjectWriter, Value};
 use crate::parallel::Emit;
-use crate::record::{Document, Fields, PairSettings, STAMP_FIELD};
+use crate::record::{Document, Fields, PairSettings, STAMP_FIELD, write_document};
 
 const PIECE_BYTES: usize = 1 << 20;
 
@@ -34,12 +34,7 @@ impl Entry {
     pub fn of_operand(id: &str, text: Option<&str>, title: Option<&str>) -> Self {
         let original = text.map(|text| {
             let mut json = Vec::new();
-            let mut record = ObjectWriter::new(&mut json);
-            record.value("id", id);
-            if let Some(title) = title {
-                record.value("title", title);
-            }
-            record.value("text", text).end();
+            write_document(&mut json, id, title, text);
             Box::new((json, Fields::default()))
         });
         Self { id: serde_json::Value::from(id).to_string(), original }

@@ -2,8 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::jsonl::ObjectWriter;
+
 pub(super) const ID: &str = "id";
 pub(super) const TEXT: &str = "text";
+
+/// Appends the record of a text that did not come as one, without a line feed.
+pub(crate) fn write_document(out: &mut Vec<u8>, id: &str, title: Option<&str>, text: &str) {
+    let mut record = ObjectWriter::new(out);
+    record.value(ID, id);
+    if let Some(title) = title {
+        record.value("title", title);
+    }
+    record.value(TEXT, text).end();
+}
 
 /// Field names, or dotted paths.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ mod pair;
 
 pub(crate) use document::{Content, Document, Stamp};
 pub(crate) use documents::{DocumentOptions, Documents, Tally};
-pub(crate) use fields::{FieldChoice, Fields};
+pub(crate) use fields::{FieldChoice, Fields, write_document};
 pub(crate) use ngrams::{Method, NgramMaker};
 pub(crate) use pair::{Pair, PairSettings, Side};
 

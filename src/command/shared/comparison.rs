@@ -89,18 +89,7 @@ impl ComparisonFlags {
     }
 
     pub fn operand_bytes(&self, operand: &str) -> Result<Vec<u8>> {
-        self.check_size(operand, file_size(operand).unwrap_or(0))?;
-        let bytes = source::operand_bytes(operand, self.read.options().max_record)?;
-        self.check_size(operand, bytes.len()).map(|()| bytes)
-    }
-
-    fn check_size(&self, operand: &str, size: usize) -> Result<()> {
-        match self.read.options().max_record {
-            limit if size > limit => {
-                Err(Error::new(format!("{operand}: larger than {limit} bytes, the limit that --max-record sets")))
-            }
-            _ => Ok(()),
-        }
+        source::operand_bytes(operand, self.read.options().max_record)
     }
 
     pub fn fields(&self) -> Fields {
@@ -146,12 +135,6 @@ impl ComparisonFlags {
         };
         read_pairs(pairs, (&self.read, &self.common), init, work, |lines| output.write(&lines))
     }
-}
-
-/// The size of an operand that is a regular file.
-pub(crate) fn file_size(operand: &str) -> Option<usize> {
-    let file = crate::sys::metadata(operand.as_ref()).ok().filter(|file| file.is_file() && operand != "-")?;
-    Some(file.len().try_into().unwrap_or(usize::MAX))
 }
 
 fn operand_names(paths: &[PathBuf]) -> Result<Vec<String>> {
