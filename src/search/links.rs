@@ -85,7 +85,7 @@ pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
             ranges.push(end..end);
             end += section.memberships[doc as usize];
         }
-        let mut slab = Slab::for_table(end as usize)?;
+        let mut slab = Slab::zeroed(end as usize)?;
         let links = &mut slab[..];
         for list in overlaps.lists.of(&section.stretch) {
             let link_at = linker(list);

@@ -10,6 +10,7 @@ use memmap2::{Mmap, MmapMut};
 
 use crate::error::{Error, Result};
 
+const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Bytes that no longer change, wherever they live.
@@ -67,11 +68,12 @@ impl<T: Pod> Slab<T> {
         Ok(Self { map, len, item: PhantomData })
     }
 
-    /// For a table that is soon touched all over: its pages come at once, and not a fault each.
+    /// For a table that is soon touched all over. A page that is read before it is written costs
+    /// two faults and interrupts every other thread, so all are written now.
     pub fn for_table(len: usize) -> Result<Self> {
-        let slab = Self::zeroed(len)?;
-        #[cfg(target_os = "linux")]
-        let _ = slab.map.advise(memmap2::Advice::PopulateWrite);
+        let mut slab = Self::zeroed(len)?;
+        // Asking the kernel to populate them would hold up all other threads' allocations.
+        slab.map.iter_mut().step_by(PAGE).for_each(|byte| *byte = 0);
         Ok(slab)
     }
 

@@ -13,9 +13,10 @@ use crate::sys::simd::prefetch;
 
 /// Longer runs, such as Chinese sentences, seldom come twice.
 const LONGEST_RUN: usize = 63;
-const FIRST_SLOTS: usize = 1 << 10;
 /// This keeps the cache near 12 MB.
 const MOST_SLOTS: usize = 1 << 18;
+/// The sizes that the table goes through. They are few, since every thread pays for each.
+const SLOTS: [usize; 4] = [1 << 10, 1 << 13, 1 << 17, MOST_SLOTS];
 /// A full cache has the commonest words, unless the text has changed: after this many misses it
 /// starts again.
 const MISSES_WHEN_FULL: usize = if cfg!(test) { 1 << 14 } else { 1 << 20 };
@@ -37,14 +38,14 @@ pub(super) struct Cache {
 
 impl Cache {
     pub fn new(rules: Rules, journal: Journal) -> Result<Self> {
-        let table = Table { slots: Slab::for_table(FIRST_SLOTS)?, used: 0 };
+        let table = Table { slots: Slab::for_table(SLOTS[0])?, used: 0 };
         Ok(Self { rules, table, words: Words::default(), journal, turned_away: 0 })
     }
 
     /// Calls `each` with every word, stop words too, and the start of its run.
     #[inline]
     pub fn for_each_word(&mut self, text: &str, mut each: impl FnMut(usize, Token)) {
-        self.catch_up();
+        self.catch_up(text);
         let (mut runs, mut keys) = (Runs::new(text), [Key::NONE; MOST_IN_A_BATCH]);
         while let batch @ [_, ..] = runs.next_batch() {
             self.begin_batch(text, batch, &mut keys);
@@ -60,7 +61,7 @@ impl Cache {
     /// `pick` takes. This is the hot path of most commands.
     #[inline]
     pub fn for_each_kept<T: Pod>(&mut self, text: &str, pick: impl Fn(Meaning) -> T, mut each: impl FnMut(Kept<T>)) {
-        self.catch_up();
+        self.catch_up(text);
         let (mut runs, mut keys) = (Runs::new(text), [Key::NONE; MOST_IN_A_BATCH]);
         let mut found = [T::zeroed(); MOST_IN_A_BATCH];
         while let batch @ [_, ..] = runs.next_batch() {
@@ -119,12 +120,14 @@ impl Cache {
         }
     }
 
-    fn catch_up(&mut self) {
-        self.journal.exchange(&mut self.words, |entry, theirs, ours| {
+    fn catch_up(&mut self, text: &str) {
+        let news = self.journal.exchange(text.len(), &mut self.words);
+        news.iter().for_each(|entry| prefetch(&self.table.slots[home(entry.key, &self.table.slots)]));
+        for entry in news {
             if self.table.has_room() && self.table.slot(entry.key).key == Key::NONE {
-                self.table.insert(ours.copy(entry, theirs));
+                self.table.insert(entry);
             }
-        });
+        }
     }
 
     #[inline(never)]
@@ -188,8 +191,8 @@ impl Table {
 
     #[cold]
     fn grow(&mut self) -> Result<()> {
-        let factor = if self.slots.len() < MOST_SLOTS / 4 { 4 } else { 2 };
-        let larger = Self { slots: Slab::for_table(self.slots.len() * factor)?, used: 0 };
+        let len = SLOTS.into_iter().find(|&len| len > self.slots.len()).unwrap_or(MOST_SLOTS);
+        let larger = Self { slots: Slab::for_table(len)?, used: 0 };
         let old = std::mem::replace(self, larger);
         old.slots.iter().filter(|slot| slot.key != Key::NONE).for_each(|&entry| self.insert(entry));
         Ok(())

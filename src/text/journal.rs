@@ -7,6 +7,7 @@ use crate::recipe::Analysis;
 
 /// Later words are rare, and few threads would meet them.
 const MOST_ENTRIES: usize = 1 << 16;
+const BYTES_BETWEEN_EXCHANGES: usize = if cfg!(test) { 1 } else { 16 << 10 };
 
 #[derive(Default)]
 struct Pages {
@@ -19,6 +20,7 @@ pub(super) struct Journal {
     pages: Arc<Mutex<Pages>>,
     read: usize,
     unwritten: Vec<Entry>,
+    bytes_since: usize,
 }
 
 impl Journal {
@@ -33,11 +35,11 @@ impl Journal {
             open.push((analysis, Arc::downgrade(&pages)));
             pages
         });
-        Self { pages, read: 0, unwritten: Vec::new() }
+        Self { pages, read: 0, unwritten: Vec::new(), bytes_since: 0 }
     }
 
     pub fn note(&mut self, entry: Entry) {
-        if self.is_useful() {
+        if self.is_useful() && self.unwritten.len() < MOST_ENTRIES {
             self.unwritten.push(entry);
         }
     }
@@ -47,16 +49,21 @@ impl Journal {
         self.unwritten.clear();
     }
 
-    /// Writes the noted entries, whose words are in `words`, and gives `learn` those of the others.
-    /// It never waits: if the journal is busy, the next call will do.
-    pub fn exchange(&mut self, words: &mut Words, mut learn: impl FnMut(Entry, &Words, &mut Words)) {
-        let Some(Ok(mut pages)) = self.is_useful().then(|| self.pages.try_lock()) else { return };
+    /// Now and then, by the `bytes` of text that go by, writes the noted entries and returns those
+    /// of the others. The words of both are in `words`. If the journal is busy, next time will do.
+    pub fn exchange(&mut self, bytes: usize, words: &mut Words) -> Vec<Entry> {
+        self.bytes_since += bytes;
+        let is_due = self.bytes_since >= BYTES_BETWEEN_EXCHANGES && self.is_useful();
+        let Some(Ok(mut pages)) = is_due.then(|| self.pages.try_lock()) else { return Vec::new() };
         let Pages { entries, words: shared } = &mut *pages;
-        let news = self.read..entries.len();
-        let room = MOST_ENTRIES - entries.len();
-        entries.extend(self.unwritten.drain(..).take(room).map(|entry| shared.copy(entry, words)));
-        entries[news].iter().for_each(|&entry| learn(entry, shared, words));
-        self.read = entries.len();
+        let (theirs, ours) = (&entries[self.read..], words.tail(&self.unwritten));
+        let news = words.adopt(theirs, shared.tail(theirs)).collect();
+        if entries.len() < MOST_ENTRIES {
+            entries.extend(shared.adopt(&self.unwritten, ours));
+        }
+        self.unwritten.clear();
+        (self.read, self.bytes_since) = (entries.len(), 0);
+        news
     }
 
     fn is_useful(&self) -> bool {

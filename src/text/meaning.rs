@@ -49,12 +49,19 @@ impl Words {
         meaning
     }
 
-    /// Takes over an entry whose words lie in `other`.
-    pub fn copy(&mut self, Entry { key, meaning }: Entry, other: &Self) -> Entry {
+    /// The stored words of `entries`, which are the last that were added and in that order.
+    pub fn tail(&self, entries: &[Entry]) -> Self {
+        Self(entries.first().map_or("", |first| &self.0[first.meaning.start as usize..]).to_owned())
+    }
+
+    /// Adds the [`tail`](Self::tail) of other words, and gives its entries as they now are.
+    pub fn adopt<'a>(&mut self, entries: &'a [Entry], tail: Self) -> impl Iterator<Item = Entry> + use<'a> {
         let start = self.0.len() as u32;
-        let mut next = meaning.start as usize;
-        (0..meaning.words).for_each(|_| self.push(&other.read(&mut next)));
-        Entry { key, meaning: Meaning { start, ..meaning } }
+        self.0.push_str(&tail.0);
+        entries.iter().map(move |&Entry { key, meaning }| {
+            let start = start + (meaning.start - entries[0].meaning.start);
+            Entry { key, meaning: Meaning { start, ..meaning } }
+        })
     }
 
     /// Calls `each` with the stems that are not stop words.
@@ -85,7 +92,7 @@ impl Words {
 
     fn push(&mut self, Token { stem, stop, place, .. }: &Token) {
         let head: [usize; HEAD] = [stem.len() / 128, stem.len() % 128, place.start, place.end, usize::from(*stop)];
-        self.0.extend(head.map(|number| char::from(number as u8)));
+        head.into_iter().for_each(|number| self.0.push(char::from(number as u8 & 0x7f)));
         self.0.push_str(stem);
     }
 
