@@ -6,6 +6,7 @@ A million documents take about 15 GB in $TMPDIR. Needs Linux, to watch the heap.
 
 import argparse
 import filecmp
+import itertools
 import json
 import os
 import re
@@ -59,10 +60,12 @@ def pairs_in(path: str) -> set[tuple[int, int]]:
 
 
 def one_query_ms() -> float:
+    """The median over a hundred different documents."""
     with open("small") as lines:
-        Path("one").write_text(next(lines))
+        queries = list(itertools.islice(lines, 101))
     times = []
-    for _ in range(51):
+    for query in queries:
+        Path("one").write_text(query)
         start = time.perf_counter()
         subprocess.run(["query", "tight.idx", "one"], stdout=subprocess.DEVNULL, check=True)
         times.append(time.perf_counter() - start)

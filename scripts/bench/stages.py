@@ -17,6 +17,7 @@ def corpus_figures(corpus: str, rounds: int) -> list[str]:
             "build 2": f"index-build -j 2 {corpus}",
             "self 1": f"query -q --self -j 1 {corpus}",
             "self 2": f"query -q --self -j 2 {corpus}",
+            "apart": f"query -q --self -j 1 {corpus} & query -q --self -j 1 {corpus} && wait $!",
         },
         rounds,
     )
@@ -27,6 +28,7 @@ def corpus_figures(corpus: str, rounds: int) -> list[str]:
         f"{costs['piped'].cpu / costs['build 1'].cpu:.2f}",
         f"{costs['build 1'].clock / costs['build 2'].clock:.2f}",
         f"{costs['self 1'].clock / costs['self 2'].clock:.2f}",
+        f"{2 * costs['self 1'].clock / costs['apart'].clock:.2f}",
         f"{costs['self 1'].peak_mib * 2**20 / size:.2f}",
         f"{info['bytes'] / info['postings']:.2f}",
     ]
@@ -56,6 +58,7 @@ def main() -> None:
         "CPU of `normalise \\| ngrams \\| index-build`, against `index-build` alone",
         "Speed of two threads against one, by the clock: `index-build`",
         "The same for `query --self`",
+        "What the machine allows: the same for two such processes that share nothing",
         "Peak memory of `query --self -j 1`, against the input's size",
         "Bytes a posting with `--no-docs`",
     ]
