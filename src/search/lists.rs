@@ -96,6 +96,7 @@ impl NewLists {
     pub fn extend(&mut self, docs: &[Doc], lens: &[u32]) {
         self.docs.extend_from_slice(docs);
         let mut rest = docs;
+        // Documents rise, so no list of three ends in 0, and no key is that of an empty slot.
         self.heads.extend(lens.iter().map(|&len| {
             let key = match *rest.split_off(..len as usize).unwrap_or_default() {
                 [first, second] => [first, second, 0],
@@ -149,8 +150,8 @@ impl ListWriter {
             heads.get(at + LOOK_AHEAD).inspect(|later| prefetch(&remembered[later.place()]));
             let (known, list) = (&mut remembered[head.place()], next..next + head.value as usize);
             next = list.end;
-            if known.key == head.key {
-                self.weights[known.value as usize] += 1;
+            if let Some(weight) = self.weights.get_mut(known.value as usize).filter(|_| known.key == head.key) {
+                *weight += 1;
                 continue;
             }
             if self.weights.len() < self.most_weights {
