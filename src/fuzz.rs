@@ -24,6 +24,10 @@ pub fn records(bytes: &[u8]) {
         || NgramMaker::new(&method),
         |maker, document, out: &mut Vec<u8>| {
             maker.hashes(document, &mut Vec::new())?;
+            let (mut plain, mut spaced) = (String::new(), String::new());
+            assert!(
+                document.text(&mut plain).split_whitespace().eq(document.spaced_text(&mut spaced).split_whitespace())
+            );
             document.write_original(out);
             out.push(b'\n');
             document.write_stage(recipe, out, |_| Ok(()))

@@ -70,3 +70,29 @@ impl Journal {
         self.read < MOST_ENTRIES && Arc::strong_count(&self.pages) > 1
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::StopList;
+    use crate::text::key::Key;
+    use crate::text::rules::Rules;
+
+    #[test]
+    fn each_thread_hears_once_of_what_the_other_learnt() {
+        // No other test has this analysis.
+        let analysis = Analysis { no_stem: true, dehyphenate: true, ..Analysis::default() };
+        let mut rules = Rules::new(analysis, &StopList::default());
+        let mut threads = [(); 2].map(|()| (Journal::open(analysis), Words::default()));
+        let turns = [("One two", ""), ("three—four", "one two"), ("five", "three four"), ("", "five"), ("", "")];
+        for (turn, (runs, expected)) in turns.into_iter().enumerate() {
+            let (journal, words) = &mut threads[turn % 2];
+            for run in runs.split_whitespace() {
+                journal.note(Entry { key: Key::NONE, meaning: words.learn(&mut rules, run) });
+            }
+            let news = journal.exchange(1, words);
+            let heard = news.iter().flat_map(|entry| words.tokens(entry.meaning)).map(|token| token.stem.to_string());
+            assert!(heard.eq(expected.split_whitespace()), "turn {turn}");
+        }
+    }
+}
