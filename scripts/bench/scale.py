@@ -60,7 +60,8 @@ def pairs_in(path: str) -> set[tuple[int, int]]:
 
 
 def one_query_ms() -> float:
-    """The median over a hundred different documents."""
+    """The median over a hundred different documents, with the index in the page cache."""
+    subprocess.run(["cat", "tight.idx"], stdout=subprocess.DEVNULL, check=True)
     with open("small") as lines:
         queries = list(itertools.islice(lines, 101))
     times = []
