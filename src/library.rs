@@ -69,7 +69,7 @@ pub struct Match {
 }
 
 impl Index {
-    /// Maps an index into memory. The file may be replaced meanwhile, but must not be written into.
+    /// Maps an index into memory and holds it open. The file may be replaced, but must not be written into.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display().to_string();
         let mapped = File::open(path).and_then(|file| Ok((Bytes::map(&file)?, file)));
