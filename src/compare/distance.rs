@@ -1,7 +1,6 @@
 //! The normalised compression distance, for one pair or for all.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -70,9 +69,8 @@ pub(crate) fn all_distances(
     let sizes = single_sizes(texts, compressor, threads)?;
     let pairs = count as u64 * (count as u64 - 1);
     progress::begin("comparing", Some(if selection.best.is_some() { pairs } else { pairs / 2 }));
-    let lengths: Arc<[usize]> = texts.iter().map(Vec::len).collect();
-    let jobs = (0..count).flat_map(move |query| {
-        runs(lengths.clone(), selection.first_other(query), lengths[query]).map(move |others| (query, others))
+    let jobs = (0..count).flat_map(|query| {
+        runs(texts, selection.first_other(query), texts[query].len()).map(move |others| (query, others))
     });
     let work = |sizer: &mut Sizer, (query, others): (usize, Range<usize>), emit: Emit<(usize, Vec<Match>, bool)>| {
         let mut matches = Vec::with_capacity(others.len());
@@ -97,7 +95,7 @@ fn single_sizes(texts: &[Vec<u8>], compressor: Compressor, threads: usize) -> Re
         emit(texts[run].iter().map(|text| sizer.size(compressor, text, &[])).collect::<Result<_>>()?)
     };
     let mut sizes = Vec::with_capacity(texts.len());
-    parallel::ordered(threads, runs(texts.iter().map(Vec::len).collect(), 0, 0), Sizer::default, work, |run| {
+    parallel::ordered(threads, runs(texts, 0, 0), Sizer::default, work, |run| {
         progress::advance(run.len());
         sizes.extend(run);
         Ok(())
@@ -106,11 +104,11 @@ fn single_sizes(texts: &[Vec<u8>], compressor: Compressor, threads: usize) -> Re
 }
 
 /// Cuts the texts from `next` on into jobs, where each text comes with `extra` bytes more.
-fn runs(lengths: Arc<[usize]>, mut next: usize, extra: usize) -> impl Iterator<Item = Range<usize>> + Send {
+fn runs(texts: &[Vec<u8>], mut next: usize, extra: usize) -> impl Iterator<Item = Range<usize>> + Send {
     std::iter::from_fn(move || {
         let (start, mut bytes) = (next, 0);
-        while next < lengths.len() && bytes < JOB_BYTES {
-            bytes += lengths[next] + extra + 1;
+        while next < texts.len() && bytes < JOB_BYTES {
+            bytes += texts[next].len() + extra + 1;
             next += 1;
         }
         (next > start).then_some(start..next)

@@ -38,14 +38,14 @@ pub(crate) struct Record<'a> {
 }
 
 /// What a worker makes of some records.
-pub(crate) trait Batch: Default + Send + 'static {
+pub(crate) trait Batch: Default + Send {
     /// Whether to hand the batch on before the next record.
     fn is_full(&self) -> bool {
         false
     }
 }
 
-impl<T: Send + 'static> Batch for Vec<T> {
+impl<T: Send> Batch for Vec<T> {
     fn is_full(&self) -> bool {
         size_of_val(&self[..]) >= 4 << 20
     }

@@ -228,7 +228,7 @@ pub(super) fn render(report: &Report, options: &align::Options, threads: usize) 
     Ok(page.render().map_err(cannot_render)? + "\n")
 }
 
-fn collect<T: Send + 'static>(
+fn collect<T: Send>(
     count: usize,
     options: &align::Options,
     threads: usize,

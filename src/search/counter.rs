@@ -134,8 +134,9 @@ impl Counter {
         let widespread = (self.counts.len() / 4).max(10);
         found.widespread += weight_of(lists.iter().filter(|list| list.len() >= widespread));
         self.walk_shortest(lists, spare + 1);
-        let sized = self.choose_candidates(query, weight_of(lists.iter()), size_of);
-        self.ask_the_rest(lists);
+        let weight_left = weight_of(lists.iter());
+        let sized = self.choose_candidates(query, weight_left, size_of);
+        self.ask_the_rest(lists, weight_left);
         for Candidate { doc, size, .. } in self.candidates.drain(..) {
             let shared = std::mem::take(&mut self.counts[doc as usize]);
             found.hits.extend(query.scoring.judge(doc, shared, query.size, size));
@@ -201,13 +202,13 @@ impl Counter {
     }
 
     /// Completes the candidates' counts, and drops each as soon as it can no longer match.
-    fn ask_the_rest<L: List>(&mut self, lists: &mut [L]) {
+    fn ask_the_rest<L: List>(&mut self, lists: &mut [L], mut weight_left: u32) {
         let (counts, candidates) = (&mut self.counts[..], &mut self.candidates);
         // Short lists rule out the most for the least, which matters only if there are many.
         if candidates.len() > 4 {
             lists.sort_unstable_by_key(|list| list.len());
         }
-        let (mut work, mut weight_left) = (0, weight_of(lists.iter()));
+        let mut work = 0;
         for list in lists {
             if candidates.is_empty() {
                 break;

@@ -25,7 +25,6 @@ pub(super) struct StoredList<'a> {
 }
 
 /// Consecutive lists, which one thread can go through by itself.
-#[derive(Clone)]
 pub(super) struct Stretch {
     numbers: Range<usize>,
     start: usize,
