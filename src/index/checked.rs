@@ -24,8 +24,8 @@ pub(super) struct Checked {
     copies: Option<Copies>,
 }
 
-/// The first scattered reads, made from the file. Mapping a page and its neighbours costs several
-/// times as much as copying it, which only a longer run earns back.
+/// The first scattered reads, made from the file. Mapping a page and its neighbours costs more
+/// than copying it, which only a longer run earns back.
 struct Copies {
     file: File,
     made: AtomicUsize,

@@ -75,7 +75,7 @@ impl<'a> Value<'a> {
     }
 
     /// The same words on the same lines as [`text`](Self::text), with more space between some.
-    /// It is several times quicker on short lines.
+    /// It is quicker where lines are short.
     pub fn spaced_text<'b>(self, buffer: &'b mut String) -> &'b str
     where
         'a: 'b,
