@@ -14,7 +14,7 @@ use crate::text::{Analyser, hash_text};
 /// Whatever is read as a document is written back as JSON.
 pub fn records(bytes: &[u8]) {
     let recipe = Recipe::Ngrams(Analysis { language: Language::NONE, ..Analysis::default() }, Shape::default());
-    let method = Method { recipe, source: String::new(), stop_list: None };
+    let method = Method::new(recipe, "", None);
     let options = ReadOptions { skip_bad: true, max_record: 1 << 12 };
     // A limit, since a few compressed bytes can stand for gigabytes.
     let Ok(input) = crate::jsonl::decoded(Cursor::new(bytes.to_vec())) else { return };
@@ -46,7 +46,8 @@ pub fn analyser(bytes: &[u8]) {
     let Some((&choice, text)) = bytes.split_first() else { return };
     let language = Language::all().nth(usize::from(choice % 32)).unwrap_or_default();
     let analysis = Analysis { language, dehyphenate: choice >= 128, ..Analysis::default() };
-    let (mut analyser, text) = (Analyser::new(analysis, None).expect("no custom list"), String::from_utf8_lossy(text));
+    let (mut analyser, text) =
+        (Analyser::new(analysis, None, &Default::default()).expect("no custom list"), String::from_utf8_lossy(text));
     let (mut hashes, mut of_tokens, mut of_words) = (Vec::new(), Vec::new(), Vec::new());
     analyser.token_hashes(&text, &mut hashes);
     analyser.tokens(&text, |token| {

@@ -25,7 +25,7 @@ impl IndexBuilder {
             return Err(Error::usage("n must be at least 1"));
         }
         let recipe = Wishes { language: Some(language.parse()?), n: Some(n), ..Wishes::default() }.settle(None, "")?;
-        let method = Method { recipe, source: "the index".into(), stop_list: None };
+        let method = Method::new(recipe, "the index", None);
         let options =
             BuildOptions { keep_records: true, on_duplicate: OnDuplicate::Keep, budget: Budget::default(), threads: 1 };
         Ok(Self { maker: NgramMaker::new(&method), builder: Builder::new(method, options)? })
@@ -78,7 +78,7 @@ impl Index {
     }
 
     pub(crate) fn new(index: index::Index) -> Result<Self> {
-        let method = Method { recipe: index.recipe(), source: index.name().into(), stop_list: None };
+        let method = Method::new(index.recipe(), index.name(), None);
         Ok(Self { maker: NgramMaker::new(&method), corpus: Corpus::new([index])? })
     }
 

@@ -11,7 +11,6 @@ use std::thread::{self, Scope};
 use crossbeam_channel::{bounded, select};
 
 use crate::error::{Error, Result};
-use crate::sys::Core;
 
 /// How far work may run ahead of the sink: in jobs for each thread, and in outputs of one job.
 const JOBS_AHEAD: usize = 4;
@@ -108,11 +107,7 @@ impl<T, I: Iterator<Item = T> + Send, U: Send> Pool<'_, I, U> {
     ) {
         let _guard = FailOnPanic(&self.line);
         let Some(first) = self.take_job() else { return };
-        let taken = Core::current();
-        let helper = move || {
-            taken.leave();
-            self.serve(scope, helpers - 1, init, work);
-        };
+        let helper = move || self.serve(scope, helpers - 1, init, work);
         if helpers > 0
             && let Err(error) = thread::Builder::new().spawn_scoped(scope, helper)
         {

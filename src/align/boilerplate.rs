@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::words::may_end_sentence;
 use crate::error::Result;
 use crate::recipe::Analysis;
-use crate::text::{Analyser, chain_in_place};
+use crate::text::{Analyser, StemLogs, chain_in_place};
 
 pub(super) struct Boilerplate {
     analyser: Analyser,
@@ -16,8 +16,8 @@ pub(super) struct Boilerplate {
 }
 
 impl Boilerplate {
-    pub fn new(texts: &[String], analysis: Analysis, n: u8) -> Result<Self> {
-        let (mut analyser, n) = (Analyser::new(analysis, None)?, usize::from(n));
+    pub fn new(texts: &[String], analysis: Analysis, n: u8, logs: &StemLogs) -> Result<Self> {
+        let (mut analyser, n) = (Analyser::new(analysis, None, logs)?, usize::from(n));
         let mut hashes = Vec::new();
         for text in texts {
             let start = hashes.len();

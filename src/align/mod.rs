@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords};
-use crate::text::Analyser;
+use crate::text::{Analyser, StemLogs};
 use boilerplate::Boilerplate;
 pub(crate) use offsets::{Offsets, merged};
 pub(crate) use sets::DisjointSets;
@@ -71,6 +71,7 @@ pub(crate) struct Options {
     pub min_chars: Option<usize>,
     /// Texts whose n-grams are boilerplate.
     pub ignored: Vec<String>,
+    pub stem_logs: StemLogs,
 }
 
 /// One thread's aligner.
@@ -95,10 +96,11 @@ impl Tools {
             analysis.stop_words = StopWords::Standard;
         }
         let Shape { n, .. } = recipe.and_then(Recipe::shape).filter(|shape| !shape.chars).unwrap_or_default();
-        let boilerplate = (!options.ignored.is_empty()).then(|| Boilerplate::new(&options.ignored, analysis, n));
+        let boilerplate =
+            (!options.ignored.is_empty()).then(|| Boilerplate::new(&options.ignored, analysis, n, &options.stem_logs));
         // Stems and stop words help alignment, whatever was best for the search.
         let analysis = Analysis { no_stem: false, stop_words: StopWords::Standard, ..analysis };
-        let reader = Reader::new(Analyser::new(analysis, None)?);
+        let reader = Reader::new(Analyser::new(analysis, None, &options.stem_logs)?);
         Ok(Self { recipe, reader, boilerplate: boilerplate.transpose()? })
     }
 }
@@ -108,7 +110,7 @@ fn ignored_in(text: &str, boilerplate: &mut Option<Boilerplate>) -> Vec<Range<us
 }
 
 impl<'a> Aligner<'a> {
-    const MOST_RECIPES: usize = 8;
+    const MAX_RECIPES: usize = 8;
 
     pub fn new(options: &'a Options) -> Self {
         Self { options, tools: Vec::new() }
@@ -135,7 +137,7 @@ impl<'a> Aligner<'a> {
         let index = match self.tools.iter().position(|tools| tools.recipe == recipe) {
             Some(index) => index,
             None => {
-                self.tools.truncate(Self::MOST_RECIPES - 1);
+                self.tools.truncate(Self::MAX_RECIPES - 1);
                 self.tools.insert(0, Tools::new(recipe, self.options)?);
                 0
             }

@@ -9,9 +9,9 @@ use super::words::Words;
 use super::{MATCH, QUERY, SIDES};
 
 /// How many places are tried for a run. This and the next keep repetitive texts cheap.
-const MOST_PLACES: usize = 16;
+const MAX_PLACES: usize = 16;
 /// Neighbours that pair up in more ways than this say nothing about where a passage lies.
-const MOST_PAIRINGS: usize = 16;
+const MAX_PAIRINGS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
@@ -98,7 +98,7 @@ fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortes
         let Some(places) = (start >= resume).then(|| by_hash.get(&hash)).flatten() else { continue };
         // A copy most likely goes on near where the last run ended, so those places come first.
         let (passed, ahead) = places.split_at(places.partition_point(|place| place.1 < their_resume));
-        let tried = ahead.iter().chain(passed).take(MOST_PLACES);
+        let tried = ahead.iter().chain(passed).take(MAX_PLACES);
         let lengths = tried.map(|&(_, place)| (common_prefix(ours[start..].iter(), theirs[place..].iter()), place));
         let best = lengths.min_by_key(|(length, _)| Reverse(*length));
         let Some((length, place)) = best.filter(|(length, _)| *length >= shortest) else { continue };
@@ -149,7 +149,7 @@ fn pair_up(neighbours: [Vec<Neighbours>; 2], seeds: &mut Vec<Seed>) {
     for ours in groups(QUERY) {
         while in_match.next_if(|theirs| theirs[0].terms < ours[0].terms).is_some() {}
         let Some(theirs) = in_match.next_if(|theirs| theirs[0].terms == ours[0].terms) else { continue };
-        if ours.len() * theirs.len() <= MOST_PAIRINGS {
+        if ours.len() * theirs.len() <= MAX_PAIRINGS {
             for (a, b) in ours.iter().flat_map(|a| theirs.iter().map(move |b| (a.places, b.places))) {
                 seeds.extend([0, 1].map(|word| Seed { at: [a[word], b[word]], kind: Kind::Loose }));
             }

@@ -14,7 +14,7 @@ const LEAST_SEEDS: usize = 4;
 /// Three times that, before a summary is worth weighing.
 const LEAST_SUMMARY_SEEDS: usize = 3 * LEAST_SEEDS;
 /// How often the seeds that a passage leaves out are clustered again.
-const MOST_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 8;
 /// A candidate with this share of the evidence needed may yet be joined to another.
 const PROMISING: f32 = 1.0 / 3.0;
 /// With this share of a side inside a stronger passage, that side is taken.
@@ -49,7 +49,7 @@ pub(super) fn passages(words: &[Words; 2], limits: &Limits) -> Vec<Ranges> {
     let mut scales = Scales::new(words);
     let seeds = seeds::find(words, &scales.counts, limits.run);
     let mut candidates = Vec::new();
-    propose(&seeds, MOST_ROUNDS, limits, &mut scales, &mut candidates);
+    propose(&seeds, MAX_ROUNDS, limits, &mut scales, &mut candidates);
 
     let joined = without_rivals(candidates, words).into_iter();
     let finished = joined.map(|Candidate { ranges, seeds, .. }| trimmed(ranges, seeds, limits, &mut scales));
@@ -173,7 +173,7 @@ fn with_summaries(passages: Vec<Candidate>, mut summaries: Vec<Candidate>, query
             }
         }
         let explained = longest.max(close) as f32 / here.len() as f32;
-        if replaced <= summary::MOST_REPLACED && explained <= summary::MOST_EXPLAINED && !here.contains(&Use::Summary) {
+        if replaced <= summary::MAX_REPLACED && explained <= summary::MAX_EXPLAINED && !here.contains(&Use::Summary) {
             here.fill(Use::Summary);
             result.push(ranges);
         }

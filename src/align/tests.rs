@@ -70,7 +70,7 @@ fn any_text_gives_passages_inside_it_and_a_remembered_query_changes_nothing() {
         let mut text =
             |most| (0..random.usize(..most)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
         let (query, ignored) = (text(200), if round % 3 == 0 { vec![text(20)] } else { Vec::new() });
-        let options = Options { min_chars: [None, Some(0), Some(30)][round / 3 % 3], ignored, language: None };
+        let options = Options { min_chars: [None, Some(0), Some(30)][round / 3 % 3], ignored, ..Options::default() };
         let mut aligner = Aligner::new(&options);
         for matched in [text(200), text(9) + &query + &text(9), text(5)] {
             let passages = aligner.align([&query, &matched], None).unwrap();

@@ -50,9 +50,9 @@ pub(super) mod summary {
     /// For each of its words. Two texts on one topic share many words too, but the same few again and again.
     pub const MIN_EVIDENCE: f32 = 0.5;
     /// It replaces the passages inside it, unless they have more words than this...
-    pub const MOST_REPLACED: usize = 120;
+    pub const MAX_REPLACED: usize = 120;
     /// ...or one of them, or the close copies together, make up this share of it.
-    pub const MOST_EXPLAINED: f32 = 0.7;
+    pub const MAX_EXPLAINED: f32 = 0.7;
 }
 
 /// What is asked of a passage. Where short ones are wanted, less is asked.

@@ -15,8 +15,8 @@ use crate::sys::{self, Budget, Stream};
 use crate::text::StopList;
 
 pub(super) const GENERAL: &str = "General";
-const MOST_THREADS: i64 = 1024;
-const LEAST_MEMORY: usize = 1 << 20;
+const MAX_THREADS: i64 = 1024;
+const MIN_MEMORY: usize = 1 << 20;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = GENERAL)]
@@ -26,7 +26,7 @@ pub(crate) struct CommonFlags {
     pub output: Option<PathBuf>,
 
     /// Threads to use; the output is the same for any number [default: all cores]
-    #[arg(short = 'j', long, value_name = "N", value_parser = value_parser!(u16).range(1..=MOST_THREADS))]
+    #[arg(short = 'j', long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_THREADS))]
     threads: Option<u16>,
 
     /// Print only warnings and errors
@@ -142,7 +142,7 @@ impl AnalysisFlags {
     pub fn method(&self, shape: &ShapeFlags, settled: Option<Recipe>, source: &str) -> Result<Method> {
         let (wishes, stop_list) = self.wishes(settled.and_then(Recipe::analysis).unwrap_or_default().language)?;
         let recipe = Wishes { n: shape.n, chars: shape.chars, ..wishes }.settle(settled, source)?;
-        Ok(Method { recipe, source: source.to_owned(), stop_list })
+        Ok(Method::new(recipe, source, stop_list))
     }
 
     /// `inputs` and the file that these flags name.
@@ -270,5 +270,5 @@ fn parse_size(text: &str) -> Result<usize, String> {
 
 fn parse_memory(text: &str) -> Result<usize, String> {
     let bytes = parse_size(text)?;
-    if bytes < LEAST_MEMORY { Err("the least is 1M; a size has a unit, as in 512M or 4G".into()) } else { Ok(bytes) }
+    if bytes < MIN_MEMORY { Err("the least is 1M; a size has a unit, as in 512M or 4G".into()) } else { Ok(bytes) }
 }

@@ -3,7 +3,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::shared::comparison::{ComparisonFlags, Input, Measured};
 use crate::cli::{self, Command, CommonFlags, Output};
-use crate::compare::{self, Crowding, Entry, Fingerprint, Fingerprinter, Gathered, Kernel, MOST_BITS, Matrix};
+use crate::compare::{self, Crowding, Entry, Fingerprint, Fingerprinter, Gathered, Kernel, MAX_BITS, Matrix};
 use crate::error::{Error, Result};
 use crate::jsonl::{Record, Records};
 use crate::parallel::{self, Emit};
@@ -26,7 +26,7 @@ const DEFAULT_BITS: u32 = 8192;
 #[command(name = "cosine")]
 pub(crate) struct Args {
     /// Bits in a vector; ten for each distinct feature is ample [default: 8192, or as the fingerprints have]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_BITS)))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_BITS)))]
     bits: Option<u32>,
 
     /// Write each document's "id" and "fingerprint", to compare later, and no pairs

@@ -126,7 +126,7 @@ impl Args {
         // The index has only hashes, so each text is made again from a document that has it.
         let language = index.recipe().analysis().unwrap_or_default().language;
         let stop_list = self.stopwords.as_ref().map(|path| cli::read_stop_list(path, language)).transpose()?;
-        let method = Method { recipe: index.recipe(), source: index.name().into(), stop_list };
+        let method = Method::new(index.recipe(), index.name(), stop_list);
         let (mut maker, mut reader) = (NgramMaker::new(&method), RecordReader::default());
         let with_text = |(Reverse(documents), hash, doc)| {
             let fields = index.fields(doc)?.clone().into();

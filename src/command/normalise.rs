@@ -42,9 +42,10 @@ echo '{\"text\":\"Ёжики и ежи\"}' | normalise -l ru
         let mut output = self.common.output(&self.analysis.with_inputs(&files))?;
         let (wishes, stop_list) = self.analysis.wishes(Default::default())?;
         let analysis = wishes.analysis(Analysis::default());
+        let logs = Default::default();
         let tally = self.read.documents(&files, self.analysis.min_words)?.process(
             self.common.threads(),
-            || (Analyser::new(analysis, stop_list.as_ref()), String::new()),
+            || (Analyser::new(analysis, stop_list.as_ref(), &logs), String::new()),
             |(analyser, buffer), document, out: &mut Vec<u8>| {
                 let analyser = analyser.as_mut().map_err(|error| error.clone())?;
                 if let Content::Prepared(Recipe::Features, _) = document.content {

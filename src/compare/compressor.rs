@@ -6,8 +6,8 @@ use lzma_rust2::{XzOptions, XzWriter};
 use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective;
 use zstd::zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, Strategy};
 
-use super::zlib::{self, ZlibSizer};
 use crate::error::{Error, Result};
+use crate::sys::zlib::{self, ZlibSizer};
 
 const ZSTD_WINDOW_LOG: u32 = 30;
 /// Spelt out, because a level means other settings at other sizes, and x must be compressed as xy is.
@@ -22,7 +22,7 @@ const ZSTD_SETTINGS: [CParameter; 8] = [
     CParameter::EnableLongDistanceMatching(true),
 ];
 const XZ_PRESET: u32 = 6;
-const XZ_LEAST_DICTIONARY: usize = 4096;
+const XZ_MIN_DICTIONARY: usize = 4096;
 const DISCARD_BYTES: usize = 1 << 17;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -67,7 +67,7 @@ impl Compressor {
 /// One thread's compressors, each made when it is first needed and then reused.
 #[derive(Default)]
 pub(super) struct Sizer {
-    zlib: Option<ZlibSizer>,
+    zlib: ZlibSizer,
     zstd: Option<CCtx<'static>>,
     discard: Vec<u8>,
 }
@@ -76,7 +76,7 @@ impl Sizer {
     /// The compressed size of `x` followed by `y`.
     pub fn size(&mut self, compressor: Compressor, x: &[u8], y: &[u8]) -> Result<usize> {
         let size = match compressor {
-            Compressor::Zlib => Ok(self.zlib.get_or_insert_default().size(x, y)),
+            Compressor::Zlib => self.zlib.size(x, y),
             Compressor::Zstd => self.zstd(x, y).map_err(|code| io::Error::other(zstd::zstd_safe::get_error_name(code))),
             Compressor::Xz => xz(x, y),
         };
@@ -116,7 +116,7 @@ impl Sizer {
 /// This encoder cannot be reset, so each gets a dictionary no larger than its input.
 fn xz(x: &[u8], y: &[u8]) -> io::Result<usize> {
     let mut options = XzOptions::with_preset(XZ_PRESET);
-    options.lzma_options.dict_size = (x.len() + y.len()).next_power_of_two().max(XZ_LEAST_DICTIONARY) as u32;
+    options.lzma_options.dict_size = (x.len() + y.len()).next_power_of_two().max(XZ_MIN_DICTIONARY) as u32;
     let mut writer = XzWriter::new(Counter(0), options)?;
     writer.write_all(x)?;
     writer.write_all(y)?;

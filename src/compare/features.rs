@@ -1,12 +1,12 @@
 //! Finds a document's features, and sets a bit for each.
 
 use super::fingerprint::{FINGERPRINT_FIELD, Fingerprint, cosine};
-use super::words::{WordHasher, hash_feature, plain_words};
+use super::hash::hash_feature;
 use crate::error::{Error, Result};
 use crate::jsonl::{Object, Value};
-use crate::recipe::Recipe;
+use crate::recipe::{Analysis, Language, Recipe};
 use crate::record::{Content, Document, Fields};
-use crate::text::Distinct;
+use crate::text::{Analyser, Distinct};
 
 /// What a record without text may have in its place, beside the `ngrams` that every command takes.
 enum Own<'a> {
@@ -38,7 +38,8 @@ pub(crate) fn stored_bits(object: &Object, fields: &Fields) -> Result<Option<u32
 /// One thread's means of making fingerprints.
 pub(crate) struct Fingerprinter {
     bits: u32,
-    words: WordHasher,
+    /// Made when raw text first turns up.
+    analyser: Option<Analyser>,
     text: String,
     hashes: Vec<u64>,
     /// A vector that is all clear between uses.
@@ -49,7 +50,7 @@ pub(crate) struct Fingerprinter {
 impl Fingerprinter {
     pub fn new(bits: u32) -> Self {
         let marks = vec![0; bits.div_ceil(64) as usize];
-        Self { bits, words: WordHasher::default(), text: String::new(), hashes: Vec::new(), marks, ones: Vec::new() }
+        Self { bits, analyser: None, text: String::new(), hashes: Vec::new(), marks, ones: Vec::new() }
     }
 
     pub fn of_document(&mut self, document: &Document) -> Result<Fingerprint> {
@@ -66,7 +67,7 @@ impl Fingerprinter {
             },
             (Content::Text, None) => {
                 let mut buffer = std::mem::take(&mut self.text);
-                let fingerprint = self.of_text(document.text(&mut buffer));
+                let fingerprint = self.of_text(document.spaced_text(&mut buffer));
                 self.text = buffer;
                 fingerprint
             }
@@ -75,8 +76,13 @@ impl Fingerprinter {
 
     pub fn of_text(&mut self, text: &str) -> Result<Fingerprint> {
         self.hashes.clear();
-        self.words.hashes(text, &mut self.hashes)?;
-        Ok(self.set_bits((!self.hashes.is_empty()).then_some(Recipe::Tokens(plain_words()))))
+        let words = Analysis { language: Language::NONE, ..Analysis::default() };
+        let analyser = match &mut self.analyser {
+            Some(analyser) => analyser,
+            none => none.insert(Analyser::with_hash(words, hash_feature)?),
+        };
+        analyser.token_hashes(text, &mut self.hashes);
+        Ok(self.set_bits((!self.hashes.is_empty()).then_some(Recipe::Tokens(words))))
     }
 
     fn of_array(&mut self, array: Value, name: &str, recipe: Recipe) -> Result<Fingerprint> {

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::recipe::Recipe;
 
 pub(super) const FINGERPRINT_FIELD: &str = "fingerprint";
-pub(crate) const MOST_BITS: u32 = 1 << 24;
+pub(crate) const MAX_BITS: u32 = 1 << 24;
 
 /// A vector is crowded if more than one bit in so many is set. Two of them score about that
 /// share by chance alone.
@@ -72,7 +72,7 @@ impl Fingerprint {
         let bits: u32 = parts.next().and_then(|bits| bits.parse().ok()).ok_or_else(damaged)?;
         let (recipe, encoded) = parts.next().zip(parts.next()).ok_or_else(damaged)?;
         let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| damaged())?;
-        if !(1..=MOST_BITS).contains(&bits) || bytes.len() != bits.div_ceil(8) as usize {
+        if !(1..=MAX_BITS).contains(&bits) || bytes.len() != bits.div_ceil(8) as usize {
             return Err(damaged());
         }
         let mut ones = Vec::new();
@@ -118,7 +118,7 @@ impl Crowding {
     }
 
     pub fn advised_bits(self) -> u32 {
-        (self.most_features * ADVISED_BITS_EACH).next_power_of_two().min(MOST_BITS as usize) as u32
+        (self.most_features * ADVISED_BITS_EACH).next_power_of_two().min(MAX_BITS as usize) as u32
     }
 }
 

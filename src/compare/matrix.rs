@@ -16,9 +16,9 @@ use super::ranking::{Match, Ranking, Selection};
 /// that shares the bit, and a popcount about 1/100 of a cycle for every pair.
 const COMMON_ONE_IN: usize = 16;
 const TILE_BYTES: usize = 256 << 10;
-const MOST_IN_TILE: usize = 4096;
+const MAX_IN_TILE: usize = 4096;
 /// Queries that use a tile while it is in the cache.
-const MOST_QUERIES: usize = 64;
+const MAX_QUERIES: usize = 64;
 /// Keeps rounding in the quick tests from losing a pair; the exact test follows.
 const SLACK: f64 = 1.0 - 1e-5;
 /// Ends each list, and marks a bit that needs none.
@@ -56,7 +56,7 @@ struct Query {
 
 impl Matrix {
     pub fn new(fingerprints: Vec<Fingerprint>, bits: u32, kernel: Kernel) -> Self {
-        Self::with_tiles_of(MOST_IN_TILE, fingerprints, bits, kernel)
+        Self::with_tiles_of(MAX_IN_TILE, fingerprints, bits, kernel)
     }
 
     fn with_tiles_of(most: usize, fingerprints: Vec<Fingerprint>, bits: u32, kernel: Kernel) -> Self {
@@ -106,7 +106,7 @@ impl Matrix {
         let most_each = selection.best.unwrap_or(usize::MAX).min(self.ones.len()).max(1);
         // Without a threshold every match is written, and that takes longer than finding it.
         let held = if selection.threshold > 0.0 { 1 << 22 } else { 1 << 14 };
-        (held / most_each).clamp(1, MOST_QUERIES)
+        (held / most_each).clamp(1, MAX_QUERIES)
     }
 
     /// The matches of each of the documents `queries`.

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::sys::Bytes;
 
 /// Enough for a query of some pages.
-const MOST_COPIES: usize = 4096;
+const MAX_COPIES: usize = 4096;
 /// Linux maps this many pages at a fault.
 const PAGES_A_FAULT: usize = 16;
 
@@ -37,7 +37,7 @@ impl Checked {
     pub fn open(name: String, bytes: Bytes, file: Option<File>) -> Result<(Self, Range<usize>)> {
         let (body_len, metadata) = read_ends(&bytes).map_err(|error| error.context(&name))?;
         let checked_pages = (0..body_len.div_ceil(64 * PAGE)).map(|_| AtomicU64::new(0)).collect();
-        let room = (0..MOST_COPIES.min(body_len / PAGE / PAGES_A_FAULT)).map(|_| OnceLock::new());
+        let room = (0..MAX_COPIES.min(body_len / PAGE / PAGES_A_FAULT)).map(|_| OnceLock::new());
         let copies = file.map(|file| Copies { file, made: AtomicUsize::new(0), bytes: room.collect() });
         Ok((Self { name, bytes, body_len, checked_pages, copies }, metadata))
     }

@@ -27,12 +27,12 @@ pub(crate) use sort::Posting;
 pub(crate) type Doc = u32;
 
 /// The most documents in one index or one run.
-pub(crate) const MOST_DOCUMENTS: usize = 1 << 28;
+pub(crate) const MAX_DOCUMENTS: usize = 1 << 28;
 
 /// The number for the document that follows `count` others.
 pub(crate) fn next_doc(count: usize) -> crate::Result<Doc> {
-    match count < MOST_DOCUMENTS {
+    match count < MAX_DOCUMENTS {
         true => Ok(count as Doc),
-        false => Err(crate::Error::new(format!("more than {MOST_DOCUMENTS} documents; split the collection"))),
+        false => Err(crate::Error::new(format!("more than {MAX_DOCUMENTS} documents; split the collection"))),
     }
 }

@@ -26,7 +26,7 @@ const SEGMENT_BLOCKS: usize = 1 << 13;
 /// Few enough postings to sort inside the cache.
 const SHARD_POSTINGS: usize = 1 << 14;
 /// Up to four shards are quicker to sort as one than to separate first.
-const MOST_BITS_SORTED_TOGETHER: u32 = 2;
+const MAX_BITS_SORTED_TOGETHER: u32 = 2;
 /// Sorting holds a bucket twice, and several results wait for their turn.
 const COPIES_WHILE_SORTING: usize = 6;
 
@@ -138,7 +138,7 @@ impl Postings {
                 })?;
             }
             let mut result = U::default();
-            if part_bits <= MOST_BITS_SORTED_TOGETHER {
+            if part_bits <= MAX_BITS_SORTED_TOGETHER {
                 let mut rest = shards.sort(loaded, job_bits);
                 for part in 0..1 << part_bits {
                     let len = rest.partition_point(|posting| digit(posting.hash, job_bits, part_bits) == part);

@@ -7,7 +7,7 @@ use super::catalogue::{Metadata, SHORT};
 use super::checked::Checked;
 use super::shard::{Entry, Geometry, Layout, PackedList};
 use super::sort::digit;
-use super::{Doc, MOST_DOCUMENTS, records};
+use super::{Doc, MAX_DOCUMENTS, records};
 use crate::error::{Error, Result};
 use crate::recipe::Recipe;
 use crate::record::{Fields, Method};
@@ -33,7 +33,7 @@ impl Index {
         let (file, place) = Checked::open(name.to_owned(), bytes, file)?;
         let plausible = |metadata: &Metadata| {
             let documents = metadata.documents as usize;
-            documents <= MOST_DOCUMENTS.min(place.start / 12)
+            documents <= MAX_DOCUMENTS.min(place.start / 12)
                 && metadata.shard_bits <= 32
                 && metadata.records_read < 1 << 60
         };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::scan::{self, Fault};
 use crate::error::{Error, Result};
-use crate::sys::Piece;
+use crate::sys::PaddedStr;
 use crate::sys::simd::{find_string_stop, push_spaced};
 
 /// One well-formed JSON value, exactly as it was written.
@@ -98,12 +98,12 @@ impl<'a> Value<'a> {
 
     /// Calls `each` with the [`text`](Self::text) of every item of an array of strings or numbers.
     #[inline]
-    pub fn for_each_text(self, mut each: impl FnMut(Piece)) -> Result<()> {
+    pub fn for_each_text(self, mut each: impl FnMut(PaddedStr)) -> Result<()> {
         let (json, mut buffer) = (self.0.as_bytes(), String::new());
         let mut at = scan::skip_space(json, 1);
         let mut more = self.is_array() && json[at] != b']';
         while more {
-            let start = scan::plain_strings(json, at, |content| each(Piece::new(self.0, content)));
+            let start = scan::plain_strings(json, at, |content| each(PaddedStr::new(self.0, content)));
             let end = scan::value(json, start).expect("a value is well-formed");
             let item = Self(&self.0[start..end]);
             if !item.is_string() && !item.is_number() {

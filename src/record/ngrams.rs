@@ -4,8 +4,8 @@ use super::{Content, Document};
 use crate::error::{Error, Result};
 use crate::jsonl::Value;
 use crate::recipe::{Recipe, Shape};
-use crate::sys::Piece;
-use crate::text::{Analyser, Distinct, StopList, Tokens, chain_in_place, hash_joined, hash_text};
+use crate::sys::PaddedStr;
+use crate::text::{Analyser, Distinct, StemLogs, StopList, Tokens, chain_in_place, hash_joined, hash_text};
 
 /// A text buffer larger than this is not kept for the next document.
 const KEPT_BYTES: usize = 4 << 20;
@@ -17,6 +17,13 @@ pub(crate) struct Method {
     /// Where the recipe came from, for messages.
     pub source: String,
     pub stop_list: Option<StopList>,
+    stem_logs: StemLogs,
+}
+
+impl Method {
+    pub fn new(recipe: Recipe, source: &str, stop_list: Option<StopList>) -> Self {
+        Self { recipe, source: source.to_owned(), stop_list, stem_logs: StemLogs::default() }
+    }
 }
 
 /// One thread's means of following a [`Method`].
@@ -76,7 +83,7 @@ impl NgramMaker {
     }
 
     /// Calls `each` with the document's n-grams, in text order and with repeats.
-    pub fn for_each(&mut self, document: &Document, each: impl FnMut(Piece)) -> Result<()> {
+    pub fn for_each(&mut self, document: &Document, each: impl FnMut(PaddedStr)) -> Result<()> {
         let recipe = self.method.recipe;
         self.tokens.clear();
         match document.content {
@@ -105,18 +112,20 @@ impl NgramMaker {
 }
 
 #[inline]
-fn hash(ngram: Piece, shape: Option<Shape>) -> u64 {
+fn hash(ngram: PaddedStr, shape: Option<Shape>) -> u64 {
     if shape.is_some_and(|shape| !shape.chars) { hash_joined(ngram) } else { hash_text(&ngram) }
 }
 
-fn items(array: Value, name: &str, each: impl FnMut(Piece)) -> Result<()> {
+fn items(array: Value, name: &str, each: impl FnMut(PaddedStr)) -> Result<()> {
     array.for_each_text(each).map_err(|error| error.context(format_args!("\"{name}\"")))
 }
 
 fn analyser<'a>(analyser: &'a mut Option<Analyser>, method: &Method) -> Result<&'a mut Analyser> {
     match (analyser, method.recipe.analysis()) {
         (Some(analyser), _) => Ok(analyser),
-        (none, Some(analysis)) => Ok(none.insert(Analyser::new(analysis, method.stop_list.as_ref())?)),
+        (none, Some(analysis)) => {
+            Ok(none.insert(Analyser::new(analysis, method.stop_list.as_ref(), &method.stem_logs)?))
+        }
         (_, None) => Err(Error::new(format!(
             "recipes differ: \"{}\" for {}, but this record is text; give it its own \"ngrams\" and no text",
             method.recipe, method.source

@@ -23,7 +23,7 @@ pub(crate) use terminal::Style;
 pub(crate) const DEFAULT_LIMIT: usize = 1000;
 pub(crate) const DEFAULT_TITLE: &str = "Shared text";
 /// A setting lists this many different values at most.
-const MOST_VALUES: usize = 8;
+const MAX_VALUES: usize = 8;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Pair {
@@ -70,8 +70,8 @@ impl Report {
     pub fn setting(&mut self, name: &'static str, value: impl ToString) {
         let value = value.to_string();
         match self.settings.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, values)) if values.contains(&value) || values.len() > MOST_VALUES => {}
-            Some((_, values)) => values.push(if values.len() == MOST_VALUES { "…".into() } else { value }),
+            Some((_, values)) if values.contains(&value) || values.len() > MAX_VALUES => {}
+            Some((_, values)) => values.push(if values.len() == MAX_VALUES { "…".into() } else { value }),
             None => self.settings.push((name, vec![value])),
         }
     }

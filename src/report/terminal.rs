@@ -122,10 +122,9 @@ impl Screen {
 
 /// The bytes of `text` between its first and last `kept` words, with their number, if it is worth hiding them.
 fn fold(text: &str, kept: [usize; 2]) -> Option<(Range<usize>, usize)> {
-    const FEWEST_HIDDEN: usize = 4;
+    const MIN_HIDDEN: usize = 4;
     let words: Vec<&str> = text.split_whitespace().collect();
-    let hidden =
-        words.get(kept[0]..words.len().checked_sub(kept[1])?).filter(|hidden| hidden.len() >= FEWEST_HIDDEN)?;
+    let hidden = words.get(kept[0]..words.len().checked_sub(kept[1])?).filter(|hidden| hidden.len() >= MIN_HIDDEN)?;
     let offset = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
     let last = hidden.last()?;
     Some((offset(hidden[0])..offset(last) + last.len(), hidden.len()))

@@ -10,14 +10,14 @@ use super::Overlaps;
 use super::lists::StoredList;
 use super::overlaps::Section;
 use crate::error::{Error, Result};
-use crate::index::{Doc, MOST_DOCUMENTS};
+use crate::index::{Doc, MAX_DOCUMENTS};
 use crate::parallel;
 use crate::sys::simd::prefetch;
 use crate::sys::{Budget, Slab};
 
-const LEN_BITS: u32 = MOST_DOCUMENTS.ilog2() + 1;
+const LEN_BITS: u32 = MAX_DOCUMENTS.ilog2() + 1;
 /// With one more document's, a wave's links can still be counted in 32 bits.
-const MOST_LINKS: usize = 1 << 30;
+const MAX_LINKS: usize = 1 << 30;
 
 /// A piece of an array that is laid out like the lists, and the weight of the list that it is from.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -102,7 +102,7 @@ pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
         Ok(Part { links: slab, ranges })
     };
 
-    let most_links = (budget.bytes / size_of::<Link>()).clamp(1, MOST_LINKS);
+    let most_links = (budget.bytes / size_of::<Link>()).clamp(1, MAX_LINKS);
     let mut next = 0;
     while next < queue.len() {
         let (first, mut links) = (next, 0);

@@ -11,7 +11,7 @@ use crate::parallel;
 use crate::sys::Budget;
 
 /// Each section costs memory for every document.
-const MOST_SECTIONS: usize = 4;
+const MAX_SECTIONS: usize = 4;
 
 pub(crate) struct Overlaps {
     /// Each document's distinct n-grams, less the boilerplate.
@@ -93,7 +93,7 @@ impl Overlaps {
         let (mut sections, mut shared) = (Vec::new(), vec![0; sizes.len()]);
         parallel::ordered(
             threads,
-            lists.stretches(threads.min(MOST_SECTIONS)).into_iter(),
+            lists.stretches(threads.min(MAX_SECTIONS)).into_iter(),
             || (),
             |(), stretch, emit| {
                 let (mut memberships, mut weights) = (vec![0; sizes.len()], vec![0; sizes.len()]);

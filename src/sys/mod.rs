@@ -1,16 +1,15 @@
 //! What the operating system and the processor offer: files, mapped memory and vector scans.
 
 mod atomic_file;
-mod cores;
 mod memory;
-mod piece;
+mod padded;
 pub(crate) mod simd;
 mod spool;
 mod stream;
+pub(crate) mod zlib;
 
 pub(crate) use atomic_file::{AtomicFile, lock_existing};
-pub(crate) use cores::Core;
 pub(crate) use memory::{Bytes, Slab};
-pub(crate) use piece::Piece;
+pub(crate) use padded::PaddedStr;
 pub(crate) use spool::{Budget, Spool};
 pub(crate) use stream::{Stream, display_name, is_pipe, is_standard, is_stdout, metadata, same_output, widen_pipe};

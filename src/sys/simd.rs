@@ -6,16 +6,12 @@ use plain as kernel;
 #[cfg(target_arch = "x86_64")]
 use sse2 as kernel;
 
-/// Whether a byte can be part of a word: an ASCII letter or digit, `'`, or anything not ASCII.
-pub(crate) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'\'' || byte >= 0x80
-}
-
 fn is_string_stop(byte: u8) -> bool {
     byte == b'"' || byte == b'\\' || byte < 0x20
 }
 
-/// A bit for each of the first 64 bytes, set where [`is_word_byte`] holds.
+/// A bit for each of the first 64 bytes, set for a word byte: an ASCII letter or digit, `'`, or
+/// anything not ASCII.
 #[inline(always)]
 pub(crate) fn word_mask(bytes: &[u8]) -> u64 {
     if let Some(block) = bytes.first_chunk::<64>() {
@@ -172,7 +168,7 @@ mod plain {
 
     #[inline(always)]
     pub fn word_bytes(lane: &[u8; 16]) -> u16 {
-        mask(lane, super::is_word_byte)
+        mask(lane, |byte| byte.is_ascii_alphanumeric() || byte == b'\'' || byte >= 0x80)
     }
 
     #[inline(always)]

@@ -1,19 +1,19 @@
 //! Gives a text's words in the form that the caller needs.
 
 use super::StopList;
-use super::cache::{Cache, Kept};
-use super::dehyphenate::Joined;
-use super::journal::Journal;
-use super::meaning::Meaning;
-use super::rules::{Rules, Token};
+use super::arena::RunTokens;
+use super::cache::{KeptTokens, TokenCache};
+use super::dehyphenate::Dehyphenated;
+use super::rules::{Token, WordRules};
+use super::stem_log::{StemLog, StemLogs};
 use crate::error::{Error, Result};
 use crate::recipe::{Analysis, Recipe, StopWords};
-use crate::sys::Piece;
+use crate::sys::PaddedStr;
 
 /// A word and its place.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Word {
-    /// Byte offsets in the untouched text. Words that come from one character, as `1` and `2` do
+    /// Byte offsets in the untouched text. TokenArena that come from one character, as `1` and `2` do
     /// from `½`, have the same.
     pub start: usize,
     pub end: usize,
@@ -24,45 +24,42 @@ pub(crate) struct Word {
 
 /// One thread's analyser. It gets faster as it meets words again.
 pub(crate) struct Analyser {
-    cache: Cache,
+    cache: TokenCache,
     /// Present if the analysis dehyphenates.
-    joined: Option<Joined>,
+    joined: Option<Dehyphenated>,
 }
 
 impl Analyser {
     /// Fails if the analysis names a user's stop list, and `custom` is not that list.
-    pub fn new(analysis: Analysis, custom: Option<&StopList>) -> Result<Self> {
-        let rules = match (analysis.stop_words, custom) {
-            (StopWords::Standard, _) => Rules::new(analysis, &StopList::standard(analysis.language)),
-            (StopWords::Kept, _) => Rules::new(analysis, &StopList::default()),
-            (StopWords::Custom(digest), Some(list)) if list.digest() == digest => Rules::new(analysis, list),
-            (StopWords::Custom(_), _) => {
-                return Err(Error::new(format!(
-                    "the recipe \"{}\" has its own stop list: to analyse raw text, give the same --stopwords FILE",
-                    Recipe::Tokens(analysis)
-                )));
-            }
-        };
-        Ok(Self {
-            cache: Cache::new(rules, Journal::open(analysis))?,
-            joined: analysis.dehyphenate.then(Joined::default),
-        })
+    pub fn new(analysis: Analysis, custom: Option<&StopList>, logs: &StemLogs) -> Result<Self> {
+        Self::with(analysis, rules(analysis, custom)?, logs.open(analysis))
+    }
+
+    /// An analyser whose tokens are hashed by `hash`.
+    pub fn with_hash(analysis: Analysis, hash: fn(&str) -> u64) -> Result<Self> {
+        let mut rules = rules(analysis, None)?;
+        rules.hash = hash;
+        Self::with(analysis, rules, StemLog::default())
+    }
+
+    fn with(analysis: Analysis, rules: WordRules, log: StemLog) -> Result<Self> {
+        Ok(Self { cache: TokenCache::new(rules, log)?, joined: analysis.dehyphenate.then(Dehyphenated::default) })
     }
 
     /// Appends the hash of every token.
     pub fn token_hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
-        let (text, pick) = (prepare(&mut self.joined, text), |meaning: Meaning| meaning.hash);
+        let (text, pick) = (prepare(&mut self.joined, text), |tokens: RunTokens| tokens.hash);
         self.cache.for_each_kept(text, pick, |kept| match kept {
-            Kept::Usual(found, _) => hashes.extend_from_slice(found),
-            Kept::Other(token) => hashes.push(token.hash),
+            KeptTokens::Usual(found, _) => hashes.extend_from_slice(found),
+            KeptTokens::Other(token) => hashes.push(token.hash),
         });
     }
 
     /// Calls `each` with every token.
-    pub fn tokens(&mut self, text: &str, mut each: impl FnMut(Piece)) {
+    pub fn tokens(&mut self, text: &str, mut each: impl FnMut(PaddedStr)) {
         self.cache.for_each_kept(prepare(&mut self.joined, text), std::convert::identity, |kept| match kept {
-            Kept::Usual(meanings, words) => words.kept_stems(meanings, &mut each),
-            Kept::Other(token) => each(token.stem),
+            KeptTokens::Usual(runs, arena) => arena.kept_stems(runs, &mut each),
+            KeptTokens::Other(token) => each(token.stem),
         });
     }
 
@@ -78,7 +75,19 @@ impl Analyser {
     }
 }
 
-fn prepare<'a>(joined: &'a mut Option<Joined>, text: &'a str) -> &'a str {
+fn rules(analysis: Analysis, custom: Option<&StopList>) -> Result<WordRules> {
+    match (analysis.stop_words, custom) {
+        (StopWords::Standard, _) => Ok(WordRules::new(analysis, &StopList::standard(analysis.language))),
+        (StopWords::Kept, _) => Ok(WordRules::new(analysis, &StopList::default())),
+        (StopWords::Custom(digest), Some(list)) if list.digest() == digest => Ok(WordRules::new(analysis, list)),
+        (StopWords::Custom(_), _) => Err(Error::new(format!(
+            "the recipe \"{}\" has its own stop list: to analyse raw text, give the same --stopwords FILE",
+            Recipe::Tokens(analysis)
+        ))),
+    }
+}
+
+fn prepare<'a>(joined: &'a mut Option<Dehyphenated>, text: &'a str) -> &'a str {
     joined.as_mut().map_or(text, |joined| {
         joined.fill(text);
         &joined.text
@@ -92,7 +101,8 @@ mod tests {
     use crate::text::{fold::words_of_whole, hash_text};
 
     fn plain(dehyphenate: bool) -> Analyser {
-        Analyser::new(Analysis { language: Language::NONE, dehyphenate, ..Analysis::default() }, None).unwrap()
+        let analysis = Analysis { language: Language::NONE, dehyphenate, ..Analysis::default() };
+        Analyser::new(analysis, None, &StemLogs::default()).unwrap()
     }
 
     #[test]
@@ -129,8 +139,9 @@ mod tests {
 
     #[test]
     fn words_learnt_from_another_analyser_mean_the_same() {
-        // No other test has this analysis, so the first two have the journal to themselves.
-        let new = || Analyser::new(Analysis { language: "de".parse().unwrap(), ..Analysis::default() }, None).unwrap();
+        let (analysis, logs) =
+            (Analysis { language: "de".parse().unwrap(), ..Analysis::default() }, StemLogs::default());
+        let new = || Analyser::new(analysis, None, &logs).unwrap();
         let texts = ["Die Häuser—der Gärten", "Straßen und 今日 Häuser—der", "die Gärten", "und STRASSEN 今日 Straßen"];
         let analyse = |analyser: &mut Analyser, text| {
             let (mut tokens, mut words) = (Vec::new(), Vec::new());

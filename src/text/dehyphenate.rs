@@ -2,13 +2,13 @@
 
 /// A text without its line-end hyphens.
 #[derive(Default)]
-pub(super) struct Joined {
+pub(super) struct Dehyphenated {
     pub text: String,
     /// For each join: its place in `text`, and the bytes removed up to and including it.
     joins: Vec<(usize, usize)>,
 }
 
-impl Joined {
+impl Dehyphenated {
     pub fn fill(&mut self, original: &str) {
         self.text.clear();
         self.joins.clear();

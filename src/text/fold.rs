@@ -12,7 +12,7 @@ use crate::recipe::Language;
 const REMEMBERED_CHARS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Class {
+enum CharClass {
     Letter,
     /// A letter of a script written without spaces: a word by itself.
     Unspaced,
@@ -22,22 +22,22 @@ enum Class {
 }
 
 #[derive(Clone, Copy)]
-struct Traits {
+struct CharTraits {
     of: char,
     vanishes: bool,
     /// Normalising may combine it with what comes before.
     attaches: bool,
     /// What it becomes by itself, if that is one character.
-    folded: Option<(char, Class)>,
+    folded: Option<(char, CharClass)>,
 }
 
-pub(super) struct Folder {
+pub(super) struct WordSplitter {
     turkic: bool,
-    traits: Vec<Option<Traits>>,
+    traits: Vec<Option<CharTraits>>,
     word: OpenWord,
 }
 
-impl Folder {
+impl WordSplitter {
     pub fn new(language: Language) -> Self {
         Self { turkic: language.code() == "tr", traits: Vec::new(), word: OpenWord::default() }
     }
@@ -81,7 +81,7 @@ impl Folder {
         &mut self,
         text: &str,
         place: Range<usize>,
-        folded: Option<(char, Class)>,
+        folded: Option<(char, CharClass)>,
         each: &mut impl FnMut(&str, Range<usize>),
     ) {
         match folded {
@@ -95,7 +95,7 @@ impl Folder {
     }
 
     #[inline]
-    fn traits(&mut self, char: char) -> Traits {
+    fn traits(&mut self, char: char) -> CharTraits {
         let slot = char as usize % REMEMBERED_CHARS;
         match self.traits.get(slot) {
             Some(&Some(traits)) if traits.of == char => traits,
@@ -108,14 +108,14 @@ impl Folder {
 }
 
 #[cold]
-fn look_up(of: char, turkic: bool) -> Traits {
+fn look_up(of: char, turkic: bool) -> CharTraits {
     let folded = fold(of.encode_utf8(&mut [0; 4]), turkic);
     let first = DecomposingNormalizerBorrowed::new_nfkd().normalize_iter([of].into_iter()).next();
     let hangul_tail = |char| matches!(char, '\u{1160}'..='\u{11ff}');
-    Traits {
+    CharTraits {
         of,
         vanishes: vanishes(of),
-        attaches: first.is_some_and(|first| classify(first) == Class::Mark || hangul_tail(first)),
+        attaches: first.is_some_and(|first| classify(first) == CharClass::Mark || hangul_tail(first)),
         folded: folded.parse().ok().map(|char| (char, classify(char))),
     }
 }
@@ -133,20 +133,20 @@ fn fold(text: &str, turkic: bool) -> String {
     nfkc.normalize_iter(folded.chars()).map(|char| if char == 'ё' { 'е' } else { char }).collect()
 }
 
-fn classify(char: char) -> Class {
+fn classify(char: char) -> CharClass {
     let category = CodePointMapData::<GeneralCategory>::new().get(char);
     if GeneralCategoryGroup::Mark.contains(category) {
-        return Class::Mark;
+        return CharClass::Mark;
     }
     if !GeneralCategoryGroup::Letter.union(GeneralCategoryGroup::Number).contains(category) {
-        return if matches!(char, '\'' | '’') { Class::Apostrophe } else { Class::Other };
+        return if matches!(char, '\'' | '’') { CharClass::Apostrophe } else { CharClass::Other };
     }
     match CodePointMapData::<Script>::new().get(char) {
-        Script::Han | Script::Hiragana | Script::Katakana => Class::Unspaced,
-        Script::Thai | Script::Lao | Script::Khmer | Script::Myanmar => Class::Unspaced,
+        Script::Han | Script::Hiragana | Script::Katakana => CharClass::Unspaced,
+        Script::Thai | Script::Lao | Script::Khmer | Script::Myanmar => CharClass::Unspaced,
         // The length and repeat marks of Japanese belong to no single script.
-        _ if matches!(char, 'ー' | '〆' | '〱'..='〵') => Class::Unspaced,
-        _ => Class::Letter,
+        _ if matches!(char, 'ー' | '〆' | '〱'..='〵') => CharClass::Unspaced,
+        _ => CharClass::Letter,
     }
 }
 
@@ -161,13 +161,13 @@ struct OpenWord {
 
 impl OpenWord {
     #[inline]
-    fn add(&mut self, char: char, class: Class, place: Range<usize>, each: &mut impl FnMut(&str, Range<usize>)) {
+    fn add(&mut self, char: char, class: CharClass, place: Range<usize>, each: &mut impl FnMut(&str, Range<usize>)) {
         let after_letter = !self.text.is_empty() && !self.after_apostrophe;
         match class {
-            Class::Letter | Class::Unspaced => {
-                if self.unspaced || class == Class::Unspaced {
+            CharClass::Letter | CharClass::Unspaced => {
+                if self.unspaced || class == CharClass::Unspaced {
                     self.close(each);
-                    self.unspaced = class == Class::Unspaced;
+                    self.unspaced = class == CharClass::Unspaced;
                 }
                 if self.text.is_empty() {
                     self.place.start = place.start;
@@ -175,8 +175,8 @@ impl OpenWord {
                     self.text.push('\'');
                 }
             }
-            Class::Mark if after_letter => {}
-            Class::Apostrophe if after_letter => return self.after_apostrophe = true,
+            CharClass::Mark if after_letter => {}
+            CharClass::Apostrophe if after_letter => return self.after_apostrophe = true,
             _ => return self.close(each),
         }
         self.text.push(char);

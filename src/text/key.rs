@@ -7,20 +7,20 @@ use bytemuck::{Pod, Zeroable};
 /// The run's own bytes if they fit, else 128 bits of their hash.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Key([u64; 2]);
+pub(super) struct RunKey([u64; 2]);
 
-impl Key {
+impl RunKey {
     /// No run holds a zero byte.
     pub const NONE: Self = Self([0; 2]);
 
     /// With `ignore_case`, `The` and `the` mostly have the same key.
     #[inline(always)]
     pub fn new(text: &[u8], run: Range<usize>, ignore_case: bool) -> Self {
-        static MASKS: [Key; 17] = {
-            let mut masks = [Key::NONE; 17];
+        static MASKS: [RunKey; 17] = {
+            let mut masks = [RunKey::NONE; 17];
             let mut len = 1;
             while len <= 16 {
-                masks[len] = Key::of_number(u128::MAX >> (128 - 8 * len));
+                masks[len] = RunKey::of_number(u128::MAX >> (128 - 8 * len));
                 len += 1;
             }
             masks

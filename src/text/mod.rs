@@ -1,20 +1,21 @@
 //! The one analyser: from text to words, stems and n-grams.
 
 mod analyser;
+mod arena;
 mod cache;
 mod dehyphenate;
 mod fold;
-mod journal;
 mod key;
-mod meaning;
 mod ngram;
 mod printable;
 mod rules;
 mod runs;
 mod stem;
+mod stem_log;
 mod stop_list;
 
 pub(crate) use analyser::{Analyser, Word};
 pub(crate) use ngram::{Distinct, Tokens, chain_in_place, hash_joined, hash_text};
 pub(crate) use printable::push_printable;
+pub(crate) use stem_log::StemLogs;
 pub(crate) use stop_list::StopList;

@@ -1,7 +1,7 @@
 //! N-grams, as text and as the 64-bit hashes that stand for them.
 
 use crate::recipe::Shape;
-use crate::sys::Piece;
+use crate::sys::PaddedStr;
 
 /// The hash of a token, a character n-gram or a user's feature.
 #[inline]
@@ -17,7 +17,7 @@ fn chain(so_far: u64, token: u64) -> u64 {
 
 /// The hash of a word n-gram that is given as text.
 #[inline]
-pub(crate) fn hash_joined(ngram: Piece) -> u64 {
+pub(crate) fn hash_joined(ngram: PaddedStr) -> u64 {
     let mut hash = 0;
     ngram.split_at_spaces(|token| hash = chain(hash, hash_text(&token)));
     hash
@@ -57,7 +57,7 @@ impl Tokens {
     }
 
     #[inline]
-    pub fn push(&mut self, token: Piece) {
+    pub fn push(&mut self, token: PaddedStr) {
         token.push_onto(&mut self.text);
         self.ends.push(self.text.len());
         self.text.push(' ');
@@ -69,7 +69,7 @@ impl Tokens {
 
     /// In text order, repeats included. Too few tokens or characters give one n-gram of them all.
     #[inline]
-    pub fn for_each_ngram(&self, shape: Shape, mut each: impl FnMut(Piece)) {
+    pub fn for_each_ngram(&self, shape: Shape, mut each: impl FnMut(PaddedStr)) {
         let (text, n) = (self.joined(), usize::from(shape.n));
         if text.is_empty() {
             return;
@@ -78,11 +78,11 @@ impl Tokens {
             let starts = || text.char_indices().map(|(at, _)| at);
             starts()
                 .zip(starts().skip(n).chain([text.len()]))
-                .for_each(|(start, end)| each(Piece::new(text, start..end)));
+                .for_each(|(start, end)| each(PaddedStr::new(text, start..end)));
         } else {
             let starts = std::iter::once(0).chain(self.ends.iter().map(|end| end + 1));
             let ends = &self.ends[n.min(self.ends.len()) - 1..];
-            starts.zip(ends).for_each(|(start, &end)| each(Piece::new(text, start..end)));
+            starts.zip(ends).for_each(|(start, &end)| each(PaddedStr::new(text, start..end)));
         }
     }
 }

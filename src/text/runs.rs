@@ -8,7 +8,7 @@ use crate::sys::simd::word_mask;
 const BLOCK: usize = 64;
 /// A batch ends with the block that takes it to this many edges.
 const BATCH_EDGES: usize = 192;
-pub(super) const MOST_IN_A_BATCH: usize = (BATCH_EDGES + BLOCK) / 2;
+pub(super) const MAX_IN_A_BATCH: usize = (BATCH_EDGES + BLOCK) / 2;
 
 /// The maximal runs of word bytes, read off bit masks of 64 bytes at a time.
 pub(super) struct Runs<'a> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::fold::Folder;
+use super::fold::WordSplitter;
 use super::hash_text;
 use crate::recipe::Language;
 
@@ -23,8 +23,8 @@ impl StopList {
     }
 
     fn of_lines<'a>(lines: impl Iterator<Item = &'a str>, language: Language) -> Self {
-        let (mut words, mut folder) = (BTreeSet::new(), Folder::new(language));
-        lines.for_each(|line| folder.split(line, |word, _| words.extend([word.to_owned()])));
+        let (mut words, mut splitter) = (BTreeSet::new(), WordSplitter::new(language));
+        lines.for_each(|line| splitter.split(line, |word, _| words.extend([word.to_owned()])));
         Self(words)
     }
 

@@ -77,7 +77,7 @@ impl AlignFlags {
             )?;
             cli::report_documents(&tally);
         }
-        Ok(align::Options { language: self.language, min_chars: self.min_chars, ignored })
+        Ok(align::Options { language: self.language, min_chars: self.min_chars, ignored, ..Default::default() })
     }
 }
 

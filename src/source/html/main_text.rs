@@ -13,7 +13,7 @@ const SHORTEST_PROSE: usize = 40;
 /// What a byte of links or furniture costs a region, where a byte of prose earns 1.
 const CLUTTER_COST: f64 = 0.5;
 /// The most that one piece of furniture can cost: articles have large galleries in them.
-const MOST_FURNITURE_COST: f64 = 100.0;
+const MAX_FURNITURE_COST: f64 = 100.0;
 /// A region within the best one is preferred if it has this share of the balance.
 const NEARLY_ALL: f64 = 0.85;
 /// The same, where the page marks that region as the body of the article.
@@ -108,7 +108,7 @@ fn find_article<'a>(layout: &'a Layout<'a>, furniture: &[bool]) -> Option<&'a Re
     }
     for (index, region) in layout.regions.iter().enumerate().rev() {
         if let Some(parent) = region.parent {
-            let floor = if furniture[index] { -MOST_FURNITURE_COST } else { f64::MIN };
+            let floor = if furniture[index] { -MAX_FURNITURE_COST } else { f64::MIN };
             balances[parent] += balances[index].max(floor);
         }
     }

@@ -10,7 +10,7 @@ use crate::source::{Document, Options, html};
 
 /// Where there is no `text`, a table's only column with one of these names is taken for it.
 const TEXT_SYNONYMS: &[&str] = &["body", "content", "full_text", "fulltext"];
-const MOST_COLUMNS_LISTED: usize = 40;
+const MAX_COLUMNS_LISTED: usize = 40;
 
 /// A column, or a field of the JSON object in it.
 #[derive(Clone)]
@@ -57,7 +57,7 @@ pub(super) fn no_text_column(names: &[impl AsRef<str>], options: &Options) -> Er
 
 pub(super) fn list(names: &[impl AsRef<str>]) -> String {
     let shorten = |name: &str| format!("{:?}", &name[..name.floor_char_boundary(60)]);
-    let mut listed: Vec<_> = names.iter().take(MOST_COLUMNS_LISTED).map(|name| shorten(name.as_ref().trim())).collect();
+    let mut listed: Vec<_> = names.iter().take(MAX_COLUMNS_LISTED).map(|name| shorten(name.as_ref().trim())).collect();
     if names.len() > listed.len() {
         listed.push(format!("{} more", names.len() - listed.len()));
     }

@@ -14,7 +14,7 @@ use crate::source::open::Opened;
 use crate::source::{Options, bounded};
 
 /// Records may lack a text, but a file where this many at the top do is refused.
-const MOST_HELD_BACK: usize = 1_000;
+const MAX_HELD_BACK: usize = 1_000;
 /// More than the record reader's buffer holds.
 const BYTES_UNDER_WAY: usize = 8 << 20;
 
@@ -104,7 +104,7 @@ impl Table<'_> {
             let Some(place) = find_text(&row.names, self.options).filter(|place| !place.is_nested() || has_text(place))
             else {
                 self.held_back.push(row);
-                return if self.held_back.len() < MOST_HELD_BACK { Ok(()) } else { Err(self.no_text_field()) };
+                return if self.held_back.len() < MAX_HELD_BACK { Ok(()) } else { Err(self.no_text_field()) };
             };
             Columns::of_table(self.name, &row.names, self.options, findings)?;
             self.text_field = self.options.text_field.clone().or_else(|| Some(row.names[place.column].clone()));

@@ -1,25 +1,24 @@
-//! What runs of word bytes have been found to analyse to.
+//! The tokens of the cached runs, stored end to end.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::hash_text;
-use super::key::Key;
-use super::rules::{Rules, Token};
-use crate::sys::Piece;
+use super::key::RunKey;
+use super::rules::{Token, WordRules};
+use crate::sys::PaddedStr;
 use crate::sys::simd::prefetch;
 
 /// Half a cache line, with all that hashing a one-word run needs.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Entry {
-    pub key: Key,
-    pub meaning: Meaning,
+pub(super) struct CacheEntry {
+    pub key: RunKey,
+    pub tokens: RunTokens,
 }
 
-/// One run's words, which lie in some [`Words`].
+/// One run's words, which lie in some [`TokenArena`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Meaning {
+pub(super) struct RunTokens {
     /// The hash of the last word that is kept.
     pub hash: u64,
     start: u32,
@@ -33,44 +32,44 @@ pub(super) struct Meaning {
 const HEAD: usize = 5;
 
 #[derive(Default)]
-pub(super) struct Words(String);
+pub(super) struct TokenArena(String);
 
-impl Words {
-    /// `run` is shorter than 128 bytes.
-    pub fn learn(&mut self, rules: &mut Rules, run: &str) -> Meaning {
-        let mut meaning = Meaning { start: self.0.len() as u32, ..Meaning::zeroed() };
+impl TokenArena {
+    /// Analyses `run`, which is shorter than 128 bytes, and stores its tokens.
+    pub fn learn(&mut self, rules: &mut WordRules, run: &str) -> RunTokens {
+        let mut tokens = RunTokens { start: self.0.len() as u32, ..RunTokens::zeroed() };
         rules.apply(run, |token| {
             self.push(&token);
-            meaning.words += 1;
+            tokens.words += 1;
             if !token.stop {
-                (meaning.hash, meaning.kept) = (token.hash, meaning.kept + 1);
+                (tokens.hash, tokens.kept) = (token.hash, tokens.kept + 1);
             }
         });
-        meaning
+        tokens
     }
 
     /// The stored words of `entries`, which are the last that were added and in that order.
-    pub fn tail(&self, entries: &[Entry]) -> Self {
-        Self(entries.first().map_or("", |first| &self.0[first.meaning.start as usize..]).to_owned())
+    pub fn tail(&self, entries: &[CacheEntry]) -> Self {
+        Self(entries.first().map_or("", |first| &self.0[first.tokens.start as usize..]).to_owned())
     }
 
     /// Adds the [`tail`](Self::tail) of other words, and gives its entries as they now are.
-    pub fn adopt<'a>(&mut self, entries: &'a [Entry], tail: Self) -> impl Iterator<Item = Entry> + use<'a> {
+    pub fn adopt<'a>(&mut self, entries: &'a [CacheEntry], tail: Self) -> impl Iterator<Item = CacheEntry> + use<'a> {
         let start = self.0.len() as u32;
         self.0.push_str(&tail.0);
-        entries.iter().map(move |&Entry { key, meaning }| {
-            let start = start + (meaning.start - entries[0].meaning.start);
-            Entry { key, meaning: Meaning { start, ..meaning } }
+        entries.iter().map(move |&CacheEntry { key, tokens }| {
+            let start = start + (tokens.start - entries[0].tokens.start);
+            CacheEntry { key, tokens: RunTokens { start, ..tokens } }
         })
     }
 
     /// Calls `each` with the stems that are not stop words.
     #[inline(always)]
-    pub fn kept_stems(&self, meanings: &[Meaning], each: &mut impl FnMut(Piece)) {
-        meanings.iter().for_each(|meaning| prefetch(self.0.as_ptr().wrapping_add(meaning.start as usize)));
-        for &meaning in meanings {
-            let mut next = meaning.start as usize;
-            for _ in 0..meaning.words {
+    pub fn kept_stems(&self, runs: &[RunTokens], each: &mut impl FnMut(PaddedStr)) {
+        runs.iter().for_each(|tokens| prefetch(self.0.as_ptr().wrapping_add(tokens.start as usize)));
+        for &tokens in runs {
+            let mut next = tokens.start as usize;
+            for _ in 0..tokens.words {
                 if let Token { stem, stop: false, .. } = self.read(&mut next) {
                     each(stem);
                 }
@@ -79,14 +78,11 @@ impl Words {
     }
 
     #[inline(always)]
-    pub fn tokens(&self, meaning: Meaning) -> impl Iterator<Item = Token<'_>> {
-        let mut next = meaning.start as usize;
-        (0..meaning.words).map(move |_| {
+    pub fn tokens(&self, tokens: RunTokens, hash: fn(&str) -> u64) -> impl Iterator<Item = Token<'_>> {
+        let mut next = tokens.start as usize;
+        (0..tokens.words).map(move |_| {
             let token = self.read(&mut next);
-            Token {
-                hash: if meaning.kept == 1 && !token.stop { meaning.hash } else { hash_text(&token.stem) },
-                ..token
-            }
+            Token { hash: if tokens.kept == 1 && !token.stop { tokens.hash } else { hash(&token.stem) }, ..token }
         })
     }
 
@@ -103,6 +99,6 @@ impl Words {
         let [high, low, start, end, stop] = head.map(usize::from);
         let stem = *next + HEAD..*next + HEAD + high * 128 + low;
         *next = stem.end;
-        Token { stem: Piece::new(&self.0, stem), hash: 0, stop: stop == 1, place: start..end }
+        Token { stem: PaddedStr::new(&self.0, stem), hash: 0, stop: stop == 1, place: start..end }
     }
 }

@@ -8,14 +8,14 @@ use super::simd::byte_mask;
 /// Most words and n-grams are no longer.
 const WINDOW: usize = 32;
 
-/// A part of a text, which knows the bytes that follow it and so may read past its end.
+/// A slice of a text. The bytes after it serve as padding, so that it can be read in whole blocks.
 #[derive(Clone, Copy)]
-pub(crate) struct Piece<'a> {
+pub(crate) struct PaddedStr<'a> {
     own: &'a str,
     onwards: &'a [u8],
 }
 
-impl<'a> Piece<'a> {
+impl<'a> PaddedStr<'a> {
     #[inline(always)]
     pub fn new(text: &'a str, range: Range<usize>) -> Self {
         Self { onwards: &text.as_bytes()[range.start..], own: &text[range] }
@@ -61,13 +61,13 @@ impl<'a> Piece<'a> {
     }
 }
 
-impl<'a> From<&'a str> for Piece<'a> {
+impl<'a> From<&'a str> for PaddedStr<'a> {
     fn from(own: &'a str) -> Self {
         Self { own, onwards: own.as_bytes() }
     }
 }
 
-impl Deref for Piece<'_> {
+impl Deref for PaddedStr<'_> {
     type Target = str;
 
     #[inline(always)]
@@ -85,7 +85,7 @@ mod tests {
         let text = " a bé  cdef ghijklmnopqrstuvwxyz0123456789abcdefghijkl m ñ ";
         let places = || (0..=text.len()).filter(|&at| text.is_char_boundary(at));
         for range in places().flat_map(|start| places().filter(move |&end| end >= start).map(move |end| start..end)) {
-            let (piece, plain) = (Piece::new(text, range.clone()), &text[range]);
+            let (piece, plain) = (PaddedStr::new(text, range.clone()), &text[range]);
             let (mut out, mut parts) = (String::from("é"), Vec::new());
             piece.push_onto(&mut out);
             piece.split_at_spaces(|part| parts.push(part.to_string()));
