@@ -2,11 +2,13 @@
 
 use std::io::Cursor;
 
+use crate::context::Context;
 use crate::error::Result;
-use crate::index::{Index, RecordReader};
-use crate::jsonl::{Object, ReadOptions, Records};
+use crate::index::{IndexFile, RecordCursor};
+use crate::input::{Outbox, RecordReader};
+use crate::jsonl::Object;
 use crate::recipe::{Analysis, Language, Recipe, Shape};
-use crate::record::{DocumentOptions, Documents, Method, NgramMaker};
+use crate::record::{NgramMaker, ReadOptions, ResolvedRecipe};
 use crate::search::Measure;
 use crate::sys::{Bytes, Slab};
 use crate::text::{Analyser, hash_text};
@@ -14,19 +16,22 @@ use crate::text::{Analyser, hash_text};
 /// Whatever is read as a document is written back as JSON.
 pub fn records(bytes: &[u8]) {
     let recipe = Recipe::Ngrams(Analysis { language: Language::NONE, ..Analysis::default() }, Shape::default());
-    let method = Method::new(recipe, "", None);
-    let options = ReadOptions { skip_bad: true, max_record: 1 << 12 };
+    let resolved = ResolvedRecipe::new(recipe, "", None);
+    let options = ReadOptions { skip_bad: true, max_record: 1 << 12, ..ReadOptions::default() };
     // A limit, since a few compressed bytes can stand for gigabytes.
     let Ok(input) = crate::jsonl::decoded(Cursor::new(bytes.to_vec())) else { return };
-    let records = Records::from_reader("input", Box::new(std::io::Read::take(input, 1 << 16)), options);
-    let _ = Documents::new(records, DocumentOptions::default()).process(
-        1,
-        || NgramMaker::new(&method),
-        |maker, document, out: &mut Vec<u8>| {
+    let (input, cx) = (Box::new(std::io::Read::take(input, 1 << 16)), Context::default().with_threads(1));
+    let _ = RecordReader::of_stream(input, options, &cx).expect("no files").for_each_document(
+        || NgramMaker::new(&resolved),
+        |maker, document, Outbox { batch: out, .. }: &mut Outbox<Vec<u8>>| {
             maker.hashes(document, &mut Vec::new())?;
             let (mut plain, mut spaced) = (String::new(), String::new());
             assert!(
-                document.text(&mut plain).split_whitespace().eq(document.spaced_text(&mut spaced).split_whitespace())
+                document
+                    .text_value()
+                    .text(&mut plain)
+                    .split_whitespace()
+                    .eq(document.text_value().spaced_text(&mut spaced).split_whitespace())
             );
             document.write_original(out);
             out.push(b'\n');
@@ -63,20 +68,20 @@ pub fn analyser(bytes: &[u8]) {
 
 /// An index that verifies can be read and searched; any other gives errors at worst.
 pub fn index(bytes: &[u8]) {
-    let verified = open(bytes).and_then(|index| index.verify());
+    let verified = open(bytes).and_then(|index| index.verify(&Context::default().with_threads(1)));
     let read = read_all(bytes);
     assert!(verified.is_err() || read.is_ok());
     let _ = search(bytes);
 }
 
-fn open(bytes: &[u8]) -> Result<Index> {
+fn open(bytes: &[u8]) -> Result<IndexFile> {
     let mut slab = Slab::zeroed(bytes.len())?;
     slab.copy_from_slice(bytes);
-    Index::open("index", Bytes::Memory(slab))
+    IndexFile::from_bytes("index", Bytes::Memory(slab))
 }
 
 fn read_all(bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
-    let (index, mut reader) = (open(bytes)?, RecordReader::default());
+    let (index, mut reader) = (open(bytes)?, RecordCursor::default());
     (0..index.documents()).filter(|_| index.has_records()).map(|doc| Ok(reader.get(&index, doc)?.to_vec())).collect()
 }
 
@@ -125,7 +130,10 @@ mod tests {
             } else {
                 bad[at] ^= 1 << random.u8(..8)
             }
-            assert!(open(&bad).and_then(|index| index.verify()).is_err(), "round {round}");
+            assert!(
+                open(&bad).and_then(|index| index.verify(&Context::default().with_threads(1))).is_err(),
+                "round {round}"
+            );
             assert!(read_all(&bad).ok().is_none_or(|read| read == originals), "round {round}");
             if let Ok(found) = search(&bad) {
                 assert_eq!(found, matches, "round {round}");

@@ -1,7 +1,7 @@
 //! retold finds copied text, exactly, and shows where it came from.
 //!
-//! Most of it is commands for the shell: see the README. This library is the small part that a
-//! program may want in process, and it reads and writes the same index files.
+//! Most people use it as commands for the shell: see the README. In a program, [`job`] runs what
+//! those commands do. [`IndexBuilder`] and [`Index`] work a document at a time, on the same index files.
 //!
 //! ```
 //! use retold::{Index, IndexBuilder, Measure};
@@ -29,23 +29,26 @@ mod cli;
 #[doc(hidden)]
 pub mod command;
 mod compare;
+mod context;
 mod error;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod index;
+mod input;
+pub mod job;
 mod jsonl;
 mod library;
 mod parallel;
-mod progress;
 mod recipe;
 mod record;
 mod report;
 mod search;
+mod sink;
 mod source;
 mod sys;
 mod text;
 
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use library::{Index, IndexBuilder, Match};
 pub use search::Measure;

@@ -1,48 +1,41 @@
-//! The public interface. Whatever is here is promised for good, so there is little.
+//! Building and querying an index a document at a time, on the caller's thread.
 
 use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::index::{self, BuildOptions, Builder, OnDuplicate};
-use crate::jsonl::Value;
-use crate::recipe::Wishes;
-use crate::record::{Document, FieldChoice, Method, NgramMaker, write_document};
+use crate::index::{IndexFile, IndexWriter, OnDuplicate, Originals};
+use crate::job::{AnalysisSettings, Context, Output};
+use crate::record::{NgramMaker, ResolvedRecipe, Row};
 use crate::search::{Boilerplate, Corpus, Finder, Hit, Measure, Scoring};
-use crate::sys::{AtomicFile, Budget, Bytes};
+use crate::sys::Bytes;
 
 /// Builds an index file, as `index-build` does.
 pub struct IndexBuilder {
-    builder: Builder,
+    writer: IndexWriter,
     maker: NgramMaker,
 }
 
 impl IndexBuilder {
     /// Starts an index of word n-grams. `language` is what `normalise -l` takes, such as `"en"`.
     pub fn new(language: &str, n: u8) -> Result<Self> {
-        if n == 0 {
-            return Err(Error::usage("n must be at least 1"));
-        }
-        let recipe = Wishes { language: Some(language.parse()?), n: Some(n), ..Wishes::default() }.settle(None, "")?;
-        let method = Method::new(recipe, "the index", None);
-        let options =
-            BuildOptions { keep_records: true, on_duplicate: OnDuplicate::Keep, budget: Budget::default(), threads: 1 };
-        Ok(Self { maker: NgramMaker::new(&method), builder: Builder::new(method, options)? })
+        let analysis =
+            AnalysisSettings { language: Some(language.parse()?), ngram_size: Some(n), ..Default::default() };
+        let (recipe, cx) = (analysis.resolve(None, "the index")?, Context::default().with_threads(1));
+        let maker = NgramMaker::new(&recipe);
+        Ok(Self { maker, writer: IndexWriter::new(recipe, Originals::InIndex, OnDuplicate::Keep, &cx)? })
     }
 
     /// Adds a document. Ids need not be unique.
     pub fn add(&mut self, id: &str, text: &str) -> Result<()> {
-        with_document(id, text, |document| self.builder.add_document(document, &mut self.maker))
+        self.writer.add_document(&Row::new(id, text).document()?, &mut self.maker)
     }
 
     /// Writes the index, replacing any file at `path` atomically.
     pub fn write(self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        let failed = |error| Error::io(path.display(), error);
-        let file = AtomicFile::create(path).map_err(failed)?;
-        self.builder.write(&mut |bytes| file.file().write_all(bytes).map_err(failed))?;
-        file.publish().map_err(failed)
+        let output = Output::file(path)?;
+        self.writer.write(&mut |bytes| output.write(bytes))?;
+        output.finish()
     }
 }
 
@@ -74,31 +67,25 @@ impl Index {
         let name = path.as_ref().display().to_string();
         let mapped = File::open(path).and_then(|file| Ok((Bytes::map(&file)?, file)));
         let (bytes, file) = mapped.map_err(|error| Error::io(&name, error))?;
-        Self::new(index::Index::open_with(&name, bytes, Some(file))?)
+        Self::new(IndexFile::new(&name, bytes, Some(file))?)
     }
 
-    pub(crate) fn new(index: index::Index) -> Result<Self> {
-        let method = Method::new(index.recipe(), index.name(), None);
-        Ok(Self { maker: NgramMaker::new(&method), corpus: Corpus::new([index])? })
+    pub(crate) fn new(index: IndexFile) -> Result<Self> {
+        let recipe = ResolvedRecipe::new(index.recipe(), index.name(), None);
+        Ok(Self { maker: NgramMaker::new(&recipe), corpus: Corpus::new(recipe, vec![(index, None)])? })
     }
 
     /// Every document that shares an n-gram with `text` and scores at least `threshold`, best first.
     ///
     /// Fails if the index is damaged, or was built from features or with `--stopwords`.
     pub fn query(&mut self, text: &str, measure: Measure, threshold: f64) -> Result<Vec<Match>> {
-        if !(0.0..=1.0).contains(&threshold) {
-            return Err(Error::usage("a threshold runs from 0 to 1"));
-        }
-        let finder = Finder::new(&self.corpus, Scoring { measure, threshold, min_shared: 1 }, Boilerplate::default())?;
+        let finder = Finder::new(&self.corpus, Scoring::new(measure, threshold, 1)?, Boilerplate::default())?;
         let mut searcher = finder.searcher();
-        let found = with_document("", text, |query| searcher.search(query, &mut self.maker))?;
+        let found = searcher.search(&Row::new("", text).document()?, &mut self.maker)?;
         found.hits.sort_unstable_by(Hit::best_first);
         let to_match = |hit: &Hit| {
-            let (index, doc) = self.corpus.locate(hit.doc);
-            let id = index.id(doc)?;
-            let id = Value::parse(id).map_or(id.into(), Value::to_text).into_owned();
             Ok(Match {
-                id,
+                id: self.corpus.side(hit.doc, None)?.id.to_text().into_owned(),
                 score: hit.score,
                 shared: hit.shared,
                 query_ngrams: hit.query_size,
@@ -107,10 +94,4 @@ impl Index {
         };
         found.hits.iter().map(to_match).collect()
     }
-}
-
-fn with_document<T>(id: &str, text: &str, then: impl FnOnce(&Document) -> Result<T>) -> Result<T> {
-    let mut line = Vec::new();
-    write_document(&mut line, id, None, text);
-    Document::reread(&line, 0, &FieldChoice::default(), then)
 }

@@ -1,103 +1,137 @@
-//! The one thread pool: jobs run in any order, and their results arrive in the order of the jobs.
+//! The one thread pool: tasks run in any order, and their results arrive in the order of the tasks.
 //!
-//! Every thread takes a job, does it, and hands on whatever results are due. A thread that only
+//! Every thread takes a task, does it, and hands on whatever results are due. A thread that only
 //! fed the others, or only collected, would have to wait for a core, and they for it.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Scope};
+use std::time::Duration;
 
 use crossbeam_channel::{bounded, select};
 
+use crate::context::Context;
 use crate::error::{Error, Result};
 
-/// How far work may run ahead of the sink: in jobs for each thread, and in outputs of one job.
-const JOBS_AHEAD: usize = 4;
+/// How far work may run ahead of the sink: in tasks for each thread, and in outputs of one task.
+const TASKS_AHEAD: usize = 4;
 const OUTPUTS_AHEAD: usize = 3;
 
-/// Hands a piece of a job's output on. It waits while earlier jobs are unfinished, so a job with
+/// Hands a piece of a task's output on. It waits while earlier tasks are unfinished, so a task with
 /// much to say holds little memory.
 pub(crate) type Emit<'a, U> = &'a mut (dyn FnMut(U) -> Result<()> + Send);
 
-/// Runs `work` on every job, each thread with a state of its own from `init`, and gives what they
-/// emit to `sink` in job order. The first error in that order ends the run.
-pub(crate) fn ordered<T, U: Send, S>(
-    threads: usize,
-    jobs: impl Iterator<Item = T> + Send,
-    init: impl Fn() -> S + Sync,
-    work: impl Fn(&mut S, T, Emit<U>) -> Result<()> + Sync,
-    sink: impl FnMut(U) -> Result<()> + Send,
-) -> Result<()> {
-    run(threads, (jobs, &|| ()), init, work, sink)
+/// Results that a worker gathers, to hand them on together.
+pub trait Batch: Default + Send {
+    /// Whether to hand the batch on before adding more.
+    fn is_full(&self) -> bool {
+        false
+    }
 }
 
-/// Like [`ordered`], for jobs that may wait for ever, as on a pipe. A thread of their own reads
-/// them, and is left behind after an error.
-pub(crate) fn ordered_from_stream<T: Send + 'static, U: Send, S>(
-    threads: usize,
-    mut jobs: impl Iterator<Item = T> + Send + 'static,
+impl<T: Send> Batch for Vec<T> {
+    fn is_full(&self) -> bool {
+        size_of_val(&self[..]) >= 1 << 20
+    }
+}
+
+impl<A: Batch, B: Batch> Batch for (A, B) {
+    fn is_full(&self) -> bool {
+        self.0.is_full() || self.1.is_full()
+    }
+}
+
+pub(crate) fn emit_if_full<B: Batch>(batch: &mut B, emit: Emit<B>) -> Result<()> {
+    if batch.is_full() { emit(std::mem::take(batch)) } else { Ok(()) }
+}
+
+/// Runs `work` on every task, each thread with a state of its own from `init`, and gives what they
+/// emit to `sink` in task order. The first error in that order ends the run, as does cancelling.
+pub(crate) fn ordered<T, U: Send, S>(
+    cx: &Context,
+    tasks: impl Iterator<Item = T> + Send,
     init: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, T, Emit<U>) -> Result<()> + Sync,
     sink: impl FnMut(U) -> Result<()> + Send,
 ) -> Result<()> {
-    if useful_threads(threads, &jobs) <= 1 {
-        return ordered(1, jobs, init, work, sink);
+    run(cx, tasks, &|| (), init, work, sink)
+}
+
+/// Like [`ordered`], for tasks that may wait for ever, as on a pipe. A thread of their own reads
+/// them, and is left behind after an error.
+pub(crate) fn ordered_from_stream<T: Send + 'static, U: Send, S>(
+    cx: &Context,
+    mut tasks: impl Iterator<Item = T> + Send + 'static,
+    init: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, T, Emit<U>) -> Result<()> + Sync,
+    sink: impl FnMut(U) -> Result<()> + Send,
+) -> Result<()> {
+    if useful_threads(cx, &tasks) <= 1 {
+        return ordered(cx, tasks, init, work, sink);
     }
-    let ((feed, queue), (stop, stopped)) = (bounded(threads), bounded(1));
-    let feeder = move || jobs.try_for_each(|job| feed.send(job).ok());
+    let ((feed, queue), (stop, stopped)) = (bounded(cx.threads), bounded(1));
+    let feeder = move || tasks.try_for_each(|task| feed.send(task).ok());
     let feeder = thread::Builder::new().spawn(feeder).map_err(cannot_start)?;
     let fed = std::iter::from_fn(|| {
-        select! {
-            recv(queue) -> job => job.ok(),
-            recv(stopped) -> _ => None,
+        while cx.check_cancelled().is_ok() {
+            select! {
+                recv(queue) -> task => return task.ok(),
+                recv(stopped) -> _ => return None,
+                default(Duration::from_millis(100)) => {}
+            }
         }
+        None
     });
-    run(threads, (fed, &|| _ = stop.try_send(())), init, work, sink)?;
+    run(cx, fed, &|| _ = stop.try_send(()), init, work, sink)?;
+    cx.check_cancelled()?;
     feeder.join().map(drop).map_err(|_| interrupted())
 }
 
-/// Cuts `all` into jobs of `step` items.
+/// Cuts `all` into tasks of `step` items.
 pub(crate) fn ranges(all: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> + Send {
     let (end, step) = (all.end, step.max(1));
     all.step_by(step).map(move |start| start..end.min(start + step))
 }
 
-fn cannot_start(error: std::io::Error) -> Error {
+pub(crate) fn cannot_start(error: std::io::Error) -> Error {
     Error::io("cannot start a thread (try a smaller -j)", error)
 }
 
-fn useful_threads(threads: usize, jobs: &impl Iterator) -> usize {
-    threads.min(jobs.size_hint().1.unwrap_or(usize::MAX))
+fn useful_threads(cx: &Context, tasks: &impl Iterator) -> usize {
+    cx.threads.min(tasks.size_hint().1.unwrap_or(usize::MAX))
 }
 
 fn run<T, U: Send, S>(
-    threads: usize,
-    (mut jobs, interrupt_jobs): (impl Iterator<Item = T> + Send, &(dyn Fn() + Sync)),
+    cx: &Context,
+    mut tasks: impl Iterator<Item = T> + Send,
+    interrupt_tasks: &(dyn Fn() + Sync),
     init: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, T, Emit<U>) -> Result<()> + Sync,
     mut sink: impl FnMut(U) -> Result<()> + Send,
 ) -> Result<()> {
-    let threads = useful_threads(threads, &jobs);
+    let work = |state: &mut S, task, emit: Emit<U>| cx.check_cancelled().and_then(|()| work(state, task, emit));
+    let mut sink = |output| cx.check_cancelled().and_then(|()| sink(output));
+    let threads = useful_threads(cx, &tasks);
     if threads <= 1 {
         let mut state = init();
-        return jobs.try_for_each(|job| work(&mut state, job, &mut sink));
+        return tasks.try_for_each(|task| work(&mut state, task, &mut sink));
     }
-    let queue = Queue { jobs: VecDeque::new(), first: 0, sink: Some(&mut sink), failure: None };
-    let line = Line { queue: Mutex::new(queue), moved: Condvar::new(), interrupt_jobs };
-    let pool = Pool { threads, jobs: Mutex::new(jobs.fuse()), line };
+    let queue = Pending { tasks: VecDeque::new(), first: 0, sink: Some(&mut sink), failure: None };
+    let buffer = ReorderBuffer { queue: Mutex::new(queue), moved: Condvar::new(), interrupt_tasks };
+    let pool = Pool { threads, tasks: Mutex::new(tasks.fuse()), buffer };
     thread::scope(|scope| pool.serve(scope, threads - 1, &init, &work));
-    lock(&pool.line.queue).failure.take().map_or(Ok(()), Err)
+    lock(&pool.buffer.queue).failure.take().map_or(Ok(()), Err)
 }
 
 struct Pool<'a, I, U> {
     threads: usize,
-    jobs: Mutex<I>,
-    line: Line<'a, U>,
+    tasks: Mutex<I>,
+    buffer: ReorderBuffer<'a, U>,
 }
 
 impl<T, I: Iterator<Item = T> + Send, U: Send> Pool<'_, I, U> {
-    /// One thread's life. With its first job it starts the next, so a short run starts few.
+    /// A worker's loop. With its first task it starts the next worker, so a short run starts few.
     fn serve<'scope, S>(
         &'scope self,
         scope: &'scope Scope<'scope, '_>,
@@ -105,75 +139,79 @@ impl<T, I: Iterator<Item = T> + Send, U: Send> Pool<'_, I, U> {
         init: &'scope (impl Fn() -> S + Sync),
         work: &'scope (impl Fn(&mut S, T, Emit<U>) -> Result<()> + Sync),
     ) {
-        let _guard = FailOnPanic(&self.line);
-        let Some(first) = self.take_job() else { return };
+        let _guard = FailOnPanic(&self.buffer);
+        let Some(first) = self.take_task() else { return };
         let helper = move || self.serve(scope, helpers - 1, init, work);
         if helpers > 0
             && let Err(error) = thread::Builder::new().spawn_scoped(scope, helper)
         {
-            return self.line.fail(cannot_start(error));
+            return self.buffer.fail(cannot_start(error));
         }
         let mut state = init();
-        for (number, job) in [first].into_iter().chain(std::iter::from_fn(|| self.take_job())) {
-            let end = work(&mut state, job, &mut |output| self.line.emit(number, output));
-            drop(self.line.report(number, |job| job.end = Some(end)));
+        for (number, task) in [first].into_iter().chain(std::iter::from_fn(|| self.take_task())) {
+            let end = work(&mut state, task, &mut |output| self.buffer.emit(number, output));
+            drop(self.buffer.report(number, |task| task.end = Some(end)));
         }
     }
 
-    fn take_job(&self) -> Option<(usize, T)> {
-        // Held to the end, so that jobs join the line in their order.
-        let mut jobs = self.jobs.lock().ok()?;
-        drop(self.line.wait_for(lock(&self.line.queue), |queue| queue.jobs.len() < self.threads * JOBS_AHEAD).ok()?);
-        let job = jobs.next()?;
-        let mut queue = lock(&self.line.queue);
-        queue.jobs.push_back(Results { outputs: VecDeque::new(), end: None });
-        Some((queue.first + queue.jobs.len() - 1, job))
+    fn take_task(&self) -> Option<(usize, T)> {
+        // Guard to the end, so that tasks enter the buffer in their order.
+        let mut tasks = self.tasks.lock().ok()?;
+        drop(
+            self.buffer
+                .wait_for(lock(&self.buffer.queue), |queue| queue.tasks.len() < self.threads * TASKS_AHEAD)
+                .ok()?,
+        );
+        let task = tasks.next()?;
+        let mut queue = lock(&self.buffer.queue);
+        queue.tasks.push_back(TaskResults { outputs: VecDeque::new(), end: None });
+        Some((queue.first + queue.tasks.len() - 1, task))
     }
 }
 
 /// Where results wait for their turn.
-struct Line<'a, U> {
-    queue: Mutex<Queue<'a, U>>,
+struct ReorderBuffer<'a, U> {
+    queue: Mutex<Pending<'a, U>>,
     moved: Condvar,
-    interrupt_jobs: &'a (dyn Fn() + Sync),
+    interrupt_tasks: &'a (dyn Fn() + Sync),
 }
 
-struct Queue<'a, U> {
-    /// The jobs under way, from number `first` on.
-    jobs: VecDeque<Results<U>>,
+struct Pending<'a, U> {
+    /// The tasks under way, from number `first` on.
+    tasks: VecDeque<TaskResults<U>>,
     first: usize,
     /// Absent while some thread is using it, and after a failure.
     sink: Option<&'a mut (dyn FnMut(U) -> Result<()> + Send)>,
     failure: Option<Error>,
 }
 
-struct Results<U> {
+struct TaskResults<U> {
     outputs: VecDeque<U>,
     end: Option<Result<()>>,
 }
 
-type Held<'g, 'a, U> = MutexGuard<'g, Queue<'a, U>>;
+type Guard<'g, 'a, U> = MutexGuard<'g, Pending<'a, U>>;
 
-impl<'a, U> Line<'a, U> {
+impl<'a, U> ReorderBuffer<'a, U> {
     fn emit(&self, number: usize, output: U) -> Result<()> {
-        let queue = self.report(number, |job| job.outputs.push_back(output))?;
-        self.wait_for(queue, |queue| queue.jobs[number - queue.first].outputs.len() < OUTPUTS_AHEAD).map(drop)
+        let queue = self.report(number, |task| task.outputs.push_back(output))?;
+        self.wait_for(queue, |queue| queue.tasks[number - queue.first].outputs.len() < OUTPUTS_AHEAD).map(drop)
     }
 
-    /// Notes news of a job, and gives the sink all that is due, unless another thread is doing so.
-    fn report(&self, number: usize, news: impl FnOnce(&mut Results<U>)) -> Result<Held<'_, 'a, U>> {
+    /// Updates a task's results, and gives the sink all that is due, unless another thread is doing so.
+    fn report(&self, number: usize, update: impl FnOnce(&mut TaskResults<U>)) -> Result<Guard<'_, 'a, U>> {
         let mut queue = self.wait_for(lock(&self.queue), |_| true)?;
         let place = number - queue.first;
-        news(&mut queue.jobs[place]);
+        update(&mut queue.tasks[place]);
         let Some(sink) = queue.sink.take() else { return Ok(queue) };
-        while let Some(job) = queue.jobs.front_mut() {
-            let outcome = if let Some(output) = job.outputs.pop_front() {
+        while let Some(task) = queue.tasks.front_mut() {
+            let outcome = if let Some(output) = task.outputs.pop_front() {
                 drop(queue);
                 let outcome = sink(output);
                 queue = lock(&self.queue);
                 outcome
-            } else if let Some(end) = job.end.take() {
-                queue.jobs.pop_front();
+            } else if let Some(end) = task.end.take() {
+                queue.tasks.pop_front();
                 queue.first += 1;
                 end
             } else {
@@ -191,7 +229,7 @@ impl<'a, U> Line<'a, U> {
     }
 
     /// Fails as soon as the run does.
-    fn wait_for<'g>(&self, queue: Held<'g, 'a, U>, ready: impl Fn(&Queue<U>) -> bool) -> Result<Held<'g, 'a, U>> {
+    fn wait_for<'g>(&self, queue: Guard<'g, 'a, U>, ready: impl Fn(&Pending<U>) -> bool) -> Result<Guard<'g, 'a, U>> {
         let woken = self.moved.wait_while(queue, |queue| queue.failure.is_none() && !ready(queue));
         woken.ok().filter(|queue| queue.failure.is_none()).ok_or_else(interrupted)
     }
@@ -199,12 +237,12 @@ impl<'a, U> Line<'a, U> {
     fn fail(&self, error: Error) {
         lock(&self.queue).failure.get_or_insert(error);
         self.moved.notify_all();
-        (self.interrupt_jobs)();
+        (self.interrupt_tasks)();
     }
 }
 
 /// Keeps the other threads from waiting for one that has panicked.
-struct FailOnPanic<'l, 'a, U>(&'l Line<'a, U>);
+struct FailOnPanic<'l, 'a, U>(&'l ReorderBuffer<'a, U>);
 
 impl<U> Drop for FailOnPanic<'_, '_, U> {
     fn drop(&mut self) {
@@ -226,23 +264,27 @@ fn interrupted() -> Error {
 mod tests {
     use super::*;
 
+    fn with(threads: usize) -> Context {
+        Context::default().with_threads(threads)
+    }
+
     #[test]
-    fn output_keeps_job_order_up_to_the_first_error() {
+    fn output_keeps_task_order_up_to_the_first_error() {
         for (threads, streamed) in [(1, false), (2, false), (7, false), (1, true), (3, true)] {
             let mut seen = Vec::new();
-            let work = |_: &mut (), job: usize, emit: Emit<usize>| {
-                (0..job % 9).try_for_each(|_| emit(job))?;
-                if job >= 400 { Err(Error::new(job.to_string())) } else { Ok(()) }
+            let work = |_: &mut (), task: usize, emit: Emit<usize>| {
+                (0..task % 9).try_for_each(|_| emit(task))?;
+                if task >= 400 { Err(Error::new(task.to_string())) } else { Ok(()) }
             };
             let sink = |output| {
                 seen.push(output);
                 Ok(())
             };
             let outcome = match streamed {
-                true => ordered_from_stream(threads, 0.., || (), work, sink),
-                false => ordered(threads, 0.., || (), work, sink),
+                true => ordered_from_stream(&with(threads), 0.., || (), work, sink),
+                false => ordered(&with(threads), 0.., || (), work, sink),
             };
-            let expected: Vec<_> = (0..=400).flat_map(|job| vec![job; job % 9]).collect();
+            let expected: Vec<_> = (0..=400).flat_map(|task| vec![task; task % 9]).collect();
             assert_eq!((seen, outcome.unwrap_err().to_string()), (expected, "400".to_owned()));
         }
     }
@@ -255,21 +297,21 @@ mod tests {
             calls += 1;
             Err(Error::new("full"))
         };
-        let outcome = ordered_from_stream(4, (0..2).chain(silent), || (), |(), job, emit| emit(job), sink);
+        let outcome = ordered_from_stream(&with(4), (0..2).chain(silent), || (), |(), task, emit| emit(task), sink);
         assert_eq!((outcome.unwrap_err().to_string(), calls), ("full".to_owned(), 1));
     }
 
     #[test]
     fn a_panic_anywhere_reaches_the_caller() {
-        for place in ["jobs", "work", "sink"] {
-            let pass = |here: &str, job: usize| if (here, job) == (place, 50) { panic!("on purpose") } else { job };
-            let sink = |job| {
-                pass("sink", job);
+        for place in ["tasks", "work", "sink"] {
+            let pass = |here: &str, task: usize| if (here, task) == (place, 50) { panic!("on purpose") } else { task };
+            let sink = |task| {
+                pass("sink", task);
                 Ok(())
             };
-            let jobs = (0..).map(|job| pass("jobs", job));
-            let run = || ordered(3, jobs, || (), |(), job, emit| emit(pass("work", job)), sink);
-            assert!(std::panic::catch_unwind(run).is_err(), "{place}");
+            let tasks = (0..).map(|task| pass("tasks", task));
+            let run = || ordered(&with(3), tasks, || (), |(), task, emit| emit(pass("work", task)), sink);
+            assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).is_err(), "{place}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Any change to tokens, stop lists or hashing needs a new version, with the old one kept working.
 const VERSION: &str = "v1";
@@ -30,18 +30,18 @@ const LANGUAGES: [(&str, &str); 19] = [
     ("none", "none"),
 ];
 
-/// One of [`LANGUAGES`], by its code.
+/// A language for stems and stop words. Parse it from what `-l` takes, such as `"en"` or `"none"`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Language(&'static str);
+pub struct Language(&'static str);
 
 impl Language {
-    pub const NONE: Self = Self("none");
+    pub(crate) const NONE: Self = Self("none");
 
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         LANGUAGES.iter().map(|(code, _)| Self(code))
     }
 
-    pub fn code(self) -> &'static str {
+    pub(crate) fn code(self) -> &'static str {
         self.0
     }
 }
@@ -140,6 +140,7 @@ impl Recipe {
             "recipes differ: \"{self}\" for {ours}, but \"{found}\" for {theirs}; \
              analyse both with the same flags, or give raw documents and no analysis flags"
         ))
+        .with_kind(ErrorKind::RecipeMismatch)
     }
 }
 
@@ -185,44 +186,6 @@ impl FromStr for Recipe {
         };
         let recipe = parse().filter(|recipe| recipe.to_string() == text);
         recipe.ok_or_else(|| Error::new(format!("unknown recipe {text:?}: it may come from a newer retold")))
-    }
-}
-
-/// The parts of a recipe that a user asked for by name.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Wishes {
-    pub language: Option<Language>,
-    pub no_stem: bool,
-    pub stop_words: Option<StopWords>,
-    pub dehyphenate: bool,
-    pub n: Option<u8>,
-    pub chars: bool,
-}
-
-impl Wishes {
-    /// `base` with these wishes laid over it.
-    pub fn analysis(self, base: Analysis) -> Analysis {
-        let analysis = Analysis {
-            language: self.language.unwrap_or(base.language),
-            no_stem: self.no_stem || base.no_stem,
-            stop_words: self.stop_words.unwrap_or(base.stop_words),
-            dehyphenate: self.dehyphenate || base.dehyphenate,
-        };
-        analysis.canonical()
-    }
-
-    /// The recipe of a run. What `source` has `settled` stands, and the wishes must agree with it.
-    pub fn settle(self, settled: Option<Recipe>, source: &str) -> Result<Recipe> {
-        let analysis = self.analysis(settled.and_then(Recipe::analysis).unwrap_or_default());
-        let shape = settled.and_then(Recipe::shape).unwrap_or_default();
-        let wished = Recipe::Ngrams(analysis, Shape { n: self.n.unwrap_or(shape.n), chars: self.chars || shape.chars });
-        match settled {
-            None => Ok(wished),
-            Some(Recipe::Tokens(theirs)) if theirs == analysis => Ok(wished),
-            Some(Recipe::Features) if wished == Recipe::Ngrams(Analysis::default(), shape) => Ok(Recipe::Features),
-            Some(settled) if settled == wished => Ok(wished),
-            Some(settled) => Err(settled.mismatch(source, wished, "the flags")),
-        }
     }
 }
 

@@ -9,13 +9,13 @@ use crate::error::Result;
 use crate::recipe::Analysis;
 use crate::text::{Analyser, StemLogs, chain_in_place};
 
-pub(super) struct Boilerplate {
+pub(super) struct IgnoredNgrams {
     analyser: Analyser,
     n: usize,
     ngrams: FxHashSet<u64>,
 }
 
-impl Boilerplate {
+impl IgnoredNgrams {
     pub fn new(texts: &[String], analysis: Analysis, n: u8, logs: &StemLogs) -> Result<Self> {
         let (mut analyser, n) = (Analyser::new(analysis, None, logs)?, usize::from(n));
         let mut hashes = Vec::new();

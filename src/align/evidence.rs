@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::seeds::{Kind, Seed};
+use super::seeds::{Seed, SeedKind};
 use super::tuning::{CLOSE, SEED_BONUS, SENTENCE_BONUS, TAKEN_ODDS, UNSEEN_WORDS, VERBATIM_BONUS};
 use super::words::Words;
 use super::{Ranges, SIDES};
@@ -35,7 +35,7 @@ impl Support {
 
 /// One side of a passage, summed up.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Measure {
+pub(super) struct Evidence {
     pub evidence: f32,
     /// The share of content words that the other side has.
     pub found: f32,
@@ -43,7 +43,7 @@ pub(super) struct Measure {
     pub verbatim: f32,
 }
 
-impl Measure {
+impl Evidence {
     pub fn is_close(&self) -> bool {
         self.verbatim >= CLOSE
     }
@@ -103,7 +103,7 @@ impl<'a> Scales<'a> {
         }
     }
 
-    pub fn measure(&mut self, ranges: &Ranges, seeds: &[Seed], side: usize, word_cost: f32) -> Measure {
+    pub fn measure(&mut self, ranges: &Ranges, seeds: &[Seed], side: usize, word_cost: f32) -> Evidence {
         let words = &self.words[side];
         let (mut evidence, mut content, mut found, mut verbatim) = (0.0, 0_u32, 0_u32, 0_u32);
         for (at, (weight, support)) in ranges[side].clone().zip(self.weigh(ranges, seeds, side, word_cost)) {
@@ -116,7 +116,7 @@ impl<'a> Scales<'a> {
         }
         self.empty_bag(ranges, side);
         let share = |part: u32, whole: usize| part as f32 / whole.max(1) as f32;
-        Measure { evidence, found: share(found, content as usize), verbatim: share(verbatim, ranges[side].len()) }
+        Evidence { evidence, found: share(found, content as usize), verbatim: share(verbatim, ranges[side].len()) }
     }
 
     /// The evidence and the support of each word on one side.
@@ -130,7 +130,8 @@ impl<'a> Scales<'a> {
         let mut weighed = vec![(0.0, Support::Nothing); ranges[side].len()];
         for seed in seeds.iter().filter(|seed| lies_in(seed, ranges)) {
             let (_, support) = &mut weighed[seed.at(side) - ranges[side].start];
-            *support = (*support).max(if seed.kind == Kind::Verbatim { Support::Verbatim } else { Support::Seeded });
+            *support =
+                (*support).max(if seed.kind == SeedKind::Verbatim { Support::Verbatim } else { Support::Seeded });
         }
         let odds = TAKEN_ODDS * (self.content_words + UNSEEN_WORDS) / their_content.max(1) as f32;
         for (at, (weight, support)) in ranges[side].clone().zip(&mut weighed) {

@@ -2,18 +2,6 @@
 
 use std::ops::Range;
 
-/// The same places as `ranges`, ordered, with those that touch made one.
-pub(crate) fn merged(ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
-    let mut ranges: Vec<_> = ranges.collect();
-    ranges.sort_unstable_by_key(|range| range.start);
-    ranges.dedup_by(|next, last| {
-        let touches = next.start <= last.end;
-        last.end = if touches { last.end.max(next.end) } else { last.end };
-        touches
-    });
-    ranges
-}
-
 /// Converts between a text's byte offsets and offsets in another unit, in any order.
 pub(crate) struct Offsets<'a> {
     bytes: &'a [u8],

@@ -14,7 +14,7 @@ const MAX_PLACES: usize = 16;
 const MAX_PAIRINGS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(super) enum SeedKind {
     /// Part of a verbatim run.
     Verbatim,
     /// It has the same neighbour in both texts, in either order.
@@ -24,7 +24,7 @@ pub(super) enum Kind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Seed {
     pub at: [u32; 2],
-    pub kind: Kind,
+    pub kind: SeedKind,
 }
 
 impl Seed {
@@ -34,7 +34,7 @@ impl Seed {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Run {
+struct SeedRun {
     length: Reverse<usize>,
     start: [usize; 2],
 }
@@ -52,13 +52,13 @@ pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], shortest_run: usize)
 
     let mut seeds = Vec::new();
     let mut explained = words.each_ref().map(|words| vec![false; words.len()]);
-    for Run { length: Reverse(length), start } in runs {
+    for SeedRun { length: Reverse(length), start } in runs {
         if length >= LONG_RUN {
             SIDES.into_iter().for_each(|side| explained[side][start[side]..][..length].fill(true));
         } else if SIDES.into_iter().any(|side| explained[side][start[side] + length / 2]) {
             continue;
         }
-        seeds.extend((0..length).map(|step| Seed { at: start.map(|at| (at + step) as u32), kind: Kind::Verbatim }));
+        seeds.extend((0..length).map(|step| Seed { at: start.map(|at| (at + step) as u32), kind: SeedKind::Verbatim }));
     }
 
     let neighbours = SIDES.map(|side| {
@@ -86,7 +86,7 @@ fn shared_grams(terms: &[u32], length: usize, is_shared: impl Fn(u32) -> bool) -
 }
 
 /// Covers one side, left to right, with the longest runs that the other has.
-fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortest: usize, runs: &mut Vec<Run>) {
+fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortest: usize, runs: &mut Vec<SeedRun>) {
     let (ours, theirs) = (words[side].terms, words[1 - side].terms);
     let mut places = grams[1 - side].clone();
     places.sort_unstable();
@@ -103,7 +103,7 @@ fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortes
         let best = lengths.min_by_key(|(length, _)| Reverse(*length));
         let Some((length, place)) = best.filter(|(length, _)| *length >= shortest) else { continue };
         let back = common_prefix(ours[..start].iter().rev().take(LONG_RUN), theirs[..place].iter().rev());
-        let mut run = Run { length: Reverse(back + length), start: [place - back; 2] };
+        let mut run = SeedRun { length: Reverse(back + length), start: [place - back; 2] };
         run.start[side] = start - back;
         runs.push(run);
         (resume, their_resume) = (start + length + 1 - shortest, place + length + 1 - shortest);
@@ -151,7 +151,7 @@ fn pair_up(neighbours: [Vec<Neighbours>; 2], seeds: &mut Vec<Seed>) {
         let Some(theirs) = in_match.next_if(|theirs| theirs[0].terms == ours[0].terms) else { continue };
         if ours.len() * theirs.len() <= MAX_PAIRINGS {
             for (a, b) in ours.iter().flat_map(|a| theirs.iter().map(move |b| (a.places, b.places))) {
-                seeds.extend([0, 1].map(|word| Seed { at: [a[word], b[word]], kind: Kind::Loose }));
+                seeds.extend([0, 1].map(|word| Seed { at: [a[word], b[word]], kind: SeedKind::Loose }));
             }
         }
     }

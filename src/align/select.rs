@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cluster::{clusters, extent};
-use super::evidence::{Measure, Scales, lies_in};
+use super::evidence::{Evidence, Scales, lies_in};
 use super::seeds::{self, Seed};
 use super::tuning::{GAP, Limits, MARGIN, MIN_FOUND, WORD_COST, summary};
 use super::words::Words;
@@ -20,13 +20,13 @@ const PROMISING: f32 = 1.0 / 3.0;
 /// With this share of a side inside a stronger passage, that side is taken.
 const TAKEN: f32 = 0.4;
 
-struct Candidate {
+struct CandidatePassage {
     ranges: Ranges,
     seeds: Vec<Seed>,
-    measures: [Measure; 2],
+    measures: [Evidence; 2],
 }
 
-impl Candidate {
+impl CandidatePassage {
     fn new(ranges: Ranges, seeds: Vec<Seed>, scales: &mut Scales, word_cost: f32) -> Self {
         Self { measures: SIDES.map(|side| scales.measure(&ranges, &seeds, side, word_cost)), ranges, seeds }
     }
@@ -36,7 +36,7 @@ impl Candidate {
     }
 
     fn is_close(&self) -> bool {
-        self.measures.iter().all(Measure::is_close)
+        self.measures.iter().all(Evidence::is_close)
     }
 
     fn is_convincing(&self, min_evidence: f32) -> bool {
@@ -52,7 +52,7 @@ pub(super) fn passages(words: &[Words; 2], limits: &Limits) -> Vec<Ranges> {
     propose(&seeds, MAX_ROUNDS, limits, &mut scales, &mut candidates);
 
     let joined = without_rivals(candidates, words).into_iter();
-    let finished = joined.map(|Candidate { ranges, seeds, .. }| trimmed(ranges, seeds, limits, &mut scales));
+    let finished = joined.map(|CandidatePassage { ranges, seeds, .. }| trimmed(ranges, seeds, limits, &mut scales));
     let mut passages: Vec<_> = finished.filter(|passage| passage.is_convincing(limits.min_evidence)).collect();
     passages.sort_by_key(|passage| passage.ranges[QUERY].start);
     let wide = clusters(&seeds, [GAP, summary::GAP], LEAST_SUMMARY_SEEDS);
@@ -60,7 +60,13 @@ pub(super) fn passages(words: &[Words; 2], limits: &Limits) -> Vec<Ranges> {
     with_summaries(passages, summaries, words[QUERY].len())
 }
 
-fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, candidates: &mut Vec<Candidate>) {
+fn propose(
+    seeds: &[Seed],
+    rounds: usize,
+    limits: &Limits,
+    scales: &mut Scales,
+    candidates: &mut Vec<CandidatePassage>,
+) {
     for seeds in clusters(seeds, [GAP; 2], LEAST_SEEDS.min(limits.run)) {
         let mut ranges = extents(&seeds);
         // Each side's edges depend on the other's, so a second round follows if any moved.
@@ -85,9 +91,9 @@ fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, 
 
 /// Takes candidates from the strongest down. One that continues a stronger one is joined to it.
 /// One that lies on a stronger one is dropped, unless it is a second, close copy of the same text.
-fn without_rivals(mut candidates: Vec<Candidate>, words: &[Words; 2]) -> Vec<Candidate> {
+fn without_rivals(mut candidates: Vec<CandidatePassage>, words: &[Words; 2]) -> Vec<CandidatePassage> {
     candidates.sort_by(|a, b| b.evidence().total_cmp(&a.evidence()));
-    let mut kept: Vec<Candidate> = Vec::new();
+    let mut kept: Vec<CandidatePassage> = Vec::new();
     let mut owners = words.each_ref().map(|words| vec![None::<u32>; words.len()]);
     for mut candidate in candidates {
         let taken = SIDES.map(|side| {
@@ -98,7 +104,7 @@ fn without_rivals(mut candidates: Vec<Candidate>, words: &[Words; 2]) -> Vec<Can
             continue;
         }
         let reach = GAP as usize + MARGIN / 2;
-        let continues = |other: &Candidate| {
+        let continues = |other: &CandidatePassage| {
             !(candidate.is_close() && other.is_close())
                 && SIDES.into_iter().all(|side| distance(&candidate.ranges[side], &other.ranges[side]) < reach)
         };
@@ -120,17 +126,17 @@ fn without_rivals(mut candidates: Vec<Candidate>, words: &[Words; 2]) -> Vec<Can
 }
 
 /// Measures a candidate, and trims it if it is a close copy on either side.
-fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, scales: &mut Scales) -> Candidate {
-    let candidate = Candidate::new(ranges, seeds, scales, WORD_COST);
-    if !candidate.measures.iter().any(Measure::is_close) {
+fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, scales: &mut Scales) -> CandidatePassage {
+    let candidate = CandidatePassage::new(ranges, seeds, scales, WORD_COST);
+    if !candidate.measures.iter().any(Evidence::is_close) {
         return candidate;
     }
-    let Candidate { mut ranges, seeds, .. } = candidate;
+    let CandidatePassage { mut ranges, seeds, .. } = candidate;
     SIDES.into_iter().for_each(|side| scales.trim(&mut ranges, &seeds, side, limits.run));
-    Candidate::new(ranges, seeds, scales, WORD_COST)
+    CandidatePassage::new(ranges, seeds, scales, WORD_COST)
 }
 
-fn as_summary(mut seeds: Vec<Seed>, scales: &mut Scales) -> Option<Candidate> {
+fn as_summary(mut seeds: Vec<Seed>, scales: &mut Scales) -> Option<CandidatePassage> {
     let mut ranges = extents(&seeds);
     if ranges[MATCH].len() < ranges[QUERY].len() * summary::MIN_RATIO / 2 {
         return None;
@@ -141,7 +147,7 @@ fn as_summary(mut seeds: Vec<Seed>, scales: &mut Scales) -> Option<Candidate> {
     scales.fit(&mut ranges, &seeds, QUERY, MARGIN, summary::WORD_COST);
     // Most of a source is missing from its summary, so missing words cost nothing there.
     scales.fit(&mut ranges, &seeds, MATCH, summary::GAP as usize, 0.0);
-    let candidate = Candidate::new(ranges, seeds, scales, summary::WORD_COST);
+    let candidate = CandidatePassage::new(ranges, seeds, scales, summary::WORD_COST);
     let (measure, [short, long]) = (candidate.measures[QUERY], candidate.ranges.each_ref().map(Range::len));
     let condensed = short >= summary::MIN_WORDS && long >= short * summary::MIN_RATIO && !measure.is_close();
     let convincing = measure.found >= summary::MIN_FOUND && measure.evidence >= summary::MIN_EVIDENCE * short as f32;
@@ -149,7 +155,11 @@ fn as_summary(mut seeds: Vec<Seed>, scales: &mut Scales) -> Option<Candidate> {
 }
 
 /// Lets each summary replace the passages inside it, unless they tell the story better.
-fn with_summaries(passages: Vec<Candidate>, mut summaries: Vec<Candidate>, query_words: usize) -> Vec<Ranges> {
+fn with_summaries(
+    passages: Vec<CandidatePassage>,
+    mut summaries: Vec<CandidatePassage>,
+    query_words: usize,
+) -> Vec<Ranges> {
     #[derive(Clone, Copy, PartialEq)]
     enum Use {
         Free,
@@ -162,7 +172,7 @@ fn with_summaries(passages: Vec<Candidate>, mut summaries: Vec<Candidate>, query
     }
     summaries.sort_by(|a, b| b.measures[QUERY].evidence.total_cmp(&a.measures[QUERY].evidence));
     let mut result = Vec::new();
-    for Candidate { ranges, .. } in summaries {
+    for CandidatePassage { ranges, .. } in summaries {
         let here = &mut uses[ranges[QUERY].clone()];
         let (mut replaced, mut longest, mut close) = (0, 0, 0);
         for stretch in here.chunk_by(PartialEq::eq) {

@@ -24,21 +24,25 @@ fn prose(random: &mut Rng, first: char, count: usize) -> String {
     words.fold(start, |text, word| text + SEPARATORS[random.usize(..SEPARATORS.len())] + &word)
 }
 
-fn align_with(options: &Options, query: &str, matched: &str) -> Vec<Passage> {
-    Aligner::new(options).align([query, matched], None).unwrap()
+fn align_with(options: &AlignOptions, query: &str, matched: &str) -> Vec<Passage> {
+    Aligner::new(options).align([query, matched], None).unwrap().passages
+}
+
+fn coverage(passages: &[Passage], texts: [&str; 2]) -> [f64; 2] {
+    Alignment::new(passages.to_vec(), texts).coverage
 }
 
 fn slice(text: &str, range: Range<usize>) -> String {
     text.chars().skip(range.start).take(range.len()).collect()
 }
 
-fn shared_with(options: &Options, query: &str, matched: &str) -> Vec<[String; 2]> {
+fn shared_with(options: &AlignOptions, query: &str, matched: &str) -> Vec<[String; 2]> {
     let texts = |passage: &Passage| SIDES.map(|side| slice([query, matched][side], passage.ranges()[side].clone()));
     align_with(options, query, matched).iter().map(texts).collect()
 }
 
 fn shared(query: &str, matched: &str) -> Vec<[String; 2]> {
-    shared_with(&Options::default(), query, matched)
+    shared_with(&AlignOptions::default(), query, matched)
 }
 
 fn twice(text: &str) -> [String; 2] {
@@ -47,7 +51,7 @@ fn twice(text: &str) -> [String; 2] {
 
 #[test]
 fn offsets_slice_out_exactly_what_was_copied() {
-    let (mut random, options) = (Rng::with_seed(1), Options::default());
+    let (mut random, options) = (Rng::with_seed(1), AlignOptions::default());
     let mut aligner = Aligner::new(&options);
     for _ in 0..150 {
         let [copied, a, b, c, d] = [('c', 20), ('k', 1), ('l', 1), ('m', 1), ('n', 1)].map(|(first, least)| {
@@ -55,7 +59,9 @@ fn offsets_slice_out_exactly_what_was_copied() {
             prose(&mut random, first, count)
         });
         let (query, matched) = (format!("{a} {copied} {b}"), format!("{c}\r\n{copied}\r\n{d}"));
-        let [passage] = &aligner.align([&query, &matched], None).unwrap()[..] else { panic!("{query:?} {matched:?}") };
+        let [passage] = &aligner.align([&query, &matched], None).unwrap().passages[..] else {
+            panic!("{query:?} {matched:?}")
+        };
         let [ours, theirs] = passage.ranges();
         assert_eq!([slice(&query, ours), slice(&matched, theirs)], twice(&copied));
         assert_eq!(passage.score, Some(1.0));
@@ -70,10 +76,11 @@ fn any_text_gives_passages_inside_it_and_a_remembered_query_changes_nothing() {
         let mut text =
             |most| (0..random.usize(..most)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
         let (query, ignored) = (text(200), if round % 3 == 0 { vec![text(20)] } else { Vec::new() });
-        let options = Options { min_chars: [None, Some(0), Some(30)][round / 3 % 3], ignored, ..Options::default() };
+        let options =
+            AlignOptions { min_chars: [None, Some(0), Some(30)][round / 3 % 3], ignored, ..AlignOptions::default() };
         let mut aligner = Aligner::new(&options);
         for matched in [text(200), text(9) + &query + &text(9), text(5)] {
-            let passages = aligner.align([&query, &matched], None).unwrap();
+            let passages = aligner.align([&query, &matched], None).unwrap().passages;
             assert_eq!(passages, align_with(&options, &query, &matched));
             for (range, text) in
                 passages.iter().flat_map(|passage| passage.ranges().into_iter().zip([&query, &matched]))
@@ -103,7 +110,7 @@ fn clusters_equal_those_of_comparing_every_two_seeds() {
     let mut random = Rng::with_seed(4);
     for _ in 0..200 {
         let gaps = [random.u32(1..12), random.u32(1..30)];
-        let seed = |_| seeds::Seed { at: [random.u32(..150), random.u32(..300)], kind: seeds::Kind::Loose };
+        let seed = |_| seeds::Seed { at: [random.u32(..150), random.u32(..300)], kind: seeds::SeedKind::Loose };
         let mut seeds: Vec<_> = (0..90).map(seed).collect();
         seeds.sort();
         let mut sets = DisjointSets::new(seeds.len());
@@ -126,8 +133,8 @@ fn a_passage_used_twice_counts_twice_on_its_own_side() {
         let once = format!("{copied} {}", prose(&mut random, 'k', 50));
         let double = format!("{copied} {} {copied} {}", prose(&mut random, 'l', between), prose(&mut random, 'm', 50));
         let share = |times: usize, text: &str| (times * copied.chars().count()) as f64 / text.chars().count() as f64;
-        let forward = coverage(&align_with(&Options::default(), &double, &once), [&double, &once]);
-        let backward = coverage(&align_with(&Options::default(), &once, &double), [&once, &double]);
+        let forward = coverage(&align_with(&AlignOptions::default(), &double, &once), [&double, &once]);
+        let backward = coverage(&align_with(&AlignOptions::default(), &once, &double), [&once, &double]);
         assert_eq!(forward, [backward[1], backward[0]]);
         assert_eq!(forward[1], share(1, &once));
         // A few words between the copies count as an insertion in one passage.
@@ -210,7 +217,7 @@ fn min_chars_sets_the_shortest_passage() {
         let other = words(&mut random, first, 60).join(" ");
         format!("{other} {copied} {other}")
     });
-    let with = |min_chars| shared_with(&Options { min_chars, ..Options::default() }, &query, &matched);
+    let with = |min_chars| shared_with(&AlignOptions { min_chars, ..AlignOptions::default() }, &query, &matched);
     assert_eq!(with(Some(copied.len())), [twice(copied)]);
     assert!(with(Some(copied.len() + 1)).is_empty() && with(None).is_empty());
 }
@@ -218,7 +225,7 @@ fn min_chars_sets_the_shortest_passage() {
 #[test]
 fn ignored_text_is_found_to_its_sentence_edges_and_is_no_passage() {
     let footer = "This message and its attachments are confidential, and meant only for the person named above.";
-    let options = Options { ignored: vec![footer.to_uppercase()], ..Options::default() };
+    let options = AlignOptions { ignored: vec![footer.to_uppercase()], ..AlignOptions::default() };
     let (query, matched) = (format!("Lunch at noon? {footer}"), format!("{footer}\nIt is late."));
     assert_eq!(shared(&query, &matched), [twice(footer)]);
     assert!(shared_with(&options, &query, &matched).is_empty());

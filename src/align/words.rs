@@ -13,23 +13,23 @@ const DOUBTFUL: f32 = 0.7;
 const SMALL_TABLE: usize = 4096;
 
 /// Turns pairs of texts into [`Words`]. Pairs come grouped by query, so it remembers the last one.
-pub(super) struct Reader {
+pub(super) struct TermReader {
     analyser: Analyser,
     query: String,
     /// The term for each stem's hash: those of the query, and those that only the match has.
     numbers: [FxHashMap<u64, u32>; 2],
-    sides: [Side; 2],
+    sides: [TextTerms; 2],
     found: Vec<Word>,
 }
 
 #[derive(Default)]
-struct Side {
+struct TextTerms {
     spans: Vec<Range<usize>>,
     terms: Vec<u32>,
     stop: Vec<bool>,
 }
 
-impl Reader {
+impl TermReader {
     pub fn new(analyser: Analyser) -> Self {
         Self {
             analyser,
@@ -53,7 +53,7 @@ impl Reader {
         self.read_side(MATCH, texts[MATCH], &ignored(texts[MATCH]));
         let vocabulary = self.vocabulary();
         SIDES.map(|side| {
-            let Side { spans, terms, stop } = &self.sides[side];
+            let TextTerms { spans, terms, stop } = &self.sides[side];
             Words { text: texts[side], spans, terms, stop, vocabulary }
         })
     }
@@ -72,7 +72,7 @@ impl Reader {
             numbers.shrink_to(self.found.len().max(SMALL_TABLE));
         }
         let mut fresh = self.vocabulary() as u32;
-        let Side { spans, terms, stop } = &mut self.sides[side];
+        let TextTerms { spans, terms, stop } = &mut self.sides[side];
         spans.clear();
         spans.extend(self.found.iter().map(|word| word.start..word.end));
         stop.clear();

@@ -1,18 +1,16 @@
 //! The flags that several commands share, so that each means the same everywhere.
 
-use std::io::{IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
 
-use super::Output;
-use super::table::Table;
+use super::open_output;
 use crate::error::{Error, Result};
-use crate::jsonl::{self, ReadOptions, Records};
-use crate::recipe::{Language, Recipe, StopWords, Wishes};
-use crate::record::{DocumentOptions, Documents, FieldChoice, Method};
-use crate::sys::{self, Budget, Stream};
-use crate::text::StopList;
+use crate::job::{AnalysisSettings, Context, Input, Language, Output};
+use crate::record::{FieldChoice, ReadOptions};
+use crate::sink::{Csv, PairWriter};
+use crate::sys;
 
 pub(super) const GENERAL: &str = "General";
 const MAX_THREADS: i64 = 1024;
@@ -39,13 +37,13 @@ pub(crate) struct CommonFlags {
 }
 
 impl CommonFlags {
-    pub fn threads(&self) -> usize {
-        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
+    pub fn context(&self) -> Context {
+        self.threads.into_iter().fold(Context::default(), |cx, threads| cx.with_threads(threads.into()))
     }
 
     /// The command's output, unless it is one of `inputs`: every file that the run reads.
-    pub fn output(&self, inputs: &[PathBuf]) -> Result<Output> {
-        Output::open(self.output.as_deref(), inputs)
+    pub fn output(&self, inputs: &[PathBuf]) -> Result<Output<'static>> {
+        open_output(self.output.as_deref(), inputs)
     }
 }
 
@@ -70,24 +68,18 @@ pub(crate) struct ReadFlags {
 }
 
 impl ReadFlags {
-    pub fn options(&self) -> ReadOptions {
-        ReadOptions { skip_bad: self.skip_bad, max_record: self.max_record }
+    pub fn options(&self, min_words: usize) -> ReadOptions {
+        let fields = FieldChoice { id: self.id_field.clone(), text: self.text_field.clone() };
+        ReadOptions { fields, skip_bad: self.skip_bad, max_record: self.max_record, min_words }
     }
 
-    pub fn fields(&self) -> FieldChoice {
-        FieldChoice { id: self.id_field.clone(), text: self.text_field.clone() }
+    pub fn input(&self, paths: &[PathBuf], min_words: usize) -> Input {
+        Input::paths(paths).with_options(self.options(min_words))
     }
 
-    pub fn records(&self, paths: &[PathBuf]) -> Result<Records> {
-        Records::open(paths, self.options())
-    }
-
-    pub fn documents(&self, paths: &[PathBuf], min_words: usize) -> Result<Documents> {
-        Ok(self.as_documents(self.records(paths)?, min_words))
-    }
-
-    pub fn as_documents(&self, records: Records, min_words: usize) -> Documents {
-        Documents::new(records, DocumentOptions { fields: self.fields(), min_words })
+    /// For a flag that may be left out.
+    pub fn optional_input(&self, paths: &[PathBuf], min_words: usize) -> Option<Input> {
+        (!paths.is_empty()).then(|| self.input(paths, min_words))
     }
 }
 
@@ -123,26 +115,10 @@ pub(crate) struct AnalysisFlags {
 }
 
 impl AnalysisFlags {
-    /// What the flags ask for, with the stop list that they name. `language` applies if they name none.
-    pub fn wishes(&self, language: Language) -> Result<(Wishes, Option<StopList>)> {
-        let read = |path: &PathBuf| read_stop_list(path, self.language.unwrap_or(language));
-        let list = self.stopwords.as_ref().map(read).transpose()?;
-        let custom = list.as_ref().map(|list| StopWords::Custom(list.digest()));
-        let wishes = Wishes {
-            language: self.language,
-            no_stem: self.no_stem,
-            stop_words: custom.or(self.keep_stopwords.then_some(StopWords::Kept)),
-            dehyphenate: self.dehyphenate,
-            ..Wishes::default()
-        };
-        Ok((wishes, list))
-    }
-
-    /// How a run makes n-grams: as `source` has `settled`, and otherwise as the flags say.
-    pub fn method(&self, shape: &ShapeFlags, settled: Option<Recipe>, source: &str) -> Result<Method> {
-        let (wishes, stop_list) = self.wishes(settled.and_then(Recipe::analysis).unwrap_or_default().language)?;
-        let recipe = Wishes { n: shape.n, chars: shape.chars, ..wishes }.settle(settled, source)?;
-        Ok(Method::new(recipe, source, stop_list))
+    pub fn settings(&self, shape: &ShapeFlags) -> AnalysisSettings {
+        let Self { language, no_stem, keep_stopwords, dehyphenate, .. } = *self;
+        let (stopwords, ngram_size, chars) = (self.stopwords.clone(), shape.n, shape.chars);
+        AnalysisSettings { language, ngram_size, no_stem, keep_stopwords, stopwords, dehyphenate, chars }
     }
 
     /// `inputs` and the file that these flags name.
@@ -151,7 +127,7 @@ impl AnalysisFlags {
     }
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Analysis")]
 pub(crate) struct ShapeFlags {
     /// Words, or characters, in an n-gram [default: 3]
@@ -176,18 +152,18 @@ pub(crate) struct MemoryFlags {
 }
 
 impl MemoryFlags {
-    pub fn budget(&self) -> Result<Budget> {
-        let budget = Budget { bytes: self.memory, temp_dir: self.temp_dir.clone().unwrap_or_else(std::env::temp_dir) };
+    pub fn apply(&self, cx: Context) -> Result<Context> {
+        let cx = cx.with_memory(self.memory, self.temp_dir.clone().unwrap_or_else(std::env::temp_dir));
         // A wrong folder is better found now than an hour into the run.
         if self.temp_dir.is_some() {
-            budget.temp_file()?;
+            cx.budget.temp_file()?;
         }
-        Ok(budget)
+        Ok(cx)
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+enum PairFormat {
     Jsonl,
     Csv,
     Tsv,
@@ -197,19 +173,21 @@ enum Format {
 #[command(next_help_heading = GENERAL)]
 pub(crate) struct FormatFlags {
     /// How to write pairs; tables have a header and the flat fields only
-    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = PairFormat::Jsonl)]
+    format: PairFormat,
 }
 
 impl FormatFlags {
-    /// Makes `output` turn the JSON lines that it is given into the chosen format. `columns` is
-    /// the header of a table without rows.
-    pub fn apply(&self, output: Output, columns: &[&str]) -> Output {
-        output.with_table(match self.format {
-            Format::Jsonl => None,
-            Format::Csv => Some(Table::new(b',', columns)),
-            Format::Tsv => Some(Table::new(b'\t', columns)),
-        })
+    pub fn is_table(&self) -> bool {
+        self.format != PairFormat::Jsonl
+    }
+
+    pub fn sink<'a>(&self, output: Output<'a>) -> PairWriter<'a> {
+        match self.format {
+            PairFormat::Jsonl => PairWriter::JsonLines(output),
+            PairFormat::Csv => PairWriter::Csv(Csv::new(output, b',')),
+            PairFormat::Tsv => PairWriter::Csv(Csv::new(output, b'\t')),
+        }
     }
 }
 
@@ -237,14 +215,6 @@ pub(crate) fn check_inputs(inputs: &[PathBuf]) -> Result<()> {
     inputs
         .iter()
         .try_for_each(|path| sys::metadata(path).map(drop).map_err(|error| Error::io(sys::display_name(path), error)))
-}
-
-pub(crate) fn read_stop_list(path: &Path, language: Language) -> Result<StopList> {
-    let mut text = String::new();
-    jsonl::decoded(Stream::open(path)?)
-        .and_then(|mut input| input.read_to_string(&mut text))
-        .map_err(|error| Error::io(sys::display_name(path), error))?;
-    Ok(StopList::parse(&text, language))
 }
 
 /// The value of `-m`.

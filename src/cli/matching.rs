@@ -1,14 +1,11 @@
-//! Flags and notes that the commands which search have in common.
+//! The flags of the commands that search.
 
 use std::path::PathBuf;
 
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
-use super::{ReadFlags, count, note, report_records, warn};
-use crate::error::Result;
-use crate::record::Method;
-use crate::search::{Boilerplate, Corpus, MaxDf, Measure};
+use crate::search::{MaxDf, Measure};
 
 /// [`Measure`] as a flag's value. The wrapper keeps clap out of the library's interface.
 #[derive(Debug, Clone, Copy)]
@@ -38,59 +35,7 @@ pub(crate) struct BoilerplateFlags {
 
     /// Do the same with n-grams found in more than N indexed documents; below 1, N is a fraction
     #[arg(long, value_name = "N", value_parser = parse_max_df)]
-    max_df: Option<MaxDf>,
-}
-
-impl BoilerplateFlags {
-    pub fn read(&self, read: &ReadFlags, method: &Method, documents: usize) -> Result<Boilerplate> {
-        let mut boilerplate = Boilerplate { max_df: self.max_df, ..Boilerplate::default() };
-        if !self.ignore.is_empty() {
-            let tally = boilerplate.ignore(read.documents(&self.ignore, 0)?, method)?;
-            report_records(&tally.records);
-            if boilerplate.ignored.is_empty() {
-                warn("--ignore found no n-grams to ignore");
-            }
-        }
-        if self.max_df.is_some_and(|max_df| max_df.of(documents) == 0) && documents > 0 {
-            warn(format_args!(
-                "--max-df is less than one of {}, so nothing can match",
-                count(documents as u64, "document")
-            ));
-        }
-        Ok(boilerplate)
-    }
-
-    pub fn note(&self) -> BoilerplateNote {
-        BoilerplateNote { due: self.ignore.is_empty() && self.max_df.is_none() }
-    }
-}
-
-/// Suggests the flags once, to a user who gave neither.
-pub(crate) struct BoilerplateNote {
-    due: bool,
-}
-
-impl BoilerplateNote {
-    pub fn give(&mut self) {
-        if std::mem::take(&mut self.due) {
-            note(
-                "a few widespread n-grams drive most matches; if they are boilerplate, such as a footer, \
-                 leave them out with --ignore FILE or --max-df 0.2 (index-info --top 20 shows them)",
-            );
-        }
-    }
-}
-
-/// A document with too few words for an n-gram is never found inside a longer one.
-pub(crate) fn warn_of_short_items(corpus: &Corpus, measure: Measure) {
-    let short: u64 = corpus.parts().map(|(_, index)| u64::from(index.short_documents())).sum();
-    if measure == Measure::Reverse && short > 0 {
-        warn(format_args!(
-            "{} shorter than one n-gram cannot be found inside longer texts; \
-             index again with a smaller -n, --keep-stopwords or --chars",
-            count(short, "indexed document")
-        ));
-    }
+    pub max_df: Option<MaxDf>,
 }
 
 fn parse_max_df(text: &str) -> Result<MaxDf, String> {

@@ -1,16 +1,21 @@
 //! From arguments to an exit code.
 
-use std::ffi::OsString;
 use std::io::{self, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
-use clap::{Arg, ArgMatches};
+use clap::Arg;
 use clap_complete::Shell;
 
-use super::{CommonFlags, Output, messages, output};
-use crate::error::{Error, Kind, Result};
+use super::messages::Console;
+use super::{CommonFlags, open_output, output};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::{FAILURE_FIELD, ObjectWriter};
+use crate::sys::{self, CrashMessage};
+
+const OUT_OF_MEMORY: &str = "aborted, most likely for lack of memory; try a smaller --memory, --max-record or -j";
 
 /// A command's flags, and what it does with them.
 pub(crate) trait Command: clap::Parser {
@@ -19,12 +24,15 @@ pub(crate) trait Command: clap::Parser {
     const EXAMPLES: &str;
     /// Whether its output is JSON lines unless a flag says otherwise.
     const WRITES_JSON_LINES: bool;
-    /// Whether `--format` concerns a side file, and not the output.
-    const FORMATS_SIDE_FILE: bool = false;
 
     fn common(&self) -> &CommonFlags;
 
-    fn run(self) -> Result<()>;
+    /// Whether a flag makes the output something other than JSON lines.
+    fn is_reformatted(&self) -> bool {
+        false
+    }
+
+    fn run(self, cx: Context) -> Result<()>;
 }
 
 /// All of a command's flags.
@@ -46,68 +54,73 @@ pub(super) fn definition<C: Command>() -> clap::Command {
 }
 
 pub(crate) fn main<C: Command>() -> ExitCode {
-    let arguments: Vec<OsString> = std::env::args_os().collect();
-    let definition = definition::<C>();
-    let name = definition.get_name().to_owned();
-    messages::set_name(&name);
-    let result = catch_unwind(AssertUnwindSafe(|| run::<C>(definition, &arguments)));
-    messages::stop_progress();
-    let error = match result.unwrap_or_else(|_| Err(Error::new("internal error; please report it"))) {
-        Err(error) if error.kind() != Kind::ClosedPipe => error,
-        _ => return ExitCode::SUCCESS,
+    let mut definition = definition::<C>();
+    let console = Console::new(definition.get_name());
+    let mut in_pipeline = C::WRITES_JSON_LINES && output::stdout_is_pipe();
+    let parsed = definition.try_get_matches_from_mut(std::env::args_os()).and_then(|matches| {
+        matches
+            .get_one::<Shell>("completions")
+            .map_or_else(|| C::from_arg_matches(&matches).map(Ok), |shell| Ok(Err(*shell)))
+    });
+    let outcome = match parsed {
+        Ok(Ok(command)) => {
+            in_pipeline &= command.common().output.as_deref().is_none_or(sys::is_stdout) && !command.is_reformatted();
+            run(command, &console, in_pipeline)
+        }
+        Ok(Err(shell)) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut definition, &console.command, &mut script);
+            open_output(None, &[]).and_then(|output| output.write(&script))
+        }
+        Err(wrong) if wrong.use_stderr() => {
+            let text = wrong.to_string();
+            let text = text.strip_prefix("error: ").unwrap_or(&text);
+            console.say_lines(text);
+            let _ =
+                io::stdout().write_all(&failure_line(&console, text.lines().next().unwrap_or_default(), in_pipeline));
+            return ExitCode::from(2);
+        }
+        Err(help) => help.print().or_else(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => Ok(()),
+            _ => Err(Error::io("cannot write standard output", error)),
+        }),
     };
-    messages::fail(&error);
-    if C::WRITES_JSON_LINES && !redirects_or_reformats::<C>(&arguments) && output::stdout_is_pipe() {
-        let message = error.to_string();
-        let cause = if error.kind() == Kind::Usage { message.lines().next().unwrap_or_default() } else { &message };
-        let mut line = Vec::new();
-        ObjectWriter::new(&mut line).value(FAILURE_FIELD, &format!("{name}: {cause}")).end_line();
-        let _ = io::stdout().write_all(&line);
+    match outcome {
+        Err(error) if error.kind() != ErrorKind::ClosedPipe => {
+            console.say(&error.to_string());
+            let _ = io::stdout().write_all(&failure_line(&console, &error.to_string(), in_pipeline));
+            ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+        }
+        _ => ExitCode::SUCCESS,
     }
-    ExitCode::from(if error.kind() == Kind::Usage { 2 } else { 1 })
 }
 
-fn run<C: Command>(mut definition: clap::Command, arguments: &[OsString]) -> Result<()> {
-    let matches = match definition.try_get_matches_from_mut(arguments) {
-        Ok(matches) => matches,
-        Err(wrong) if wrong.use_stderr() => return Err(usage(&wrong)),
-        Err(help) => return help.print().map_err(output::stdout_error),
-    };
-    if let Some(script) = completions(&mut definition, &matches) {
-        return Output::open(None, &[])?.write(&script);
-    }
-    let command = C::from_arg_matches(&matches).map_err(|wrong| usage(&wrong))?;
-    messages::start(command.common());
-    command.run()
-}
+/// Runs a command so that a panic, a lack of memory or a lost mapping ends as any other failure does.
+fn run(command: impl Command, console: &Console, in_pipeline: bool) -> Result<()> {
+    let [abort, bus_error] = [OUT_OF_MEMORY, &format!("an index: {}", sys::CHANGED_IN_USE)].map(|cause| CrashMessage {
+        stderr: format!("{}: {cause}\n", console.command).into_bytes(),
+        stdout: failure_line(console, cause, in_pipeline),
+    });
+    sys::exit_on_crash(abort, bus_error);
+    // A panic in the reader of a damaged file is caught and reported there, so the hook prints nothing.
+    static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    panic::set_hook(Box::new(|panic| PANICS.lock().unwrap_or_else(PoisonError::into_inner).push(panic.to_string())));
 
-fn completions(definition: &mut clap::Command, matches: &ArgMatches) -> Option<Vec<u8>> {
-    let (shell, name) = (matches.get_one::<Shell>("completions")?, definition.get_name().to_owned());
-    let mut script = Vec::new();
-    clap_complete::generate(*shell, definition, name, &mut script);
-    Some(script)
-}
-
-fn usage(wrong: &clap::Error) -> Error {
-    let text = wrong.to_string();
-    Error::usage(text.strip_prefix("error: ").unwrap_or(&text).trim_end())
-}
-
-/// Whether the arguments send the output elsewhere or make it something other than JSON lines.
-/// They are read by hand, since this must also work when they do not parse.
-fn redirects_or_reformats<C: Command>(arguments: &[OsString]) -> bool {
-    let words: Vec<_> = arguments.iter().skip(1).map(|word| word.to_string_lossy()).collect();
-    words.iter().take_while(|word| *word != "--").enumerate().any(|(at, word)| {
-        let value_of = |rest: &str| match rest {
-            "" => words.get(at + 1).map(ToString::to_string),
-            attached => Some(attached.trim_start_matches('=').to_owned()),
-        };
-        let short_output = || word.strip_prefix('-')?.trim_start_matches(['q', 'v']).strip_prefix('o');
-        let output = word.strip_prefix("--output").or_else(short_output).and_then(value_of);
-        let format = word.strip_prefix("--format").and_then(value_of).filter(|_| !C::FORMATS_SIDE_FILE);
-        output.is_some_and(|path| path != "-" && path != "/dev/stdout")
-            || format.is_some_and(|format| format == "csv" || format == "tsv")
-            || word == "--value"
-            || word == "--plain"
+    let mut cx = console.attach(command.common().context(), command.common());
+    cx.pdf_reader = std::env::current_exe().map_or(cx.pdf_reader, |program| program.with_file_name("ingest"));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(cx)));
+    console.stop_progress();
+    outcome.unwrap_or_else(|_| {
+        let panics = PANICS.lock().unwrap_or_else(PoisonError::into_inner).join("; ").replace('\n', " ");
+        Err(Error::new(format!("internal error; please report it ({panics})")))
     })
+}
+
+/// The line that makes the next command of a pipeline fail too. Outside of one it is empty.
+fn failure_line(console: &Console, cause: &str, in_pipeline: bool) -> Vec<u8> {
+    let mut line = Vec::new();
+    if in_pipeline {
+        ObjectWriter::new(&mut line).serialize(FAILURE_FIELD, &format!("{}: {cause}", console.command)).end_line();
+    }
+    line
 }

@@ -1,19 +1,13 @@
 use std::path::{Path, PathBuf};
 
-use self::verdicts::{Verdicts, Writing};
 use crate::cli::{
-    self, AnalysisFlags, BoilerplateFlags, Command, CommonFlags, FormatFlags, Loader, MeasureFlag, MemoryFlags, Output,
-    ReadFlags, ShapeFlags,
+    self, AnalysisFlags, BoilerplateFlags, Command, CommonFlags, FormatFlags, MeasureFlag, MemoryFlags, ReadFlags,
+    ShapeFlags,
 };
-use crate::error::{Error, Kind, Result};
-use crate::index::{BuildOptions, OnDuplicate, RecordReader};
-use crate::recipe::Recipe;
-use crate::record::{NgramMaker, Tally};
-use crate::search::{Corpus, Finder, Hit, Measure, Overlaps, PAIR_COLUMNS, PairSide, Scoring, drop_duplicates};
+use crate::error::{Error, Result};
+use crate::job::{self, Context, DedupSettings, Keep};
+use crate::sink::{DocumentWriter, PairWriter};
 use crate::sys;
-
-mod collection;
-mod verdicts;
 
 /// Drop the documents that repeat one already kept
 ///
@@ -43,7 +37,7 @@ pub(crate) struct Args {
 
     /// Which of several copies to keep
     #[arg(long, value_name = "RULE", value_enum, default_value = "first", conflicts_with = "against")]
-    keep: Keep,
+    keep: KeepFlag,
 
     /// Write a pair to FILE for each dropped document (query) and its best kept match
     #[arg(long, value_name = "FILE")]
@@ -78,7 +72,7 @@ pub(crate) struct Args {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Keep {
+enum KeepFlag {
     /// The first in the input
     First,
     /// The one with the most characters of text, and of those the first
@@ -93,111 +87,41 @@ dedup -m 0.8 --dropped why.jsonl docs.jsonl > clean.jsonl
 dedup --against docs.jsonl --measure reverse -m 0.5 new.jsonl > safe.jsonl
 ";
     const WRITES_JSON_LINES: bool = true;
-    const FORMATS_SIDE_FILE: bool = true;
 
     fn common(&self) -> &CommonFlags {
         &self.common
     }
 
-    fn run(self) -> Result<()> {
-        if self.measure.0 == Measure::Reverse && self.against.is_empty() {
-            return Err(Error::usage(
-                "--measure reverse needs --against; to drop what is inside a kept document, use containment",
-            ));
-        }
-        let files = cli::inputs_or_stdin(&self.files)?;
+    fn run(self, cx: Context) -> Result<()> {
+        let (files, min_words) = (cli::inputs_or_stdin(&self.files)?, self.analysis.min_words);
         let inputs = self.analysis.with_inputs(&[&files[..], &self.against, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
-        let mut output = self.common.output(&inputs)?;
-        let mut reasons = self.dropped.as_ref().map(|path| self.open_reasons(path, &inputs)).transpose()?;
-
-        let (mut kept, mut dropped) = (0, 0);
-        let sink = |lines: &[u8], verdicts: &Verdicts| {
-            (kept, dropped) = (kept + verdicts.kept, dropped + verdicts.dropped);
-            let Some(reasons) = &mut reasons else { return output.write(lines) };
-            // With a second output to finish, a closed pipe is no longer a harmless early end.
-            output.write(lines).and_then(|()| reasons.write(&verdicts.reasons)).map_err(|error| match error.kind() {
-                Kind::ClosedPipe => error.with_kind(Kind::Failure).context("--dropped is unfinished"),
-                _ => error,
-            })
+        let sink = DocumentWriter {
+            output: self.common.output(&inputs)?,
+            annotate: self.annotate,
+            reasons: self.dropped.as_ref().map(|path| self.open_reasons(path, &inputs)).transpose()?,
         };
-        let tally = if self.against.is_empty() {
-            self.among_themselves(&files, sink)
-        } else {
-            self.against_indexes(&files, sink)
-        }?;
-        reasons.map_or(Ok(()), Output::finish)?;
-        output.finish()?;
-        cli::report_documents(&tally);
-        let (read, fate) = (tally.records.read, if self.annotate { "marked" } else { "dropped" });
-        cli::note(format_args!("read {read} = kept {kept} + {fate} {dropped} + skipped {}", read - kept - dropped));
-        Ok(())
+        let settings = DedupSettings {
+            analysis: self.analysis.settings(&self.shape),
+            measure: self.measure.0,
+            threshold: self.threshold,
+            keep: if self.keep == KeepFlag::First { Keep::First } else { Keep::Longest },
+            against: self.read.optional_input(&self.against, min_words),
+            ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
+            max_df: self.boilerplate.max_df,
+            min_shared: self.min_shared,
+            with_docs: self.with_docs,
+            annotate: self.annotate,
+        };
+        job::dedup(settings, self.read.input(&files, min_words), sink, &self.memory.apply(cx)?)
     }
 }
 
 impl Args {
-    fn open_reasons(&self, path: &Path, inputs: &[PathBuf]) -> Result<Output> {
+    fn open_reasons(&self, path: &Path, inputs: &[PathBuf]) -> Result<PairWriter<'static>> {
         if sys::same_output(path, self.common.output.as_deref().unwrap_or("-".as_ref())) {
             return Err(Error::usage("--dropped and the output are the same file; name two"));
         }
-        Ok(self.format.apply(Output::open(Some(path), inputs)?, &PAIR_COLUMNS))
-    }
-
-    fn writing(&self, recipe: Recipe) -> Writing {
-        let scoring = Scoring { measure: self.measure.0, threshold: self.threshold, min_shared: self.min_shared };
-        Writing { recipe, scoring, annotate: self.annotate, reasons: self.dropped.is_some(), with_docs: self.with_docs }
-    }
-
-    fn among_themselves(
-        &self,
-        files: &[PathBuf],
-        mut sink: impl FnMut(&[u8], &Verdicts) -> Result<()>,
-    ) -> Result<Tally> {
-        let budget = self.memory.budget()?;
-        let threads = budget.threads(self.common.threads());
-        let (records, file) = collection::open(files, self.read.options())?;
-        let mut documents = self.read.as_documents(records, self.analysis.min_words);
-        let method = self.analysis.method(&self.shape, documents.first_recipe()?, "the first record")?;
-        let writing = self.writing(method.recipe);
-        let gathered = collection::gather((documents, file), &method, (self.keep, &writing), (&budget, threads))?;
-        let boilerplate = self.boilerplate.read(&self.read, &method, gathered.sizes.len())?;
-        let overlaps = Overlaps::new(gathered.postings, gathered.sizes, &boilerplate, &budget, threads)?;
-        let dropped = drop_duplicates(&overlaps, gathered.order.into_iter(), &writing.scoring, (&budget, threads))?;
-        drop(overlaps);
-        gathered.collection.write(&dropped, (&writing, &self.read.fields()), &mut sink)?;
-        Ok(gathered.tally)
-    }
-
-    fn against_indexes(
-        &self,
-        files: &[PathBuf],
-        mut sink: impl FnMut(&[u8], &Verdicts) -> Result<()> + Send,
-    ) -> Result<Tally> {
-        let (budget, threads) = (self.memory.budget()?, self.common.threads());
-        let options = BuildOptions { keep_records: self.with_docs, on_duplicate: OnDuplicate::Keep, budget, threads };
-        let loader = Loader { read: &self.read, analysis: &self.analysis, shape: &self.shape, options };
-        let (indexes, method) = loader.indexes(&self.against)?;
-        indexes.iter().filter(|_| self.with_docs).try_for_each(|index| index.need_records("--with-docs"))?;
-        let (corpus, writing) = (Corpus::new(indexes)?, self.writing(method.recipe));
-        cli::warn_of_short_items(&corpus, self.measure.0);
-        let finder =
-            Finder::new(&corpus, writing.scoring, self.boilerplate.read(&self.read, &method, corpus.documents())?)?;
-        self.read.documents(files, self.analysis.min_words)?.process(
-            threads,
-            || (NgramMaker::new(&method), finder.searcher(), RecordReader::default()),
-            |(maker, searcher, reader), document, verdicts: &mut Verdicts| {
-                writing.check(document)?;
-                let Some(hit) = searcher.search(document, maker)?.hits.iter().copied().min_by(Hit::best_first) else {
-                    verdicts.keep(document, &writing);
-                    return Ok(());
-                };
-                let (index, doc) = corpus.locate(hit.doc);
-                let record = if self.with_docs { reader.get(index, doc)? } else { &[] };
-                let matched = PairSide { id: index.id(doc)?, record, fields: index.fields(doc)? };
-                verdicts.drop(document, (matched, None), &hit, &writing);
-                Ok(())
-            },
-            |verdicts| sink(&verdicts.lines, &verdicts),
-        )
+        Ok(self.format.sink(cli::open_output(Some(path), inputs)?))
     }
 }

@@ -1,13 +1,9 @@
-use std::collections::HashSet;
-
 use url::Url;
 
-use super::shared::sources::{SourceFlags, Tally};
-use crate::cli::{self, Command, CommonFlags};
+use crate::cli::{Command, CommonFlags, SourceFlags};
 use crate::error::Result;
-use crate::jsonl::ObjectWriter;
-use crate::parallel;
-use crate::source::{Event, PageLinks, Reader, Source};
+use crate::job::Context;
+use crate::job::links::{LinkSettings, extract_links};
 
 /// List the links of web pages
 ///
@@ -56,58 +52,15 @@ extract-links https://example.org/ | ingest --main-text --urls - > stories.jsonl
         &self.common
     }
 
-    fn run(self) -> Result<()> {
-        let run = self.sources.start(&self.common)?;
-        let reader = Reader::new(self.sources.options());
-        let (mut output, mut tally) = (run.output, Tally::default());
-        let (mut hosts, mut unresolved) = (HashSet::new(), 0);
-        let read = |source: Source| {
-            let page = reader.links(&source, self.base.as_ref()).map_err(Event::Failure)?;
-            page.ok_or_else(|| Event::Skipped(source.name()))
-        };
-        let write = |page: Result<PageLinks, Event>| {
-            let Ok(page) = page.map_err(|event| tally.record(event)) else { return Ok(()) };
-            tally.count_read();
-            unresolved += page.links.unresolved as u64;
-            output.write(&self.lines(&page, &mut hosts))
-        };
-        parallel::ordered_from_stream(run.threads, run.sources, || (), |(), source, emit| emit(read(source?)), write)?;
-        if unresolved > 0 {
-            cli::warn(format_args!(
-                "left out {}; give the page's address with --base",
-                cli::count(unresolved, "relative link")
-            ));
-        }
-        tally.finish(self.skip_bad)?;
-        output.finish()
+    fn is_reformatted(&self) -> bool {
+        self.plain
     }
-}
 
-impl Args {
-    /// `hosts` holds those that have been listed.
-    fn lines(&self, page: &PageLinks, hosts: &mut HashSet<String>) -> Vec<u8> {
-        if !self.plain {
-            hosts.clear();
-        }
-        let mut lines = Vec::new();
-        for link in &page.links.targets {
-            let target = if self.sites { link.url.host_str().unwrap_or_default() } else { link.url.as_str() };
-            if self.sites && !hosts.insert(target.to_owned()) {
-                continue;
-            }
-            if self.plain {
-                lines.extend(target.bytes().chain([b'\n']));
-            } else if self.sites {
-                ObjectWriter::new(&mut lines).value("page", &page.page).value("host", target).end_line();
-            } else {
-                ObjectWriter::new(&mut lines)
-                    .value("page", &page.page)
-                    .value("url", target)
-                    .value("text", &link.text)
-                    .end_line();
-            }
-        }
-        lines
+    fn run(self, cx: Context) -> Result<()> {
+        let pages = self.sources.list()?;
+        let output = self.common.output(&pages.files())?;
+        let settings = LinkSettings { base: self.base, sites: self.sites, plain: self.plain, skip_bad: self.skip_bad };
+        extract_links(&settings, pages, output, &cx)
     }
 }
 

@@ -2,10 +2,10 @@ use std::io;
 
 use clap::ValueEnum;
 
-use super::shared::sources::{SourceFlags, Tally, with_read_flags};
-use crate::cli::{Command, CommonFlags, ReadFlags};
+use crate::cli::{Command, CommonFlags, ReadFlags, SourceFlags};
 use crate::error::{Error, Result};
-use crate::source::{self, Format, Options, Reader, Rows};
+use crate::job::{Context, Input, stages};
+use crate::source::{self, FileFormat, RowQuery};
 
 /// Turn files, folders, tables, databases and URLs into documents
 ///
@@ -76,33 +76,21 @@ ingest --main-text https://example.org/story
         &self.common
     }
 
-    fn run(self) -> Result<()> {
+    fn run(self, cx: Context) -> Result<()> {
         if self.pdf_worker {
             return source::serve_pdf(io::stdin(), io::stdout()).map_err(|error| Error::io("reading a PDF", error));
         }
-        let run = self.sources.start(&self.common)?;
-        let (mut output, mut tally) = (run.output, Tally::default());
-        Reader::new(self.options()).collect(run.sources, run.threads, |events| output.write(&tally.lines(events)))?;
-        tally.finish(self.read.options().skip_bad)?;
-        output.finish()
-    }
-}
-
-impl Args {
-    fn options(&self) -> Options {
-        let format = self.from.map(|format| match format {
-            TextFormat::Text => Format::Text,
-            TextFormat::Html => Format::Html,
-            TextFormat::Csv => Format::Delimited,
-            TextFormat::Json => Format::Json,
+        let mut sources = self.sources.list()?;
+        sources.options.format = self.from.map(|format| match format {
+            TextFormat::Text => FileFormat::Text,
+            TextFormat::Html => FileFormat::Html,
+            TextFormat::Csv => FileFormat::Delimited,
+            TextFormat::Json => FileFormat::Json,
         });
-        let rows = self.sql.clone().map(Rows::Query).or_else(|| self.table.clone().map(Rows::Table));
-        Options {
-            format,
-            main_text: self.main_text,
-            html_column: self.html,
-            rows: rows.unwrap_or(Rows::Evident),
-            ..with_read_flags(self.sources.options(), &self.read)
-        }
+        sources.options.rows =
+            self.sql.map(RowQuery::Query).or(self.table.map(RowQuery::Table)).unwrap_or(RowQuery::Evident);
+        (sources.options.main_text, sources.options.html_column) = (self.main_text, self.html);
+        let output = self.common.output(&sources.files())?;
+        stages::ingest(Input::sources(sources).with_options(self.read.options(0)), output, &cx)
     }
 }

@@ -1,4 +1,4 @@
-//! The commands, a file each: flags, then the run. The files in `bin/` call these entry points.
+//! The commands, a file each: flags, and how they map to a job. The files in `bin/` call these entry points.
 
 mod align;
 mod cosine;
@@ -14,7 +14,6 @@ mod ngrams;
 mod normalise;
 mod query;
 mod render_diff;
-mod shared;
 #[cfg(feature = "sources")]
 mod steno_similar;
 

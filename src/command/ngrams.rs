@@ -2,9 +2,7 @@ use std::path::PathBuf;
 
 use crate::cli::{self, AnalysisFlags, Command, CommonFlags, ReadFlags, ShapeFlags};
 use crate::error::Result;
-use crate::jsonl::write_string;
-use crate::recipe::Recipe;
-use crate::record::{Content, NgramMaker};
+use crate::job::{Context, stages};
 
 /// Replace each document's "tokens" by its "ngrams"
 ///
@@ -40,39 +38,10 @@ ngrams -n 5 --chars docs.jsonl | index-build > chars.idx
         &self.common
     }
 
-    fn run(self) -> Result<()> {
+    fn run(self, cx: Context) -> Result<()> {
         let files = cli::inputs_or_stdin(&self.files)?;
-        let mut output = self.common.output(&self.analysis.with_inputs(&files))?;
-        let mut documents = self.read.documents(&files, self.analysis.min_words)?;
-        let method = self.analysis.method(&self.shape, documents.first_recipe()?, "the first record")?;
-        let tally = documents.process(
-            self.common.threads(),
-            || NgramMaker::new(&method),
-            |maker, document, out: &mut Vec<u8>| {
-                // A user's own features are n-grams already.
-                if method.recipe == Recipe::Features {
-                    maker.for_each(document, |_| ())?;
-                    document.write_original(out);
-                    out.push(b'\n');
-                    return Ok(());
-                }
-                let escapes = matches!(document.content, Content::Prepared(_, array) if array.json().contains('\\'));
-                document.write_stage(method.recipe, out, |out| {
-                    maker.for_each(document, |ngram| {
-                        if escapes {
-                            write_string(out, &ngram);
-                            out.push(b',');
-                        } else {
-                            out.push(b'"');
-                            ngram.append_to(out);
-                            out.extend_from_slice(b"\",");
-                        }
-                    })
-                })
-            },
-            |lines| output.write(&lines),
-        )?;
-        cli::report_documents(&tally);
-        output.finish()
+        let output = self.common.output(&self.analysis.with_inputs(&files))?;
+        let input = self.read.input(&files, self.analysis.min_words);
+        stages::ngrams(&self.analysis.settings(&self.shape), input, output, &cx)
     }
 }

@@ -1,10 +1,8 @@
 use std::path::PathBuf;
 
-use crate::cli::{self, AnalysisFlags, Command, CommonFlags, ReadFlags};
-use crate::error::{Error, Result};
-use crate::recipe::{Analysis, Recipe};
-use crate::record::Content;
-use crate::text::Analyser;
+use crate::cli::{self, AnalysisFlags, Command, CommonFlags, ReadFlags, ShapeFlags};
+use crate::error::Result;
+use crate::job::{Context, stages};
 
 /// Add each document's words, folded and stemmed, as "tokens"
 ///
@@ -37,35 +35,10 @@ echo '{\"text\":\"Ёжики и ежи\"}' | normalise -l ru
         &self.common
     }
 
-    fn run(self) -> Result<()> {
+    fn run(self, cx: Context) -> Result<()> {
         let files = cli::inputs_or_stdin(&self.files)?;
-        let mut output = self.common.output(&self.analysis.with_inputs(&files))?;
-        let (wishes, stop_list) = self.analysis.wishes(Default::default())?;
-        let analysis = wishes.analysis(Analysis::default());
-        let logs = Default::default();
-        let tally = self.read.documents(&files, self.analysis.min_words)?.process(
-            self.common.threads(),
-            || (Analyser::new(analysis, stop_list.as_ref(), &logs), String::new()),
-            |(analyser, buffer), document, out: &mut Vec<u8>| {
-                let analyser = analyser.as_mut().map_err(|error| error.clone())?;
-                if let Content::Prepared(Recipe::Features, _) = document.content {
-                    return Err(Error::bad_record(
-                        "the record has \"ngrams\" and no text: give it straight to index-build",
-                    ));
-                }
-                document.write_stage(Recipe::Tokens(analysis), out, |out| {
-                    // Letters, digits, marks and apostrophes need no escapes.
-                    analyser.tokens(document.spaced_text(buffer), |token| {
-                        out.push(b'"');
-                        token.append_to(out);
-                        out.extend_from_slice(b"\",");
-                    });
-                    Ok(())
-                })
-            },
-            |lines| output.write(&lines),
-        )?;
-        cli::report_documents(&tally);
-        output.finish()
+        let output = self.common.output(&self.analysis.with_inputs(&files))?;
+        let input = self.read.input(&files, self.analysis.min_words);
+        stages::normalise(&self.analysis.settings(&ShapeFlags::default()), input, output, &cx)
     }
 }

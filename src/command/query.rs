@@ -3,14 +3,12 @@ use std::path::PathBuf;
 use clap::value_parser;
 
 use crate::cli::{
-    self, AnalysisFlags, BoilerplateFlags, Command, CommonFlags, FormatFlags, Loader, MeasureFlag, MemoryFlags,
-    ReadFlags, ShapeFlags,
+    self, AnalysisFlags, BoilerplateFlags, Command, CommonFlags, FormatFlags, MeasureFlag, MemoryFlags, ReadFlags,
+    ShapeFlags,
 };
 use crate::error::{Error, Result};
-use crate::index::{BuildOptions, OnDuplicate, Postings};
-use crate::record::Method;
-use crate::search::{Corpus, Finder, Overlaps, PAIR_COLUMNS, PairOptions, Pairs, Scoring, Selection, self_join};
-use crate::sys::{self, Budget};
+use crate::job::{self, Context, SearchSettings};
+use crate::sys;
 
 /// Find every indexed document that a text shares enough n-grams with
 ///
@@ -100,44 +98,30 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
         &self.common
     }
 
-    fn run(self) -> Result<()> {
+    fn is_reformatted(&self) -> bool {
+        self.format.is_table()
+    }
+
+    fn run(self, cx: Context) -> Result<()> {
         let indexes: Vec<_> = [&self.index].into_iter().chain(&self.also).cloned().collect();
-        let files = self.query_files()?;
+        let (files, min_words) = (self.query_files()?, self.analysis.min_words);
         let inputs = self.analysis.with_inputs(&[&indexes[..], &files, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
-        let mut output = self.format.apply(self.common.output(&inputs)?, &PAIR_COLUMNS);
-        let budget = self.memory.budget()?;
-        let (corpus, method, postings) = self.load(&indexes, &budget)?;
-        let options = self.pair_options(&corpus, &method)?;
-        let boilerplate = self.boilerplate.read(&self.read, &method, corpus.documents())?;
-        cli::warn_of_short_items(&corpus, self.measure.0);
-
-        let (mut note, mut written) = (self.boilerplate.note(), 0);
-        let mut had_field = vec![false; self.different.len()];
-        let sink = |pairs: Pairs| {
-            if pairs.boilerplate {
-                note.give();
-            }
-            written += pairs.count;
-            had_field.iter_mut().zip(&pairs.had_field).for_each(|(ever, had)| *ever |= had);
-            output.write(&pairs.lines)
+        let sink = self.format.sink(self.common.output(&inputs)?);
+        let settings = SearchSettings {
+            analysis: self.analysis.settings(&self.shape),
+            measure: self.measure.0,
+            threshold: self.threshold,
+            best: self.best.map(|best| best as usize),
+            with_docs: self.with_docs,
+            ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
+            max_df: self.boilerplate.max_df,
+            min_shared: self.min_shared,
+            skip_same_id: self.skip_same_id,
+            different: self.different,
         };
-        if self.each_other {
-            let threads = budget.threads(self.common.threads());
-            let from_indexes = || corpus.postings(budget.share(2), |hash| boilerplate.ignored.contains(&hash));
-            let postings = postings.map_or_else(from_indexes, Ok)?;
-            let overlaps = Overlaps::new(postings, corpus.sizes()?, &boilerplate, &budget, threads)?;
-            self_join(&overlaps, &options, (&budget, threads), sink)?;
-        } else {
-            let finder = Finder::new(&corpus, options.scoring, boilerplate)?;
-            let queries = self.read.documents(&files, self.analysis.min_words)?;
-            cli::report_documents(&finder.pairs(queries, (&method, &options), self.common.threads(), sink)?);
-        }
-        for (field, _) in self.different.iter().zip(had_field).filter(|(_, had)| written > 0 && !had) {
-            cli::warn(format_args!("--different {field} skipped nothing: no query with a match has that field"));
-        }
-        cli::figure(format_args!("wrote {}", cli::count(written, "pair")));
-        output.finish()
+        let (collection, queries) = (self.read.input(&indexes, min_words), self.read.optional_input(&files, min_words));
+        job::search(settings, collection, queries, sink, &self.memory.apply(cx)?)
     }
 }
 
@@ -156,40 +140,5 @@ impl Args {
                 Error::usage("no queries: name a file, pipe one in, or add --self to compare the indexed documents with each other")
             }),
         }
-    }
-
-    /// What is searched. Documents that are only compared with each other skip the dictionary,
-    /// and their postings come back apart.
-    fn load(&self, paths: &[PathBuf], budget: &Budget) -> Result<(Corpus, Method, Option<Postings>)> {
-        let options = BuildOptions {
-            keep_records: self.with_docs || !self.different.is_empty(),
-            on_duplicate: OnDuplicate::Keep,
-            budget: budget.clone(),
-            threads: self.common.threads(),
-        };
-        let loader = Loader { read: &self.read, analysis: &self.analysis, shape: &self.shape, options };
-        if self.each_other && paths.len() == 1 {
-            let (index, method, postings) = loader.index_or_postings(&paths[0])?;
-            return Ok((Corpus::new([index])?, method, postings));
-        }
-        let (indexes, method) = loader.indexes(paths)?;
-        Ok((Corpus::new(indexes)?, method, None))
-    }
-
-    fn pair_options<'a>(&self, corpus: &'a Corpus, method: &Method) -> Result<PairOptions<'a>> {
-        for (needed, flag) in [(self.with_docs, "--with-docs"), (!self.different.is_empty(), "--different")] {
-            corpus.parts().filter(|_| needed).try_for_each(|(_, index)| index.need_records(flag))?;
-        }
-        Ok(PairOptions {
-            corpus,
-            recipe: method.recipe,
-            scoring: Scoring { measure: self.measure.0, threshold: self.threshold, min_shared: self.min_shared },
-            selection: Selection {
-                top: self.best.map(|best| best as usize),
-                skip_same_id: self.skip_same_id,
-                different: self.different.clone(),
-            },
-            with_docs: self.with_docs,
-        })
     }
 }

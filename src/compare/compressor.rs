@@ -117,15 +117,15 @@ impl Sizer {
 fn xz(x: &[u8], y: &[u8]) -> io::Result<usize> {
     let mut options = XzOptions::with_preset(XZ_PRESET);
     options.lzma_options.dict_size = (x.len() + y.len()).next_power_of_two().max(XZ_MIN_DICTIONARY) as u32;
-    let mut writer = XzWriter::new(Counter(0), options)?;
+    let mut writer = XzWriter::new(ByteCounter(0), options)?;
     writer.write_all(x)?;
     writer.write_all(y)?;
     Ok(writer.finish()?.0)
 }
 
-struct Counter(usize);
+struct ByteCounter(usize);
 
-impl Write for Counter {
+impl Write for ByteCounter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0 += bytes.len();
         Ok(bytes.len())

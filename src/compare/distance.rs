@@ -5,13 +5,13 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::compressor::{Compressor, Sizer};
-use super::ranking::{Match, Ranking, Selection};
+use super::ranking::{Neighbour, NeighbourFilter, Ranking};
+use crate::context::Context;
 use crate::error::Result;
 use crate::parallel::{self, Emit};
-use crate::progress;
 
-/// About how much text one job compresses.
-const JOB_BYTES: usize = 1 << 20;
+/// About how much text one task compresses.
+const TASK_BYTES: usize = 1 << 20;
 const SIZES_REMEMBERED: usize = 1 << 16;
 
 /// The distance and the score, from the compressed sizes of x, y and xy.
@@ -21,15 +21,15 @@ fn formula(x: usize, y: usize, both: usize) -> (f64, f64) {
     (added as f64 / larger as f64, larger.saturating_sub(added) as f64 / larger as f64)
 }
 
-/// One thread's means of measuring pairs that come one by one.
+/// Measures pairs that come one by one. Each thread has its own.
 #[derive(Default)]
-pub(crate) struct Meter {
+pub(crate) struct DistanceMeter {
     sizer: Sizer,
     /// By the text's hash: in a stream of pairs, the same documents come again and again.
     sizes: FxHashMap<(Compressor, u128), usize>,
 }
 
-impl Meter {
+impl DistanceMeter {
     pub fn distance(&mut self, compressor: Compressor, x: &[u8], y: &[u8]) -> Result<f64> {
         // x comes last, since zlib carries its work on x over to xy.
         let (y_size, x_size) = (self.size(compressor, y)?, self.size(compressor, x)?);
@@ -58,56 +58,57 @@ pub(crate) fn longest_pair(lengths: impl Iterator<Item = usize>) -> usize {
 pub(crate) fn all_distances(
     texts: &[Vec<u8>],
     compressor: Compressor,
-    selection: Selection,
-    threads: usize,
-    mut sink: impl FnMut(usize, &[Match]) -> Result<()> + Send,
+    filter: NeighbourFilter,
+    cx: &Context,
+    mut sink: impl FnMut(usize, &[Neighbour]) -> Result<()> + Send,
 ) -> Result<()> {
     let count = texts.len();
     if count < 2 {
         return Ok(());
     }
-    let sizes = single_sizes(texts, compressor, threads)?;
+    let sizes = single_sizes(texts, compressor, cx)?;
     let pairs = count as u64 * (count as u64 - 1);
-    progress::begin("comparing", Some(if selection.best.is_some() { pairs } else { pairs / 2 }));
-    let jobs = (0..count).flat_map(|query| {
-        runs(texts, selection.first_other(query), texts[query].len()).map(move |others| (query, others))
+    cx.begin("comparing", Some(if filter.best.is_some() { pairs } else { pairs / 2 }));
+    let tasks = (0..count).flat_map(|query| {
+        runs(texts, filter.first_other(query), texts[query].len()).map(move |others| (query, others))
     });
-    let work = |sizer: &mut Sizer, (query, others): (usize, Range<usize>), emit: Emit<(usize, Vec<Match>, bool)>| {
-        let mut matches = Vec::with_capacity(others.len());
-        for other in others.clone().filter(|&other| other != query) {
-            let both = sizer.size(compressor, &texts[query], &texts[other])?;
-            let (value, score) = formula(sizes[query], sizes[other], both);
-            matches.push(Match { other, score, value });
-        }
-        progress::advance(matches.len());
-        emit((query, matches, others.end == count))
-    };
-    let mut ranking = Ranking::new(selection);
-    parallel::ordered(threads, jobs, Sizer::default, work, |(query, matches, last)| {
+    let work =
+        |sizer: &mut Sizer, (query, others): (usize, Range<usize>), emit: Emit<(usize, Vec<Neighbour>, bool)>| {
+            let mut matches = Vec::with_capacity(others.len());
+            for other in others.clone().filter(|&other| other != query) {
+                let both = sizer.size(compressor, &texts[query], &texts[other])?;
+                let (value, score) = formula(sizes[query], sizes[other], both);
+                matches.push(Neighbour { other, score, value });
+            }
+            cx.advance(matches.len())?;
+            emit((query, matches, others.end == count))
+        };
+    let mut ranking = Ranking::new(filter);
+    parallel::ordered(cx, tasks, Sizer::default, work, |(query, matches, last)| {
         matches.into_iter().for_each(|found| ranking.offer(found));
-        if last { sink(query, &std::mem::replace(&mut ranking, Ranking::new(selection)).finish()) } else { Ok(()) }
+        if last { sink(query, &std::mem::replace(&mut ranking, Ranking::new(filter)).finish()) } else { Ok(()) }
     })
 }
 
-fn single_sizes(texts: &[Vec<u8>], compressor: Compressor, threads: usize) -> Result<Vec<usize>> {
-    progress::begin("compressing", Some(texts.len() as u64));
+fn single_sizes(texts: &[Vec<u8>], compressor: Compressor, cx: &Context) -> Result<Vec<usize>> {
+    cx.begin("compressing", Some(texts.len() as u64));
     let work = |sizer: &mut Sizer, run: Range<usize>, emit: Emit<Vec<usize>>| {
         emit(texts[run].iter().map(|text| sizer.size(compressor, text, &[])).collect::<Result<_>>()?)
     };
     let mut sizes = Vec::with_capacity(texts.len());
-    parallel::ordered(threads, runs(texts, 0, 0), Sizer::default, work, |run| {
-        progress::advance(run.len());
+    parallel::ordered(cx, runs(texts, 0, 0), Sizer::default, work, |run| {
+        cx.advance(run.len())?;
         sizes.extend(run);
         Ok(())
     })?;
     Ok(sizes)
 }
 
-/// Cuts the texts from `next` on into jobs, where each text comes with `extra` bytes more.
+/// Cuts the texts from `next` on into tasks, where each text comes with `extra` bytes more.
 fn runs(texts: &[Vec<u8>], mut next: usize, extra: usize) -> impl Iterator<Item = Range<usize>> + Send {
     std::iter::from_fn(move || {
         let (start, mut bytes) = (next, 0);
-        while next < texts.len() && bytes < JOB_BYTES {
+        while next < texts.len() && bytes < TASK_BYTES {
             bytes += texts[next].len() + extra + 1;
             next += 1;
         }

@@ -3,39 +3,38 @@
 use super::fingerprint::{FINGERPRINT_FIELD, Fingerprint, cosine};
 use super::hash::hash_feature;
 use crate::error::{Error, Result};
-use crate::jsonl::{Object, Value};
+use crate::jsonl::Value;
 use crate::recipe::{Analysis, Language, Recipe};
-use crate::record::{Content, Document, Fields};
+use crate::record::{Content, Document};
 use crate::text::{Analyser, Distinct};
 
 /// What a record without text may have in its place, beside the `ngrams` that every command takes.
-enum Own<'a> {
+enum OwnFeatures<'a> {
     Fingerprint(Value<'a>),
     Tokens(Value<'a>),
 }
 
-fn own_features<'a>(object: &Object<'a>, fields: &Fields) -> Option<Own<'a>> {
-    if object.find(&fields.text).is_some_and(|text| !text.is_null()) {
-        return None;
-    }
-    let tokens = || object.get("tokens").filter(|tokens| tokens.is_array()).map(Own::Tokens);
-    object.get(FINGERPRINT_FIELD).filter(|stored| stored.is_string()).map(Own::Fingerprint).or_else(tokens)
+fn own_features<'a>(document: &Document<'a>) -> Option<OwnFeatures<'a>> {
+    let get = |name| document.record.object.get(name).filter(|_| !document.has_text());
+    let tokens = || get("tokens").filter(|tokens| tokens.is_array()).map(OwnFeatures::Tokens);
+    get(FINGERPRINT_FIELD).filter(|stored| stored.is_string()).map(OwnFeatures::Fingerprint).or_else(tokens)
 }
 
-/// Whether a record has no text, but a fingerprint or tokens to stand for it.
-pub(crate) fn has_own_features(object: &Object, fields: &Fields) -> bool {
-    own_features(object, fields).is_some()
+/// Whether a document has no text, but something to stand for it.
+pub(crate) fn has_own_features(document: &Document) -> bool {
+    let has_ngrams = || document.record.object.get("ngrams").is_some_and(Value::is_array);
+    !document.has_text() && (own_features(document).is_some() || has_ngrams())
 }
 
-/// The width of a record's stored fingerprint, if it has one.
-pub(crate) fn stored_bits(object: &Object, fields: &Fields) -> Result<Option<u32>> {
-    match own_features(object, fields) {
-        Some(Own::Fingerprint(stored)) => Ok(Some(Fingerprint::decode(&stored.to_text())?.1)),
+/// The width of a document's stored fingerprint, if it has one.
+pub(crate) fn stored_bits(document: &Document) -> Result<Option<u32>> {
+    match own_features(document) {
+        Some(OwnFeatures::Fingerprint(stored)) => Ok(Some(Fingerprint::decode(&stored.to_text())?.1)),
         _ => Ok(None),
     }
 }
 
-/// One thread's means of making fingerprints.
+/// Makes fingerprints. Each thread has its own.
 pub(crate) struct Fingerprinter {
     bits: u32,
     /// Made when raw text first turns up.
@@ -54,11 +53,11 @@ impl Fingerprinter {
     }
 
     pub fn of_document(&mut self, document: &Document) -> Result<Fingerprint> {
-        match (document.content, own_features(&document.record.object, document.fields())) {
+        match (document.content, own_features(document)) {
             (Content::Prepared(recipe @ Recipe::Tokens(_), tokens), _) => self.of_array(tokens, "tokens", recipe),
             (Content::Prepared(recipe, ngrams), _) => self.of_array(ngrams, "ngrams", recipe),
-            (Content::Text, Some(Own::Tokens(tokens))) => self.of_array(tokens, "tokens", Recipe::Features),
-            (Content::Text, Some(Own::Fingerprint(stored))) => match Fingerprint::decode(&stored.to_text())? {
+            (Content::Text, Some(OwnFeatures::Tokens(tokens))) => self.of_array(tokens, "tokens", Recipe::Features),
+            (Content::Text, Some(OwnFeatures::Fingerprint(stored))) => match Fingerprint::decode(&stored.to_text())? {
                 (fingerprint, bits) if bits == self.bits => Ok(fingerprint),
                 (_, bits) => Err(Error::new(format!(
                     "the fingerprint has {bits} bits, but this run has {}; make and compare them with the same --bits",
@@ -67,14 +66,14 @@ impl Fingerprinter {
             },
             (Content::Text, None) => {
                 let mut buffer = std::mem::take(&mut self.text);
-                let fingerprint = self.of_text(document.spaced_text(&mut buffer));
+                let fingerprint = self.of_text(document.text_value().spaced_text(&mut buffer));
                 self.text = buffer;
                 fingerprint
             }
         }
     }
 
-    pub fn of_text(&mut self, text: &str) -> Result<Fingerprint> {
+    fn of_text(&mut self, text: &str) -> Result<Fingerprint> {
         self.hashes.clear();
         let words = Analysis { language: Language::NONE, ..Analysis::default() };
         let analyser = match &mut self.analyser {
@@ -88,7 +87,7 @@ impl Fingerprinter {
     fn of_array(&mut self, array: Value, name: &str, recipe: Recipe) -> Result<Fingerprint> {
         self.hashes.clear();
         let read = array.for_each_text(|feature| self.hashes.push(hash_feature(&feature)));
-        read.map_err(|error| error.context(format_args!("\"{name}\"")))?;
+        read.map_err(|error| error.at(format_args!("\"{name}\"")))?;
         Ok(self.set_bits(Some(recipe)))
     }
 

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crate::error::{Error, Result};
 use crate::recipe::Recipe;
 
-pub(super) const FINGERPRINT_FIELD: &str = "fingerprint";
+pub(crate) const FINGERPRINT_FIELD: &str = "fingerprint";
 pub(crate) const MAX_BITS: u32 = 1 << 24;
 
 /// A vector is crowded if more than one bit in so many is set. Two of them score about that
@@ -47,7 +47,7 @@ impl Fingerprint {
 
     /// Appends `BITS:RECIPE:BASE64`, with bit i of the vector as bit i % 8 of byte i / 8. None of
     /// it needs escapes in JSON.
-    pub(super) fn encode(&self, bits: u32, out: &mut Vec<u8>) {
+    pub fn encode(&self, bits: u32, out: &mut Vec<u8>) {
         let head = match self.recipe {
             Some(recipe) => write!(out, "{bits}:{recipe}:"),
             None => write!(out, "{bits}::"),
@@ -112,7 +112,7 @@ impl Crowding {
         }
     }
 
-    pub(super) fn add(&mut self, more: Self) {
+    pub fn add(&mut self, more: Self) {
         self.vectors += more.vectors;
         self.most_features = self.most_features.max(more.most_features);
     }

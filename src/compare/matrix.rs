@@ -9,8 +9,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::fingerprint::{Fingerprint, cosine};
-use super::popcount::{Counts, Kernel, LANES, Line};
-use super::ranking::{Match, Ranking, Selection};
+use super::popcount::{CacheLine, Counts, Kernel, LANES};
+use super::ranking::{Neighbour, NeighbourFilter, Ranking};
 
 /// A bit is common if one document in so many has it. A list costs about two cycles for each pair
 /// that shares the bit, and a popcount about 1/100 of a cycle for every pair.
@@ -35,7 +35,7 @@ pub(crate) struct Matrix {
     /// One over the root of `ones`, by place and in whole blocks.
     weights: Vec<[f32; LANES]>,
     /// The common bits: `words` lines for each block of places.
-    common: Vec<Line>,
+    common: Vec<CacheLine>,
     words: usize,
     /// For each rare bit that two documents have, their places, rising, and then [`NONE`].
     lists: Vec<u32>,
@@ -45,7 +45,7 @@ pub(crate) struct Matrix {
 }
 
 /// One document's way through the tiles.
-struct Query {
+struct MatrixQuery {
     document: usize,
     ones: u32,
     common: Vec<u64>,
@@ -75,7 +75,7 @@ impl Matrix {
         let mut lists = vec![NONE; list_starts[list_starts.len() - 1]];
         let mut list_ends = list_starts.clone();
         let blocks = documents.div_ceil(LANES);
-        let (mut common, mut weights) = (vec![Line::default(); blocks * words], vec![[0.0; LANES]; blocks]);
+        let (mut common, mut weights) = (vec![CacheLine::default(); blocks * words], vec![[0.0; LANES]; blocks]);
         let (mut place_of, mut ones) = (vec![0; documents], Vec::with_capacity(documents));
         for (place, &document) in document_at.iter().enumerate() {
             let (own, block, lane) = (&mut lists_of[document as usize], place / LANES, place % LANES);
@@ -102,17 +102,17 @@ impl Matrix {
     }
 
     /// How many queries to give [`matches`](Self::matches) at once, so that their results stay small.
-    pub fn queries_at_once(&self, selection: Selection) -> usize {
-        let most_each = selection.best.unwrap_or(usize::MAX).min(self.ones.len()).max(1);
+    pub fn queries_at_once(&self, filter: NeighbourFilter) -> usize {
+        let most_each = filter.best.unwrap_or(usize::MAX).min(self.ones.len()).max(1);
         // Without a threshold every match is written, and that takes longer than finding it.
-        let held = if selection.threshold > 0.0 { 1 << 22 } else { 1 << 14 };
+        let held = if filter.threshold > 0.0 { 1 << 22 } else { 1 << 14 };
         (held / most_each).clamp(1, MAX_QUERIES)
     }
 
     /// The matches of each of the documents `queries`.
-    pub fn matches(&self, queries: Range<usize>, selection: Selection) -> Vec<Vec<Match>> {
-        let first = selection.first_other(queries.start) / self.tile * self.tile;
-        let mut queries: Vec<_> = queries.map(|document| self.query(document, first, selection)).collect();
+    pub fn matches(&self, queries: Range<usize>, filter: NeighbourFilter) -> Vec<Vec<Neighbour>> {
+        let first = filter.first_other(queries.start) / self.tile * self.tile;
+        let mut queries: Vec<_> = queries.map(|document| self.query(document, first, filter)).collect();
         let mut counts = vec![[0; LANES]; self.tile.min(self.ones.len()).div_ceil(LANES)];
         for start in (first..self.ones.len()).step_by(self.tile) {
             let tile = start..self.ones.len().min(start + self.tile);
@@ -122,30 +122,30 @@ impl Matrix {
                 let lines = &self.common[blocks.start * self.words..blocks.end * self.words];
                 self.kernel.shared_bits(&query.common, lines, &mut counts[within.clone()]);
                 self.add_rare_bits(query, start, &mut counts.as_flattened_mut()[..tile.len()]);
-                self.rank(query, blocks, &counts[within], selection);
+                self.rank(query, blocks, &counts[within], filter);
             }
         }
         queries.into_iter().map(|query| query.ranking.finish()).collect()
     }
 
-    fn query(&self, document: usize, first_place: usize, selection: Selection) -> Query {
+    fn query(&self, document: usize, first_place: usize, filter: NeighbourFilter) -> MatrixQuery {
         let place = self.place_of[document] as usize;
         let block = &self.common[place / LANES * self.words..][..self.words];
         let cursor = |&list: &u32| {
             let (start, end) = (self.list_starts[list as usize], self.list_starts[list as usize + 1]);
             start + self.lists[start..end].partition_point(|&other| (other as usize) < first_place)
         };
-        Query {
+        MatrixQuery {
             document,
             ones: self.ones[place],
             common: block.iter().map(|line| line.0[place % LANES]).collect(),
             cursors: self.lists_of[document].iter().map(cursor).collect(),
-            ranking: Ranking::new(selection),
+            ranking: Ranking::new(filter),
         }
     }
 
     /// Vectors with a and b bits, a ≤ b, have a cosine of at most √(a / b).
-    fn blocks_in_reach(&self, query: &Query, tile: Range<usize>) -> Range<usize> {
+    fn blocks_in_reach(&self, query: &MatrixQuery, tile: Range<usize>) -> Range<usize> {
         let (ratio, own) = (query.ranking.floor().powi(2) * SLACK, f64::from(query.ones));
         let ones = &self.ones[tile.clone()];
         let start = tile.start + ones.partition_point(|&other| f64::from(other) < own * ratio);
@@ -154,7 +154,7 @@ impl Matrix {
     }
 
     /// Counts out of reach are stale, and are never read.
-    fn add_rare_bits(&self, query: &mut Query, first_place: usize, counts: &mut [u32]) {
+    fn add_rare_bits(&self, query: &mut MatrixQuery, first_place: usize, counts: &mut [u32]) {
         for cursor in &mut query.cursors {
             let mut passed = 0;
             for &place in &self.lists[*cursor..] {
@@ -166,8 +166,8 @@ impl Matrix {
         }
     }
 
-    fn rank(&self, query: &mut Query, blocks: Range<usize>, counts: &[Counts], selection: Selection) {
-        let (root, first_other) = (f64::from(query.ones).sqrt() * SLACK, selection.first_other(query.document));
+    fn rank(&self, query: &mut MatrixQuery, blocks: Range<usize>, counts: &[Counts], filter: NeighbourFilter) {
+        let (root, first_other) = (f64::from(query.ones).sqrt() * SLACK, filter.first_other(query.document));
         let mut needed = (query.ranking.floor() * root) as f32;
         for ((block, counts), weights) in blocks.clone().zip(counts).zip(&self.weights[blocks]) {
             let promising = |lane: usize| counts[lane] as i32 as f32 * weights[lane] >= needed;
@@ -180,7 +180,7 @@ impl Matrix {
                 let other = self.document_at.get(place).map(|&other| other as usize);
                 if let Some(other) = other.filter(|&other| other >= first_other && other != query.document) {
                     let score = cosine(counts[lane], query.ones, self.ones[place]);
-                    query.ranking.offer(Match { other, score, value: score });
+                    query.ranking.offer(Neighbour { other, score, value: score });
                 }
             }
             needed = (query.ranking.floor() * root) as f32;
@@ -220,16 +220,16 @@ mod tests {
         sets
     }
 
-    fn naive(sets: &[BTreeSet<u32>], query: usize, selection: Selection) -> Vec<Match> {
-        let others = (0..sets.len()).filter(|&other| other > query || other < query && selection.best.is_some());
+    fn naive(sets: &[BTreeSet<u32>], query: usize, filter: NeighbourFilter) -> Vec<Neighbour> {
+        let others = (0..sets.len()).filter(|&other| other > query || other < query && filter.best.is_some());
         let scored = others.map(|other| {
             let (a, b) = (&sets[query], &sets[other]);
             let score = a.intersection(b).count() as f64 / ((a.len() * b.len()).max(1) as f64).sqrt();
-            Match { other, score, value: score }
+            Neighbour { other, score, value: score }
         });
-        let mut matches: Vec<_> = scored.filter(|found| found.score >= selection.threshold).collect();
+        let mut matches: Vec<_> = scored.filter(|found| found.score >= filter.threshold).collect();
         matches.sort_by(|a, b| b.score.total_cmp(&a.score));
-        matches.truncate(selection.best.unwrap_or(usize::MAX));
+        matches.truncate(filter.best.unwrap_or(usize::MAX));
         matches
     }
 
@@ -241,15 +241,15 @@ mod tests {
             let bits = [1, 63, 64, 65, 8192].get(round).copied().unwrap_or_else(|| random.u32(1..3000));
             let sets = random_sets(&mut random, bits);
             let threshold = [0.0, 0.0, 0.2, 0.5, random.f64(), 1.0][random.usize(..6)];
-            let selection =
-                Selection { threshold, best: random.bool().then(|| random.usize(1..7)), input_order: false };
-            let expected: Vec<_> = (0..sets.len()).map(|query| naive(&sets, query, selection)).collect();
+            let filter =
+                NeighbourFilter { threshold, best: random.bool().then(|| random.usize(1..7)), input_order: false };
+            let expected: Vec<_> = (0..sets.len()).map(|query| naive(&sets, query, filter)).collect();
             for kernel in Kernel::supported() {
                 let prints = sets.iter().map(|set| Fingerprint::of_bits(set.iter().copied().collect())).collect();
                 let matrix = Matrix::with_tiles_of(random.usize(1..100), prints, bits, kernel);
                 let batches = ranges(0..sets.len(), random.usize(1..20));
-                let found: Vec<_> = batches.flat_map(|queries| matrix.matches(queries, selection)).collect();
-                assert!(found == expected, "{} on {bits} bits, {selection:?}", kernel.name);
+                let found: Vec<_> = batches.flat_map(|queries| matrix.matches(queries, filter)).collect();
+                assert!(found == expected, "{} on {bits} bits, {filter:?}", kernel.name);
                 with_lists += usize::from(!matrix.lists.is_empty());
             }
             compared += expected.iter().flatten().count();

@@ -8,7 +8,7 @@ pub(super) const LANES: usize = 8;
 /// The same word of eight vectors: one cache line.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C, align(64))]
-pub(super) struct Line(pub [u64; LANES]);
+pub(super) struct CacheLine(pub [u64; LANES]);
 
 pub(super) type Counts = [u32; LANES];
 
@@ -16,7 +16,7 @@ pub(super) type Counts = [u32; LANES];
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Kernel {
     pub name: &'static str,
-    run: unsafe fn(&[u64], &[Line], &mut [Counts]),
+    run: unsafe fn(&[u64], &[CacheLine], &mut [Counts]),
 }
 
 impl Kernel {
@@ -43,7 +43,7 @@ impl Kernel {
     }
 
     /// Fills an item of `counts` for each block, which has as many lines as `query` has words.
-    pub(super) fn shared_bits(self, query: &[u64], blocks: &[Line], counts: &mut [Counts]) {
+    pub(super) fn shared_bits(self, query: &[u64], blocks: &[CacheLine], counts: &mut [Counts]) {
         debug_assert_eq!(blocks.len(), query.len() * counts.len());
         // SAFETY: a kernel needs only its processor features, and `supported` has found them.
         unsafe { (self.run)(query, blocks, counts) }
@@ -51,7 +51,7 @@ impl Kernel {
 }
 
 #[inline(always)]
-fn scalar(query: &[u64], blocks: &[Line], counts: &mut [Counts]) {
+fn scalar(query: &[u64], blocks: &[CacheLine], counts: &mut [Counts]) {
     for (block, counts) in blocks.chunks_exact(query.len()).zip(counts) {
         let mut sums = [0; LANES];
         for (word, line) in query.iter().zip(block) {
@@ -72,16 +72,16 @@ mod x86 {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
-    use super::{Counts, Line, WORDS_PER_BYTE_SUM};
+    use super::{CacheLine, Counts, WORDS_PER_BYTE_SUM};
 
     #[target_feature(enable = "popcnt")]
-    pub fn popcnt(query: &[u64], blocks: &[Line], counts: &mut [Counts]) {
+    pub fn popcnt(query: &[u64], blocks: &[CacheLine], counts: &mut [Counts]) {
         super::scalar(query, blocks, counts);
     }
 
     /// Looks each half byte's count up in a register.
     #[target_feature(enable = "avx2")]
-    pub fn avx2(query: &[u64], blocks: &[Line], counts: &mut [Counts]) {
+    pub fn avx2(query: &[u64], blocks: &[CacheLine], counts: &mut [Counts]) {
         let table = _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
         let (nibbles, zero) = (_mm256_set1_epi8(0x0f), _mm256_setzero_si256());
         for (block, counts) in blocks.chunks_exact(query.len()).zip(counts) {
@@ -93,7 +93,7 @@ mod x86 {
                     let (low, high) =
                         (_mm256_and_si256(word, nibbles), _mm256_and_si256(_mm256_srli_epi64::<4>(word), nibbles));
                     // SAFETY: both types are 64 bytes of plain integers.
-                    let halves = unsafe { transmute::<Line, [__m256i; 2]>(line) };
+                    let halves = unsafe { transmute::<CacheLine, [__m256i; 2]>(line) };
                     for (sum, half) in byte_sums.iter_mut().zip(halves) {
                         let low = _mm256_shuffle_epi8(table, _mm256_and_si256(half, low));
                         let high = _mm256_shuffle_epi8(table, _mm256_and_si256(_mm256_srli_epi64::<4>(half), high));
@@ -112,12 +112,12 @@ mod x86 {
     }
 
     #[target_feature(enable = "avx512vpopcntdq")]
-    pub fn avx512(query: &[u64], blocks: &[Line], counts: &mut [Counts]) {
+    pub fn avx512(query: &[u64], blocks: &[CacheLine], counts: &mut [Counts]) {
         for (block, counts) in blocks.chunks_exact(query.len()).zip(counts) {
             let mut sums = _mm512_setzero_si512();
             for (&word, &line) in query.iter().zip(block) {
                 // SAFETY: both types are 64 bytes of plain integers.
-                let line = unsafe { transmute::<Line, __m512i>(line) };
+                let line = unsafe { transmute::<CacheLine, __m512i>(line) };
                 let shared = _mm512_and_si512(line, _mm512_set1_epi64(word as i64));
                 sums = _mm512_add_epi64(sums, _mm512_popcnt_epi64(shared));
             }
@@ -132,10 +132,10 @@ mod arm {
     use std::arch::aarch64::*;
     use std::mem::transmute;
 
-    use super::{Counts, Line, WORDS_PER_BYTE_SUM};
+    use super::{CacheLine, Counts, WORDS_PER_BYTE_SUM};
 
     #[target_feature(enable = "neon")]
-    pub fn neon(query: &[u64], blocks: &[Line], counts: &mut [Counts]) {
+    pub fn neon(query: &[u64], blocks: &[CacheLine], counts: &mut [Counts]) {
         for (block, counts) in blocks.chunks_exact(query.len()).zip(counts) {
             let mut sums = [vdupq_n_u32(0); 4];
             for (words, lines) in query.chunks(WORDS_PER_BYTE_SUM).zip(block.chunks(WORDS_PER_BYTE_SUM)) {
@@ -143,7 +143,7 @@ mod arm {
                 for (&word, &line) in words.iter().zip(lines) {
                     let word = vreinterpretq_u8_u64(vdupq_n_u64(word));
                     // SAFETY: both types are 64 bytes of plain integers.
-                    let quarters = unsafe { transmute::<Line, [uint8x16_t; 4]>(line) };
+                    let quarters = unsafe { transmute::<CacheLine, [uint8x16_t; 4]>(line) };
                     for (sum, quarter) in byte_sums.iter_mut().zip(quarters) {
                         *sum = vaddq_u8(*sum, vcntq_u8(vandq_u8(quarter, word)));
                     }
@@ -171,7 +171,8 @@ mod tests {
                 // Full words overflow a narrow sum soonest.
                 let mut word = || [random.u64(..) & random.u64(..), random.u64(..), u64::MAX][fill];
                 let query: Vec<u64> = (0..words).map(|_| word()).collect();
-                let blocks: Vec<Line> = (0..words * 2).map(|_| Line(std::array::from_fn(|_| word()))).collect();
+                let blocks: Vec<CacheLine> =
+                    (0..words * 2).map(|_| CacheLine(std::array::from_fn(|_| word()))).collect();
                 let count = |kernel: Kernel| {
                     let mut counts = [[7; LANES]; 2];
                     kernel.shared_bits(&query, &blocks, &mut counts);

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Selection {
+pub(crate) struct NeighbourFilter {
     pub threshold: f64,
     /// Each document's best so many of all the others. Without it, each pair comes once.
     pub best: Option<usize>,
@@ -11,7 +11,7 @@ pub(crate) struct Selection {
     pub input_order: bool,
 }
 
-impl Selection {
+impl NeighbourFilter {
     /// The first of the documents that `query` is compared with; itself it always leaves out.
     pub(super) fn first_other(self, query: usize) -> usize {
         if self.best.is_some() { 0 } else { query + 1 }
@@ -19,32 +19,28 @@ impl Selection {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Match {
+pub(crate) struct Neighbour {
     pub other: usize,
     pub score: f64,
     /// The measure itself: the cosine again, or the distance.
     pub value: f64,
 }
 
-fn better_first(a: &Match, b: &Match) -> Ordering {
+fn better_first(a: &Neighbour, b: &Neighbour) -> Ordering {
     b.score.total_cmp(&a.score).then(a.other.cmp(&b.other))
 }
 
 /// Collects one document's matches, which may come in any order.
 pub(super) struct Ranking {
-    selection: Selection,
-    matches: Vec<Match>,
+    filter: NeighbourFilter,
+    matches: Vec<Neighbour>,
     /// The least that a match must be to get in.
-    bar: Match,
+    bar: Neighbour,
 }
 
 impl Ranking {
-    pub fn new(selection: Selection) -> Self {
-        Self {
-            selection,
-            matches: Vec::new(),
-            bar: Match { other: usize::MAX, score: selection.threshold, value: 0.0 },
-        }
+    pub fn new(filter: NeighbourFilter) -> Self {
+        Self { filter, matches: Vec::new(), bar: Neighbour { other: usize::MAX, score: filter.threshold, value: 0.0 } }
     }
 
     /// No lower score can still be reported.
@@ -53,23 +49,23 @@ impl Ranking {
     }
 
     #[inline]
-    pub fn offer(&mut self, found: Match) {
+    pub fn offer(&mut self, found: Neighbour) {
         if better_first(&found, &self.bar).is_gt() {
             return;
         }
         self.matches.push(found);
-        if let Some(best) = self.selection.best.filter(|&best| self.matches.len() / 2 >= best) {
+        if let Some(best) = self.filter.best.filter(|&best| self.matches.len() / 2 >= best) {
             self.bar = *self.matches.select_nth_unstable_by(best - 1, better_first).1;
             self.matches.truncate(best);
         }
     }
 
-    pub fn finish(mut self) -> Vec<Match> {
-        match self.selection.input_order {
+    pub fn finish(mut self) -> Vec<Neighbour> {
+        match self.filter.input_order {
             true => self.matches.sort_unstable_by_key(|found| found.other),
             false => self.matches.sort_unstable_by(better_first),
         }
-        self.matches.truncate(self.selection.best.unwrap_or(usize::MAX));
+        self.matches.truncate(self.filter.best.unwrap_or(usize::MAX));
         self.matches
     }
 }

@@ -3,9 +3,10 @@
 use bincode::Options;
 use serde::{Deserialize, Serialize};
 
-use super::envelope::Writer;
+use super::envelope::PageWriter;
 use super::record_writer::{Backlog, RecordWriter};
 use super::{Doc, next_doc, records};
+use crate::context::Context;
 use crate::error::Result;
 use crate::record::Fields;
 use crate::sys::{Budget, Spool};
@@ -15,7 +16,7 @@ pub(super) const SHORT: u32 = 1 << 31;
 
 /// The order of these fields is part of the format.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Metadata {
+pub(super) struct IndexMetadata {
     pub recipe: String,
     pub documents: u32,
     /// Skipped ones too: documents appended without an id count on from here.
@@ -30,12 +31,12 @@ pub(super) struct Metadata {
     pub sizes: u64,
     pub id_ends: u64,
     pub ids: u64,
-    pub records: Option<records::Place>,
+    pub records: Option<records::RecordSection>,
     /// The field names from each of these documents on.
     pub fields: Vec<(Doc, Fields)>,
 }
 
-impl Metadata {
+impl IndexMetadata {
     pub fn to_bytes(&self) -> Vec<u8> {
         bincode::options().with_fixint_encoding().serialize(self).expect("plain data, written to memory")
     }
@@ -46,9 +47,9 @@ impl Metadata {
 }
 
 /// One document, as it is added.
-pub(super) struct Entry<'a> {
+pub(super) struct CatalogueEntry<'a> {
     /// As JSON.
-    pub id: &'a str,
+    pub id: &'a [u8],
     pub size: u32,
     pub short: bool,
     pub fields: &'a Fields,
@@ -57,7 +58,7 @@ pub(super) struct Entry<'a> {
 }
 
 pub(super) struct Catalogue {
-    pub metadata: Metadata,
+    pub metadata: IndexMetadata,
     sizes: Spool,
     id_ends: Spool,
     ids: Spool,
@@ -65,13 +66,13 @@ pub(super) struct Catalogue {
 }
 
 impl Catalogue {
-    pub fn new(metadata: Metadata, keep_records: bool, budget: &Budget, threads: usize) -> Result<Self> {
+    pub fn new(metadata: IndexMetadata, keep_records: bool, budget: &Budget, cx: &Context) -> Result<Self> {
         let spool = || Spool::new(budget.share(8));
-        let records = keep_records.then(|| RecordWriter::new(&budget.share(2), threads)).transpose()?;
+        let records = keep_records.then(|| RecordWriter::new(&budget.share(2), cx)).transpose()?;
         Ok(Self { metadata, sizes: spool()?, id_ends: spool()?, ids: spool()?, records })
     }
 
-    pub fn add(&mut self, entry: &Entry) -> Result<Doc> {
+    pub fn add(&mut self, entry: &CatalogueEntry) -> Result<Doc> {
         let metadata = &mut self.metadata;
         let doc = next_doc(metadata.documents as usize)?;
         metadata.documents += 1;
@@ -83,7 +84,7 @@ impl Catalogue {
             metadata.fields.push((doc, entry.fields.clone()));
         }
         self.sizes.append(&(entry.size | if entry.short { SHORT } else { 0 }).to_le_bytes())?;
-        self.ids.append(entry.id.as_bytes())?;
+        self.ids.append(entry.id)?;
         self.id_ends.append(&(self.ids.len() as u64).to_le_bytes())?;
         self.records.as_mut().map_or(Ok(()), |records| records.add(entry.record))?;
         Ok(doc)
@@ -94,8 +95,8 @@ impl Catalogue {
         self.records.as_ref().map(RecordWriter::backlog)
     }
 
-    pub fn write(self, writer: &mut Writer) -> Result<Metadata> {
-        Ok(Metadata {
+    pub fn write(self, writer: &mut PageWriter) -> Result<IndexMetadata> {
+        Ok(IndexMetadata {
             sizes: writer.section(self.sizes)?,
             id_ends: writer.section(self.id_ends)?,
             ids: writer.section(self.ids)?,

@@ -16,29 +16,29 @@ const MAX_COPIES: usize = 4096;
 const PAGES_A_FAULT: usize = 16;
 
 /// An index's bytes, each page checked the first time that it is read.
-pub(super) struct Checked {
+pub(super) struct CheckedBytes {
     pub name: String,
     pub bytes: Bytes,
     body_len: usize,
     checked_pages: Vec<AtomicU64>,
-    copies: Option<Copies>,
+    copies: Option<PageCopies>,
 }
 
 /// The first scattered reads, made from the file. Mapping a page and its neighbours costs more
 /// than copying it, which only a longer run earns back.
-struct Copies {
+struct PageCopies {
     file: File,
     made: AtomicUsize,
     bytes: Vec<OnceLock<Box<[u8]>>>,
 }
 
-impl Checked {
+impl CheckedBytes {
     /// Also returns where the metadata is, which has been checked. `file` is the one that is mapped.
     pub fn open(name: String, bytes: Bytes, file: Option<File>) -> Result<(Self, Range<usize>)> {
-        let (body_len, metadata) = read_ends(&bytes).map_err(|error| error.context(&name))?;
+        let (body_len, metadata) = read_ends(&bytes).map_err(|error| error.at(&name))?;
         let checked_pages = (0..body_len.div_ceil(64 * PAGE)).map(|_| AtomicU64::new(0)).collect();
         let room = (0..MAX_COPIES.min(body_len / PAGE / PAGES_A_FAULT)).map(|_| OnceLock::new());
-        let copies = file.map(|file| Copies { file, made: AtomicUsize::new(0), bytes: room.collect() });
+        let copies = file.map(|file| PageCopies { file, made: AtomicUsize::new(0), bytes: room.collect() });
         Ok((Self { name, bytes, body_len, checked_pages, copies }, metadata))
     }
 
@@ -118,7 +118,7 @@ impl Checked {
 
     #[cold]
     pub fn damaged(&self, how: &str) -> Error {
-        damaged(how).context(&self.name)
+        damaged(how).at(&self.name)
     }
 }
 
@@ -131,7 +131,7 @@ fn pages_of(bytes: &Range<usize>) -> Range<usize> {
 mod tests {
     use std::io::Write;
 
-    use super::super::envelope::Writer;
+    use super::super::envelope::PageWriter;
     use super::*;
     use crate::sys::Budget;
 
@@ -140,7 +140,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(11);
         let mut whole = Vec::new();
         let mut out = |bytes: &[u8]| whole.write_all(bytes).map_err(|error| Error::io("memory", error));
-        let mut writer = Writer::new(&mut out, Budget::default()).unwrap();
+        let mut writer = PageWriter::new(&mut out, Budget::default()).unwrap();
         writer.write(&(0..160 * PAGE + 99).map(|_| random.u8(..)).collect::<Vec<_>>()).unwrap();
         let body_len = writer.position() as usize;
         writer.finish(b"").unwrap();
@@ -148,7 +148,7 @@ mod tests {
             let (mut bytes, mut file) = (whole.clone(), tempfile::tempfile().unwrap());
             bytes[if random.bool() { page * PAGE + 9 } else { body_len + 8 * page }] ^= 1;
             file.write_all(&bytes).unwrap();
-            let (checked, _) = Checked::open("index".into(), Bytes::map(&file).unwrap(), Some(file)).unwrap();
+            let (checked, _) = CheckedBytes::open("index".into(), Bytes::map(&file).unwrap(), Some(file)).unwrap();
             // More than are copied, so that the mapping has its turn too.
             for _ in 0..30 {
                 let start = random.usize((page - 1) * PAGE..(page + 2) * PAGE);

@@ -16,18 +16,18 @@ const FOOTER: usize = 32;
 pub(super) const PAGE: usize = 4096;
 
 /// Where an index's bytes go.
-pub(super) type Out<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<()> + Send);
+pub(super) type WriteBytes<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<()> + Send);
 
 /// Writes in one pass, so that the index can go to a pipe.
-pub(super) struct Writer<'a> {
-    out: Out<'a>,
+pub(super) struct PageWriter<'a> {
+    out: WriteBytes<'a>,
     pending: Vec<u8>,
     written: usize,
     checksums: Spool,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(out: Out<'a>, budget: Budget) -> Result<Self> {
+impl<'a> PageWriter<'a> {
+    pub fn new(out: WriteBytes<'a>, budget: Budget) -> Result<Self> {
         let pending = [&MAGIC[..], &FORMAT.to_le_bytes(), &(!FORMAT).to_le_bytes()].concat();
         Ok(Self { out, pending, written: 0, checksums: Spool::new(budget)? })
     }
@@ -78,7 +78,7 @@ pub(super) fn checksum(page: &[u8], number: usize) -> u64 {
 }
 
 pub(super) fn damaged(how: &str) -> Error {
-    Error::new(format!("the index is damaged ({how}); restore it or build it again"))
+    Error::bad_index(format!("the index is damaged ({how}); restore it or build it again"))
 }
 
 pub(super) fn number_at(bytes: &[u8], at: usize) -> u64 {
@@ -87,15 +87,15 @@ pub(super) fn number_at(bytes: &[u8], at: usize) -> u64 {
 
 /// The body's length and the metadata's place.
 pub(super) fn read_ends(bytes: &[u8]) -> Result<(usize, Range<usize>)> {
-    let truncated = || Error::new("the index is truncated; its build or copy did not finish");
+    let truncated = || Error::bad_index("the index is truncated; its build or copy did not finish");
     if bytes.is_empty() {
-        return Err(Error::new("this is an empty file, not an index; did its build fail?"));
+        return Err(Error::bad_index("this is an empty file, not an index; did its build fail?"));
     }
     if !bytes.starts_with(MAGIC) {
         return Err(match () {
             () if MAGIC.starts_with(bytes) => truncated(),
             () if bytes.ends_with(END_MAGIC) => damaged("its start is wrong"),
-            () => Error::new("this is not an index; index-build makes one"),
+            () => Error::bad_index("this is not an index; index-build makes one"),
         });
     }
     let footer = bytes.len().checked_sub(FOOTER).filter(|&footer| footer >= HEADER);
@@ -104,7 +104,7 @@ pub(super) fn read_ends(bytes: &[u8]) -> Result<(usize, Range<usize>)> {
         version if version != !(versions >> 32) as u32 || version == 0 => return Err(damaged("its header is wrong")),
         FORMAT => {}
         newer => {
-            return Err(Error::new(format!(
+            return Err(Error::bad_index(format!(
                 "the index is too new: it has format {newer}, and this retold reads {FORMAT}; upgrade retold"
             )));
         }

@@ -4,10 +4,9 @@ use crate::error::Result;
 use crate::jsonl::Value;
 use crate::sys::{Budget, Slab};
 
-/// What stands for a JSON id in comparisons: the same for `1` and `"1"`, and never zero.
-pub(crate) fn id_key(json: &str) -> u128 {
-    let text = Value::parse(json).map_or(json.into(), Value::to_text);
-    xxhash_rust::xxh3::xxh3_128(text.as_bytes()) | 1
+/// A hash that stands for an id in comparisons: the same for `1` and `"1"`, and never zero.
+pub(crate) fn id_key(id: Value) -> u128 {
+    xxhash_rust::xxh3::xxh3_128(id.to_text().as_bytes()) | 1
 }
 
 pub(crate) struct IdSet {

@@ -1,7 +1,6 @@
 //! The index file: how it is built, laid out, checked and read. `docs/index-format.md` has the
 //! grammar.
 
-mod builder;
 mod catalogue;
 mod checked;
 mod envelope;
@@ -13,15 +12,16 @@ mod records;
 mod shard;
 mod sort;
 mod verify;
+mod writer;
 
-pub(crate) use builder::{BuildOptions, Builder, OnDuplicate};
 pub(crate) use envelope::{FORMAT, MAGIC};
 pub(crate) use ids::{IdSet, id_key};
 pub(crate) use postings::Postings;
-pub(crate) use reader::Index;
-pub(crate) use records::RecordReader;
+pub(crate) use reader::IndexFile;
+pub(crate) use records::RecordCursor;
 pub(crate) use shard::PackedList;
 pub(crate) use sort::Posting;
+pub(crate) use writer::{IndexWriter, OnDuplicate, Originals, Unpublished};
 
 /// A document's place among those indexed, from 0.
 pub(crate) type Doc = u32;

@@ -13,10 +13,11 @@ use bytemuck::Zeroable;
 
 use super::Doc;
 use super::sort::{Posting, Sorter, digit};
+use crate::context::Context;
 use crate::error::Result;
+use crate::parallel;
 use crate::sys::simd::prefetch;
 use crate::sys::{Budget, Slab};
-use crate::{parallel, progress};
 
 const BUCKET_BITS: u32 = 8;
 const BUCKETS: usize = 1 << BUCKET_BITS;
@@ -30,7 +31,7 @@ const MAX_BITS_SORTED_TOGETHER: u32 = 2;
 /// Sorting holds a bucket twice, and several results wait for their turn.
 const COPIES_WHILE_SORTING: usize = 6;
 
-type Block = [Posting; BLOCK];
+type PostingBlock = [Posting; BLOCK];
 
 #[derive(Default, Clone)]
 struct Bucket {
@@ -45,10 +46,10 @@ pub(crate) struct Postings {
     budget: Budget,
     /// The leading bits that all hashes here share.
     skip: u32,
-    open: Slab<Block>,
+    open: Slab<PostingBlock>,
     open_len: [u8; BUCKETS],
     buckets: Vec<Bucket>,
-    segments: Vec<Slab<Block>>,
+    segments: Vec<Slab<PostingBlock>>,
     blocks: usize,
     file: Option<File>,
     file_len: u64,
@@ -104,32 +105,34 @@ impl Postings {
     /// Gives `work` every shard, sorted by hash and then document, and `sink` its results in order.
     pub fn into_shards<U: Default + Send>(
         self,
-        threads: usize,
+        cx: &Context,
         work: impl Fn(&[Posting], &mut U) + Sync,
         mut sink: impl FnMut(U) -> Result<()> + Send,
     ) -> Result<()> {
-        progress::begin("sorting", Some(self.len() as u64));
+        cx.begin("sorting", Some(self.len() as u64));
         let shard_bits = self.shard_bits();
-        self.sort(shard_bits, threads, &work, &mut sink)
+        self.sort(shard_bits, cx, &work, &mut sink)
     }
 
     fn sort<U: Default + Send>(
         mut self,
         shard_bits: u32,
-        threads: usize,
+        cx: &Context,
         work: &(impl Fn(&[Posting], &mut U) + Sync),
         sink: &mut (impl FnMut(U) -> Result<()> + Send),
     ) -> Result<()> {
-        // A job is one shard of several buckets, or one bucket of several shards.
-        let job_bits = shard_bits.min(self.skip + BUCKET_BITS);
-        let (job_buckets, part_bits) = (BUCKETS >> (job_bits - self.skip), shard_bits - job_bits);
-        let most = (self.budget.bytes / size_of::<Posting>() / threads / COPIES_WHILE_SORTING).min(1 << 28);
+        // A task is one shard of several buckets, or one bucket of several shards.
+        let task_bits = shard_bits.min(self.skip + BUCKET_BITS);
+        let (task_buckets, part_bits) = (BUCKETS >> (task_bits - self.skip), shard_bits - task_bits);
+        let most = (self.budget.bytes / size_of::<Posting>() / cx.threads / COPIES_WHILE_SORTING).min(1 << 28);
         let too_large: Vec<_> = (0..BUCKETS).filter(|&at| part_bits > 0 && self.len_of(at..at + 1) > most).collect();
-        if self.file.is_some() || !too_large.is_empty() && self.blocks * size_of::<Block>() > self.budget.bytes / 2 {
+        if self.file.is_some()
+            || !too_large.is_empty() && self.blocks * size_of::<PostingBlock>() > self.budget.bytes / 2
+        {
             self.spill()?;
             self.segments.clear();
         }
-        let sort_job = |(loaded, parts, shards): &mut (Vec<_>, Sorter, Sorter), buckets: Range<usize>| {
+        let sort_task = |(loaded, parts, shards): &mut (Vec<_>, Sorter, Sorter), buckets: Range<usize>| {
             loaded.clear();
             for bucket in buckets {
                 self.read(bucket, |postings| {
@@ -139,33 +142,32 @@ impl Postings {
             }
             let mut result = U::default();
             if part_bits <= MAX_BITS_SORTED_TOGETHER {
-                let mut rest = shards.sort(loaded, job_bits);
+                let mut rest = shards.sort(loaded, task_bits);
                 for part in 0..1 << part_bits {
-                    let len = rest.partition_point(|posting| digit(posting.hash, job_bits, part_bits) == part);
+                    let len = rest.partition_point(|posting| digit(posting.hash, task_bits, part_bits) == part);
                     work(rest.split_off(..len).unwrap_or_default(), &mut result);
                 }
             } else {
                 parts
-                    .partition(loaded, job_bits, part_bits)
+                    .partition(loaded, task_bits, part_bits)
                     .for_each(|part| work(shards.sort(part, shard_bits), &mut result));
             }
-            progress::advance(loaded.len());
-            Ok(result)
+            cx.advance(loaded.len()).map(|()| result)
         };
         let mut start = 0;
         for end in too_large.into_iter().chain([BUCKETS]) {
-            let jobs = parallel::ranges(start..end, job_buckets);
+            let tasks = parallel::ranges(start..end, task_buckets);
             parallel::ordered(
-                threads,
-                jobs,
+                cx,
+                tasks,
                 Default::default,
-                |state, job, emit| emit(sort_job(state, job)?),
+                |state, task, emit| emit(sort_task(state, task)?),
                 &mut *sink,
             )?;
             if end < BUCKETS {
-                let mut finer = Self { skip: job_bits, ..Self::new(self.budget.share(2))? };
+                let mut finer = Self { skip: task_bits, ..Self::new(self.budget.share(2))? };
                 self.read(end, |postings| finer.extend(postings.iter().copied()))?;
-                finer.sort(shard_bits, threads, work, sink)?;
+                finer.sort(shard_bits, cx, work, sink)?;
             }
             start = end + 1;
         }
@@ -176,12 +178,12 @@ impl Postings {
         buckets.map(|at| self.buckets[at].closed + usize::from(self.open_len[at])).sum()
     }
 
-    fn block(&self, number: u32) -> &Block {
+    fn block(&self, number: u32) -> &PostingBlock {
         &self.segments[number as usize / SEGMENT_BLOCKS][number as usize % SEGMENT_BLOCKS]
     }
 
     fn close_block(&mut self, bucket: usize) -> Result<()> {
-        if self.blocks >= (self.budget.bytes / size_of::<Block>()).min(u32::MAX as usize) {
+        if self.blocks >= (self.budget.bytes / size_of::<PostingBlock>()).min(u32::MAX as usize) {
             self.spill()?;
         }
         if self.blocks / SEGMENT_BLOCKS == self.segments.len() {
@@ -204,7 +206,7 @@ impl Postings {
                 writer.write_all(bytemuck::bytes_of(self.block(number))).map_err(|error| self.budget.failed(error))?;
             }
             let start = self.file_len;
-            self.file_len += (blocks.len() * size_of::<Block>()) as u64;
+            self.file_len += (blocks.len() * size_of::<PostingBlock>()) as u64;
             self.buckets[bucket].spilled.extend((!blocks.is_empty()).then_some(start..self.file_len));
         }
         writer.flush().map_err(|error| self.budget.failed(error))?;
@@ -261,7 +263,8 @@ mod tests {
                 shards.extend(sorted);
                 Ok(())
             };
-            postings.sort(shard_bits, threads, &|shard, out: &mut Vec<_>| out.push(shard.to_vec()), &mut sink).unwrap();
+            let cx = Context::default().with_threads(threads);
+            postings.sort(shard_bits, &cx, &|shard, out: &mut Vec<_>| out.push(shard.to_vec()), &mut sink).unwrap();
             assert_eq!(shards.len(), 1 << shard_bits);
             assert!(
                 shards.iter().enumerate().all(|(at, shard)| shard.iter().all(|p| digit(p.hash, 0, shard_bits) == at))

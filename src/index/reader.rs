@@ -1,46 +1,82 @@
 //! An open index. Opening reads only its two ends; the rest is read in place, as it is needed.
 
 use std::fs::File;
+use std::io::Read;
 use std::sync::Arc;
 
-use super::catalogue::{Metadata, SHORT};
-use super::checked::Checked;
-use super::shard::{Entry, Geometry, Layout, PackedList};
+use super::catalogue::{IndexMetadata, SHORT};
+use super::checked::CheckedBytes;
+use super::shard::{Geometry, PackedList, ShardInfo, ShardLayout};
 use super::sort::digit;
-use super::{Doc, MAX_DOCUMENTS, records};
-use crate::error::{Error, Result};
+use super::{Doc, MAGIC, MAX_DOCUMENTS, records};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::jsonl::Value;
 use crate::recipe::Recipe;
-use crate::record::{Fields, Method};
-use crate::sys::Bytes;
+use crate::record::{Fields, ResolvedRecipe};
 use crate::sys::simd::prefetch;
+use crate::sys::{Bytes, FileVersion, Spool, Stream};
 
 /// N-grams looked up together, so that their cache misses overlap.
 const LOOKUP_BATCH: usize = 32;
 
-pub(crate) struct Index {
-    file: Arc<Checked>,
-    pub(super) metadata: Metadata,
+pub(crate) struct IndexFile {
+    file: Arc<CheckedBytes>,
+    pub(super) metadata: IndexMetadata,
     recipe: Recipe,
+    /// Of the file that is mapped.
+    version: Option<FileVersion>,
 }
 
-impl Index {
-    pub fn open(name: &str, bytes: Bytes) -> Result<Self> {
-        Self::open_with(name, bytes, None)
+impl IndexFile {
+    pub fn from_bytes(name: &str, bytes: Bytes) -> Result<Self> {
+        Self::new(name, bytes, None)
     }
 
-    /// Given the `file` that is mapped, it holds that open, and its first lookups are quicker.
-    pub fn open_with(name: &str, bytes: Bytes, file: Option<File>) -> Result<Self> {
-        let (file, place) = Checked::open(name.to_owned(), bytes, file)?;
-        let plausible = |metadata: &Metadata| {
+    /// Whether a file starts as an index does. One wrong byte, or too few, makes a damaged one.
+    pub fn recognises(stream: &Stream) -> bool {
+        let right = stream.head().iter().zip(MAGIC).filter(|(found, expected)| found == expected).count();
+        right > 0 && MAGIC.starts_with(stream.head()) || right >= MAGIC.len() - 1
+    }
+
+    /// With `hold_open` it keeps a descriptor, which makes its first lookups quicker.
+    pub fn open(mut stream: Stream, hold_open: bool, cx: &Context) -> Result<Self> {
+        let name = stream.name.clone();
+        let failed = |error| Error::io(&name, error);
+        if let Some((file, _)) = stream.regular_file() {
+            let (version, held) = (stream.version(), hold_open.then(|| file.try_clone().ok()).flatten());
+            return Ok(Self { version, ..Self::new(&name, Bytes::map(file).map_err(failed)?, held)? });
+        }
+        // A pipe cannot be mapped.
+        let (mut spool, mut buffer) = (Spool::new(cx.budget.share(4))?, vec![0; 1 << 18]);
+        while let count @ 1.. = stream.read(&mut buffer).map_err(failed)? {
+            spool.append(&buffer[..count])?;
+            cx.advance(count)?;
+            if stream.head().first() != MAGIC.first() {
+                break;
+            }
+        }
+        Self::from_bytes(&name, spool.finish()?)
+    }
+
+    /// `file` is the one that is mapped.
+    pub fn new(name: &str, bytes: Bytes, file: Option<File>) -> Result<Self> {
+        let (file, place) = CheckedBytes::open(name.to_owned(), bytes, file)?;
+        let plausible = |metadata: &IndexMetadata| {
             let documents = metadata.documents as usize;
             documents <= MAX_DOCUMENTS.min(place.start / 12)
                 && metadata.shard_bits <= 32
                 && metadata.records_read < 1 << 60
         };
-        let metadata = Metadata::from_bytes(&file.bytes[place.clone()]).filter(plausible);
+        let metadata = IndexMetadata::from_bytes(&file.bytes[place.clone()]).filter(plausible);
         let metadata = metadata.ok_or_else(|| file.damaged("its metadata is wrong"))?;
-        let recipe = metadata.recipe.parse().map_err(|error: Error| error.context(name))?;
-        Ok(Self { file: Arc::new(file), metadata, recipe })
+        let recipe = metadata.recipe.parse().map_err(|error: Error| error.at(name).with_kind(ErrorKind::BadIndex))?;
+        Ok(Self { file: Arc::new(file), metadata, recipe, version: None })
+    }
+
+    /// Call it before results go out: a page is checked only once, so later writes would go unseen.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.version.as_ref().map_or(Ok(()), FileVersion::check)
     }
 
     pub fn name(&self) -> &str {
@@ -51,10 +87,10 @@ impl Index {
         self.recipe
     }
 
-    pub fn expect_recipe(&self, method: &Method) -> Result<()> {
-        match method.recipe == self.recipe {
+    pub fn expect_recipe(&self, resolved: &ResolvedRecipe) -> Result<()> {
+        match resolved.recipe == self.recipe {
             true => Ok(()),
-            false => Err(method.recipe.mismatch(&method.source, self.recipe, self.name())),
+            false => Err(resolved.recipe.mismatch(&resolved.source, self.recipe, self.name())),
         }
     }
 
@@ -97,12 +133,12 @@ impl Index {
         self.record_place(what).map(drop)
     }
 
-    pub(super) fn record_place(&self, what: &str) -> Result<records::Place> {
+    pub(super) fn record_place(&self, what: &str) -> Result<records::RecordSection> {
         let missing = || format!("{what} needs the original records, but {} was built with --no-docs", self.name());
         self.metadata.records.ok_or_else(|| Error::new(missing()))
     }
 
-    pub(super) fn file(&self) -> &Arc<Checked> {
+    pub(super) fn file(&self) -> &Arc<CheckedBytes> {
         &self.file
     }
 
@@ -116,12 +152,11 @@ impl Index {
         Ok(self.file.number::<4>(self.metadata.sizes, doc.into())? as u32 & SHORT != 0)
     }
 
-    /// A document's id, as JSON.
-    pub fn id(&self, doc: Doc) -> Result<&str> {
+    pub fn id(&self, doc: Doc) -> Result<Value<'_>> {
         let end_of = |doc: Doc| self.file.number::<8>(self.metadata.id_ends, doc.into());
         let start = doc.checked_sub(1).map_or(Ok(0), end_of)?;
         let bytes = self.file.get(self.metadata.ids.saturating_add(start), end_of(doc)?.wrapping_sub(start))?;
-        str::from_utf8(bytes).map_err(|_| self.file.damaged("an id is not UTF-8"))
+        str::from_utf8(bytes).ok().and_then(Value::parse).ok_or_else(|| self.file.damaged("an id is not JSON"))
     }
 
     /// The names of the id and the text in a document's record.
@@ -133,7 +168,7 @@ impl Index {
 
     /// Calls `each` with the list of every one of `hashes` that the index has.
     pub fn look_up<'a>(&'a self, hashes: &[u64], mut each: impl FnMut(PackedList<'a>)) -> Result<()> {
-        let mut probes: Vec<(Layout, &[u8])> = Vec::with_capacity(LOOKUP_BATCH);
+        let mut probes: Vec<(ShardLayout, &[u8])> = Vec::with_capacity(LOOKUP_BATCH);
         for batch in hashes.chunks(LOOKUP_BATCH) {
             probes.clear();
             for &hash in batch {
@@ -173,10 +208,11 @@ impl Index {
     }
 
     #[inline(always)]
-    fn layout(&self, shard: usize) -> Result<Layout> {
-        let entry =
-            self.file.get(self.metadata.shard_table.saturating_add(shard as u64 * Entry::BYTES), Entry::BYTES)?;
+    fn layout(&self, shard: usize) -> Result<ShardLayout> {
+        let entry = self
+            .file
+            .get(self.metadata.shard_table.saturating_add(shard as u64 * ShardInfo::BYTES), ShardInfo::BYTES)?;
         let geometry = Geometry { shard_bits: self.metadata.shard_bits, documents: self.metadata.documents };
-        Ok(Layout::new(geometry, Entry::from_bytes(entry)))
+        Ok(ShardLayout::new(geometry, ShardInfo::from_bytes(entry)))
     }
 }

@@ -5,31 +5,31 @@ use std::sync::Arc;
 
 use zstd::bulk::Decompressor;
 
-use super::checked::Checked;
-use super::{Doc, Index};
+use super::checked::CheckedBytes;
+use super::{Doc, IndexFile};
 use crate::error::{Error, Result};
 
 /// Where the store is in the file.
 #[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub(super) struct Place {
+pub(super) struct RecordSection {
     pub data: u64,
     pub table: u64,
     pub blocks: u64,
 }
 
-/// One thread's means of reading records, which keeps the last block at hand.
+/// Reads records, and keeps the last block that it decompressed. Each thread has its own.
 #[derive(Default)]
-pub(crate) struct RecordReader {
+pub(crate) struct RecordCursor {
     decompressor: Option<Decompressor<'static>>,
     /// Which documents of which file the block holds.
-    holds: Option<(Arc<Checked>, Range<u64>)>,
+    holds: Option<(Arc<CheckedBytes>, Range<u64>)>,
     block: Vec<u8>,
     line_ends: Vec<usize>,
 }
 
-impl RecordReader {
+impl RecordCursor {
     /// A document's original record, without a line feed.
-    pub fn get(&mut self, index: &Index, doc: Doc) -> Result<&[u8]> {
+    pub fn get(&mut self, index: &IndexFile, doc: Doc) -> Result<&[u8]> {
         let (file, doc) = (index.file(), u64::from(doc));
         let first = match &self.holds {
             Some((held, docs)) if Arc::ptr_eq(held, file) && docs.contains(&doc) => docs.start,
@@ -40,7 +40,7 @@ impl RecordReader {
     }
 
     /// Loads the block of `doc`, and returns its first document.
-    fn load(&mut self, file: &Arc<Checked>, place: Place, doc: u64) -> Result<u64> {
+    fn load(&mut self, file: &Arc<CheckedBytes>, place: RecordSection, doc: u64) -> Result<u64> {
         self.holds = None;
         let column = |block: u64, column| file.number::<8>(place.table, block * 3 + column);
         let (mut block, mut after) = (0, place.blocks.min(u32::MAX.into()));

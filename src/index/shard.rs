@@ -4,7 +4,7 @@
 //! An n-gram of one document, as most are, keeps that document in its slot.
 
 use super::Doc;
-use super::checked::Checked;
+use super::checked::CheckedBytes;
 use super::sort::{Posting, digit};
 use crate::error::Result;
 
@@ -14,14 +14,14 @@ const LIST_HEAD: u64 = 64;
 
 /// A shard's line in the shard table.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct ShardInfo {
     pub start: u64,
     pub ngrams: u32,
     /// The numbers in its lists, their lengths included.
     pub list_numbers: u32,
 }
 
-impl Entry {
+impl ShardInfo {
     pub const BYTES: u64 = 16;
 
     pub fn to_bytes(self) -> [u8; 16] {
@@ -44,7 +44,7 @@ pub(super) struct Geometry {
 
 /// Where a shard's parts lie, and how wide its numbers are in bytes. All follows from its entry.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Layout {
+pub(super) struct ShardLayout {
     geometry: Geometry,
     cell_bits: u32,
     cell_width: u64,
@@ -78,19 +78,19 @@ fn write(bytes: &mut [u8], at: u64, width: u64, number: u64) {
     bytes[at as usize..][..8].copy_from_slice(&low_bytes(number, width).to_le_bytes());
 }
 
-impl Layout {
+impl ShardLayout {
     #[inline]
-    pub fn new(geometry: Geometry, entry: Entry) -> Self {
-        let cell_bits = entry.ngrams.max(1).ilog2().saturating_sub(2);
-        let cell_width = width_of(entry.ngrams.into());
+    pub fn new(geometry: Geometry, info: ShardInfo) -> Self {
+        let cell_bits = info.ngrams.max(1).ilog2().saturating_sub(2);
+        let cell_width = width_of(info.ngrams.into());
         let key_width = u64::from((64 - geometry.shard_bits - cell_bits).div_ceil(8));
-        let value_width = width_of(u64::from(geometry.documents) + u64::from(entry.list_numbers));
+        let value_width = width_of(u64::from(geometry.documents) + u64::from(info.list_numbers));
         // No file is this large, and a wild start cannot overflow the sums.
-        let directory = entry.start.min(1 << 62);
+        let directory = info.start.min(1 << 62);
         let slots = directory + ((1 << cell_bits) + 1) * cell_width;
-        let lists = slots + u64::from(entry.ngrams) * (key_width + value_width);
+        let lists = slots + u64::from(info.ngrams) * (key_width + value_width);
         let doc_width = width_of(geometry.documents.into());
-        let end = lists + u64::from(entry.list_numbers) * doc_width + PADDING;
+        let end = lists + u64::from(info.list_numbers) * doc_width + PADDING;
         Self { geometry, cell_bits, cell_width, key_width, value_width, doc_width, directory, slots, lists, end }
     }
 
@@ -111,7 +111,7 @@ impl Layout {
 
     /// The slots of one cell, with padding.
     #[inline(always)]
-    pub fn slots<'a>(&self, file: &'a Checked, cell: usize) -> Result<&'a [u8]> {
+    pub fn slots<'a>(&self, file: &'a CheckedBytes, cell: usize) -> Result<&'a [u8]> {
         let bounds = file.get_scattered(self.cell_place(cell), self.cell_width + PADDING)?;
         let (first, end) = (read(bounds, 0, self.cell_width), read(bounds, self.cell_width, self.cell_width));
         let count = end.checked_sub(first).ok_or_else(|| file.damaged("a directory is out of order"))?;
@@ -121,7 +121,7 @@ impl Layout {
 
     /// Looks for `hash` among the [`slots`](Self::slots) of its cell.
     #[inline(always)]
-    pub fn find<'a>(&self, file: &'a Checked, slots: &'a [u8], hash: u64) -> Result<Option<PackedList<'a>>> {
+    pub fn find<'a>(&self, file: &'a CheckedBytes, slots: &'a [u8], hash: u64) -> Result<Option<PackedList<'a>>> {
         let wanted = low_bytes(hash, self.key_width);
         self.keyed(slots).find(|(key, _)| *key == wanted).map(|(_, value)| self.list(file, value)).transpose()
     }
@@ -129,7 +129,7 @@ impl Layout {
     /// Every n-gram of one cell of shard number `shard`.
     pub fn for_each_in_cell<'a>(
         &self,
-        file: &'a Checked,
+        file: &'a CheckedBytes,
         (shard, cell): (usize, usize),
         each: &mut impl FnMut(u64, PackedList<'a>) -> Result<()>,
     ) -> Result<()> {
@@ -151,7 +151,7 @@ impl Layout {
     }
 
     #[inline]
-    fn list<'a>(&self, file: &'a Checked, value: &'a [u8]) -> Result<PackedList<'a>> {
+    fn list<'a>(&self, file: &'a CheckedBytes, value: &'a [u8]) -> Result<PackedList<'a>> {
         let width = self.doc_width;
         let Some(place) = read(value, 0, self.value_width).checked_sub(self.geometry.documents.into()) else {
             return Ok(PackedList { bytes: value, len: 1, width: width as u32 });
@@ -193,7 +193,7 @@ impl PackedList<'_> {
 }
 
 /// Appends the shard for `sorted` postings to `out`. The entry's start counts within `out`.
-pub(super) fn encode(geometry: Geometry, sorted: &[Posting], out: &mut Vec<u8>) -> Entry {
+pub(super) fn encode(geometry: Geometry, sorted: &[Posting], out: &mut Vec<u8>) -> ShardInfo {
     let (mut ngrams, mut list_numbers) = (0, 0);
     let mut starts = vec![0; sorted.len() + 1];
     for (at, posting) in sorted.iter().enumerate() {
@@ -203,8 +203,8 @@ pub(super) fn encode(geometry: Geometry, sorted: &[Posting], out: &mut Vec<u8>) 
     starts[ngrams] = sorted.len();
     let groups = || starts[..=ngrams].windows(2).map(|bounds| &sorted[bounds[0]..bounds[1]]);
     groups().for_each(|group| list_numbers += if group.len() > 1 { group.len() + 1 } else { 0 });
-    let entry = Entry { start: out.len() as u64, ngrams: ngrams as u32, list_numbers: list_numbers as u32 };
-    let layout = Layout::new(geometry, entry);
+    let info = ShardInfo { start: out.len() as u64, ngrams: ngrams as u32, list_numbers: list_numbers as u32 };
+    let layout = ShardLayout::new(geometry, info);
     out.resize(layout.end as usize, 0);
 
     // Each part is written whole before the next, since a write runs past its number.
@@ -229,5 +229,5 @@ pub(super) fn encode(geometry: Geometry, sorted: &[Posting], out: &mut Vec<u8>) 
             at += layout.doc_width;
         }
     }
-    entry
+    info
 }

@@ -1,16 +1,16 @@
 //! The check of a whole index: every checksum, and then that its parts agree with each other.
 
-use super::{Index, RecordReader};
+use super::{IndexFile, RecordCursor};
+use crate::context::Context;
 use crate::error::Result;
 use crate::jsonl::Value;
-use crate::progress;
 
-impl Index {
-    pub fn verify(&self) -> Result<()> {
+impl IndexFile {
+    pub fn verify(&self, cx: &Context) -> Result<()> {
         let ensure = |holds: bool, how: &str| if holds { Ok(()) } else { Err(self.file().damaged(how)) };
         self.file().check_all()?;
 
-        progress::begin("verifying", Some(self.postings()));
+        cx.begin("verifying", Some(self.postings()));
         let mut sizes = vec![0_u32; self.documents() as usize];
         let (mut ngrams, mut postings, mut last_hash) = (0, 0, None);
         self.for_each_list(|hash, list| {
@@ -21,15 +21,14 @@ impl Index {
                 sizes[doc as usize] += 1;
             }
             (ngrams, postings) = (ngrams + 1, postings + list.len() as u64);
-            progress::advance(list.len());
-            Ok(())
+            cx.advance(list.len())
         })?;
         ensure((ngrams, postings) == (self.ngrams(), self.postings()), "its totals are wrong")?;
 
-        let mut reader = RecordReader::default();
+        let mut reader = RecordCursor::default();
         for (doc, size) in (0..).zip(sizes) {
             ensure(self.size(doc)? == size, "a document's size differs from its postings")?;
-            ensure(Value::parse(self.id(doc)?).is_some(), "an id is not JSON")?;
+            self.id(doc)?;
             self.fields(doc)?;
             if self.has_records() {
                 let record = str::from_utf8(reader.get(self, doc)?).ok();

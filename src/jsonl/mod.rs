@@ -1,13 +1,18 @@
-//! The one record reader and writer: from bytes as people save them to JSON objects, and back.
+//! JSON lines: from bytes as people save them to records, and back.
 
 mod decode;
-mod read;
+mod object;
+mod record;
 mod scan;
 mod split;
 mod value;
 mod write;
 
 pub(crate) use decode::decoded;
-pub(crate) use read::{Batch, FAILURE_FIELD, Operand, ReadOptions, Record, Records, Skipped};
-pub(crate) use value::{Object, Value};
+#[cfg(feature = "sources")]
+pub(crate) use decode::decompressed;
+pub(crate) use object::{Member, Object};
+pub(crate) use record::{FAILURE_FIELD, Record, parse_line, place, refuse_other_formats};
+pub(crate) use split::{LineChunk, Splitter};
+pub(crate) use value::Value;
 pub(crate) use write::{ObjectWriter, write_string};

@@ -1,6 +1,6 @@
 //! Cuts a stream into records of one line each, whatever layout they came in.
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,13 +11,13 @@ const READ_BYTES: usize = 1 << 17;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// Consecutive records of one file.
-pub(super) struct Chunk {
+pub(crate) struct LineChunk {
     pub file: Arc<str>,
     pub bytes: Vec<u8>,
-    pub spans: Vec<Span>,
+    pub spans: Vec<LineSpan>,
 }
 
-pub(super) struct Span {
+pub(crate) struct LineSpan {
     pub line: u64,
     /// Where the record starts in the stream, if it stands there just as it does in the chunk.
     pub offset: Option<u64>,
@@ -26,7 +26,7 @@ pub(super) struct Span {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum SplitState {
     /// Before the first record, or after an array: where an array may start.
     Fresh,
     Lines,
@@ -43,7 +43,7 @@ enum Stop {
 
 type Step<T> = Result<T, Stop>;
 
-pub(super) struct Splitter {
+pub(crate) struct Splitter {
     name: Arc<str>,
     input: Box<dyn Read + Send>,
     max_record: usize,
@@ -54,20 +54,20 @@ pub(super) struct Splitter {
     passed: u64,
     ended: bool,
     line: u64,
-    state: State,
-    chunk: Chunk,
+    state: SplitState,
+    chunk: LineChunk,
 }
 
 impl Splitter {
     pub fn new(name: &str, input: Box<dyn Read + Send>, max_record: usize) -> Self {
         let name = Arc::<str>::from(name);
-        let chunk = Chunk { file: name.clone(), bytes: Vec::new(), spans: Vec::new() };
-        let (buffer, state) = (vec![0; READ_BYTES], State::Fresh);
+        let chunk = LineChunk { file: name.clone(), bytes: Vec::new(), spans: Vec::new() };
+        let (buffer, state) = (vec![0; READ_BYTES], SplitState::Fresh);
         Self { name, input, max_record, buffer, unread: 0..0, passed: 0, ended: false, line: 1, state, chunk }
     }
 
     /// The records that are at hand. It waits for input only while there are none.
-    pub fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+    pub fn next_chunk(&mut self) -> Result<Option<LineChunk>> {
         loop {
             match self.step() {
                 Ok(true) => {}
@@ -82,40 +82,40 @@ impl Splitter {
             self.buffer.truncate(2 * READ_BYTES);
             self.buffer.shrink_to_fit();
         }
-        let empty = Chunk { file: self.name.clone(), bytes: Vec::new(), spans: Vec::new() };
+        let empty = LineChunk { file: self.name.clone(), bytes: Vec::new(), spans: Vec::new() };
         Ok(Some(std::mem::replace(&mut self.chunk, empty)).filter(|chunk| !chunk.spans.is_empty()))
     }
 
     /// Uses up one record or one piece of what stands between records. False at the end.
     fn step(&mut self) -> Step<bool> {
-        if self.state == State::Discarding {
+        if self.state == SplitState::Discarding {
             if self.byte(0)?.is_none() {
                 return Ok(false);
             }
             let newline = memchr::memchr(b'\n', self.rest());
             self.consume(newline.map_or(self.unread.len(), |at| at + 1));
-            self.state = if newline.is_some() { State::Lines } else { State::Discarding };
+            self.state = if newline.is_some() { SplitState::Lines } else { SplitState::Discarding };
             return Ok(true);
         }
         let start = self.skip(0, |byte| is_space(byte) && byte != b'\n')?;
         match (self.byte(start)?, self.state) {
-            (None, State::Array) => return Err(self.failure("the JSON array is cut short: expected ]")),
+            (None, SplitState::Array) => return Err(self.failure("the JSON array is cut short: expected ]")),
             (None, _) => return Ok(false),
-            (Some(b'\n'), _) | (Some(b','), State::Array) => self.consume(start + 1),
+            (Some(b'\n'), _) | (Some(b','), SplitState::Array) => self.consume(start + 1),
             (Some(0xef), _) if self.byte(start + 2)?.is_some() && self.rest()[start..].starts_with(BOM) => {
                 self.consume(start + BOM.len());
             }
-            (Some(b']'), State::Array) => {
+            (Some(b']'), SplitState::Array) => {
                 self.consume(start + 1);
-                self.state = State::Fresh;
+                self.state = SplitState::Fresh;
             }
-            (Some(_), State::Array) => match self.value_end(start)? {
+            (Some(_), SplitState::Array) => match self.value_end(start)? {
                 Ok(end) => self.take_compacted(end),
                 Err(_) => return Err(self.failure("bad JSON: this item of the array is not closed")),
             },
-            (Some(b'['), State::Fresh) if self.opens_records(start)? => {
+            (Some(b'['), SplitState::Fresh) if self.opens_records(start)? => {
                 self.consume(start + 1);
-                self.state = State::Array;
+                self.state = SplitState::Array;
             }
             (Some(first), _) => self.line_record(start, first)?,
         }
@@ -130,8 +130,8 @@ impl Splitter {
     fn line_record(&mut self, start: usize, first: u8) -> Step<()> {
         let Some(end) = self.line_end()? else {
             let place = Err(Error::bad_record(self.too_long()));
-            self.chunk.spans.push(Span { line: self.line, offset: None, place });
-            self.state = State::Discarding;
+            self.chunk.spans.push(LineSpan { line: self.line, offset: None, place });
+            self.state = SplitState::Discarding;
             return Ok(());
         };
         let whole = first != b'{' || self.rest()[..end].trim_ascii_end().ends_with(b"}");
@@ -143,12 +143,12 @@ impl Splitter {
                 self.chunk.bytes.reserve(if from == 0 { self.unread.len() } else { 0 });
                 self.chunk.bytes.extend_from_slice(&self.buffer[self.unread.start..][..end]);
                 let offset = Some(self.passed + self.unread.start as u64);
-                self.chunk.spans.push(Span { line: self.line, offset, place: Ok(from..from + end) });
+                self.chunk.spans.push(LineSpan { line: self.line, offset, place: Ok(from..from + end) });
                 self.unread.start = self.unread.end.min(self.unread.start + end + 1);
                 self.line += 1;
             }
         }
-        self.state = State::Lines;
+        self.state = SplitState::Lines;
         Ok(())
     }
 
@@ -222,7 +222,7 @@ impl Splitter {
             }
             spaced = !in_string && is_space(byte);
         }
-        self.chunk.spans.push(Span { line: self.line, offset: None, place: Ok(from..self.chunk.bytes.len()) });
+        self.chunk.spans.push(LineSpan { line: self.line, offset: None, place: Ok(from..self.chunk.bytes.len()) });
         self.consume(end);
     }
 
@@ -270,7 +270,7 @@ impl Splitter {
         match self.input.read(&mut self.buffer[room]) {
             Ok(0) => self.ended = true,
             Ok(count) => self.unread.end += count,
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(Stop::Failed(Error::io(self.place(), error))),
         }
         Ok(!self.ended)
@@ -289,7 +289,7 @@ impl Splitter {
     }
 
     fn failure(&self, cause: &str) -> Stop {
-        Stop::Failed(Error::new(cause).context(self.place()))
+        Stop::Failed(Error::new(cause).at(self.place()))
     }
 
     fn too_long(&self) -> String {

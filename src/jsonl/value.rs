@@ -1,111 +1,149 @@
-//! JSON values as checked slices of the line that they stand in.
+//! The value of a field, borrowed from where it stands.
 
 use std::borrow::Cow;
 
-use super::scan::{self, Fault};
+use serde::{Deserialize, Serialize};
+
+use super::{Object, scan, write_string};
 use crate::error::{Error, Result};
 use crate::sys::PaddedStr;
 use crate::sys::simd::{find_string_stop, push_spaced};
 
-/// One well-formed JSON value, exactly as it was written.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Value<'a>(&'a str);
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Value<'a> {
+    /// One well-formed JSON value, exactly as it was written.
+    Json(&'a str),
+    /// A string that did not come from JSON.
+    Text(&'a str),
+    Integer(u64),
+    Float(f64),
+}
 
 impl<'a> Value<'a> {
+    pub const NULL: Self = Self::Json("null");
+
     /// Checks that `json` is one value, with no space around it.
     pub fn parse(json: &'a str) -> Option<Self> {
-        (scan::value(json.as_bytes(), 0).ok()? == json.len()).then_some(Self(json))
+        (scan::value(json.as_bytes(), 0).ok()? == json.len()).then_some(Self::Json(json))
     }
 
-    pub fn json(self) -> &'a str {
-        self.0
+    #[inline(always)]
+    pub fn write_json(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Json(json) => out.extend_from_slice(json.as_bytes()),
+            Self::Text(text) => write_string(out, text),
+            Self::Integer(number) => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+            Self::Float(number) => serde_json::to_writer(out, &number).expect("a number, written to memory"),
+        }
+    }
+
+    pub fn json(self) -> Cow<'a, str> {
+        if let Self::Json(json) = self {
+            return json.into();
+        }
+        let mut json = Vec::new();
+        self.write_json(&mut json);
+        String::from_utf8(json).expect("JSON is UTF-8").into()
+    }
+
+    /// The character that its JSON starts with; any digit for a number.
+    fn mark(self) -> u8 {
+        match self {
+            Self::Json(json) => json.as_bytes()[0],
+            Self::Text(_) => b'"',
+            Self::Integer(_) | Self::Float(_) => b'0',
+        }
     }
 
     pub fn is_null(self) -> bool {
-        self.0 == "null"
+        self.mark() == b'n'
     }
 
     pub fn is_string(self) -> bool {
-        self.0.starts_with('"')
+        self.mark() == b'"'
     }
 
     pub fn is_array(self) -> bool {
-        self.0.starts_with('[')
+        self.mark() == b'['
     }
 
     pub fn is_number(self) -> bool {
-        self.0.ends_with(|last: char| last.is_ascii_digit())
+        self.mark().is_ascii_digit() || self.mark() == b'-' && self != Self::Json("-Infinity")
     }
 
     /// Whether this fits a table cell: neither an array nor an object.
     pub fn is_flat(self) -> bool {
-        !self.0.starts_with(['[', '{'])
+        !matches!(self.mark(), b'[' | b'{')
     }
 
     /// What a message calls this value.
-    pub fn describe(self) -> &'a str {
-        match self.0.as_bytes()[0] {
-            b'"' => "a string",
-            b'[' => "an array",
-            b'{' => "an object",
-            _ if self.is_number() => "a number",
-            _ => self.0,
+    pub fn describe(self) -> Cow<'a, str> {
+        match self.mark() {
+            b'"' => "a string".into(),
+            b'[' => "an array".into(),
+            b'{' => "an object".into(),
+            _ if self.is_number() => "a number".into(),
+            _ => self.json(),
         }
     }
 
-    /// A string's content, or anything else as written: so `1` and `"1"` give the same.
+    /// None unless it is a finite number.
+    pub fn to_f64(self) -> Option<f64> {
+        match self {
+            Self::Float(number) => Some(number),
+            _ => self.json().parse().ok().filter(|number: &f64| number.is_finite()),
+        }
+    }
+
+    /// A string's content, or anything else as JSON: so `1` and `"1"` give the same.
     pub fn to_text(self) -> Cow<'a, str> {
         let mut buffer = String::new();
-        self.plain_text().map_or_else(
-            || {
-                self.text(&mut buffer);
-                Cow::Owned(buffer)
-            },
-            Cow::Borrowed,
-        )
+        self.read_text(&mut buffer, push_plain).map_or(buffer.into(), Cow::Borrowed)
     }
 
     /// Like [`to_text`](Self::to_text), with `buffer` to hold a string that has escapes.
     #[inline]
-    pub fn text<'b>(self, buffer: &'b mut String) -> &'b str
-    where
-        'a: 'b,
-    {
-        self.plain_text().unwrap_or_else(|| unescape(self.0, buffer, push_plain))
+    pub fn text(self, buffer: &'a mut String) -> &'a str {
+        self.read_text(buffer, push_plain).unwrap_or(buffer)
     }
 
     /// The same words on the same lines as [`text`](Self::text), with more space between some.
     /// It is quicker where lines are short.
-    pub fn spaced_text<'b>(self, buffer: &'b mut String) -> &'b str
-    where
-        'a: 'b,
-    {
-        self.plain_text().unwrap_or_else(|| unescape(self.0, buffer, push_spaced))
+    pub fn spaced_text(self, buffer: &'a mut String) -> &'a str {
+        self.read_text(buffer, push_spaced).unwrap_or(buffer)
     }
 
+    /// The text where it stands, or None if it had to be put in `buffer`.
     #[inline]
-    fn plain_text(self) -> Option<&'a str> {
-        if !self.is_string() {
-            return Some(self.0);
+    fn read_text(self, buffer: &mut String, push: impl Fn(&str, &mut String) -> usize) -> Option<&'a str> {
+        match self {
+            Self::Text(text) => return Some(text),
+            Self::Json(json) if !self.is_string() => return Some(json),
+            Self::Json(json) => match &json[1..json.len() - 1] {
+                content if memchr::memchr(b'\\', content.as_bytes()).is_none() => return Some(content),
+                content => unescape(content, buffer, push),
+            },
+            number => *buffer = number.json().into_owned(),
         }
-        let content = &self.0[1..self.0.len() - 1];
-        memchr::memchr(b'\\', content.as_bytes()).is_none().then_some(content)
+        None
     }
 
     pub fn as_object(self) -> Option<Object<'a>> {
-        self.0.starts_with('{').then(|| Object::scan(self.0).ok())?
+        let Self::Json(json) = self else { return None };
+        json.starts_with('{').then(|| Object::scan(json).ok())?
     }
 
     /// Calls `each` with the [`text`](Self::text) of every item of an array of strings or numbers.
     #[inline]
     pub fn for_each_text(self, mut each: impl FnMut(PaddedStr)) -> Result<()> {
-        let (json, mut buffer) = (self.0.as_bytes(), String::new());
+        let Self::Json(array) = self else { return Ok(()) };
+        let (json, mut buffer) = (array.as_bytes(), String::new());
         let mut at = scan::skip_space(json, 1);
         let mut more = self.is_array() && json[at] != b']';
         while more {
-            let start = scan::plain_strings(json, at, |content| each(PaddedStr::new(self.0, content)));
+            let start = scan::plain_strings(json, at, |content| each(PaddedStr::new(array, content)));
             let end = scan::value(json, start).expect("a value is well-formed");
-            let item = Self(&self.0[start..end]);
+            let item = Self::Json(&array[start..end]);
             if !item.is_string() && !item.is_number() {
                 return Err(Error::bad_record(format!("holds {}, not a string", item.describe())));
             }
@@ -116,77 +154,6 @@ impl<'a> Value<'a> {
     }
 }
 
-/// One field of an [`Object`].
-#[derive(Debug, Clone)]
-pub(crate) struct Member<'a> {
-    pub name: Cow<'a, str>,
-    /// The name as it was written.
-    pub key: Value<'a>,
-    pub value: Value<'a>,
-}
-
-/// A JSON object, split into its fields and no further.
-#[derive(Debug, Clone)]
-pub(crate) struct Object<'a> {
-    members: Vec<Member<'a>>,
-}
-
-impl<'a> Object<'a> {
-    pub fn parse(json: &'a str) -> Result<Self> {
-        Self::scan(json).map_err(|fault| Error::bad_record(explain(json, &fault)))
-    }
-
-    fn scan(text: &'a str) -> Result<Self, Fault> {
-        let json = text.as_bytes();
-        let mut at = scan::skip_space(json, 0);
-        if json.get(at) != Some(&b'{') {
-            return Err(Fault { at, expected: "a JSON object" });
-        }
-        at = scan::skip_space(json, at + 1);
-        let mut members = Vec::with_capacity(8);
-        let mut more = json.get(at) != Some(&b'}');
-        at += usize::from(!more);
-        while more {
-            let (key_end, start) = scan::key(json, at)?;
-            let end = scan::value(json, start)?;
-            let key = Value(&text[at..key_end]);
-            members.push(Member { name: key.to_text(), key, value: Value(&text[start..end]) });
-            (at, more) = scan::separator(json, end, b'}')?;
-        }
-        match scan::skip_space(json, at) {
-            at if at < json.len() => Err(Fault { at, expected: "a line break after the record" }),
-            _ => Ok(Self { members }),
-        }
-    }
-
-    pub fn members(&self) -> &[Member<'a>] {
-        &self.members
-    }
-
-    /// Of repeated names the last counts, as in jq and Python.
-    pub fn get(&self, name: &str) -> Option<Value<'a>> {
-        self.members.iter().rfind(|member| member.name == name).map(|member| member.value)
-    }
-
-    /// The field called `path`, or else the one that its dots lead to.
-    pub fn find(&self, path: &str) -> Option<Value<'a>> {
-        self.get(path).or_else(|| {
-            let mut dots = path.match_indices('.');
-            dots.find_map(|(dot, _)| self.get(&path[..dot])?.as_object()?.find(&path[dot + 1..]))
-        })
-    }
-}
-
-fn explain(json: &str, fault: &Fault) -> String {
-    let (before, after) = json.split_at(json.floor_char_boundary(fault.at));
-    if after.trim().is_empty() {
-        return format!("the record is cut short: expected {}", fault.expected);
-    }
-    let found: String = after.chars().take(20).collect();
-    let column = before.chars().count() + 1;
-    format!("bad JSON at column {column}: expected {}, found `{}`", fault.expected, found.trim_end())
-}
-
 #[inline(always)]
 fn push_plain(json: &str, out: &mut String) -> usize {
     let stop = find_string_stop(json.as_bytes(), 0);
@@ -195,15 +162,14 @@ fn push_plain(json: &str, out: &mut String) -> usize {
 }
 
 /// `push` copies up to an escape that it leaves alone, and says how far that is.
-fn unescape<'a>(string: &str, out: &'a mut String, push: impl Fn(&str, &mut String) -> usize) -> &'a str {
-    let content = &string[1..string.len() - 1];
+fn unescape(content: &str, out: &mut String, push: impl Fn(&str, &mut String) -> usize) {
     out.clear();
     out.reserve(content.len() + 16);
     let bytes = content.as_bytes();
     let mut at = 0;
     loop {
         let stop = if bytes.get(at) == Some(&b'\\') { at } else { at + push(&content[at..], out) };
-        let Some(&letter) = bytes.get(stop + 1) else { return out };
+        let Some(&letter) = bytes.get(stop + 1) else { return };
         at = stop + 2;
         out.push(match letter {
             b'n' => '\n',
@@ -312,12 +278,5 @@ mod tests {
     fn surrogates_pair_up_or_are_replaced() {
         let value = Value::parse(r#""\ud83d\uDE00 \ud83d \ude00\ud83d\u0041""#).unwrap();
         assert_eq!(value.to_text(), "😀 \u{fffd} \u{fffd}\u{fffd}A");
-    }
-
-    #[test]
-    fn a_literal_dotted_name_comes_before_a_path() {
-        let object = Object::parse(r#"{"a":{"b":1,"c":{"d":2}},"a.b":3}"#).unwrap();
-        let found = ["a.b", "a.c.d", "a.x"].map(|path| object.find(path).map(Value::json));
-        assert_eq!(found, [Some("3"), Some("2"), None]);
     }
 }

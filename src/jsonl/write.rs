@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Object;
+use super::{Member, Object, Value};
 
 /// Writes one object, field by field.
 #[must_use = "the object stays open until `end` or `end_line`"]
@@ -17,45 +17,41 @@ impl<'a> ObjectWriter<'a> {
         Self { out, empty: true }
     }
 
-    /// Goes on with an object whose brace and first fields are in `out` already.
-    pub fn resume(out: &'a mut Vec<u8>) -> Self {
-        Self { out, empty: false }
-    }
-
     /// Starts a field, and returns the buffer for the caller to append its value to.
     pub fn field(&mut self, name: &str) -> &mut Vec<u8> {
-        self.separate();
-        write_string(self.out, name);
-        self.out.push(b':');
+        self.key(Value::Text(name))
+    }
+
+    /// The same for a name that needs no escapes. Floods of pairs make this a hot path.
+    #[inline(always)]
+    pub fn plain_field(&mut self, name: &'static str) -> &mut Vec<u8> {
+        self.out.extend_from_slice(if std::mem::take(&mut self.empty) { b"\"" } else { b",\"" });
+        self.out.extend_from_slice(name.as_bytes());
+        self.out.extend_from_slice(b"\":");
         self.out
     }
 
-    /// Adds a field whose value is JSON already.
-    pub fn json(&mut self, name: &str, json: impl AsRef<[u8]>) -> &mut Self {
-        self.field(name).extend_from_slice(json.as_ref());
+    pub fn value(&mut self, name: &str, value: Value) -> &mut Self {
+        value.write_json(self.field(name));
         self
     }
 
-    pub fn value(&mut self, name: &str, value: &(impl Serialize + ?Sized)) -> &mut Self {
+    pub fn serialize(&mut self, name: &str, value: &(impl Serialize + ?Sized)) -> &mut Self {
         serde_json::to_writer(self.field(name), value).expect("plain data, written to memory");
         self
     }
 
-    /// Adds the fields of `object` untouched, but for those named in `except`.
-    pub fn copy(&mut self, object: &Object, except: &[&str]) -> &mut Self {
-        self.copy_renamed(object, except, &[])
+    /// Adds a field of another object, untouched.
+    pub fn member(&mut self, member: &Member) {
+        member.value.write_json(self.key(member.key));
     }
 
-    /// Like [`copy`](Self::copy), with each `(old, new)` name replaced.
-    pub fn copy_renamed(&mut self, object: &Object, except: &[&str], names: &[(&str, &str)]) -> &mut Self {
+    /// Adds the fields of `object`, but for those in `except`, and with each `(old, new)` name replaced.
+    pub fn copy(&mut self, object: &Object, except: &[&str], renames: &[(&str, &str)]) -> &mut Self {
         for member in object.members().iter().filter(|member| !except.contains(&&*member.name)) {
-            if let Some((_, new)) = names.iter().find(|(old, _)| *old == member.name) {
-                self.json(new, member.value.json());
-            } else {
-                self.separate();
-                self.out.extend_from_slice(member.key.json().as_bytes());
-                self.out.push(b':');
-                self.out.extend_from_slice(member.value.json().as_bytes());
+            match renames.iter().find(|(old, _)| *old == member.name) {
+                Some((_, new)) => member.value.write_json(self.field(new)),
+                None => self.member(member),
             }
         }
         self
@@ -69,10 +65,13 @@ impl<'a> ObjectWriter<'a> {
         self.out.extend_from_slice(b"}\n");
     }
 
-    fn separate(&mut self) {
+    fn key(&mut self, key: Value) -> &mut Vec<u8> {
         if !std::mem::take(&mut self.empty) {
             self.out.push(b',');
         }
+        key.write_json(self.out);
+        self.out.push(b':');
+        self.out
     }
 }
 

@@ -1,51 +1,15 @@
-//! One document: its id, its text, what earlier stages added, and the original under all that.
+//! The one document type, whatever format it was read from.
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-
-use super::fields::{ID, TEXT};
-use super::{FieldChoice, Fields, STAMP_FIELD};
+use super::stamp::{MOVES, Rename};
+use super::{FieldChoice, Fields, STAMP_FIELD, Stamp, is_pair};
 use crate::error::{Error, Result};
 use crate::jsonl::{Object, ObjectWriter, Record, Value};
 use crate::recipe::Recipe;
 
-/// The fields that stages write, and where a user's own fields of those names go meanwhile.
-const MOVES: [(&str, &str); 2] = [("tokens", "tokens_orig"), ("ngrams", "ngrams_orig")];
-
-/// What a record's `_retold` field says.
-#[derive(Debug, Clone)]
-pub(crate) struct Stamp {
-    /// None for a record that no stage has touched.
-    pub recipe: Option<Recipe>,
-    pub fields: Fields,
-    /// Which of [`MOVES`] were made.
-    moved: Vec<(&'static str, &'static str)>,
-}
-
-impl Stamp {
-    pub fn read(stamp: Option<Value>, choice: &FieldChoice) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Written {
-            recipe: String,
-            id_field: Option<String>,
-            text_field: Option<String>,
-            #[serde(default)]
-            moved: Vec<String>,
-        }
-        let Some(stamp) = stamp else {
-            return Ok(Self { recipe: None, fields: choice.over(Fields::default()), moved: Vec::new() });
-        };
-        let written: Written = serde_json::from_str(stamp.json())
-            .map_err(|_| Error::bad_record(format!("\"{STAMP_FIELD}\" is not as normalise or ngrams writes it")))?;
-        let carried = FieldChoice { id: written.id_field, text: written.text_field };
-        Ok(Self {
-            recipe: Some(written.recipe.parse()?),
-            fields: choice.over(carried.over(Fields::default())),
-            moved: MOVES.into_iter().filter(|(name, _)| written.moved.iter().any(|moved| moved == name)).collect(),
-        })
-    }
-}
+/// Starts a packed row. No UTF-8 has this byte.
+const PACKED_ROW: u8 = 0xff;
 
 /// What a document's n-grams are to be made from.
 #[derive(Debug, Clone, Copy)]
@@ -55,74 +19,116 @@ pub(crate) enum Content<'a> {
     Prepared(Recipe, Value<'a>),
 }
 
-pub(crate) struct Document<'a> {
-    pub record: &'a Record<'a>,
-    pub content: Content<'a>,
-    stamp: &'a Stamp,
-    id: Option<Value<'a>>,
+/// A document: its id, its text and its other fields, borrowed from the input.
+#[derive(Clone)]
+pub struct Document<'a> {
+    pub(crate) record: Record<'a>,
+    pub(crate) content: Content<'a>,
+    stamp: Cow<'a, Stamp>,
+    /// Never null.
+    pub(crate) given_id: Option<Value<'a>>,
     /// A string, or null.
-    text: Option<Value<'a>>,
+    pub(crate) text_field: Option<Value<'a>>,
 }
 
 impl<'a> Document<'a> {
-    pub fn new(record: &'a Record<'a>, stamp: &'a Stamp) -> Result<Self> {
-        let (object, fields) = (&record.object, &stamp.fields);
-        let id = object.find(&fields.id).filter(|id| !id.is_null());
-        if let Some(id) = id.filter(|id| !id.is_string() && !id.is_number()) {
-            return Err(wrong_type(&fields.id, id, "a string or a number"));
+    /// The id, a numeric one as its digits. Without one it is the position in the input, from 1.
+    pub fn id(&self) -> Cow<'a, str> {
+        self.id_value().to_text()
+    }
+
+    /// Empty if the record has none.
+    pub fn text(&self) -> Cow<'a, str> {
+        self.text_value().to_text()
+    }
+
+    /// A field by its name or dotted path: a string's content, or anything else as JSON.
+    pub fn field(&self, path: &str) -> Option<Cow<'a, str>> {
+        self.record.object.find(path).map(Value::to_text)
+    }
+
+    pub(crate) fn new(record: Record<'a>, stamp: Cow<'a, Stamp>) -> Result<Self> {
+        let id = record.object.find(&stamp.fields.id);
+        if let Some(id) = id.filter(|id| !id.is_string() && !id.is_number() && !id.is_null()) {
+            return Err(wrong_type(&stamp.fields.id, id, "a string or a number"));
         }
-        let text = text_field(object, fields)?;
-        if text.is_none() && super::Pair::is_pair(object, fields) {
+        let document = Self::with_any_id(record, stamp)?;
+        if document.text_field.is_none() && is_pair(&document.record.object, document.fields()) {
             return Err(Error::new("this is a pair, not a document; pairs go to align or render-diff"));
         }
-        Ok(Self { record, content: content(object, stamp)?, stamp, id, text })
+        Ok(document)
     }
 
-    /// Reads a record again that was put aside as `line`, and hands it to `then`.
-    pub fn reread<T>(
-        line: &[u8],
-        position: u64,
-        choice: &FieldChoice,
-        then: impl FnOnce(&Document) -> Result<T>,
-    ) -> Result<T> {
-        let line = str::from_utf8(line).map_err(|_| Error::new("a stored record is not UTF-8"))?;
-        let record = Record { object: Object::parse(line)?, line, position, file: "", line_number: 0, offset: None };
-        then(&Document::new(&record, &Stamp::read(record.object.get(STAMP_FIELD), choice)?)?)
+    /// For the documents inside a pair, whose ids are only shown.
+    pub(crate) fn with_any_id(record: Record<'a>, stamp: Cow<'a, Stamp>) -> Result<Self> {
+        let (object, fields) = (&record.object, &stamp.fields);
+        let text_field = object.find(&fields.text);
+        if let Some(text) = text_field.filter(|text| !text.is_string() && !text.is_null()) {
+            return Err(wrong_type(&fields.text, text, "a string"));
+        }
+        let content = content(object, &stamp, text_field.is_some_and(|text| !text.is_null()))?;
+        let given_id = object.find(&fields.id).filter(|id| !id.is_null());
+        Ok(Self { record, content, stamp, given_id, text_field })
     }
 
-    pub fn fields(&self) -> &'a Fields {
+    pub(crate) fn read(record: Record<'a>, choice: &FieldChoice) -> Result<Self> {
+        let stamp = Stamp::read(&record, choice)?;
+        Self::new(record, Cow::Owned(stamp))
+    }
+
+    pub(crate) fn fields(&self) -> &Fields {
         &self.stamp.fields
     }
 
-    /// The id as JSON: as it was written, or else the record's position.
-    pub fn id(&self) -> Cow<'a, str> {
-        self.id.map_or_else(|| self.record.position.to_string().into(), |id| id.json().into())
+    pub(crate) fn id_value(&self) -> Value<'a> {
+        self.given_id.unwrap_or(Value::Integer(self.record.position))
     }
 
-    /// Empty if the record has none. `buffer` is for a text with escapes.
-    pub fn text<'b>(&'b self, buffer: &'b mut String) -> &'b str {
-        self.text.filter(|text| !text.is_null()).map_or("", |text| text.text(buffer))
+    pub(crate) fn has_text(&self) -> bool {
+        self.text_field.is_some_and(|text| !text.is_null())
     }
 
-    /// Like [`text`](Self::text), for a caller that wants the words and not their places.
-    pub fn spaced_text<'b>(&'b self, buffer: &'b mut String) -> &'b str {
-        self.text.filter(|text| !text.is_null()).map_or("", |text| text.spaced_text(buffer))
+    /// A string, which is empty if the record has no text.
+    pub(crate) fn text_value(&self) -> Value<'a> {
+        self.text_field.filter(|text| !text.is_null()).unwrap_or(Value::Text(""))
     }
 
-    /// The text field as it stands: a string, null, or absent.
-    pub(super) fn text_field(&self) -> Option<Value<'a>> {
-        self.text
+    /// The recipe that it has been through, unless it is raw text.
+    pub(crate) fn recipe(&self) -> Option<Recipe> {
+        match self.content {
+            Content::Text => None,
+            Content::Prepared(recipe, _) => Some(recipe),
+        }
+    }
+
+    /// Appends the bytes that [`LazyDocument::Packed`] reads: the line itself, if there is one.
+    pub(crate) fn pack(&self, out: &mut Vec<u8>) {
+        if self.record.line.is_some() {
+            return self.write_as_read(out);
+        }
+        let fields: Vec<_> = self.record.object.members().iter().map(|member| (&*member.name, member.value)).collect();
+        out.push(PACKED_ROW);
+        bincode::serialize_into(out, &fields).expect("plain data, written to memory");
+    }
+
+    /// Appends a JSON line: the very bytes that were read, if they were one.
+    pub(crate) fn write_as_read(&self, out: &mut Vec<u8>) {
+        match self.record.line {
+            Some(line) => out.extend_from_slice(line.as_bytes()),
+            None => self.write_fields(&mut ObjectWriter::new(out), &[]).end(),
+        }
+        out.push(b'\n');
     }
 
     /// Appends the record as it was before any stage, with its id and without a line feed.
-    pub fn write_original(&self, out: &mut Vec<u8>) {
+    pub(crate) fn write_original(&self, out: &mut Vec<u8>) {
         let moves_back: Vec<_> = self.stamp.moved.iter().map(|&(name, moved)| (moved, name)).collect();
-        self.write_fields(&mut ObjectWriter::new(out), &moves_back).end();
+        self.write_except(&mut ObjectWriter::new(out), self.stage_fields(), &moves_back).end();
     }
 
     /// Appends the record as the stage of `recipe` writes it. `items` appends the array's items,
     /// each with a comma after it.
-    pub fn write_stage(
+    pub(crate) fn write_stage(
         &self,
         recipe: Recipe,
         out: &mut Vec<u8>,
@@ -131,33 +137,43 @@ impl<'a> Document<'a> {
         let moves = if self.stamp.recipe.is_none() { self.moves_needed()? } else { Vec::new() };
         let start = out.len();
         let mut writer = ObjectWriter::new(out);
-        self.write_fields(&mut writer, &moves);
-        let array = writer.field(array_field(recipe));
+        let array = self.write_except(&mut writer, self.stage_fields(), &moves).field(array_field(recipe));
         array.push(b'[');
-        if let Err(error) = items(array) {
-            array.truncate(start);
-            return Err(error);
-        }
+        items(array).inspect_err(|_| array.truncate(start))?;
         array.pop_if(|last| *last == b',');
         array.push(b']');
-        let mut stamp = ObjectWriter::new(writer.field(STAMP_FIELD));
-        stamp.value("recipe", &format_args!("{recipe}"));
-        let fields = self.fields();
-        for (name, field, default) in [("id_field", &fields.id, ID), ("text_field", &fields.text, TEXT)] {
-            if field != default {
-                stamp.value(name, field);
-            }
-        }
-        let moved: Vec<_> = moves.iter().chain(&self.stamp.moved).map(|(name, _)| name).collect();
-        if !moved.is_empty() {
-            stamp.value("moved", &moved);
-        }
-        stamp.end();
+        self.stamp.write_next(recipe, &moves, writer.field(STAMP_FIELD));
         writer.end_line();
         Ok(())
     }
 
-    fn moves_needed(&self) -> Result<Vec<(&'static str, &'static str)>> {
+    /// Writes the record's fields with some renamed, and its id if it has none.
+    pub(crate) fn write_fields<'w, 'o>(
+        &self,
+        writer: &'w mut ObjectWriter<'o>,
+        renames: &[Rename],
+    ) -> &'w mut ObjectWriter<'o> {
+        self.write_except(writer, Vec::new(), renames)
+    }
+
+    fn write_except<'s, 'w, 'o>(
+        &'s self,
+        writer: &'w mut ObjectWriter<'o>,
+        mut left_out: Vec<&'s str>,
+        renames: &[Rename],
+    ) -> &'w mut ObjectWriter<'o> {
+        if self.given_id.is_none() {
+            writer.value(&self.fields().id, self.id_value());
+            left_out.push(&self.fields().id);
+        }
+        writer.copy(&self.record.object, &left_out, renames)
+    }
+
+    fn stage_fields(&self) -> Vec<&'static str> {
+        self.stamp.recipe.map_or(Vec::new(), |recipe| vec![STAMP_FIELD, array_field(recipe)])
+    }
+
+    fn moves_needed(&self) -> Result<Vec<Rename>> {
         let has = |name| self.record.object.get(name).is_some();
         let moves: Vec<_> = MOVES.into_iter().filter(|(name, _)| has(name)).collect();
         match moves.iter().find(|(_, moved)| has(moved)) {
@@ -167,37 +183,64 @@ impl<'a> Document<'a> {
             None => Ok(moves),
         }
     }
+}
 
-    /// Writes the record's fields with some renamed, and its id if it has none.
-    pub fn write_with_id<'w, 'o>(
-        &self,
-        writer: &'w mut ObjectWriter<'o>,
-        renames: &[(&str, &str)],
-    ) -> &'w mut ObjectWriter<'o> {
-        self.write_except(writer, Vec::new(), renames)
-    }
+/// A document that is parsed only if its fields are asked for. Most are just copied to the output.
+#[derive(Clone, Copy)]
+pub(crate) enum LazyDocument<'a> {
+    Parsed(&'a Document<'a>),
+    /// Put aside earlier in this run by [`Document::pack`].
+    Packed {
+        bytes: &'a [u8],
+        position: u64,
+        choice: &'a FieldChoice,
+    },
+    /// An original record from an index file.
+    Indexed {
+        json: &'a [u8],
+        fields: &'a Fields,
+    },
+}
 
-    /// The same, without the fields that stages added.
-    fn write_fields<'w, 'o>(
-        &self,
-        writer: &'w mut ObjectWriter<'o>,
-        renames: &[(&str, &str)],
-    ) -> &'w mut ObjectWriter<'o> {
-        let added = self.stamp.recipe.map_or(Vec::new(), |recipe| vec![STAMP_FIELD, array_field(recipe)]);
-        self.write_except(writer, added, renames)
-    }
-
-    fn write_except<'w, 'o>(
-        &self,
-        writer: &'w mut ObjectWriter<'o>,
-        mut left_out: Vec<&'a str>,
-        renames: &[(&str, &str)],
-    ) -> &'w mut ObjectWriter<'o> {
-        if self.id.is_none() {
-            writer.value(&self.fields().id, &self.record.position);
-            left_out.push(&self.fields().id);
+impl<'a> LazyDocument<'a> {
+    pub fn parse(self) -> Result<Document<'a>> {
+        let of_json = |json, position| {
+            let line = simdutf8::basic::from_utf8(json).map_err(|_| Error::new("a stored record is not UTF-8"))?;
+            Ok::<_, Error>(Record { line: Some(line), ..Record::new(Object::parse(line)?, position) })
+        };
+        match self {
+            Self::Parsed(document) => Ok(document.clone()),
+            Self::Packed { bytes: [PACKED_ROW, packed @ ..], position, choice } => {
+                let fields: Vec<_> = bincode::deserialize(packed).map_err(|error| Error::new(error.to_string()))?;
+                Document::read(Record::new(fields.into_iter().collect(), position), choice)
+            }
+            Self::Packed { bytes, position, choice } => {
+                Document::read(of_json(&bytes[..bytes.len() - 1], position)?, choice)
+            }
+            Self::Indexed { json, fields } => Document::read(of_json(json, 0)?, &fields.clone().into()),
         }
-        writer.copy_renamed(&self.record.object, &left_out, renames)
+    }
+
+    pub fn parse_if_packed(self) -> Result<Option<Document<'a>>> {
+        matches!(self, Self::Packed { .. }).then(|| self.parse()).transpose()
+    }
+
+    pub fn write_original(self, out: &mut Vec<u8>) -> Result<()> {
+        match self {
+            Self::Parsed(document) => document.write_original(out),
+            Self::Packed { .. } => self.parse()?.write_original(out),
+            Self::Indexed { json, .. } => out.extend_from_slice(json),
+        }
+        Ok(())
+    }
+
+    pub fn write_as_read(self, out: &mut Vec<u8>) -> Result<()> {
+        match self {
+            Self::Parsed(document) => document.write_as_read(out),
+            Self::Packed { bytes, .. } if bytes[0] != PACKED_ROW => out.extend_from_slice(bytes),
+            _ => self.parse()?.write_as_read(out),
+        }
+        Ok(())
     }
 }
 
@@ -205,26 +248,17 @@ fn array_field(recipe: Recipe) -> &'static str {
     if matches!(recipe, Recipe::Tokens(_)) { "tokens" } else { "ngrams" }
 }
 
-pub(super) fn content<'a>(object: &Object<'a>, stamp: &Stamp) -> Result<Content<'a>> {
+fn content<'a>(object: &Object<'a>, stamp: &Stamp, has_text: bool) -> Result<Content<'a>> {
     let recipe = stamp.recipe.unwrap_or(Recipe::Features);
     let name = array_field(recipe);
     match object.get(name) {
-        Some(_) if stamp.recipe.is_none() && object.find(&stamp.fields.text).is_some_and(|text| !text.is_null()) => {
-            Ok(Content::Text)
-        }
+        _ if stamp.recipe.is_none() && has_text => Ok(Content::Text),
         Some(array) if array.is_array() => Ok(Content::Prepared(recipe, array)),
         _ if stamp.recipe.is_none() => Ok(Content::Text),
         Some(other) => Err(wrong_type(name, other, "an array")),
         None => {
             Err(Error::bad_record(format!("\"{name}\" is missing, though \"{STAMP_FIELD}\" says that it was made")))
         }
-    }
-}
-
-pub(super) fn text_field<'a>(object: &Object<'a>, fields: &Fields) -> Result<Option<Value<'a>>> {
-    match object.find(&fields.text) {
-        Some(text) if !text.is_string() && !text.is_null() => Err(wrong_type(&fields.text, text, "a string")),
-        text => Ok(text),
     }
 }
 

@@ -1,20 +1,24 @@
-//! Which fields of a record hold its id and its text.
+//! How records are read: which fields hold the id and the text, and what to do with bad ones.
 
 use serde::{Deserialize, Serialize};
-
-use crate::jsonl::ObjectWriter;
 
 pub(super) const ID: &str = "id";
 pub(super) const TEXT: &str = "text";
 
-/// Appends the record of a text that did not come as one, without a line feed.
-pub(crate) fn write_document(out: &mut Vec<u8>, id: &str, title: Option<&str>, text: &str) {
-    let mut record = ObjectWriter::new(out);
-    record.value(ID, id);
-    if let Some(title) = title {
-        record.value("title", title);
+#[derive(Debug, Clone)]
+pub(crate) struct ReadOptions {
+    pub fields: FieldChoice,
+    pub skip_bad: bool,
+    /// The most bytes in a record, a row or a file that is one document, after decompression.
+    pub max_record: usize,
+    /// Documents with fewer whitespace-separated words are dropped.
+    pub min_words: usize,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self { fields: FieldChoice::default(), skip_bad: false, max_record: 256 << 20, min_words: 0 }
     }
-    record.value(TEXT, text).end();
 }
 
 /// Field names, or dotted paths.

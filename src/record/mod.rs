@@ -1,16 +1,22 @@
-//! What records mean: documents at each stage of the pipeline, and pairs.
+//! The typed values that jobs work on: documents, pairs, passages and verdicts.
 
 mod document;
-mod documents;
 mod fields;
 mod ngrams;
 mod pair;
+mod passage;
+mod row;
+mod stamp;
+mod store;
 
-pub(crate) use document::{Content, Document, Stamp};
-pub(crate) use documents::{DocumentOptions, Documents, Tally};
-pub(crate) use fields::{FieldChoice, Fields, write_document};
-pub(crate) use ngrams::{Method, NgramMaker};
-pub(crate) use pair::{Pair, PairSettings, Side};
-
-/// The field in which stages leave notes for later ones.
-pub(crate) const STAMP_FIELD: &str = "_retold";
+pub use document::Document;
+pub(crate) use document::{Content, LazyDocument};
+pub(crate) use fields::{FieldChoice, Fields, ReadOptions};
+pub(crate) use ngrams::{NgramMaker, ResolvedRecipe};
+pub(crate) use pair::{FieldVisitor, Measurement, Provenance, Side, is_pair};
+pub use pair::{Pair, Verdict};
+pub use passage::Passage;
+pub(crate) use passage::{Alignment, Ranges, merged};
+pub(crate) use row::{Cell, Row, RowBatch};
+pub(crate) use stamp::{STAMP_FIELD, Stamp};
+pub(crate) use store::{DocumentStore, StoreBatch, StoreWriter};

@@ -1,7 +1,7 @@
 //! Takes a document from whatever stage it is at to its n-grams.
 
 use super::{Content, Document};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::Value;
 use crate::recipe::{Recipe, Shape};
 use crate::sys::PaddedStr;
@@ -12,7 +12,7 @@ const KEPT_BYTES: usize = 4 << 20;
 
 /// A run's recipe, with what it takes to follow it.
 #[derive(Debug, Clone)]
-pub(crate) struct Method {
+pub(crate) struct ResolvedRecipe {
     pub recipe: Recipe,
     /// Where the recipe came from, for messages.
     pub source: String,
@@ -20,15 +20,29 @@ pub(crate) struct Method {
     stem_logs: StemLogs,
 }
 
-impl Method {
+impl ResolvedRecipe {
     pub fn new(recipe: Recipe, source: &str, stop_list: Option<StopList>) -> Self {
         Self { recipe, source: source.to_owned(), stop_list, stem_logs: StemLogs::default() }
     }
+
+    pub fn with_source(self, source: &str) -> Self {
+        Self { source: source.to_owned(), ..self }
+    }
+
+    pub fn analyser(&self) -> Result<Analyser> {
+        let Self { recipe, source, stop_list, stem_logs } = self;
+        let analysis = recipe.analysis().ok_or_else(|| {
+            let advice = "give it its own \"ngrams\" and no text";
+            Error::new(format!("recipes differ: \"{recipe}\" for {source}, but this record is text; {advice}"))
+                .with_kind(ErrorKind::RecipeMismatch)
+        })?;
+        Analyser::new(analysis, stop_list.as_ref(), stem_logs)
+    }
 }
 
-/// One thread's means of following a [`Method`].
+/// Makes documents' n-grams. Each thread has its own.
 pub(crate) struct NgramMaker {
-    method: Method,
+    resolved: ResolvedRecipe,
     /// Made when raw text first turns up, since only that needs a user's stop list.
     analyser: Option<Analyser>,
     text: String,
@@ -37,19 +51,20 @@ pub(crate) struct NgramMaker {
 }
 
 impl NgramMaker {
-    pub fn new(method: &Method) -> Self {
-        let method = method.clone();
-        Self { method, analyser: None, text: String::new(), tokens: Tokens::default(), distinct: Distinct::default() }
+    pub fn new(resolved: &ResolvedRecipe) -> Self {
+        let resolved = resolved.clone();
+        Self { resolved, analyser: None, text: String::new(), tokens: Tokens::default(), distinct: Distinct::default() }
     }
 
     /// Appends the hashes of the document's distinct n-grams, and says whether it has too few
     /// tokens for a whole one.
     pub fn hashes(&mut self, document: &Document, hashes: &mut Vec<u64>) -> Result<bool> {
         let start = hashes.len();
-        let shape = self.method.recipe.shape();
+        let shape = self.resolved.recipe.shape();
         let short = match (document.content, shape) {
             (Content::Text, Some(Shape { n, chars: false })) => {
-                analyser(&mut self.analyser, &self.method)?.token_hashes(document.spaced_text(&mut self.text), hashes);
+                analyser(&mut self.analyser, &self.resolved)?
+                    .token_hashes(document.text_value().spaced_text(&mut self.text), hashes);
                 let short = hashes.len() - start < n.into();
                 chain_in_place(hashes, start, n.into());
                 short
@@ -75,7 +90,7 @@ impl NgramMaker {
 
     /// The document's n-gram that has the hash `wanted`.
     pub fn text_of(&mut self, document: &Document, wanted: u64) -> Result<Option<String>> {
-        let (shape, mut text) = (self.method.recipe.shape(), None);
+        let (shape, mut text) = (self.resolved.recipe.shape(), None);
         self.for_each(document, |ngram| {
             text = text.take().or_else(|| (hash(ngram, shape) == wanted).then(|| ngram.to_string()))
         })?;
@@ -84,7 +99,7 @@ impl NgramMaker {
 
     /// Calls `each` with the document's n-grams, in text order and with repeats.
     pub fn for_each(&mut self, document: &Document, each: impl FnMut(PaddedStr)) -> Result<()> {
-        let recipe = self.method.recipe;
+        let recipe = self.resolved.recipe;
         self.tokens.clear();
         match document.content {
             Content::Prepared(theirs, ngrams) if theirs == recipe => return items(ngrams, "ngrams", each),
@@ -98,11 +113,11 @@ impl NgramMaker {
                     });
                 })?;
             }
-            Content::Prepared(theirs, _) => return Err(recipe.mismatch(&self.method.source, theirs, "this record")),
+            Content::Prepared(theirs, _) => return Err(recipe.mismatch(&self.resolved.source, theirs, "this record")),
             Content::Text => {
-                let text = document.spaced_text(&mut self.text);
+                let text = document.text_value().spaced_text(&mut self.text);
                 if !text.is_empty() {
-                    analyser(&mut self.analyser, &self.method)?.tokens(text, |token| self.tokens.push(token));
+                    analyser(&mut self.analyser, &self.resolved)?.tokens(text, |token| self.tokens.push(token));
                 }
             }
         }
@@ -117,18 +132,12 @@ fn hash(ngram: PaddedStr, shape: Option<Shape>) -> u64 {
 }
 
 fn items(array: Value, name: &str, each: impl FnMut(PaddedStr)) -> Result<()> {
-    array.for_each_text(each).map_err(|error| error.context(format_args!("\"{name}\"")))
+    array.for_each_text(each).map_err(|error| error.at(format_args!("\"{name}\"")))
 }
 
-fn analyser<'a>(analyser: &'a mut Option<Analyser>, method: &Method) -> Result<&'a mut Analyser> {
-    match (analyser, method.recipe.analysis()) {
-        (Some(analyser), _) => Ok(analyser),
-        (none, Some(analysis)) => {
-            Ok(none.insert(Analyser::new(analysis, method.stop_list.as_ref(), &method.stem_logs)?))
-        }
-        (_, None) => Err(Error::new(format!(
-            "recipes differ: \"{}\" for {}, but this record is text; give it its own \"ngrams\" and no text",
-            method.recipe, method.source
-        ))),
+fn analyser<'a>(analyser: &'a mut Option<Analyser>, resolved: &ResolvedRecipe) -> Result<&'a mut Analyser> {
+    match analyser {
+        Some(analyser) => Ok(analyser),
+        none => Ok(none.insert(resolved.analyser()?)),
     }
 }

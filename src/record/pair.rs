@@ -1,91 +1,200 @@
-//! Pairs that carry their documents, as later stages read them.
+//! The results of jobs: pairs of documents, and verdicts on single ones.
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
+use super::{Alignment, Document, Fields, LazyDocument, Passage, STAMP_FIELD};
+use crate::error::Result;
+use crate::jsonl::{Member, Object, ObjectWriter, Value};
+use crate::recipe::Recipe;
 
-use super::document::text_field;
-use super::{FieldChoice, Fields, STAMP_FIELD};
-use crate::error::{Error, Result};
-use crate::jsonl::{Object, Value};
-
-/// A pair's `_retold` field: how the pair was found. Pairs from other programs have none of it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct PairSettings {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub recipe: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub measure: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub threshold: Option<f64>,
-    pub query_fields: Fields,
-    pub match_fields: Fields,
+/// Two documents, the query and the match, and what a job found out about them.
+#[derive(Clone, Copy)]
+pub struct Pair<'a> {
+    pub(crate) sides: [Side<'a>; 2],
+    pub(crate) score: Option<f64>,
+    /// The distinct n-grams of both, of the query and of the match.
+    pub(crate) ngrams: Option<[u32; 3]>,
+    pub(crate) measurement: Option<Measurement>,
+    pub(crate) alignment: Option<&'a Alignment>,
+    pub(crate) provenance: Option<&'a Provenance>,
+    /// The record that the pair was read from, whose fields pass through.
+    pub(crate) record: Option<&'a Object<'a>>,
 }
 
-/// One of a pair's two documents.
+/// One document of a pair.
+#[derive(Clone, Copy)]
 pub(crate) struct Side<'a> {
-    /// From the pair, or else from the document.
-    pub id: Option<Value<'a>>,
-    /// The document as it was written.
-    pub json: Value<'a>,
-    pub object: Object<'a>,
-    text: Option<Value<'a>>,
+    pub id: Value<'a>,
+    /// With the names of its id and text, if the pair carries it.
+    pub document: Option<(LazyDocument<'a>, &'a Fields)>,
 }
 
 impl<'a> Side<'a> {
-    fn read(pair: &Object<'a>, id: &str, document: &str, fields: &Fields) -> Result<Self> {
-        let Some(json) = pair.get(document) else {
-            return Err(Error::new(match Pair::is_pair(pair, fields) {
-                true => "the pair comes without its documents: add --with-docs to the command that wrote it",
-                false => "this is not a pair: pairs come from `query --with-docs`",
-            }));
-        };
-        let not_object = || Error::bad_record(format!("\"{document}\" is {}, not an object", json.describe()));
-        let object = json.as_object().ok_or_else(not_object)?;
-        let text = text_field(&object, fields).map_err(|error| error.context(document))?;
-        Ok(Self { id: pair.get(id).or_else(|| object.find(&fields.id)), json, object, text })
-    }
-
-    pub fn has_text_field(&self) -> bool {
-        self.text.is_some()
-    }
-
-    /// Whether the text is missing or null.
-    pub fn lacks_text(&self) -> bool {
-        self.text.is_none_or(Value::is_null)
-    }
-
-    /// Empty if the text is missing or null.
-    pub fn text(&self) -> Cow<'a, str> {
-        self.text.filter(|text| !text.is_null()).map_or("".into(), Value::to_text)
+    pub fn of(document: &'a Document<'a>, carry: bool) -> Self {
+        Self { id: document.id_value(), document: carry.then(|| (LazyDocument::Parsed(document), document.fields())) }
     }
 }
 
-pub(crate) struct Pair<'a> {
-    pub query: Side<'a>,
-    pub matched: Side<'a>,
-    pub settings: PairSettings,
+/// What `cosine` or `ncd` makes of a pair.
+#[derive(Clone, Copy)]
+pub(crate) struct Measurement {
+    /// The field that holds the value.
+    pub name: &'static str,
+    pub value: f64,
+    pub compressor: Option<&'static str>,
+}
+
+/// How a pair was found. Pairs from other programs have none of it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Provenance {
+    pub recipe: Option<String>,
+    pub measure: Option<String>,
+    pub threshold: Option<f64>,
+}
+
+impl Provenance {
+    pub fn new(recipe: Option<Recipe>, measure: &str, threshold: f64) -> Self {
+        Self {
+            recipe: recipe.map(|recipe| recipe.to_string()),
+            measure: Some(measure.into()),
+            threshold: Some(threshold),
+        }
+    }
+
+    fn write_json(&self, fields: [&Fields; 2], out: &mut Vec<u8>) {
+        let mut stamp = ObjectWriter::new(out);
+        self.recipe.iter().for_each(|recipe| _ = stamp.serialize("recipe", recipe));
+        stamp.serialize("measure", &self.measure).serialize("threshold", &self.threshold);
+        stamp.serialize("query_fields", fields[0]).serialize("match_fields", fields[1]).end();
+    }
+}
+
+/// Receives a pair's fields in their order. Every format that writes pairs is one of these.
+pub(crate) trait FieldVisitor {
+    fn flat(&mut self, name: &'static str, value: Value);
+    /// A field of the record that the pair was read from.
+    fn passed(&mut self, member: &Member);
+    /// An array or an object, which `write_json` appends.
+    fn nested(&mut self, name: &'static str, write_json: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()>;
 }
 
 impl<'a> Pair<'a> {
-    /// Tells pairs, with or without their documents, from documents.
-    pub fn is_pair(object: &Object, fields: &Fields) -> bool {
-        let has = |name| object.get(name).is_some();
-        has("query_doc") && has("match_doc") || has("query") && has("match") && object.find(&fields.text).is_none()
+    pub(crate) const COLUMNS: [&'static str; 3] = ["query", "match", "score"];
+    pub(crate) const NGRAM_COLUMNS: [&'static str; 3] = ["shared", "query_ngrams", "match_ngrams"];
+    pub(crate) const COVERAGE_COLUMNS: [&'static str; 2] = ["query_coverage", "match_coverage"];
+
+    /// The ids of the query and the match; numeric ones as their digits.
+    pub fn ids(&self) -> [Cow<'a, str>; 2] {
+        self.sides.map(|side| side.id.to_text())
     }
 
-    pub fn read(object: &Object<'a>, choice: &FieldChoice) -> Result<Self> {
-        let mut settings: PairSettings = object
-            .get(STAMP_FIELD)
-            .map_or(Ok(PairSettings::default()), |stamp| serde_json::from_str(stamp.json()))
-            .map_err(|_| Error::bad_record(format!("\"{STAMP_FIELD}\" is not as query writes it")))?;
-        settings.query_fields = choice.over(settings.query_fields);
-        settings.match_fields = choice.over(settings.match_fields);
-        Ok(Self {
-            query: Side::read(object, "query", "query_doc", &settings.query_fields)?,
-            matched: Side::read(object, "match", "match_doc", &settings.match_fields)?,
-            settings,
-        })
+    /// From 0 to 1, and higher for more alike. Only a pair that was read without a score has none.
+    pub fn score(&self) -> Option<f64> {
+        self.score.or_else(|| self.record?.get("score")?.to_f64())
+    }
+
+    /// The passages that [`align`](crate::job::align) found, in the query's order.
+    pub fn passages(&self) -> &'a [Passage] {
+        self.alignment.map_or(&[], |alignment| &alignment.passages)
+    }
+
+    /// The query and the match, if the pair carries them: see `with_docs` in the settings.
+    pub fn documents(&self) -> Result<Option<[Document<'a>; 2]>> {
+        let [Some((query, _)), Some((matched, _))] = self.sides.map(|side| side.document) else { return Ok(None) };
+        Ok(Some([query.parse()?, matched.parse()?]))
+    }
+
+    pub(crate) fn new(sides: [Side<'a>; 2], score: Option<f64>) -> Self {
+        Self { sides, score, ngrams: None, measurement: None, alignment: None, provenance: None, record: None }
+    }
+
+    pub(crate) fn recipe(&self) -> Result<Option<Recipe>> {
+        self.provenance.and_then(|provenance| provenance.recipe.as_deref()).map(str::parse).transpose()
+    }
+
+    /// The one place that says which fields a pair has, and in what order.
+    #[inline(always)]
+    pub(crate) fn visit(&self, visitor: &mut impl FieldVisitor) -> Result<()> {
+        if let Some(record) = self.record {
+            record
+                .members()
+                .iter()
+                .filter(|member| !self.replaces(&member.name))
+                .for_each(|member| visitor.passed(member));
+        } else {
+            visitor.flat(Self::COLUMNS[0], self.sides[0].id);
+            visitor.flat(Self::COLUMNS[1], self.sides[1].id);
+            visitor.flat(Self::COLUMNS[2], self.score.map_or(Value::NULL, Value::Float));
+        }
+        if let Some([shared, query, matched]) = self.ngrams {
+            visitor.flat(Self::NGRAM_COLUMNS[0], Value::Integer(shared.into()));
+            visitor.flat(Self::NGRAM_COLUMNS[1], Value::Integer(query.into()));
+            visitor.flat(Self::NGRAM_COLUMNS[2], Value::Integer(matched.into()));
+        }
+        if let Some(Measurement { name, value, compressor }) = self.measurement {
+            visitor.flat(name, Value::Float(value));
+            compressor.into_iter().for_each(|compressor| visitor.flat("compressor", Value::Text(compressor)));
+        }
+        if let (None, Some(query), Some(matched)) = (self.record, self.sides[0].document, self.sides[1].document) {
+            visitor.nested("query_doc", |out| query.0.write_original(out))?;
+            visitor.nested("match_doc", |out| matched.0.write_original(out))?;
+            if let Some(provenance) = self.provenance {
+                visitor.nested(STAMP_FIELD, |out| {
+                    provenance.write_json([query.1, matched.1], out);
+                    Ok(())
+                })?;
+            }
+        }
+        if let Some(Alignment { passages, coverage }) = self.alignment {
+            visitor.flat(Self::COVERAGE_COLUMNS[0], Value::Float(coverage[0]));
+            visitor.flat(Self::COVERAGE_COLUMNS[1], Value::Float(coverage[1]));
+            visitor
+                .nested("passages", |out| Ok(serde_json::to_writer(out, passages).map_err(std::io::Error::from)?))?;
+        }
+        Ok(())
+    }
+
+    /// Whether a job has found a new value for this field of the record.
+    fn replaces(&self, name: &str) -> bool {
+        self.measurement.is_some_and(|new| name == new.name || name == "compressor" && new.compressor.is_some())
+            || self.alignment.is_some() && (name == "passages" || Self::COVERAGE_COLUMNS.contains(&name))
+    }
+}
+
+/// Tells pairs, with or without their documents, from documents.
+pub(crate) fn is_pair(object: &Object, fields: &Fields) -> bool {
+    let has = |name| object.get(name).is_some();
+    has("query_doc") && has("match_doc") || has("query") && has("match") && object.find(&fields.text).is_none()
+}
+
+/// What [`dedup`](crate::job::dedup) decided about one document.
+pub struct Verdict<'a> {
+    pub(crate) document: LazyDocument<'a>,
+    pub(crate) position: u64,
+    pub(crate) is_duplicate: bool,
+    /// Absent if the sink has no use for it.
+    pub(crate) reason: Option<&'a Pair<'a>>,
+    /// The position of the document that is kept for it, unless that is in an index.
+    pub(crate) cluster: Option<u64>,
+}
+
+impl<'a> Verdict<'a> {
+    /// The document itself.
+    pub fn document(&self) -> Result<Document<'a>> {
+        self.document.parse()
+    }
+
+    /// Its position in the input, from 1.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// None if the document is kept. Otherwise it is the query of this pair, with its best match.
+    pub fn duplicate_of(&self) -> Option<&'a Pair<'a>> {
+        self.reason
+    }
+
+    pub(crate) fn kept(document: LazyDocument<'a>, position: u64) -> Self {
+        Self { document, position, is_duplicate: false, reason: None, cluster: Some(position) }
     }
 }

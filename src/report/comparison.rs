@@ -1,36 +1,39 @@
 //! What both kinds of report work out for a pair.
 
-use super::Pair;
+use super::ShownPair;
 use super::diff;
-use crate::align::{self, Aligner, Passage, Ranges};
+use crate::align::{AlignOptions, Aligner};
+use crate::context::Context;
 use crate::error::Result;
 use crate::parallel;
+use crate::record::{Alignment, Passage, Ranges};
 
-pub(super) struct Comparison {
+pub(super) struct PairDiff {
     pub passages: Vec<Passage>,
     pub coverage: [f64; 2],
     /// The word diff of the whole texts, in bytes.
     pub changes: Vec<Ranges>,
 }
 
-impl Comparison {
-    pub fn new(pair: &Pair, aligner: &mut Aligner) -> Result<Self> {
+impl PairDiff {
+    pub fn new(pair: &ShownPair, aligner: &mut Aligner) -> Result<Self> {
         let texts = pair.texts();
-        let passages = pair.passages.clone().map_or_else(|| aligner.align(texts, pair.recipe), Ok)?;
-        Ok(Self { coverage: align::coverage(&passages, texts), passages, changes: diff::changes(texts) })
+        let given = pair.passages.clone().map(|passages| Alignment::new(passages, texts));
+        let Alignment { passages, coverage } = given.map_or_else(|| aligner.align(texts, pair.recipe), Ok)?;
+        Ok(Self { passages, coverage, changes: diff::changes(texts) })
     }
 }
 
 /// Does `work` for every index below `count`, in parallel, and gives `sink` the results in order.
 pub(super) fn for_each<T: Send>(
     count: usize,
-    options: &align::Options,
-    threads: usize,
+    options: &AlignOptions,
+    cx: &Context,
     work: impl Fn(&mut Aligner, usize) -> Result<T> + Sync,
     sink: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     let init = || Aligner::new(options);
-    parallel::ordered(threads, 0..count, init, |aligner, index, emit| emit(work(aligner, index)?), sink)
+    parallel::ordered(cx, 0..count, init, |aligner, index, emit| emit(work(aligner, index)?), sink)
 }
 
 /// To two places, rounded down, so that only a full score reads 1.00.

@@ -10,7 +10,7 @@ use imara_diff::{Algorithm, Diff, Interner, Token};
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::align::Ranges;
+use crate::record::Ranges;
 
 /// The most words of each text that Myers' algorithm is given at once.
 const WINDOW: usize = 1500;
@@ -28,7 +28,7 @@ pub(super) fn changes(texts: [&str; 2]) -> Vec<Ranges> {
     if texts[0] == texts[1] {
         return Vec::new();
     }
-    let Split { spans, tokens } = Split::new(texts);
+    let WordSplit { spans, tokens } = WordSplit::new(texts);
     let place = |hunk: Ranges| {
         let mut bytes = [0, 1].map(|side| byte_range(&spans[side], &hunk[side]));
         if hunk[1].is_empty() {
@@ -61,7 +61,7 @@ pub(super) fn edits(texts: [&str; 2]) -> [Vec<Range<usize>>; 2] {
     if texts[0] == texts[1] {
         return Default::default();
     }
-    let Split { spans, tokens } = Split::new(texts);
+    let WordSplit { spans, tokens } = WordSplit::new(texts);
     let hunks = hunks(&tokens);
     [0, 1].map(|side| {
         let theirs: FxHashSet<&[Token]> = tokens[1 - side].windows(MOVED_WORDS).collect();
@@ -81,12 +81,12 @@ pub(super) fn edits(texts: [&str; 2]) -> [Vec<Range<usize>>; 2] {
 }
 
 /// Both texts as words and punctuation marks.
-struct Split {
+struct WordSplit {
     spans: [Vec<Range<usize>>; 2],
     tokens: [Vec<Token>; 2],
 }
 
-impl Split {
+impl WordSplit {
     fn new(texts: [&str; 2]) -> Self {
         let mut interner = Interner::new(256);
         let [query, matched] = texts.map(|text| {

@@ -1,7 +1,7 @@
 //! What a report shows of a document.
 
 use crate::jsonl::Value;
-use crate::record::Side;
+use crate::record::Document;
 
 /// The fields that are looked for, in this order.
 const TITLE: [&str; 4] = ["title", "headline", "subject", "name"];
@@ -11,7 +11,7 @@ const SOURCE: [&str; 4] = ["publisher", "pub", "source", "author"];
 
 /// What is not known is empty.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Document {
+pub(crate) struct ShownDocument {
     pub id: String,
     pub text: String,
     pub title: String,
@@ -21,30 +21,31 @@ pub(crate) struct Document {
     pub source: String,
 }
 
-impl Document {
-    pub fn from_side(side: &Side) -> Self {
-        let find = |names: &[&str]| {
-            let mut values = names.iter().filter_map(|name| side.object.get(name)).map(as_text);
-            values.find(|value| !value.trim().is_empty()).unwrap_or_default()
-        };
+impl ShownDocument {
+    pub fn new(id: Value, document: &Document) -> Self {
         Self {
-            id: side.id.map(as_text).unwrap_or_default(),
-            text: side.text().into_owned(),
-            title: find(&TITLE),
-            url: find(&URL),
-            date: find(&DATE),
-            source: find(&SOURCE),
+            id: as_text(id),
+            text: document.text().into_owned(),
+            title: first_of(document, &TITLE),
+            url: url_of(document),
+            date: first_of(document, &DATE),
+            source: first_of(document, &SOURCE),
         }
     }
 }
 
+pub(crate) fn url_of(document: &Document) -> String {
+    first_of(document, &URL)
+}
+
+fn first_of(document: &Document, names: &[&str]) -> String {
+    let mut values = names.iter().filter_map(|name| document.record.object.get(name)).map(as_text);
+    values.find(|value| !value.trim().is_empty()).unwrap_or_default()
+}
+
 /// Numbers stay as they were written.
 fn as_text(value: Value) -> String {
-    match value {
-        value if value.is_string() => value.to_text().into_owned(),
-        value if value.is_number() => value.json().to_owned(),
-        _ => String::new(),
-    }
+    if value.is_string() || value.is_number() { value.to_text().into_owned() } else { String::new() }
 }
 
 /// The host of `url`, if it is an http(s) address that is safe to link to.

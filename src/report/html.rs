@@ -10,12 +10,14 @@ use askama::Template;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::comparison::{self, Comparison, counted, grouped, percent, score_text};
+use super::comparison::{self, PairDiff, counted, grouped, percent, score_text};
 use super::overview::{self, Group, Histogram};
-use super::{Document, Pair, Report, diff, document};
-use crate::align::{self, Aligner, Offsets, Passage};
+use super::{Shortlist, ShownDocument, ShownPair, diff, document};
+use crate::align::{AlignOptions, Aligner, Offsets};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::recipe::Recipe;
+use crate::record::{Passage, Ranges, merged};
 
 const STYLES: [&str; 4] = [
     include_str!("style/base.css"),
@@ -34,7 +36,7 @@ const SCRIPTS: [&str; 5] = [
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Page {
+struct ReportPage {
     title: String,
     version: &'static str,
     settings: Vec<(&'static str, String)>,
@@ -48,12 +50,12 @@ struct Page {
 }
 
 /// A range in UTF-16 units, as the script counts.
-type Span = [usize; 2];
+type Utf16Range = [usize; 2];
 
 #[derive(Serialize)]
-struct Data<'a> {
+struct ScriptData<'a> {
     pairs: &'a [PairView],
-    ignored: Vec<&'a [Span]>,
+    ignored: Vec<&'a [Utf16Range]>,
 }
 
 #[derive(Serialize)]
@@ -72,14 +74,14 @@ struct PairView {
 
 #[derive(Serialize)]
 struct MarkedPassage {
-    ranges: [Span; 2],
+    ranges: [Utf16Range; 2],
     score: Option<f64>,
-    edits: [Vec<Span>; 2],
+    edits: [Vec<Utf16Range>; 2],
 }
 
 impl PairView {
-    fn new(pair: &Pair, documents: [usize; 2], group: Option<usize>, aligner: &mut Aligner) -> Result<Self> {
-        let Comparison { passages, coverage, changes } = Comparison::new(pair, aligner)?;
+    fn new(pair: &ShownPair, documents: [usize; 2], group: Option<usize>, aligner: &mut Aligner) -> Result<Self> {
+        let PairDiff { passages, coverage, changes } = PairDiff::new(pair, aligner)?;
         let texts = pair.texts();
         let (code_points, utf16) = (texts.map(Offsets::code_points), texts.map(Offsets::utf16));
         let mark = |passage: &Passage| {
@@ -94,7 +96,7 @@ impl PairView {
                 edits: [0, 1].map(|side| edits[side].iter().map(|edit| place(side, edit)).collect()),
             }
         };
-        let flat = |[old, new]: &align::Ranges| {
+        let flat = |[old, new]: &Ranges| {
             let ([a, b], [c, d]) = (span(&utf16[0], old), span(&utf16[1], new));
             [a, b, c, d]
         };
@@ -128,12 +130,12 @@ struct DocumentView {
     url: String,
     date: String,
     source: String,
-    pieces: Vec<Piece>,
-    ignored: Vec<Span>,
+    pieces: Vec<TextRun>,
+    ignored: Vec<Utf16Range>,
 }
 
 /// A stretch of a text that looks the same throughout.
-struct Piece {
+struct TextRun {
     text: String,
     /// The code point at which it starts, if a passage starts there too.
     anchor: Option<usize>,
@@ -143,18 +145,18 @@ struct Piece {
 
 impl DocumentView {
     /// `passages` are in code points, `ignored` in bytes.
-    fn new(number: usize, document: &Document, passages: &[Range<usize>], ignored: &[Range<usize>]) -> Self {
+    fn new(number: usize, document: &ShownDocument, passages: &[Range<usize>], ignored: &[Range<usize>]) -> Self {
         let text = &document.text;
         let offsets = Offsets::code_points(text);
         let in_bytes = || passages.iter().map(|passage| offsets.to_bytes(passage));
-        let shared = align::merged(in_bytes());
+        let shared = merged(in_bytes());
         let mut anchors: Vec<usize> = in_bytes().map(|passage| passage.start).collect();
         anchors.sort_unstable();
         let mut cuts: Vec<usize> = shared.iter().chain(ignored).flat_map(|range| [range.start, range.end]).collect();
         cuts.extend(anchors.iter().chain(&[0, text.len()]));
         cuts.sort_unstable();
         cuts.dedup();
-        let piece = |cut: &[usize]| Piece {
+        let piece = |cut: &[usize]| TextRun {
             text: visible(&text[cut[0]..cut[1]], &text[cut[1]..]),
             anchor: anchors.binary_search(&cut[0]).ok().map(|_| offsets.of_bytes(&(cut[0]..cut[0])).start),
             shared: covers(&shared, cut[0]),
@@ -184,9 +186,9 @@ impl DocumentView {
     }
 }
 
-pub(super) fn render(report: &Report, options: &align::Options, threads: usize) -> Result<String> {
+pub(super) fn render(report: &Shortlist, title: &str, options: &AlignOptions, cx: &Context) -> Result<String> {
     let mut numbers = FxHashMap::default();
-    let mut sources: Vec<(&Document, Option<Recipe>)> = Vec::new();
+    let mut sources: Vec<(&ShownDocument, Option<Recipe>)> = Vec::new();
     let mut links = Vec::new();
     for pair in &report.pairs {
         links.push(pair.documents.each_ref().map(|document| {
@@ -198,7 +200,7 @@ pub(super) fn render(report: &Report, options: &align::Options, threads: usize) 
     }
     let (groups, group_of) = overview::groups(sources.len(), &links);
 
-    let pairs = collect(links.len(), options, threads, |aligner, index| {
+    let pairs = collect(links.len(), options, cx, |aligner, index| {
         PairView::new(&report.pairs[index], links[index], group_of[index], aligner)
     })?;
     let mut passages = vec![Vec::new(); sources.len()];
@@ -207,14 +209,14 @@ pub(super) fn render(report: &Report, options: &align::Options, threads: usize) 
             passages[document].extend(pair.passages.iter().map(|passage| passage.ranges()[side].clone()));
         }
     }
-    let documents = collect(sources.len(), options, threads, |aligner, index| {
+    let documents = collect(sources.len(), options, cx, |aligner, index| {
         let (document, recipe) = sources[index];
         Ok(DocumentView::new(index + 1, document, &passages[index], &aligner.ignored(&document.text, recipe)?))
     })?;
 
-    let data = Data { pairs: &pairs, ignored: documents.iter().map(|document| &document.ignored[..]).collect() };
-    let page = Page {
-        title: visible(&report.title, ""),
+    let data = ScriptData { pairs: &pairs, ignored: documents.iter().map(|document| &document.ignored[..]).collect() };
+    let page = ReportPage {
+        title: visible(title, ""),
         version: env!("CARGO_PKG_VERSION"),
         settings: report.settings.iter().map(|(name, values)| (*name, visible(&values.join(", "), ""))).collect(),
         left_out: report.left_out(),
@@ -230,12 +232,12 @@ pub(super) fn render(report: &Report, options: &align::Options, threads: usize) 
 
 fn collect<T: Send>(
     count: usize,
-    options: &align::Options,
-    threads: usize,
+    options: &AlignOptions,
+    cx: &Context,
     work: impl Fn(&mut Aligner, usize) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let mut results = Vec::with_capacity(count);
-    comparison::for_each(count, options, threads, work, |result| {
+    comparison::for_each(count, options, cx, work, |result| {
         results.push(result);
         Ok(())
     })?;
@@ -243,10 +245,10 @@ fn collect<T: Send>(
 }
 
 fn cannot_render(error: impl ToString) -> Error {
-    Error::new(error.to_string()).context("cannot make the report")
+    Error::new(error.to_string()).at("cannot make the report")
 }
 
-fn span(offsets: &Offsets, bytes: &Range<usize>) -> Span {
+fn span(offsets: &Offsets, bytes: &Range<usize>) -> Utf16Range {
     let Range { start, end } = offsets.of_bytes(bytes);
     [start, end]
 }

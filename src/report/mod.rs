@@ -1,128 +1,116 @@
-//! Shows pairs to a person: as one HTML file, or as word diffs for a terminal.
-//!
-//! Make a [`Report`], [`add`](Report::add) pairs to it, and ask for its [`html`](Report::html).
+//! The sink that shows pairs to a person: as one HTML file, or as word diffs for a terminal.
 
 mod comparison;
 mod diff;
 mod document;
 mod html;
 mod overview;
+mod shortlist;
 mod terminal;
 
-use std::sync::Arc;
+use std::sync::{Mutex, PoisonError};
 
-use rustc_hash::FxHashSet;
+use comparison::PairDiff;
+use document::ShownDocument;
+#[cfg(feature = "sources")]
+pub(crate) use document::url_of;
+pub(crate) use shortlist::given_passages;
+use shortlist::{Shortlist, ShownPair};
+pub(crate) use terminal::TextStyle;
 
-use crate::align::{self, Passage};
+use crate::align::{AlignOptions, Aligner};
+use crate::context::{Context, count};
 use crate::error::Result;
-use crate::recipe::Recipe;
-use comparison::Comparison;
-pub(crate) use document::Document;
-pub(crate) use terminal::Style;
+use crate::parallel::Batch;
+use crate::record::Pair;
+use crate::sink::{Output, PairSink, Sink};
 
 pub(crate) const DEFAULT_LIMIT: usize = 1000;
 pub(crate) const DEFAULT_TITLE: &str = "Shared text";
-/// A setting lists this many different values at most.
-const MAX_VALUES: usize = 8;
 
-#[derive(Debug, Clone)]
-pub(crate) struct Pair {
-    /// The query, then the match.
-    pub documents: [Arc<Document>; 2],
-    /// Finite.
-    pub score: f64,
-    /// Within the texts. Without them, the report aligns the pair.
-    pub passages: Option<Vec<Passage>>,
-    /// By which the pair was found.
-    pub recipe: Option<Recipe>,
+/// Writes the HTML report of the 1,000 best pairs, which must carry their documents.
+pub fn html_report<'a>(title: &str, output: Output<'a>) -> impl PairSink + use<'a> {
+    Report { title: title.to_owned(), ..Report::new(DEFAULT_LIMIT, output) }
 }
 
-impl Pair {
-    fn texts(&self) -> [&str; 2] {
-        self.documents.each_ref().map(|document| &*document.text)
-    }
-}
-
-/// Holds the best of the pairs that it is given, and each of their documents once.
-pub(crate) struct Report {
+pub(crate) struct Report<'a> {
     pub title: String,
-    settings: Vec<(&'static str, Vec<String>)>,
+    /// Present for word diffs in place of HTML.
+    pub text_style: Option<TextStyle>,
+    /// For the pairs that come without passages.
+    pub alignment: AlignOptions,
+    /// Listed after those that the pairs bring.
+    pub last_settings: Vec<(&'static str, String)>,
     limit: usize,
-    pairs: Vec<Pair>,
-    documents: FxHashSet<Arc<Document>>,
-    added: usize,
+    shortlist: Mutex<Shortlist>,
+    output: Output<'a>,
 }
 
-impl Report {
-    /// Keeps `limit` pairs, or all if it is 0. Of pairs with the same score, the earlier stay.
-    pub fn new(limit: usize) -> Self {
+impl<'a> Report<'a> {
+    /// Shows `limit` pairs, or all if it is 0.
+    pub fn new(limit: usize, output: Output<'a>) -> Self {
         Self {
             title: DEFAULT_TITLE.into(),
-            settings: Vec::new(),
-            limit: if limit == 0 { usize::MAX } else { limit },
-            pairs: Vec::new(),
-            documents: FxHashSet::default(),
-            added: 0,
+            text_style: None,
+            alignment: AlignOptions::default(),
+            last_settings: Vec::new(),
+            limit,
+            shortlist: Mutex::new(Shortlist::new(limit)),
+            output,
         }
     }
 
-    /// Lists a setting at the foot of the report. One name may have several values.
+    /// Lists a setting before those that the pairs bring.
+    #[cfg(feature = "sources")]
     pub fn setting(&mut self, name: &'static str, value: impl ToString) {
-        let value = value.to_string();
-        match self.settings.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, values)) if values.contains(&value) || values.len() > MAX_VALUES => {}
-            Some((_, values)) => values.push(if values.len() == MAX_VALUES { "…".into() } else { value }),
-            None => self.settings.push((name, vec![value])),
+        self.shortlist.get_mut().unwrap_or_else(PoisonError::into_inner).setting(name, value.to_string());
+    }
+}
+
+#[derive(Default)]
+pub struct ReportBatch(Vec<ShownPair>);
+
+impl Batch for ReportBatch {
+    fn is_full(&self) -> bool {
+        self.0.len() >= 32 || self.0.iter().flat_map(ShownPair::texts).map(str::len).sum::<usize>() >= 1 << 20
+    }
+}
+
+impl Sink for Report<'_> {
+    type Batch = ReportBatch;
+
+    fn write(&self, batch: ReportBatch) -> Result<()> {
+        let mut shortlist = self.shortlist.lock().unwrap_or_else(PoisonError::into_inner);
+        batch.0.into_iter().for_each(|pair| shortlist.add(pair));
+        Ok(())
+    }
+
+    fn finish(self, _: &[&str], cx: &Context) -> Result<()> {
+        let mut shortlist = self.shortlist.into_inner().unwrap_or_else(PoisonError::into_inner);
+        shortlist.keep_best();
+        if let Some(style) = self.text_style {
+            let render = |aligner: &mut Aligner, index: usize| {
+                let pair = &shortlist.pairs[index];
+                let text = terminal::render(pair, &PairDiff::new(pair, aligner)?, style, aligner)?;
+                Ok(if index == 0 { text } else { format!("\n{text}") })
+            };
+            let write = |text: String| self.output.write(text.as_bytes());
+            comparison::for_each(shortlist.pairs.len(), &self.alignment, cx, render, write)?;
+        } else {
+            let limit = (self.limit > 0).then(|| ("Most pairs", self.limit.to_string()));
+            self.last_settings.into_iter().chain(limit).for_each(|(name, value)| shortlist.setting(name, value));
+            self.output.write(html::render(&shortlist, &self.title, &self.alignment, cx)?.as_bytes())?;
         }
-    }
-
-    pub fn add(&mut self, mut pair: Pair) {
-        for document in &mut pair.documents {
-            match self.documents.get(document) {
-                Some(known) => *document = Arc::clone(known),
-                None => drop(self.documents.insert(Arc::clone(document))),
-            }
+        if shortlist.left_out() > 0 {
+            let pairs = count(shortlist.left_out() as u64, "pair");
+            cx.note(format_args!("left out {pairs} beyond the best {}; --limit 0 shows all", self.limit));
         }
-        self.pairs.push(pair);
-        self.added += 1;
-        if self.pairs.len() >= self.limit.saturating_mul(2) {
-            self.keep_best();
-        }
+        self.output.finish()
     }
+}
 
-    /// How many pairs are beyond the limit.
-    pub fn left_out(&self) -> usize {
-        self.added.saturating_sub(self.limit)
-    }
-
-    pub fn html(mut self, options: &align::Options, threads: usize) -> Result<String> {
-        self.keep_best();
-        if self.limit != usize::MAX {
-            self.setting("Most pairs", self.limit);
-        }
-        html::render(&self, options, threads)
-    }
-
-    /// Gives `write` the word diff of each pair, best first.
-    pub fn text(
-        mut self,
-        style: Style,
-        options: &align::Options,
-        threads: usize,
-        mut write: impl FnMut(&str) -> Result<()> + Send,
-    ) -> Result<()> {
-        self.keep_best();
-        let render = |aligner: &mut align::Aligner, index: usize| {
-            let pair = &self.pairs[index];
-            let text = terminal::render(pair, &Comparison::new(pair, aligner)?, style, aligner)?;
-            Ok(if index == 0 { text } else { format!("\n{text}") })
-        };
-        comparison::for_each(self.pairs.len(), options, threads, render, |text| write(&text))
-    }
-
-    fn keep_best(&mut self) {
-        self.pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
-        self.pairs.truncate(self.limit);
-        self.documents = self.pairs.iter().flat_map(|pair| pair.documents.clone()).collect();
+impl PairSink for Report<'_> {
+    fn push(&self, pair: &Pair, batch: &mut ReportBatch) -> Result<()> {
+        ShownPair::new(pair).map(|shown| batch.0.push(shown))
     }
 }

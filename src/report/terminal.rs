@@ -2,21 +2,21 @@
 
 use std::ops::Range;
 
-use super::comparison::{Comparison, counted, percent, score_text};
-use super::{Document, Pair};
+use super::comparison::{PairDiff, counted, percent, score_text};
+use super::{ShownDocument, ShownPair};
 use crate::align::Aligner;
 use crate::error::Result;
 use crate::text::push_printable;
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Style {
+pub(crate) struct TextStyle {
     pub colour: bool,
     /// How many unchanged words to show on each side of a change; all if none.
     pub context: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Look {
+enum Emphasis {
     Plain,
     Removed,
     Added,
@@ -25,14 +25,19 @@ enum Look {
 
 struct Screen {
     out: String,
-    style: Style,
+    style: TextStyle,
 }
 
-pub(super) fn render(pair: &Pair, comparison: &Comparison, style: Style, aligner: &mut Aligner) -> Result<String> {
+pub(super) fn render(
+    pair: &ShownPair,
+    comparison: &PairDiff,
+    style: TextStyle,
+    aligner: &mut Aligner,
+) -> Result<String> {
     let mut screen = Screen { out: String::new(), style };
-    screen.heading("---", &pair.documents[0], Look::Removed);
-    screen.heading("+++", &pair.documents[1], Look::Added);
-    screen.write(&figures(pair, comparison), Look::Faint);
+    screen.heading("---", &pair.documents[0], Emphasis::Removed);
+    screen.heading("+++", &pair.documents[1], Emphasis::Added);
+    screen.write(&figures(pair, comparison), Emphasis::Faint);
     screen.out.push_str("\n\n");
 
     let [query, matched] = pair.texts();
@@ -40,18 +45,18 @@ pub(super) fn render(pair: &Pair, comparison: &Comparison, style: Style, aligner
     let mut at = 0;
     for (index, [removed, added]) in comparison.changes.iter().enumerate() {
         screen.unchanged(matched, at..added.start, &ignored, [index > 0, true]);
-        screen.changed(&query[removed.clone()], Look::Removed, ["[-", "-]"]);
+        screen.changed(&query[removed.clone()], Emphasis::Removed, ["[-", "-]"]);
         if style.colour && !removed.is_empty() && !added.is_empty() {
             screen.out.push(' ');
         }
-        screen.changed(&matched[added.clone()], Look::Added, ["{+", "+}"]);
+        screen.changed(&matched[added.clone()], Emphasis::Added, ["{+", "+}"]);
         at = added.end;
     }
     screen.unchanged(matched, at..matched.trim_end().len().max(at), &ignored, [!comparison.changes.is_empty(), false]);
     Ok(screen.out + "\n")
 }
 
-fn figures(pair: &Pair, comparison: &Comparison) -> String {
+fn figures(pair: &ShownPair, comparison: &PairDiff) -> String {
     let [query, matched] = comparison.coverage.map(percent);
     let passages = match comparison.passages.len() {
         0 => "no shared passage".into(),
@@ -61,20 +66,22 @@ fn figures(pair: &Pair, comparison: &Comparison) -> String {
 }
 
 impl Screen {
-    fn heading(&mut self, sign: &str, document: &Document, look: Look) {
+    fn heading(&mut self, sign: &str, document: &ShownDocument, look: Emphasis) {
         let mut parts = vec![&document.id, &document.title, &document.source, &document.date, &document.url];
         parts.retain(|part| !part.is_empty());
         parts.dedup();
         let parts: Vec<_> = parts.iter().map(|part| part.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
         self.write(sign, look);
-        self.write(&format!(" {}\n", parts.join(" | ")), Look::Plain);
+        self.write(&format!(" {}\n", parts.join(" | ")), Emphasis::Plain);
     }
 
-    fn changed(&mut self, text: &str, look: Look, brackets: [&str; 2]) {
+    fn changed(&mut self, text: &str, look: Emphasis, brackets: [&str; 2]) {
         let (lead, words) = text.split_at(text.len() - text.trim_start().len());
         let (words, trail) = words.split_at(words.trim_end().len());
         let [open, close] = if self.style.colour || words.is_empty() { [""; 2] } else { brackets };
-        for (part, look) in [(lead, Look::Plain), (open, look), (words, look), (close, look), (trail, Look::Plain)] {
+        for (part, look) in
+            [(lead, Emphasis::Plain), (open, look), (words, look), (close, look), (trail, Emphasis::Plain)]
+        {
             self.write(part, look);
         }
     }
@@ -85,7 +92,7 @@ impl Screen {
             self.style.context.and_then(|words| fold(&text[range.clone()], changes.map(|is| words * usize::from(is))));
         let Some((hidden, words)) = folded else { return self.with_ignored(text, range, ignored) };
         self.with_ignored(text, range.start..range.start + hidden.start, ignored);
-        self.write(&format!("[… {} …]", counted(words, "word")), Look::Faint);
+        self.write(&format!("[… {} …]", counted(words, "word")), Emphasis::Faint);
         self.with_ignored(text, range.start + hidden.end..range.end, ignored);
     }
 
@@ -93,19 +100,19 @@ impl Screen {
         let first = ignored.partition_point(|range| range.end <= start);
         for range in ignored[first..].iter().take_while(|range| range.start < end) {
             let (from, to) = (range.start.max(start), range.end.min(end));
-            self.write(&text[start..from], Look::Plain);
-            self.write(&text[from..to], Look::Faint);
+            self.write(&text[start..from], Emphasis::Plain);
+            self.write(&text[from..to], Emphasis::Faint);
             start = to;
         }
-        self.write(&text[start..end], Look::Plain);
+        self.write(&text[start..end], Emphasis::Plain);
     }
 
     /// The only way in for a document's text. Colours end with each line, as pagers need.
-    fn write(&mut self, text: &str, look: Look) {
+    fn write(&mut self, text: &str, look: Emphasis) {
         let code = match look {
-            Look::Removed if self.style.colour => "\x1b[31;9m",
-            Look::Added if self.style.colour => "\x1b[32;4m",
-            Look::Faint if self.style.colour => "\x1b[2m",
+            Emphasis::Removed if self.style.colour => "\x1b[31;9m",
+            Emphasis::Added if self.style.colour => "\x1b[32;4m",
+            Emphasis::Faint if self.style.colour => "\x1b[2m",
             _ => "",
         };
         for (index, line) in text.split('\n').enumerate() {

@@ -2,9 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::error::Result;
-use crate::record::{Documents, Method, NgramMaker, Tally};
-
 /// The most documents that an n-gram may be in: a count, or a fraction if below 1.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct MaxDf(pub f64);
@@ -24,20 +21,6 @@ impl MaxDf {
 pub(crate) struct Boilerplate {
     pub ignored: FxHashSet<u64>,
     pub max_df: Option<MaxDf>,
-}
-
-impl Boilerplate {
-    pub fn ignore(&mut self, documents: Documents, method: &Method) -> Result<Tally> {
-        documents.process(
-            1,
-            || NgramMaker::new(method),
-            |maker, document, hashes: &mut Vec<u64>| maker.hashes(document, hashes).map(drop),
-            |hashes| {
-                self.ignored.extend(hashes);
-                Ok(())
-            },
-        )
-    }
 }
 
 #[cfg(test)]

@@ -21,12 +21,12 @@ pub(super) trait List: Copy {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Weighted<'a> {
+pub(super) struct WeightedList<'a> {
     pub docs: &'a [Doc],
     pub weight: u32,
 }
 
-impl List for Weighted<'_> {
+impl List for WeightedList<'_> {
     fn weight(self) -> u32 {
         self.weight
     }
@@ -74,13 +74,13 @@ fn weight_of<'a>(lists: impl Iterator<Item = &'a (impl List + 'a)>) -> u32 {
 
 /// What one query found.
 #[derive(Debug, Default)]
-pub(crate) struct Found {
+pub(crate) struct Hits {
     pub hits: Vec<Hit>,
     /// How many of its n-grams a large share of all documents have.
     widespread: u32,
 }
 
-impl Found {
+impl Hits {
     pub fn clear(&mut self) {
         self.hits.clear();
         self.widespread = 0;
@@ -95,7 +95,7 @@ impl Found {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Query<'a> {
+pub(super) struct CountQuery<'a> {
     pub scoring: &'a Scoring,
     pub size: u32,
     /// The fewest n-grams of any document that might match.
@@ -109,13 +109,13 @@ struct Candidate {
 }
 
 /// One thread's counters, which are all zero between searches.
-pub(super) struct Counter {
+pub(super) struct OverlapCounter {
     counts: Vec<u32>,
     touched: Vec<Doc>,
     candidates: Vec<Candidate>,
 }
 
-impl Counter {
+impl OverlapCounter {
     pub fn new(documents: usize) -> Self {
         Self { counts: vec![0; documents], touched: Vec::new(), candidates: Vec::new() }
     }
@@ -124,10 +124,10 @@ impl Counter {
     /// n-grams, which it uses up. `size_of` gives a document's size, or 0 to leave it out.
     pub fn search<L: List>(
         &mut self,
-        query: Query,
+        query: CountQuery,
         lists: &mut Vec<L>,
         size_of: impl Fn(Doc) -> Result<u32>,
-        found: &mut Found,
+        found: &mut Hits,
     ) -> Result<()> {
         let least_shared = query.scoring.least_shared(query.size, query.least_size);
         let Some(spare) = weight_of(lists.iter()).checked_sub(least_shared) else { return Ok(()) };
@@ -177,7 +177,7 @@ impl Counter {
 
     fn choose_candidates(
         &mut self,
-        query: Query,
+        query: CountQuery,
         weight_left: u32,
         size_of: impl Fn(Doc) -> Result<u32>,
     ) -> Result<()> {

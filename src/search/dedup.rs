@@ -3,14 +3,13 @@
 //! Only kept documents enter the lists that are searched, so similarity never chains, and a flood
 //! of copies leaves the lists short.
 
-use super::counter::{Counter, Query, Weighted};
-use super::links::{Link, for_each_wave};
+use super::counter::{CountQuery, OverlapCounter, WeightedList};
+use super::forward::{Link, for_each_wave};
 use super::lists::StoredList;
-use super::{Found, Hit, Overlaps, Scoring};
+use super::{Hit, Hits, Overlaps, Scoring};
+use crate::context::Context;
 use crate::error::Result;
 use crate::index::Doc;
-use crate::progress;
-use crate::sys::Budget;
 use crate::sys::simd::prefetch;
 
 /// Goes through the documents in `order`, and returns those dropped, in rising order, each with
@@ -19,7 +18,7 @@ pub(crate) fn drop_duplicates(
     overlaps: &Overlaps,
     order: impl Iterator<Item = Doc>,
     scoring: &Scoring,
-    (budget, threads): (&Budget, usize),
+    cx: &Context,
 ) -> Result<Vec<(Doc, Hit)>> {
     let (sizes, least_size) = (&overlaps.sizes, overlaps.least_size());
     // Under containment, a document that can match nothing may still be matched.
@@ -29,17 +28,17 @@ pub(crate) fn drop_duplicates(
         overlaps.shared[doc as usize] >= least
     };
     let queue: Vec<Doc> = order.filter(matters).collect();
-    progress::begin("comparing", Some(queue.len() as u64));
+    cx.begin("comparing", Some(queue.len() as u64));
 
     // In each list's place: a count, then the turns of that many kept documents. The list's last
     // document finds no room, and needs none, since no later one will look.
-    let mut kept = budget.share(4).slab::<u32>(overlaps.lists.docs().len())?;
-    let (mut counter, mut found, mut dropped) = (Counter::new(queue.len()), Found::default(), Vec::new());
+    let mut kept = cx.budget.share(4).slab::<u32>(overlaps.lists.docs().len())?;
+    let (mut counter, mut found, mut dropped) = (OverlapCounter::new(queue.len()), Hits::default(), Vec::new());
     let linker = |list: StoredList| {
         let link = Link::new(list.start, list.docs.len(), list.weight);
         move |_| link
     };
-    for_each_wave(overlaps, &queue, (&budget.share(4), threads), linker, |wave| {
+    for_each_wave(overlaps, &queue, cx, linker, |wave| {
         let kept = &mut kept[..];
         for turn in wave.turns.clone() {
             let (doc, links) = (queue[turn], wave.links(turn).flatten());
@@ -48,17 +47,17 @@ pub(crate) fn drop_duplicates(
             let kept_in = |start: usize| &kept[start + 1..][..kept[start] as usize];
             links
                 .clone()
-                .map(|link| Weighted { docs: kept_in(link.range().start), weight: link.weight })
+                .map(|link| WeightedList { docs: kept_in(link.range().start), weight: link.weight })
                 .filter(|list| !list.docs.is_empty())
                 .for_each(|list| lists.push(list));
             found.clear();
-            let query = Query { scoring, size: sizes[doc as usize], least_size };
+            let query = CountQuery { scoring, size: sizes[doc as usize], least_size };
             counter.search(query, &mut lists, |other| Ok(sizes[queue[other as usize] as usize]), &mut found)?;
             match found.hits.iter().map(|&hit| Hit { doc: queue[hit.doc as usize], ..hit }).min_by(Hit::best_first) {
                 Some(best) => dropped.push((doc, best)),
                 None => links.for_each(|link| join(&mut kept[link.range()], turn as u32)),
             }
-            progress::advance(1);
+            cx.advance(1)?;
         }
         Ok(())
     })?;

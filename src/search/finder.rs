@@ -2,13 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
-use super::counter::{Counter, Query};
-use super::{Boilerplate, Corpus, Found, PairOptions, PairWriter, Pairs, Scoring};
+use super::counter::{CountQuery, OverlapCounter};
+use super::pairs::SelectorBuffers;
+use super::{Boilerplate, Corpus, Hits, PairSelector, Scoring};
 use crate::error::Result;
 use crate::index::{Doc, PackedList};
-use crate::record::{Document, Documents, Method, NgramMaker, Tally};
+use crate::input::RecordReader;
+use crate::record::{Document, NgramMaker, Side};
+use crate::sink::PairSink;
 
-/// What all threads of a search share.
+/// What all threads share when they look queries up in a corpus.
 pub(crate) struct Finder<'a> {
     corpus: &'a Corpus,
     scoring: Scoring,
@@ -20,10 +23,10 @@ pub(crate) struct Finder<'a> {
 /// One thread's part of a search.
 pub(crate) struct Searcher<'a> {
     finder: &'a Finder<'a>,
-    counters: Vec<Counter>,
+    counters: Vec<OverlapCounter>,
     hashes: Vec<u64>,
     lists: Vec<PackedList<'a>>,
-    found: Found,
+    found: Hits,
 }
 
 impl<'a> Finder<'a> {
@@ -43,32 +46,29 @@ impl<'a> Finder<'a> {
     }
 
     /// Gives `sink` the pairs of a stream of queries.
-    pub fn pairs(
-        &self,
-        queries: Documents,
-        (method, options): (&Method, &PairOptions),
-        threads: usize,
-        sink: impl FnMut(Pairs) -> Result<()> + Send,
-    ) -> Result<Tally> {
-        queries.process(
-            threads,
-            || (NgramMaker::new(method), self.searcher(), PairWriter::new(options)),
-            |(maker, searcher, writer), query, pairs| {
-                writer.write_for_document(query, searcher.search(query, maker)?, pairs)
+    pub fn pairs(&self, queries: RecordReader, selector: &PairSelector, sink: &impl PairSink) -> Result<()> {
+        queries.for_each_document(
+            || (NgramMaker::new(&self.corpus.recipe), self.searcher(), SelectorBuffers::default()),
+            |(maker, searcher, buffers), query, out| match searcher.search(query, maker)? {
+                found if found.hits.is_empty() => Ok(()),
+                found => selector.select(Side::of(query, selector.needs_documents()), found, buffers, |pair| {
+                    sink.push(pair, &mut out.batch).and_then(|()| out.send_if_full())
+                }),
             },
-            sink,
-        )
+            |batch| self.corpus.check_unchanged().and_then(|()| sink.write(batch)),
+        )?;
+        Ok(())
     }
 
     pub fn searcher(&self) -> Searcher<'_> {
-        let counters = self.corpus.parts().map(|(_, index)| Counter::new(index.documents() as usize)).collect();
-        Searcher { finder: self, counters, hashes: Vec::new(), lists: Vec::new(), found: Found::default() }
+        let counters = self.corpus.parts().map(|(_, index)| OverlapCounter::new(index.documents() as usize)).collect();
+        Searcher { finder: self, counters, hashes: Vec::new(), lists: Vec::new(), found: Hits::default() }
     }
 }
 
 impl Searcher<'_> {
     /// The matches of `query`, in no order.
-    pub fn search(&mut self, query: &Document, maker: &mut NgramMaker) -> Result<&mut Found> {
+    pub fn search(&mut self, query: &Document, maker: &mut NgramMaker) -> Result<&mut Hits> {
         let Finder { corpus, scoring, ignored, removed } = self.finder;
         let (hashes, found) = (&mut self.hashes, &mut self.found);
         hashes.clear();
@@ -85,7 +85,7 @@ impl Searcher<'_> {
             let size_of = |doc| Ok(index.size(doc)?.saturating_sub(removed_from(doc)));
             let before = found.hits.len();
             counter.search(
-                Query { scoring, size: hashes.len() as u32, least_size },
+                CountQuery { scoring, size: hashes.len() as u32, least_size },
                 &mut self.lists,
                 size_of,
                 found,

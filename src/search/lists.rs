@@ -25,7 +25,7 @@ pub(super) struct StoredList<'a> {
 }
 
 /// Consecutive lists, which one thread can go through by itself.
-pub(super) struct Stretch {
+pub(super) struct ListRange {
     numbers: Range<usize>,
     start: usize,
 }
@@ -45,28 +45,28 @@ impl Lists {
     }
 
     pub fn all(&self) -> impl Iterator<Item = StoredList<'_>> {
-        self.of(&Stretch { numbers: 0..self.lens().len(), start: self.documents })
+        self.of(&ListRange { numbers: 0..self.lens().len(), start: self.documents })
     }
 
-    pub fn of(&self, stretch: &Stretch) -> impl Iterator<Item = StoredList<'_>> + use<'_> {
-        let (docs, mut next) = (self.docs(), stretch.start);
-        let weights = self.weights.iter().copied().skip(stretch.numbers.start).chain(std::iter::repeat(1));
-        self.lens()[stretch.numbers.clone()].iter().zip(weights).map(move |(&len, weight)| {
+    pub fn of(&self, range: &ListRange) -> impl Iterator<Item = StoredList<'_>> + use<'_> {
+        let (docs, mut next) = (self.docs(), range.start);
+        let weights = self.weights.iter().copied().skip(range.numbers.start).chain(std::iter::repeat(1));
+        self.lens()[range.numbers.clone()].iter().zip(weights).map(move |(&len, weight)| {
             let start = next;
             next += len as usize;
             StoredList { start, docs: &docs[start..next], weight }
         })
     }
 
-    /// All lists, in `count` stretches of as many lists each.
-    pub fn stretches(&self, count: usize) -> Vec<Stretch> {
+    /// All lists, in `count` ranges of as many lists each.
+    pub fn ranges(&self, count: usize) -> Vec<ListRange> {
         let (lens, mut next) = (self.lens(), self.documents);
-        let stretch = |part: usize| {
+        let range = |part: usize| {
             let (numbers, start) = (lens.len() * part / count..lens.len() * (part + 1) / count, next);
             next += lens[numbers.clone()].iter().map(|&len| len as usize).sum::<usize>();
-            Stretch { numbers, start }
+            ListRange { numbers, start }
         };
-        (0..count).map(stretch).collect()
+        (0..count).map(range).collect()
     }
 
     fn lens(&self) -> &[u32] {
@@ -78,12 +78,12 @@ impl Lists {
 #[derive(Default)]
 pub(super) struct NewLists {
     docs: Vec<Doc>,
-    heads: Vec<Head>,
+    heads: Vec<ListKey>,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Head {
+struct ListKey {
     /// The documents themselves if they fit, else 96 bits of their hash.
     key: [u32; 3],
     /// A new list's length, or a stored one's number.
@@ -105,12 +105,12 @@ impl NewLists {
                     key
                 }
             };
-            Head { key, value: len }
+            ListKey { key, value: len }
         }));
     }
 }
 
-impl Head {
+impl ListKey {
     #[inline]
     fn place(&self) -> usize {
         let [a, b, c] = self.key.map(u64::from);
@@ -122,7 +122,7 @@ impl Head {
 pub(super) struct ListWriter {
     docs: Spool,
     lens: Spool,
-    remembered: Slab<Head>,
+    remembered: Slab<ListKey>,
     weights: Vec<u32>,
     most_weights: usize,
     documents: usize,
@@ -154,7 +154,7 @@ impl ListWriter {
                 continue;
             }
             if self.weights.len() < self.most_weights {
-                *known = Head { value: self.weights.len() as u32, ..*head };
+                *known = ListKey { value: self.weights.len() as u32, ..*head };
                 self.weights.push(1);
             }
             docs.copy_within(list.clone(), kept);
@@ -192,7 +192,7 @@ mod tests {
                 writer.add(new).unwrap();
             }
             let (lists, mut found) = (writer.finish().unwrap(), BTreeMap::new());
-            for list in lists.stretches(3).iter().flat_map(|stretch| lists.of(stretch)) {
+            for list in lists.ranges(3).iter().flat_map(|range| lists.of(range)) {
                 *found.entry(&lists.docs()[list.start..][..list.docs.len()]).or_default() += list.weight;
             }
             assert_eq!(found, expected);

@@ -4,11 +4,11 @@
 //! the n-grams of a single document have no further use.
 
 use super::Boilerplate;
-use super::lists::{ListWriter, Lists, NewLists, Stretch};
+use super::lists::{ListRange, ListWriter, Lists, NewLists};
+use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, Posting, Postings};
 use crate::parallel;
-use crate::sys::Budget;
 
 /// Each section costs memory for every document.
 const MAX_SECTIONS: usize = 4;
@@ -24,20 +24,20 @@ pub(crate) struct Overlaps {
 
 /// One thread's share of the lists.
 pub(super) struct Section {
-    pub stretch: Stretch,
+    pub range: ListRange,
     /// How many of its lists each document is in.
     pub memberships: Vec<u32>,
 }
 
 /// What some shards hold.
 #[derive(Default)]
-struct Grouped {
+struct GroupedPostings {
     lists: NewLists,
     /// A document for every posting of boilerplate.
     removed: Vec<Doc>,
 }
 
-impl Grouped {
+impl GroupedPostings {
     fn add(&mut self, sorted: &[Posting], boilerplate: &Boilerplate, most: usize) {
         if boilerplate.ignored.is_empty() && sorted.len() <= most {
             return self.add_all(sorted);
@@ -72,19 +72,13 @@ impl Grouped {
 }
 
 impl Overlaps {
-    pub fn new(
-        postings: Postings,
-        mut sizes: Vec<u32>,
-        boilerplate: &Boilerplate,
-        budget: &Budget,
-        threads: usize,
-    ) -> Result<Self> {
+    pub fn new(postings: Postings, mut sizes: Vec<u32>, boilerplate: &Boilerplate, cx: &Context) -> Result<Self> {
         let most = boilerplate.max_df.map_or(usize::MAX, |max_df| max_df.of(sizes.len()));
-        let mut writer = ListWriter::new(sizes.len(), budget)?;
+        let mut writer = ListWriter::new(sizes.len(), &cx.budget)?;
         postings.into_shards(
-            threads,
-            |sorted, grouped: &mut Grouped| grouped.add(sorted, boilerplate, most),
-            |Grouped { lists, removed }| {
+            cx,
+            |sorted, grouped: &mut GroupedPostings| grouped.add(sorted, boilerplate, most),
+            |GroupedPostings { lists, removed }| {
                 removed.iter().for_each(|&doc| sizes[doc as usize] = sizes[doc as usize].saturating_sub(1));
                 writer.add(lists)
             },
@@ -92,18 +86,18 @@ impl Overlaps {
         let lists = writer.finish()?;
         let (mut sections, mut shared) = (Vec::new(), vec![0; sizes.len()]);
         parallel::ordered(
-            threads,
-            lists.stretches(threads.min(MAX_SECTIONS)).into_iter(),
+            cx,
+            lists.ranges(cx.threads.min(MAX_SECTIONS)).into_iter(),
             || (),
-            |(), stretch, emit| {
+            |(), range, emit| {
                 let (mut memberships, mut weights) = (vec![0; sizes.len()], vec![0; sizes.len()]);
-                for list in lists.of(&stretch) {
+                for list in lists.of(&range) {
                     for &doc in list.docs {
                         memberships[doc as usize] += 1;
                         weights[doc as usize] += list.weight;
                     }
                 }
-                emit((Section { stretch, memberships }, weights))
+                emit((Section { range, memberships }, weights))
             },
             |(section, weights)| {
                 sections.push(section);

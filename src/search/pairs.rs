@@ -1,198 +1,146 @@
-//! Chooses among a query's hits, and writes them as pair records.
+//! Chooses among a query's hits, and makes pairs of them.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
-use super::{Corpus, Found, Hit, Scoring};
+use super::{Corpus, CorpusCursor, Hit, Hits, Scoring};
+use crate::context::{Context, count};
 use crate::error::Result;
-use crate::index::{Doc, RecordReader, id_key};
-use crate::jsonl::{Batch, Object, ObjectWriter};
-use crate::recipe::Recipe;
-use crate::record::{Document, Fields, PairSettings, STAMP_FIELD};
-
-/// A pair's flat fields.
-pub(crate) const PAIR_COLUMNS: [&str; 6] = ["query", "match", "score", "shared", "query_ngrams", "match_ngrams"];
+use crate::index::{Doc, id_key};
+use crate::record::{Pair, Provenance, Side};
 
 /// Which of a query's hits become pairs.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Selection {
-    pub top: Option<usize>,
+pub(crate) struct PairFilter {
+    pub best: Option<usize>,
     pub skip_same_id: bool,
     /// Pairs that agree on any of these fields are skipped.
     pub different: Vec<String>,
 }
 
-impl Selection {
+impl PairFilter {
     /// The number of best hits to keep, if scores alone decide which.
-    pub(super) fn plain_top(&self) -> Option<usize> {
-        self.top.filter(|_| !self.skip_same_id && self.different.is_empty())
+    pub(super) fn best_by_score(&self) -> Option<usize> {
+        self.best.filter(|_| !self.skip_same_id && self.different.is_empty())
     }
 }
 
-pub(crate) struct PairOptions<'a> {
-    pub corpus: &'a Corpus,
-    pub recipe: Recipe,
-    pub scoring: Scoring,
-    pub selection: Selection,
-    pub with_docs: bool,
+/// What all threads of a search share.
+pub(crate) struct PairSelector<'a> {
+    pub(super) corpus: &'a Corpus,
+    pub(super) scoring: Scoring,
+    pub(super) filter: PairFilter,
+    /// Present if pairs carry their documents.
+    provenance: Option<Provenance>,
+    /// Set until the note on boilerplate has been given.
+    pub may_suggest_boilerplate: AtomicBool,
+    /// For each field of [`PairFilter::different`], whether a query with matches had it.
+    had_field: Vec<AtomicBool>,
+    selected: AtomicU64,
+    cx: &'a Context,
 }
 
-/// The pairs of some queries, as JSON lines.
+/// One thread's buffers for [`PairSelector::select`].
 #[derive(Default)]
-pub(crate) struct Pairs {
-    pub lines: Vec<u8>,
-    pub count: u64,
-    /// Whether a few widespread n-grams drove most matches of some query.
-    pub boilerplate: bool,
-    /// For each field of [`Selection::different`], whether a query with matches had it.
-    pub had_field: Vec<bool>,
-}
-
-impl Batch for Pairs {
-    fn is_full(&self) -> bool {
-        self.lines.is_full()
-    }
-}
-
-/// One document of a pair.
-#[derive(Clone, Copy)]
-pub(crate) struct PairSide<'a> {
-    /// As JSON.
-    pub id: &'a str,
-    /// The original, or nothing if it is not needed.
-    pub record: &'a [u8],
-    pub fields: &'a Fields,
-}
-
-/// Appends a pair. With `settings` it carries them and both documents.
-pub(crate) fn write_pair(
-    out: &mut Vec<u8>,
-    [query, matched]: [PairSide; 2],
-    hit: &Hit,
-    settings: Option<(Recipe, &Scoring)>,
-) {
-    // The names are written out, since floods of pairs make this a hot path.
-    let mut number = itoa::Buffer::new();
-    for part in ["{\"query\":", query.id, ",\"match\":", matched.id, ",\"score\":"] {
-        out.extend_from_slice(part.as_bytes());
-    }
-    serde_json::to_writer(&mut *out, &hit.score).expect("a number, written to memory");
-    for (name, count) in
-        [(",\"shared\":", hit.shared), (",\"query_ngrams\":", hit.query_size), (",\"match_ngrams\":", hit.match_size)]
-    {
-        out.extend_from_slice(name.as_bytes());
-        out.extend_from_slice(number.format(count).as_bytes());
-    }
-    let mut pair = ObjectWriter::resume(out);
-    if let Some((recipe, scoring)) = settings {
-        let settings = PairSettings {
-            recipe: Some(recipe.to_string()),
-            measure: Some(scoring.measure.name().into()),
-            threshold: Some(scoring.threshold),
-            query_fields: query.fields.clone(),
-            match_fields: matched.fields.clone(),
-        };
-        pair.json("query_doc", query.record).json("match_doc", matched.record).value(STAMP_FIELD, &settings);
-    }
-    pair.end_line();
-}
-
-/// One thread's means of writing pairs.
-pub(crate) struct PairWriter<'a> {
-    options: &'a PairOptions<'a>,
-    reader: RecordReader,
-    query_record: Vec<u8>,
-    /// What documents met lately have in the fields of [`Selection::different`].
+pub(super) struct SelectorBuffers {
+    cursor: CorpusCursor,
+    /// What recent matches have in the fields of [`PairFilter::different`].
     values: FxHashMap<Doc, Vec<Option<u128>>>,
 }
 
-impl<'a> PairWriter<'a> {
-    const REMEMBERED_DOCUMENTS: usize = 1 << 17;
+impl<'a> PairSelector<'a> {
+    const MAX_CACHED_DOCUMENTS: usize = 1 << 17;
 
-    pub fn new(options: &'a PairOptions<'a>) -> Self {
-        Self { options, reader: RecordReader::default(), query_record: Vec::new(), values: FxHashMap::default() }
+    pub fn new(corpus: &'a Corpus, scoring: Scoring, filter: PairFilter, with_docs: bool, cx: &'a Context) -> Self {
+        Self {
+            provenance: with_docs.then(|| scoring.provenance(corpus.recipe.recipe)),
+            may_suggest_boilerplate: AtomicBool::new(false),
+            had_field: filter.different.iter().map(|_| AtomicBool::new(false)).collect(),
+            selected: AtomicU64::new(0),
+            corpus,
+            scoring,
+            filter,
+            cx,
+        }
     }
 
-    /// Writes the pairs of a query that was read from a stream.
-    pub fn write_for_document(&mut self, document: &Document, found: &mut Found, pairs: &mut Pairs) -> Result<()> {
-        if found.hits.is_empty() {
-            return Ok(());
-        }
-        self.query_record.clear();
-        if self.needs_records() {
-            document.write_original(&mut self.query_record);
-        }
-        self.write(&document.id(), document.fields(), found, pairs)
+    pub(super) fn needs_documents(&self) -> bool {
+        self.provenance.is_some() || !self.filter.different.is_empty()
     }
 
-    /// Writes the pairs of a query that is itself in the corpus.
-    pub(super) fn write_for_indexed(&mut self, doc: Doc, found: &mut Found, pairs: &mut Pairs) -> Result<()> {
-        if found.hits.is_empty() {
-            return Ok(());
+    /// Calls `each` with a query's pairs, best first. `query` has its document if [that is needed](Self::needs_documents).
+    pub(super) fn select(
+        &self,
+        query: Side,
+        hits: &mut Hits,
+        SelectorBuffers { cursor, values }: &mut SelectorBuffers,
+        mut each: impl FnMut(&Pair) -> Result<()>,
+    ) -> Result<()> {
+        if hits.looks_like_boilerplate(self.corpus.documents()) && self.may_suggest_boilerplate.swap(false, Relaxed) {
+            self.cx.note(
+                "a few widespread n-grams drive most matches; if they are boilerplate, such as a footer, \
+                 leave them out with --ignore FILE or --max-df 0.2 (index-info --top 20 shows them)",
+            );
         }
-        let (index, doc) = self.options.corpus.locate(doc);
-        self.query_record.clear();
-        if self.needs_records() {
-            self.query_record.extend_from_slice(self.reader.get(index, doc)?);
-        }
-        self.write(index.id(doc)?, index.fields(doc)?, found, pairs)
-    }
+        let (with_docs, own_id) = (self.provenance.is_some(), self.filter.skip_same_id.then(|| id_key(query.id)));
+        // Parsed once, and not for each of its pairs.
+        let parsed = query.document.map(|(document, _)| document.parse_if_packed()).transpose()?.flatten();
+        let query = Side { id: query.id, ..parsed.as_ref().map_or(query, |document| Side::of(document, true)) };
+        let own_values = self.field_values(query)?;
+        self.had_field
+            .iter()
+            .zip(&own_values)
+            .filter(|(_, value)| value.is_some())
+            .for_each(|(had, _)| had.store(true, Relaxed));
+        let query = Side { document: query.document.filter(|_| with_docs), ..query };
 
-    fn needs_records(&self) -> bool {
-        self.options.with_docs || !self.options.selection.different.is_empty()
-    }
-
-    fn write(&mut self, id: &str, fields: &Fields, found: &mut Found, pairs: &mut Pairs) -> Result<()> {
-        let PairOptions { corpus, recipe, scoring, selection, with_docs } = self.options;
-        pairs.boilerplate |= found.looks_like_boilerplate(corpus.documents());
-        let own_id = selection.skip_same_id.then(|| id_key(id));
-        let own_values = field_values(&self.query_record, &selection.different)?;
-        pairs.had_field.resize(own_values.len(), false);
-        pairs.had_field.iter_mut().zip(&own_values).for_each(|(had, value)| *had |= value.is_some());
-        found.hits.sort_unstable_by(Hit::best_first);
-        let mut room = selection.top.unwrap_or(usize::MAX);
-        for hit in &found.hits {
-            if room == 0 {
+        hits.hits.sort_unstable_by(Hit::best_first);
+        let mut selected = 0;
+        for hit in &hits.hits {
+            if self.filter.best == Some(selected) {
                 break;
             }
-            let (index, doc) = corpus.locate(hit.doc);
-            let match_id = index.id(doc)?;
-            if own_id.is_some_and(|own| own == id_key(match_id)) || self.agrees(hit.doc, &own_values)? {
+            if own_values.iter().any(Option::is_some) {
+                if !values.contains_key(&hit.doc) {
+                    if values.len() == Self::MAX_CACHED_DOCUMENTS {
+                        values.clear();
+                    }
+                    values.insert(hit.doc, self.field_values(self.corpus.side(hit.doc, Some(cursor))?)?);
+                }
+                if own_values.iter().zip(&values[&hit.doc]).any(|(own, theirs)| own.is_some() && own == theirs) {
+                    continue;
+                }
+            }
+            if own_id.is_some() && own_id == Some(id_key(self.corpus.side(hit.doc, None)?.id)) {
                 continue;
             }
-            let record = if *with_docs { self.reader.get(index, doc)? } else { &[] };
-            let query = PairSide { id, record: &self.query_record, fields };
-            let matched = PairSide { id: match_id, record, fields: index.fields(doc)? };
-            write_pair(&mut pairs.lines, [query, matched], hit, with_docs.then_some((*recipe, scoring)));
-            pairs.count += 1;
-            room -= 1;
+            let matched = self.corpus.side(hit.doc, with_docs.then_some(cursor))?;
+            each(&hit.pair([query, matched], self.provenance.as_ref()))?;
+            selected += 1;
         }
+        self.selected.fetch_add(selected as u64, Relaxed);
         Ok(())
     }
 
-    fn agrees(&mut self, doc: Doc, own_values: &[Option<u128>]) -> Result<bool> {
-        if own_values.iter().all(Option::is_none) {
-            return Ok(false);
-        }
-        if !self.values.contains_key(&doc) {
-            if self.values.len() == Self::REMEMBERED_DOCUMENTS {
-                self.values.clear();
-            }
-            let (index, local) = self.options.corpus.locate(doc);
-            self.values.insert(doc, field_values(self.reader.get(index, local)?, &self.options.selection.different)?);
-        }
-        Ok(own_values.iter().zip(&self.values[&doc]).any(|(own, theirs)| own.is_some() && own == theirs))
+    /// Values compare as ids do. A field that is missing or null agrees with nothing.
+    fn field_values(&self, side: Side) -> Result<Vec<Option<u128>>> {
+        let Some((document, _)) = side.document.filter(|_| !self.filter.different.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let document = document.parse()?;
+        let value = |name: &String| document.record.object.find(name).filter(|value| !value.is_null()).map(id_key);
+        Ok(self.filter.different.iter().map(value).collect())
     }
-}
 
-/// Values compare as ids do. A field that is missing or null agrees with nothing.
-fn field_values(record: &[u8], names: &[String]) -> Result<Vec<Option<u128>>> {
-    if names.is_empty() {
-        return Ok(Vec::new());
+    /// The closing words on a search.
+    pub fn report(self) {
+        let selected = self.selected.into_inner();
+        for (field, _) in
+            self.filter.different.iter().zip(self.had_field).filter(|(_, had)| selected > 0 && !had.load(Relaxed))
+        {
+            self.cx.warn(format_args!("--different {field} skipped nothing: no query with a match has that field"));
+        }
+        self.cx.verbose(format_args!("wrote {}", count(selected, "pair")));
     }
-    let record = String::from_utf8_lossy(record);
-    let object = Object::parse(&record)?;
-    Ok(names
-        .iter()
-        .map(|name| object.find(name).filter(|value| !value.is_null()).map(|value| id_key(value.json())))
-        .collect())
 }

@@ -2,7 +2,10 @@
 
 use std::cmp::Ordering;
 
+use crate::error::{Error, Result};
 use crate::index::Doc;
+use crate::recipe::Recipe;
+use crate::record::{Pair, Provenance, Side};
 
 /// How the shared n-grams of two documents become a score from 0 to 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,6 +51,12 @@ impl Hit {
     pub fn best_first(&self, other: &Self) -> Ordering {
         other.score.total_cmp(&self.score).then(self.doc.cmp(&other.doc))
     }
+
+    #[inline]
+    pub fn pair<'a>(&self, sides: [Side<'a>; 2], provenance: Option<&'a Provenance>) -> Pair<'a> {
+        let ngrams = Some([self.shared, self.query_size, self.match_size]);
+        Pair { ngrams, provenance, ..Pair::new(sides, Some(self.score)) }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -58,6 +67,17 @@ pub(crate) struct Scoring {
 }
 
 impl Scoring {
+    pub fn new(measure: Measure, threshold: f64, min_shared: u32) -> Result<Self> {
+        match (0.0..=1.0).contains(&threshold) {
+            true => Ok(Self { measure, threshold, min_shared: min_shared.max(1) }),
+            false => Err(Error::usage("a threshold runs from 0 to 1")),
+        }
+    }
+
+    pub fn provenance(&self, recipe: Recipe) -> Provenance {
+        Provenance::new(Some(recipe), self.measure.name(), self.threshold)
+    }
+
     /// The hit, if it meets the threshold. This alone decides; the bounds below only prune.
     ///
     /// One correctly rounded division gives 7 / 100 the very number that "0.07" is parsed to.

@@ -2,39 +2,45 @@
 
 use rustc_hash::FxHashMap;
 
-use super::counter::{Counter, Query, Weighted};
-use super::links::{Link, for_each_wave};
+use super::counter::{CountQuery, OverlapCounter, WeightedList};
+use super::forward::{Link, for_each_wave};
 use super::lists::StoredList;
-use super::{Found, Overlaps, PairOptions, PairWriter, Pairs};
+use super::pairs::SelectorBuffers;
+use super::{CorpusCursor, Hits, Overlaps, PairSelector};
+use crate::context::Context;
 use crate::error::Result;
 use crate::index::Doc;
-use crate::jsonl::Batch;
+use crate::parallel::{self, emit_if_full};
+use crate::sink::PairSink;
 use crate::sys::simd::prefetch;
 use crate::sys::{Budget, Slab};
-use crate::{parallel, progress};
 
-const QUERIES_PER_JOB: usize = 64;
+const QUERIES_PER_TASK: usize = 64;
 
 /// Gives `sink` the pairs of every document in turn.
 pub(crate) fn self_join(
     overlaps: &Overlaps,
-    options: &PairOptions,
-    (budget, threads): (&Budget, usize),
-    mut sink: impl FnMut(Pairs) -> Result<()> + Send,
+    selector: &PairSelector,
+    sink: &impl PairSink,
+    cx: &Context,
 ) -> Result<()> {
-    let (scoring, least_size) = (&options.scoring, overlaps.least_size());
+    let (corpus, scoring, filter, least_size) =
+        (selector.corpus, &selector.scoring, &selector.filter, overlaps.least_size());
     let (sizes, documents) = (&overlaps.sizes, overlaps.sizes.len());
     let can_match = |&doc: &Doc| overlaps.shared[doc as usize] >= scoring.least_shared(sizes[doc as usize], least_size);
     let queue: Vec<Doc> = (0..documents as Doc).filter(can_match).collect();
-    progress::begin("comparing", Some(queue.len() as u64));
+    cx.begin("comparing", Some(queue.len() as u64));
 
-    let selection = &options.selection;
-    let thinned = selection.plain_top().map(|top| Thinned::new(overlaps, top, &budget.share(4))).transpose()?.flatten();
-    let docs = thinned.as_ref().map_or(overlaps.lists.docs(), |thinned| &thinned.docs);
-    let later_only = scoring.measure.is_symmetric() && selection.top.is_none();
+    let pruned = filter
+        .best_by_score()
+        .map(|top| ListsWithoutTwins::new(overlaps, top, &cx.budget.share(4)))
+        .transpose()?
+        .flatten();
+    let docs = pruned.as_ref().map_or(overlaps.lists.docs(), |pruned| &pruned.docs);
+    let later_only = scoring.measure.is_symmetric() && filter.best.is_none();
     let linker = |StoredList { start, docs: list, weight }: StoredList| {
-        let len = thinned.as_ref().map_or(list.len(), |thinned| thinned.len_of(list));
-        let (pair, last) = (thinned.is_none() && len == 2, list.len() - 1);
+        let len = pruned.as_ref().map_or(list.len(), |pruned| pruned.len_of(list));
+        let (pair, last) = (pruned.is_none() && len == 2, list.len() - 1);
         let ends = [list[0] as usize, list[last] as usize];
         // A link to one document points at its own number, which saves a visit to the list.
         move |place: usize| match (later_only, pair) {
@@ -44,33 +50,47 @@ pub(crate) fn self_join(
             (false, false) => Link::new(start, len, weight),
         }
     };
-    for_each_wave(overlaps, &queue, (&budget.share(4), threads), linker, |wave| {
+    for_each_wave(overlaps, &queue, cx, linker, |wave| {
         parallel::ordered(
-            threads,
-            parallel::ranges(wave.turns.clone(), QUERIES_PER_JOB),
-            || (Counter::new(documents), Vec::new(), Found::default(), PairWriter::new(options)),
-            |(counter, lists, found, writer), turns, emit| {
-                progress::advance(turns.len());
-                let mut pairs = Pairs::default();
+            cx,
+            parallel::ranges(wave.turns.clone(), QUERIES_PER_TASK),
+            || {
+                (
+                    OverlapCounter::new(documents),
+                    Vec::new(),
+                    Hits::default(),
+                    <(CorpusCursor, SelectorBuffers)>::default(),
+                )
+            },
+            |(counter, lists, found, (cursor, buffers)), turns, emit| {
+                cx.advance(turns.len())?;
+                let mut batch = Default::default();
                 for turn in turns {
                     let doc = queue[turn];
                     lists.clear();
                     for links in wave.links(turn) {
                         let linked =
-                            links.iter().map(|link| Weighted { docs: &docs[link.range()], weight: link.weight });
+                            links.iter().map(|link| WeightedList { docs: &docs[link.range()], weight: link.weight });
                         lists.extend(linked.inspect(|list| prefetch(list.docs.as_ptr())));
                     }
                     found.clear();
                     let size_of = |other| Ok(if other == doc { 0 } else { sizes[other as usize] });
-                    counter.search(Query { scoring, size: sizes[doc as usize], least_size }, lists, size_of, found)?;
-                    writer.write_for_indexed(doc, found, &mut pairs)?;
-                    if pairs.is_full() {
-                        emit(std::mem::take(&mut pairs))?;
+                    counter.search(
+                        CountQuery { scoring, size: sizes[doc as usize], least_size },
+                        lists,
+                        size_of,
+                        found,
+                    )?;
+                    if !found.hits.is_empty() {
+                        let query = corpus.side(doc, selector.needs_documents().then_some(cursor))?;
+                        selector.select(query, found, buffers, |pair| {
+                            sink.push(pair, &mut batch).and_then(|()| emit_if_full(&mut batch, emit))
+                        })?;
                     }
                 }
-                emit(pairs)
+                emit(batch)
             },
-            &mut sink,
+            |batch| corpus.check_unchanged().and_then(|()| sink.write(batch)),
         )
     })
 }
@@ -79,13 +99,13 @@ pub(crate) fn self_join(
 ///
 /// Twins, documents of one size in the same lists, score alike against every other, and ties go
 /// to the earlier. So only the first `top` + 1 of them need be found, and a flood of copies is cheap.
-struct Thinned {
+struct ListsWithoutTwins {
     /// Laid out like the lists themselves, each list at its old start.
     docs: Slab<Doc>,
     findable: Vec<bool>,
 }
 
-impl Thinned {
+impl ListsWithoutTwins {
     /// None if it would change nothing.
     fn new(overlaps: &Overlaps, top: usize, budget: &Budget) -> Result<Option<Self>> {
         let mut signatures = vec![0_u64; overlaps.sizes.len()];

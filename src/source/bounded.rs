@@ -27,10 +27,10 @@ pub(super) fn read_all(mut reader: impl Read, limit: usize) -> io::Result<Option
 pub(super) fn read_stream(mut stream: Stream, limit: usize) -> Result<Vec<u8>> {
     let unread = stream.regular_file().and_then(|(mut file, len)| len.checked_sub(file.stream_position().ok()?));
     if unread.is_some_and(|unread| unread > limit as u64) {
-        return Err(too_large(limit).context(&stream.name));
+        return Err(too_large(limit).at(&stream.name));
     }
     let bytes = read_all(&mut stream, limit).map_err(|error| Error::io(&stream.name, error))?;
-    bytes.ok_or_else(|| too_large(limit).context(&stream.name))
+    bytes.ok_or_else(|| too_large(limit).at(&stream.name))
 }
 
 #[cfg(test)]

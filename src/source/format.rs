@@ -1,10 +1,10 @@
 //! What kind of file is this? Its first bytes are asked first, then its media type, then its name.
 
-use super::open::Opened;
-use super::{Options, charset, table};
+use super::open::OpenSource;
+use super::{SourceOptions, table};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Format {
+pub(crate) enum FileFormat {
     Text,
     Html,
     /// CSV or TSV.
@@ -31,79 +31,82 @@ const SAVE_AS_DOCX: &str = "this word processor's format cannot be read; save it
 const SAVE_AS_CSV: &str = "a workbook cannot be read; save the sheet as CSV";
 
 /// What a file's name says that it is.
-pub(super) fn of_extension(extension: &str) -> Option<Format> {
+pub(super) fn of_extension(extension: &str) -> Option<FileFormat> {
     Some(match extension {
-        "txt" | "text" | "md" | "markdown" | "rst" | "tex" => Format::Text,
-        "html" | "htm" | "xhtml" | "shtml" => Format::Html,
-        "csv" | "tsv" | "tab" => Format::Delimited,
-        "json" | "jsonl" | "ndjson" => Format::Json,
-        "docx" | "docm" | "dotx" | "odt" => Format::Zip,
-        "pdf" => Format::Pdf,
-        "parquet" => Format::Parquet,
-        "sqlite" | "sqlite3" => Format::Sqlite,
-        "doc" | "rtf" | "pages" | "wpd" | "epub" => Format::Unreadable(SAVE_AS_DOCX),
-        "xls" | "xlsx" | "xlsm" | "ods" | "numbers" => Format::Unreadable(SAVE_AS_CSV),
-        "ppt" | "pptx" | "odp" => Format::Unreadable("slides cannot be read; save them as PDF"),
-        _ if NO_DOCUMENT_EXTENSIONS.contains(&extension) => Format::NoDocument,
+        "txt" | "text" | "md" | "markdown" | "rst" | "tex" => FileFormat::Text,
+        "html" | "htm" | "xhtml" | "shtml" => FileFormat::Html,
+        "csv" | "tsv" | "tab" => FileFormat::Delimited,
+        "json" | "jsonl" | "ndjson" => FileFormat::Json,
+        "docx" | "docm" | "dotx" | "odt" => FileFormat::Zip,
+        "pdf" => FileFormat::Pdf,
+        "parquet" => FileFormat::Parquet,
+        "sqlite" | "sqlite3" => FileFormat::Sqlite,
+        "doc" | "rtf" | "pages" | "wpd" | "epub" => FileFormat::Unreadable(SAVE_AS_DOCX),
+        "xls" | "xlsx" | "xlsm" | "ods" | "numbers" => FileFormat::Unreadable(SAVE_AS_CSV),
+        "ppt" | "pptx" | "odp" => FileFormat::Unreadable("slides cannot be read; save them as PDF"),
+        _ if NO_DOCUMENT_EXTENSIONS.contains(&extension) => FileFormat::NoDocument,
         _ => return None,
     })
 }
 
-fn of_media_type(media_type: &str) -> Option<Format> {
+fn of_media_type(media_type: &str) -> Option<FileFormat> {
     Some(match media_type {
-        "text/html" | "application/xhtml+xml" => Format::Html,
-        "text/csv" | "text/tab-separated-values" => Format::Delimited,
-        "application/json" | "application/jsonl" | "application/x-ndjson" => Format::Json,
-        _ if ["image/", "audio/", "video/"].iter().any(|kind| media_type.starts_with(kind)) => Format::NoDocument,
+        "text/html" | "application/xhtml+xml" => FileFormat::Html,
+        "text/csv" | "text/tab-separated-values" => FileFormat::Delimited,
+        "application/json" | "application/jsonl" | "application/x-ndjson" => FileFormat::Json,
+        _ if ["image/", "audio/", "video/"].iter().any(|kind| media_type.starts_with(kind)) => FileFormat::NoDocument,
         // Servers say `text/plain` or `application/octet-stream` of whatever they do not know.
         _ => return None,
     })
 }
 
-pub(super) fn recognise(opened: &Opened, options: &Options) -> Format {
+pub(super) fn recognise(opened: &OpenSource, options: &SourceOptions) -> FileFormat {
     let head = opened.head();
     let named = opened.media_type.as_deref().and_then(of_media_type).or_else(|| of_extension(&opened.extension));
     if let Some(format) = of_signature(head, named) {
         return format;
     }
-    let hints = charset::Hints { forced: None, ..opened.hints };
-    let start = charset::decode(head, hints).unwrap_or_default();
+    let start = opened.charset.preview(head);
     if let Some(format) = options.format {
         return format;
     }
     match named {
-        Some(Format::Zip) => {
-            Format::Unreadable("damaged document: it is not the zip archive that docx and odt files are")
+        Some(FileFormat::Zip) => {
+            FileFormat::Unreadable("damaged document: it is not the zip archive that docx and odt files are")
         }
-        Some(Format::Pdf) if memchr::memmem::find(head, b"%PDF-").is_none() => {
-            Format::Unreadable("damaged PDF: it does not start with %PDF")
+        Some(FileFormat::Pdf) if memchr::memmem::find(head, b"%PDF-").is_none() => {
+            FileFormat::Unreadable("damaged PDF: it does not start with %PDF")
         }
-        Some(Format::Parquet) => Format::Unreadable("damaged Parquet file: it does not start with PAR1"),
-        Some(Format::Sqlite) => Format::Unreadable("this is no SQLite database, or an encrypted one"),
-        Some(format @ (Format::Pdf | Format::Unreadable(_) | Format::NoDocument)) => format,
-        Some(_) if is_binary(&start) => Format::Unreadable("this is binary data, not text"),
-        None if is_binary(&start) => Format::NoDocument,
+        Some(FileFormat::Parquet) => FileFormat::Unreadable("damaged Parquet file: it does not start with PAR1"),
+        Some(FileFormat::Sqlite) => FileFormat::Unreadable("this is no SQLite database, or an encrypted one"),
+        Some(format @ (FileFormat::Pdf | FileFormat::Unreadable(_) | FileFormat::NoDocument)) => format,
+        Some(_) if is_binary(&start) => {
+            FileFormat::Unreadable("this is binary data, not text; UTF-16 needs a byte order mark or --encoding")
+        }
+        None if is_binary(&start) => FileFormat::NoDocument,
         // A spreadsheet saves tab-separated values as .txt.
-        Some(Format::Text) if opened.extension == "txt" && table::starts_a_table(&start, options) => Format::Delimited,
+        Some(FileFormat::Text) if opened.extension == "txt" && table::starts_a_table(&start, options) => {
+            FileFormat::Delimited
+        }
         Some(format) => format,
         None => of_content(&start, options),
     }
 }
 
-fn of_signature(head: &[u8], named: Option<Format>) -> Option<Format> {
-    let unless_named = |format| named.filter(|named| matches!(named, Format::Unreadable(_))).unwrap_or(format);
+fn of_signature(head: &[u8], named: Option<FileFormat>) -> Option<FileFormat> {
+    let unless_named = |format| named.filter(|named| matches!(named, FileFormat::Unreadable(_))).unwrap_or(format);
     Some(match head {
-        [b'%', b'P', b'D', b'F', b'-', ..] => Format::Pdf,
-        [b'P', b'K', 3, 4, ..] => unless_named(Format::Zip),
-        [b'P', b'A', b'R', b'1', next, ..] if next.is_ascii_control() => Format::Parquet,
-        [0xD0, 0xCF, 0x11, 0xE0, ..] if named == Some(Format::Zip) => {
-            Format::Unreadable("the document needs a password, or is in Word's old format; save it as plain docx")
+        [b'%', b'P', b'D', b'F', b'-', ..] => FileFormat::Pdf,
+        [b'P', b'K', 3, 4, ..] => unless_named(FileFormat::Zip),
+        [b'P', b'A', b'R', b'1', next, ..] if next.is_ascii_control() => FileFormat::Parquet,
+        [0xD0, 0xCF, 0x11, 0xE0, ..] if named == Some(FileFormat::Zip) => {
+            FileFormat::Unreadable("the document needs a password, or is in Word's old format; save it as plain docx")
         }
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
-            Format::Unreadable("UTF-32 cannot be read; save it as UTF-8")
+            FileFormat::Unreadable("UTF-32 cannot be read; save it as UTF-8")
         }
-        _ if head.starts_with(b"SQLite format 3\0") => Format::Sqlite,
-        _ if head.starts_with(b"{\\rtf") => Format::Unreadable(SAVE_AS_DOCX),
+        _ if head.starts_with(b"SQLite format 3\0") => FileFormat::Sqlite,
+        _ if head.starts_with(b"{\\rtf") => FileFormat::Unreadable(SAVE_AS_DOCX),
         _ => return None,
     })
 }
@@ -114,7 +117,7 @@ fn is_binary(start: &str) -> bool {
     controls > 2 + start.len() / 50
 }
 
-fn of_content(start: &str, options: &Options) -> Format {
+fn of_content(start: &str, options: &SourceOptions) -> FileFormat {
     let opening = start.trim_start().to_ascii_lowercase();
     let has_tag = |tag: &&str| {
         opening.match_indices(tag).any(|(at, _)| opening[at + tag.len()..].starts_with(['>', ' ', '\n', '\r']))
@@ -123,12 +126,12 @@ fn of_content(start: &str, options: &Options) -> Format {
     if opening.starts_with('<')
         && ["<!doctype html", "<html", "<head", "<body", "<p", "<div", "<a", "<h1"].iter().any(has_tag)
     {
-        Format::Html
+        FileFormat::Html
     } else if marks.starts_with("{\"") || marks == "[{\"" {
-        Format::Json
+        FileFormat::Json
     } else if table::starts_a_table(start, options) {
-        Format::Delimited
+        FileFormat::Delimited
     } else {
-        Format::Text
+        FileFormat::Text
     }
 }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use url::Url;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::{self, FAILURE_FIELD, Object};
 use crate::sys::{self, Stream};
 
 /// No address is this long, so the file is something else.
 const MAX_URL_BYTES: u64 = 1 << 20;
 
-pub(crate) enum Source {
+pub(super) enum Source {
     /// A file that the user named, or `-`.
     Named(PathBuf),
     /// A file met in a folder, which need not be a document.
@@ -28,7 +28,7 @@ pub(crate) enum Source {
 
 impl Source {
     /// A file or a URL. Folders are the business of [`expand`].
-    pub(crate) fn of(operand: &Path) -> Self {
+    pub(super) fn of(operand: &Path) -> Self {
         match operand.to_str().filter(|operand| super::is_url(operand)) {
             Some(address) => Self::of_address(address),
             None => Self::Named(operand.to_owned()),
@@ -38,13 +38,13 @@ impl Source {
     fn of_address(address: &str) -> Self {
         match Url::parse(address) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => Self::Url(address.to_owned(), url),
-            Err(cause) if super::is_url(address) => Self::Broken(Error::new(cause.to_string()).context(address)),
-            _ => Self::Broken(Error::new("an address must start with http:// or https://").context(address)),
+            Err(cause) if super::is_url(address) => Self::Broken(Error::new(cause.to_string()).at(address)),
+            _ => Self::Broken(Error::new("an address must start with http:// or https://").at(address)),
         }
     }
 
     /// What messages call the source.
-    pub(crate) fn name(&self) -> String {
+    pub(super) fn name(&self) -> String {
         match self {
             Self::Named(path) | Self::InFolder(path) | Self::Ignored(path) => sys::display_name(path),
             Self::Url(address, _) => address.clone(),
@@ -52,7 +52,7 @@ impl Source {
         }
     }
 
-    pub(crate) fn path(&self) -> Option<&Path> {
+    pub(super) fn path(&self) -> Option<&Path> {
         match self {
             Self::Named(path) | Self::InFolder(path) => Some(path),
             _ => None,
@@ -61,7 +61,7 @@ impl Source {
 }
 
 /// The sources that the operands stand for: a folder's files come sorted by name, depth first.
-pub(crate) fn expand(operands: &[PathBuf]) -> Vec<Source> {
+pub(super) fn expand(operands: &[PathBuf]) -> Vec<Source> {
     let mut sources = Vec::new();
     for operand in operands {
         if operand.is_dir() && !sys::is_standard(operand) {
@@ -109,7 +109,7 @@ fn is_housekeeping(path: &Path) -> bool {
 
 /// The addresses in a file, as they arrive: one a line, bare or as the `url` of a JSON object.
 /// An `Err` is a failure of the list itself.
-pub(crate) fn urls(path: &Path) -> Result<impl Iterator<Item = Result<Source>> + Send + use<>> {
+pub(super) fn urls(path: &Path) -> Result<impl Iterator<Item = Result<Source>> + Send + use<>> {
     let stream = Stream::open(path)?;
     let name = stream.name.clone();
     let mut input = BufReader::new(jsonl::decoded(stream).map_err(|error| Error::io(&name, error))?);
@@ -129,11 +129,11 @@ pub(crate) fn urls(path: &Path) -> Result<impl Iterator<Item = Result<Source>> +
                 Err(error) => Err(Error::io("cannot be read", error)),
             };
             return Some(match source {
-                Ok(Source::Broken(error)) => Ok(Source::Broken(error.context(place))),
-                Err(error) if error.kind() == Kind::BadRecord => Ok(Source::Broken(error.context(place))),
+                Ok(Source::Broken(error)) => Ok(Source::Broken(error.at(place))),
+                Err(error) if error.kind() == ErrorKind::BadRecord => Ok(Source::Broken(error.at(place))),
                 source => {
                     failed = source.is_err();
-                    source.map_err(|error| error.context(place))
+                    source.map_err(|error| error.at(place))
                 }
             });
         }

@@ -1,22 +1,19 @@
 //! Where do documents come from? Files, folders, tables, databases and URLs.
 //!
 //! `list` turns operands into sources, `open` gives a source's bytes, `format` says what they are,
-//! and `read` hands them to that format's reader. Without the `sources` feature, `plain` stands in
-//! for all of it.
+//! and `read` hands them to that format's reader, which makes rows of them. Without the `sources`
+//! feature, `plain` stands in for all of it.
 
 mod bounded;
+
 #[cfg(feature = "sources")]
 mod charset;
 #[cfg(feature = "sources")]
-mod collect;
+mod event;
 #[cfg(feature = "sources")]
-mod contain;
-#[cfg(feature = "sources")]
-mod document;
+mod failures;
 #[cfg(feature = "sources")]
 mod format;
-#[cfg(feature = "sources")]
-mod found;
 #[cfg(feature = "sources")]
 mod html;
 #[cfg(feature = "sources")]
@@ -28,9 +25,9 @@ mod office;
 #[cfg(feature = "sources")]
 mod open;
 #[cfg(feature = "sources")]
-mod operand;
-#[cfg(feature = "sources")]
 mod options;
+#[cfg(feature = "sources")]
+mod panic;
 #[cfg(feature = "sources")]
 mod pdf;
 #[cfg(not(feature = "sources"))]
@@ -38,21 +35,23 @@ mod plain;
 #[cfg(feature = "sources")]
 mod read;
 #[cfg(feature = "sources")]
+mod run;
+#[cfg(feature = "sources")]
 mod table;
+#[cfg(feature = "sources")]
+mod whole;
 
 #[cfg(not(feature = "sources"))]
-pub(crate) use self::plain::{Document, operand_bytes, operand_document};
+pub(crate) use self::plain::{operand_bytes, operand_document};
 #[cfg(feature = "sources")]
 pub(crate) use self::{
     charset::by_name as encoding_by_name,
-    collect::Event,
-    document::Document,
-    format::Format,
-    list::{Source, expand, urls},
-    operand::{operand_bytes, operand_document},
-    options::{Options, Rows},
+    format::FileFormat,
+    options::{RowQuery, SourceOptions},
     pdf::{WORKER_FLAG as PDF_WORKER_FLAG, serve as serve_pdf},
-    read::{PageLinks, Reader},
+    read::PageLinks,
+    run::SourceList,
+    whole::{operand_bytes, operand_document},
 };
 
 /// Whether an operand is an address to fetch and not a file's name.

@@ -75,7 +75,7 @@ pub(super) fn text(bytes: &[u8], limit: usize) -> Result<Option<String>> {
     let mut budget = limit as u64;
     for name in parts {
         let part = archive.by_name(name).map_err(damaged)?;
-        let too_large = || bounded::too_large(limit).context(name);
+        let too_large = || bounded::too_large(limit).at(name);
         if part.size() > budget {
             return Err(too_large());
         }
@@ -83,7 +83,7 @@ pub(super) fn text(bytes: &[u8], limit: usize) -> Result<Option<String>> {
         let mut part = part.take(budget.saturating_add(1));
         let outcome = read_part(&mut part, role, &mut text);
         budget = part.limit().checked_sub(1).ok_or_else(too_large)?;
-        outcome.map_err(|error| error.context(name))?;
+        outcome.map_err(|error| error.at(name))?;
     }
     text.truncate(text.trim_end().len());
     Ok(Some(text))
@@ -100,7 +100,7 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 
 /// What the open elements make of the text at hand.
 #[derive(Clone, Copy, Default)]
-struct Context {
+struct ElementState {
     is_text: bool,
     hidden: bool,
     in_note: bool,
@@ -111,7 +111,7 @@ fn read_part(part: impl Read, role_of: fn(&str) -> Role, body: &mut String) -> R
     reader.config_mut().expand_empty_elements = true;
     let mut notes = String::new();
     let mut buffer = Vec::new();
-    let mut context = Context::default();
+    let mut context = ElementState::default();
     let mut open = Vec::new();
     loop {
         buffer.clear();
@@ -134,7 +134,7 @@ fn read_part(part: impl Read, role_of: fn(&str) -> Role, body: &mut String) -> R
                         if character.is_whitespace() && (text.is_empty() || text.ends_with("\n\n")) => {}
                     Role::Character(character) => text.push(character),
                     Role::Hidden => context.hidden = true,
-                    Role::Note => context = Context { in_note: true, ..Context::default() },
+                    Role::Note => context = ElementState { in_note: true, ..ElementState::default() },
                     Role::Other => {}
                 }
             }

@@ -3,21 +3,21 @@
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::Encoding;
 use tempfile::{NamedTempFile, TempPath};
 use url::Url;
 
-use super::charset::{self, Hints};
+use super::charset::{self, Charset};
 use super::http::Fetched;
-use super::{Options, bounded};
+use super::{SourceOptions, bounded};
+use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::jsonl;
 use crate::sys::{self, Stream};
-use crate::{jsonl, progress};
 
 /// Enough to hold a table's header under a long title.
 const HEAD_BYTES: u64 = 8 << 10;
 
-pub(super) struct Opened {
+pub(super) struct OpenSource {
     /// What messages call it.
     pub(super) name: String,
     /// The file name's ending in lower case, less that of the compression.
@@ -25,7 +25,7 @@ pub(super) struct Opened {
     pub(super) media_type: Option<String>,
     /// Where a page was found, after redirects.
     pub(super) address: Option<Url>,
-    pub(super) hints: Hints,
+    pub(super) charset: Charset,
     /// A regular file that holds the bytes as they are.
     in_place: Option<PathBuf>,
     max_size: usize,
@@ -48,38 +48,28 @@ impl OnDisk {
     }
 }
 
-impl Opened {
-    pub(super) fn file(path: &Path, options: &Options) -> Result<Self> {
+impl OpenSource {
+    pub(super) fn file(path: &Path, options: &SourceOptions, cx: &Context) -> Result<Self> {
         let stream = Stream::open(path)?;
         let (name, start) = (stream.name.clone(), stream.head().to_vec());
         let is_regular = stream.regular_file().is_some() && !sys::is_standard(path);
-        let mut opened = Self::new(name, path, &start, stream, options)?;
+        let mut opened = Self::new(name, path, cx.counting(stream), options)?;
         opened.in_place = (is_regular && opened.head().starts_with(&start)).then(|| path.to_owned());
         Ok(opened)
     }
 
-    pub(super) fn page(name: &str, fetched: Fetched, options: &Options) -> Result<Self> {
+    pub(super) fn page(name: &str, fetched: Fetched, options: &SourceOptions, cx: &Context) -> Result<Self> {
         let Fetched { url, media_type, body } = fetched;
-        progress::advance(body.len());
-        let start = body[..body.len().min(4)].to_vec();
-        let mut opened = Self::new(name.to_owned(), Path::new(url.path()), &start, Cursor::new(body), options)?;
-        opened.hints.transport = media_type.as_deref().and_then(charset::of_media_type);
+        let mut opened = Self::new(name.to_owned(), Path::new(url.path()), cx.counting(Cursor::new(body)), options)?;
+        opened.charset.served = media_type.as_deref().and_then(charset::of_media_type);
         opened.media_type = media_type.and_then(|full| Some(full.split(';').next()?.trim().to_ascii_lowercase()));
         opened.address = Some(url);
         Ok(opened)
     }
 
-    fn new(
-        name: String,
-        path: &Path,
-        start: &[u8],
-        input: impl Read + Send + 'static,
-        options: &Options,
-    ) -> Result<Self> {
+    fn new(name: String, path: &Path, input: impl Read + Send + 'static, options: &SourceOptions) -> Result<Self> {
         let failed = |error| Error::io(&name, error);
-        // A byte-order mark must reach the charset's detection, where it outranks every other hint.
-        let mut rest: Box<dyn Read + Send> =
-            if Encoding::for_bom(start).is_some() { Box::new(input) } else { jsonl::decoded(input).map_err(failed)? };
+        let mut rest = jsonl::decompressed(input).map_err(failed)?;
         let mut head = Vec::new();
         rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(failed)?;
         Ok(Self {
@@ -87,7 +77,7 @@ impl Opened {
             extension: extension(path),
             media_type: None,
             address: None,
-            hints: Hints { forced: options.encoding, ..Hints::default() },
+            charset: Charset::new(options.encoding),
             in_place: None,
             max_size: options.max_size,
             head: Cursor::new(head),
@@ -103,9 +93,7 @@ impl Opened {
         let limit = self.max_size;
         let length = self.in_place.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |found| found.len());
         let bytes = if length > limit as u64 { Ok(None) } else { bounded::read_all(&mut *self, limit) };
-        bytes
-            .map_err(|error| Error::io(&self.name, error))?
-            .ok_or_else(|| bounded::too_large(limit).context(&self.name))
+        bytes.map_err(|error| Error::io(&self.name, error))?.ok_or_else(|| bounded::too_large(limit).at(&self.name))
     }
 
     pub(super) fn on_disk(&mut self) -> Result<OnDisk> {
@@ -116,13 +104,13 @@ impl Opened {
         let mut copy = NamedTempFile::new().map_err(|error| Error::io("cannot make a temporary file", error))?;
         match io::copy(&mut self.take(limit.saturating_add(1)), &mut copy) {
             Ok(length) if length <= limit => Ok(OnDisk::Copy(copy.into_temp_path())),
-            Ok(_) => Err(bounded::too_large(self.max_size).context(&self.name)),
+            Ok(_) => Err(bounded::too_large(self.max_size).at(&self.name)),
             Err(error) => Err(Error::io(&self.name, error)),
         }
     }
 }
 
-impl Read for Opened {
+impl Read for OpenSource {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.head.read(buffer)? {
             0 => self.rest.read(buffer),

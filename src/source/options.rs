@@ -4,19 +4,19 @@ use std::time::Duration;
 
 use encoding_rs::Encoding;
 
-use super::format::Format;
-use crate::jsonl::ReadOptions;
+use super::format::FileFormat;
+use crate::record::ReadOptions;
 
 #[derive(Clone)]
-pub(crate) struct Options {
-    pub(crate) format: Option<Format>,
+pub(crate) struct SourceOptions {
+    pub(crate) format: Option<FileFormat>,
     pub(crate) encoding: Option<&'static Encoding>,
     pub(crate) main_text: bool,
     /// The text column of a table holds HTML.
     pub(crate) html_column: bool,
     pub(crate) id_field: Option<String>,
     pub(crate) text_field: Option<String>,
-    pub(crate) rows: Rows,
+    pub(crate) rows: RowQuery,
     /// The most bytes in a document or a row, after decompression.
     pub(crate) max_size: usize,
     pub(crate) timeout: Duration,
@@ -24,14 +24,14 @@ pub(crate) struct Options {
 
 /// Which rows of a database to read.
 #[derive(Clone)]
-pub(crate) enum Rows {
+pub(crate) enum RowQuery {
     /// Those of the one table that has a text column.
     Evident,
     Table(String),
     Query(String),
 }
 
-impl Default for Options {
+impl Default for SourceOptions {
     fn default() -> Self {
         Self {
             format: None,
@@ -40,7 +40,7 @@ impl Default for Options {
             html_column: false,
             id_field: None,
             text_field: None,
-            rows: Rows::Evident,
+            rows: RowQuery::Evident,
             max_size: ReadOptions::default().max_record,
             timeout: Duration::from_secs(30),
         }

@@ -3,35 +3,31 @@
 use std::path::Path;
 
 use super::bounded;
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::jsonl;
+use crate::record::Row;
 use crate::sys::Stream;
 
 const NEEDS_SOURCES: &str = "this build reads only plain text files; the `sources` feature adds URLs and other formats";
 
-pub(crate) struct Document {
-    pub id: String,
-    pub text: String,
-    pub title: Option<String>,
-}
-
-pub(crate) fn operand_bytes(operand: &str, limit: usize) -> Result<Vec<u8>> {
+pub(crate) fn operand_bytes(operand: &str, limit: usize, _: &Context) -> Result<Vec<u8>> {
     if super::is_url(operand) {
-        return Err(Error::new(NEEDS_SOURCES).context(operand));
+        return Err(Error::new(NEEDS_SOURCES).at(operand));
     }
     bounded::read_stream(Stream::open(Path::new(operand))?, limit)
 }
 
-pub(crate) fn operand_document(operand: &str, limit: usize) -> Result<Document> {
-    let content = jsonl::decoded(std::io::Cursor::new(operand_bytes(operand, limit)?));
+pub(crate) fn operand_document(operand: &str, limit: usize, cx: &Context) -> Result<Row> {
+    let content = jsonl::decoded(std::io::Cursor::new(operand_bytes(operand, limit, cx)?));
     let bytes =
         content.and_then(|content| bounded::read_all(content, limit)).map_err(|error| Error::io(operand, error))?;
-    let bytes = bytes.ok_or_else(|| bounded::too_large(limit).context(operand))?;
+    let bytes = bytes.ok_or_else(|| bounded::too_large(limit).at(operand))?;
     // A PDF or a page may well be valid UTF-8, but its markup is not its text.
     let is_page = [".html", ".htm"].iter().any(|ending| operand.to_ascii_lowercase().ends_with(ending));
     let is_plain = |text: &String| !is_page && !text.starts_with("%PDF-") && !text.contains('\0');
     let text = String::from_utf8(bytes).ok().filter(is_plain);
     let text =
         text.ok_or_else(|| Error::new(format!("{operand} is not plain UTF-8 or UTF-16 text: {NEEDS_SOURCES}")))?;
-    Ok(Document { id: operand.to_owned(), text: text.trim_start_matches('\u{feff}').to_owned(), title: None })
+    Ok(Row::new(operand, text.trim_start_matches('\u{feff}')))
 }

@@ -1,6 +1,5 @@
 //! Files that appear whole or not at all, and leave nothing behind when the process is killed.
 
-use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Seek};
 use std::os::unix::fs::MetadataExt;
@@ -25,38 +24,26 @@ impl AtomicFile {
         &self.file
     }
 
-    pub fn publish(mut self) -> io::Result<()> {
+    pub fn publish(self) -> io::Result<()> {
         self.file.sync_all()?;
-        // The staging name is fixed, so that one left by a kill is cleared by the next run.
-        // The folder's lock keeps two runs from using it at once.
-        let folder = File::open(folder_of(&self.target)).ok();
-        if let Some(folder) = &folder {
-            let _ = folder.lock();
+        // Only a file with a name can be renamed. A random one needs no lock, and fits beside any target.
+        let folder = folder_of(&self.target);
+        let staged = tempfile::Builder::new().prefix(".retold-").make_in(folder, |name| self.stage(name))?;
+        if let Ok(old) = fs::metadata(&self.target) {
+            fs::set_permissions(&staged, old.permissions())?;
         }
-        let mut name = OsString::from(".");
-        name.extend([self.target.file_name().unwrap_or_default(), ".part".as_ref()]);
-        let staged = self.target.with_file_name(name);
-        let _ = fs::remove_file(&staged);
-        if let Err(error) = self.stage(&staged).and_then(|()| fs::rename(&staged, &self.target)) {
-            let _ = fs::remove_file(&staged);
-            return Err(error);
-        }
+        staged.persist(&self.target)?;
         // The file is in place by now, and some file systems cannot sync a folder.
-        let _ = folder.map(|folder| folder.sync_all());
+        let _ = File::open(folder).map(|folder| folder.sync_all());
         Ok(())
     }
 
-    fn stage(&mut self, staged: &Path) -> io::Result<()> {
-        if linkable::link(&self.file, staged).is_err() {
-            let mut copy = File::create_new(staged)?;
-            self.file.rewind()?;
-            io::copy(&mut self.file, &mut copy)?;
-            copy.sync_all()?;
-        }
-        match fs::metadata(&self.target) {
-            Ok(old) => fs::set_permissions(staged, old.permissions()),
-            Err(_) => Ok(()),
-        }
+    fn stage(&self, name: &Path) -> io::Result<()> {
+        linkable::link(&self.file, name).or_else(|_| {
+            let (mut file, mut copy) = (&self.file, File::create_new(name)?);
+            let copied = file.rewind().and_then(|()| io::copy(&mut file, &mut copy)).and_then(|_| copy.sync_all());
+            copied.inspect_err(|_| drop(fs::remove_file(name)))
+        })
     }
 }
 
@@ -68,7 +55,8 @@ fn folder_of(path: &Path) -> &Path {
 /// another process holds it.
 pub(crate) fn lock_existing(path: &Path, on_wait: impl Fn()) -> io::Result<Option<File>> {
     while path.is_file() {
-        let file = File::open(path)?;
+        // NFS gives an exclusive lock only to a writer. Nothing is written.
+        let file = File::options().read(true).write(true).open(path).or_else(|_| File::open(path))?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
@@ -120,14 +108,20 @@ mod tests {
     use std::io::Write;
 
     #[test]
-    fn a_file_that_cannot_be_linked_is_copied_and_a_stale_part_is_cleared() {
+    fn a_file_that_cannot_be_linked_is_copied() {
         let folder = tempfile::tempdir().unwrap();
         let target = folder.path().join("out");
-        fs::write(folder.path().join(".out.part"), "stale").unwrap();
         let mut file = tempfile::NamedTempFile::new_in(&folder).unwrap().into_file();
         file.write_all(b"new").unwrap();
         AtomicFile { file, target: target.clone() }.publish().unwrap();
         assert_eq!(fs::read(&target).unwrap(), b"new");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn the_lock_is_held_through_a_writable_descriptor_as_nfs_needs() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let lock = lock_existing(file.path(), || ()).unwrap().unwrap();
+        assert!(rustix::fs::fcntl_getfl(lock).unwrap().contains(rustix::fs::OFlags::RDWR));
     }
 }

@@ -1,7 +1,8 @@
 //! Mapped memory: files to read in place, and large arrays that come straight from the kernel.
 
+use std::alloc::Layout;
 use std::fs::File;
-use std::io;
+use std::io::{self, Read, Write};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
@@ -22,7 +23,7 @@ pub(crate) enum Bytes {
 impl Bytes {
     pub fn map(file: &File) -> io::Result<Self> {
         // SAFETY: retold replaces files by renaming and never writes into one that it has mapped.
-        // Another program that does so is the hazard of every mapping, and the manual warns of it.
+        // Another program that does so is the hazard of every mapping: see `FileVersion` and `crash.rs`.
         unsafe { Mmap::map(file) }.map(Self::File)
     }
 
@@ -56,10 +57,10 @@ pub(crate) struct Slab<T> {
 
 impl<T: Pod> Slab<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
-        let bytes = len * size_of::<T>();
+        let failed = |error| Error::io("cannot get memory (try a smaller --memory)", error);
+        let bytes = Self::size_of(len).map_err(failed)?;
         let huge = bytes >= HUGE_PAGE;
-        let map = MmapMut::map_anon(if huge { bytes.next_multiple_of(HUGE_PAGE) } else { bytes })
-            .map_err(|error| Error::io("cannot get memory (try a smaller --memory)", error))?;
+        let map = MmapMut::map_anon(if huge { bytes.next_multiple_of(HUGE_PAGE) } else { bytes }).map_err(failed)?;
         // Page faults would otherwise be among the largest costs of a run.
         #[cfg(target_os = "linux")]
         if huge {
@@ -80,12 +81,16 @@ impl<T: Pod> Slab<T> {
     /// An array in `file`, which must be an empty file that nothing else can open.
     pub(super) fn in_file(file: &File, len: usize) -> io::Result<Self> {
         // Real blocks, so that a full disk is an error here and not a signal later.
-        let bytes = (len * size_of::<T>()) as u64;
-        io::copy(&mut io::Read::take(io::repeat(0), bytes), &mut io::BufWriter::with_capacity(1 << 20, file))?;
-        file.set_len(bytes)?;
+        let mut writer = io::BufWriter::with_capacity(1 << 20, file);
+        io::copy(&mut io::repeat(0).take(Self::size_of(len)? as u64), &mut writer)?;
+        writer.flush()?;
         // SAFETY: the file has no name, so this mapping is its only user.
         let map = unsafe { MmapMut::map_mut(file) }?;
         Ok(Self { map, len, item: PhantomData })
+    }
+
+    fn size_of(len: usize) -> io::Result<usize> {
+        Ok(Layout::array::<T>(len).map_err(|_| io::ErrorKind::OutOfMemory)?.size())
     }
 
     pub fn truncate(&mut self, len: usize) {
@@ -109,5 +114,24 @@ impl<T: Pod> DerefMut for Slab<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as above, and `self` is borrowed mutably.
         unsafe { std::slice::from_raw_parts_mut(self.map.as_mut_ptr().cast(), self.len) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_size_that_overflows_is_an_error() {
+        let len = usize::MAX / 16 + 2;
+        assert!(Slab::<u128>::zeroed(len).is_err());
+        assert!(crate::sys::Budget::default().slab::<u128>(len).is_err());
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_full_disk_is_an_error_even_in_the_last_write() {
+        let full = File::options().read(true).write(true).open("/dev/full").unwrap();
+        assert_eq!(Slab::<u32>::in_file(&full, 10).err().map(|error| error.kind()), Some(io::ErrorKind::StorageFull));
     }
 }

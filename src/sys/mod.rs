@@ -1,6 +1,7 @@
 //! What the operating system and the processor offer: files, mapped memory and vector scans.
 
 mod atomic_file;
+mod crash;
 mod memory;
 mod padded;
 pub(crate) mod simd;
@@ -9,7 +10,8 @@ mod stream;
 pub(crate) mod zlib;
 
 pub(crate) use atomic_file::{AtomicFile, lock_existing};
+pub(crate) use crash::{CrashMessage, exit_on_crash};
 pub(crate) use memory::{Bytes, Slab};
 pub(crate) use padded::PaddedStr;
-pub(crate) use spool::{Budget, Spool};
-pub(crate) use stream::{Stream, display_name, is_pipe, is_standard, is_stdout, metadata, same_output, widen_pipe};
+pub(crate) use spool::{Budget, Spool, Unmapped};
+pub(crate) use stream::*;

@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use bytemuck::Pod;
@@ -28,25 +30,24 @@ impl Budget {
         Self { bytes: self.bytes / divisor, ..self.clone() }
     }
 
-    /// As many of `wanted` threads as this budget carries: each has a word cache and batches.
-    pub fn threads(&self, wanted: usize) -> usize {
-        wanted.min((self.bytes >> 26).max(2))
-    }
-
     pub fn temp_file(&self) -> Result<File> {
         tempfile::tempfile_in(&self.temp_dir).map_err(|error| self.failed(error))
     }
 
     /// A zeroed array: in memory if it fits, else in a mapped temporary file.
     pub fn slab<T: Pod>(&self, len: usize) -> Result<Slab<T>> {
-        if len * size_of::<T>() <= self.bytes {
+        if len.saturating_mul(size_of::<T>()) <= self.bytes {
             return Slab::for_table(len);
         }
         Slab::in_file(&self.temp_file()?, len).map_err(|error| self.failed(error))
     }
 
     pub fn failed(&self, error: io::Error) -> Error {
-        Error::io(format_args!("temporary file in {}", self.temp_dir.display()), error)
+        Error::io(self.temp_name(), error)
+    }
+
+    fn temp_name(&self) -> String {
+        format!("temporary file in {}", self.temp_dir.display())
     }
 }
 
@@ -54,10 +55,10 @@ impl Budget {
 pub(crate) struct Spool {
     budget: Budget,
     len: usize,
-    place: Place,
+    storage: Storage,
 }
 
-enum Place {
+enum Storage {
     Memory(Slab<u8>),
     File(BufWriter<File>),
 }
@@ -69,8 +70,8 @@ impl Spool {
     const GROWTH: usize = 256;
 
     pub fn new(budget: Budget) -> Result<Self> {
-        let place = Place::Memory(Slab::zeroed(budget.bytes.min(Self::FIRST_BYTES))?);
-        Ok(Self { budget, len: 0, place })
+        let storage = Storage::Memory(Slab::zeroed(budget.bytes.min(Self::FIRST_BYTES))?);
+        Ok(Self { budget, len: 0, storage })
     }
 
     pub fn len(&self) -> usize {
@@ -79,12 +80,12 @@ impl Spool {
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
         let end = self.len + bytes.len();
-        if matches!(&self.place, Place::Memory(slab) if end > slab.len()) {
+        if matches!(&self.storage, Storage::Memory(slab) if end > slab.len()) {
             self.make_room(end)?;
         }
-        match &mut self.place {
-            Place::Memory(slab) => slab[self.len..end].copy_from_slice(bytes),
-            Place::File(file) => file.write_all(bytes).map_err(|e| self.budget.failed(e))?,
+        match &mut self.storage {
+            Storage::Memory(slab) => slab[self.len..end].copy_from_slice(bytes),
+            Storage::File(file) => file.write_all(bytes).map_err(|e| self.budget.failed(e))?,
         }
         self.len = end;
         Ok(())
@@ -93,32 +94,60 @@ impl Spool {
     fn make_room(&mut self, needed: usize) -> Result<()> {
         let larger = if needed <= self.budget.bytes {
             let bytes = if self.len <= Self::FIRST_BYTES { Self::GROWTH << 20 } else { needed * 4 };
-            Place::Memory(Slab::zeroed(bytes.clamp(needed, self.budget.bytes))?)
+            Storage::Memory(Slab::zeroed(bytes.clamp(needed, self.budget.bytes))?)
         } else {
-            Place::File(BufWriter::with_capacity(1 << 18, self.budget.temp_file()?))
+            Storage::File(BufWriter::with_capacity(1 << 18, self.budget.temp_file()?))
         };
-        match (std::mem::replace(&mut self.place, larger), std::mem::take(&mut self.len)) {
-            (Place::Memory(old), len) => self.append(&old[..len]),
-            (Place::File(_), _) => unreachable!("a file always has room"),
+        match (std::mem::replace(&mut self.storage, larger), std::mem::take(&mut self.len)) {
+            (Storage::Memory(old), len) => self.append(&old[..len]),
+            (Storage::File(_), _) => unreachable!("a file always has room"),
         }
     }
 
     pub fn finish(self) -> Result<Bytes> {
-        match self.place {
-            Place::Memory(mut slab) => {
+        match self.storage {
+            Storage::Memory(mut slab) => {
                 slab.truncate(self.len);
                 Ok(Bytes::Memory(slab))
             }
-            Place::File(mut file) => {
+            Storage::File(mut file) => {
                 file.flush().and_then(|()| Bytes::map(file.get_ref())).map_err(|error| self.budget.failed(error))
             }
         }
     }
 
+    /// Like [`finish`](Self::finish), but a file is not mapped, and so takes no address space.
+    pub fn finish_unmapped(self) -> Result<Unmapped> {
+        let Storage::File(file) = self.storage else { return self.finish().map(Unmapped::Memory) };
+        let file = file.into_inner().map_err(|error| self.budget.failed(error.into_error()))?;
+        Ok(Unmapped::File(file, self.budget.temp_name()))
+    }
+
     /// Gives the bytes out in pieces, holding few of them in memory at a time.
     pub fn drain(self, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let bytes = self.finish()?;
-        bytes.chunks(4 << 20).try_for_each(|piece| each(piece).map(|()| bytes.release()))
+        const PIECE: usize = 1 << 18;
+        let (len, bytes, mut buffer) = (self.len, self.finish_unmapped()?, Vec::new());
+        (0..len).step_by(PIECE).try_for_each(|start| each(bytes.read(start..len.min(start + PIECE), &mut buffer)?))
+    }
+}
+
+/// Bytes in memory, or in a file of that name from which they are copied as needed.
+pub(crate) enum Unmapped {
+    Memory(Bytes),
+    File(File, String),
+}
+
+impl Unmapped {
+    pub fn read<'a>(&'a self, range: Range<usize>, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        match self {
+            Self::Memory(bytes) => Ok(&bytes[range]),
+            Self::File(file, name) => {
+                buffer.resize(buffer.len().max(range.len()), 0);
+                let bytes = &mut buffer[..range.len()];
+                file.read_exact_at(bytes, range.start as u64).map_err(|error| Error::io(name, error))?;
+                Ok(bytes)
+            }
+        }
     }
 }
 

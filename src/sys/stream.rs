@@ -3,8 +3,8 @@
 use std::fs::{File, Metadata};
 use std::io::{self, Cursor, Read};
 use std::os::fd::AsFd;
-use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
@@ -13,6 +13,7 @@ const HEAD_BYTES: u64 = 8;
 /// An open input whose first bytes can be looked at without using them up.
 pub(crate) struct Stream {
     pub name: String,
+    path: PathBuf,
     head: Cursor<Vec<u8>>,
     file: File,
 }
@@ -31,7 +32,7 @@ impl Stream {
             Ok(file)
         });
         match opened {
-            Ok(file) => Ok(Self { name, head: Cursor::new(head), file }),
+            Ok(file) => Ok(Self { name, path: path.to_owned(), head: Cursor::new(head), file }),
             Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
                 Err(Error::new(format!("{name} is a folder: turn its files into documents with `ingest {name}`")))
             }
@@ -49,18 +50,40 @@ impl Stream {
         let metadata = self.file.metadata().ok().filter(Metadata::is_file)?;
         Some((&self.file, metadata.len()))
     }
+
+    pub fn version(&self) -> Option<FileVersion> {
+        Some(FileVersion(self.path.clone(), self.file.metadata().ok()?))
+    }
 }
 
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = match self.head.read(buffer)? {
-            0 => self.file.read(buffer)?,
-            count => count,
-        };
-        crate::progress::advance(count);
-        Ok(count)
+        match self.head.read(buffer)? {
+            0 => self.file.read(buffer),
+            count => Ok(count),
+        }
     }
 }
+
+/// The size and time that a file had when it was opened, to tell whether it was written into since.
+pub(crate) struct FileVersion(PathBuf, Metadata);
+
+impl FileVersion {
+    /// A file that was renamed over it, or its removal, does no harm to those who have it open.
+    pub fn check(&self) -> Result<()> {
+        let Self(path, then) = self;
+        let version = |file: &Metadata| (file.len(), file.mtime(), file.mtime_nsec());
+        match metadata(path) {
+            Ok(now) if (now.dev(), now.ino()) == (then.dev(), then.ino()) && version(&now) != version(then) => {
+                Err(Error::io(display_name(path), io::Error::other(CHANGED_IN_USE)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) const CHANGED_IN_USE: &str =
+    "the file was written into while in use; replace it with -o or `mv`, not with `cp` or `>`";
 
 fn open(path: &Path) -> io::Result<File> {
     if is_standard(path) { Ok(io::stdin().as_fd().try_clone_to_owned()?.into()) } else { File::open(path) }

@@ -53,6 +53,33 @@ fn it_equals_the_naive_greedy_loop() {
 }
 
 #[test]
+fn against_a_collection_it_drops_what_brute_force_matches() {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(4));
+    let mut seen = [0, 0];
+    for round in 0..24 {
+        let texts = brute::random_texts(&mut random, 120);
+        scratch.write_texts("held", &texts[..30]).write_texts("docs", &texts[30..]);
+        let (measure, threshold) = (brute::MEASURES[round % 4], brute::random_threshold(&mut random));
+        let recipe = format!("-l none -n {}", random.u8(1..4));
+        let [held, docs] = ["held", "docs"].map(|name| brute::sets(&scratch, &format!("{recipe} {name}")));
+        let best = |set| brute::pairs(set, held.iter(), measure, threshold).into_iter().next();
+        let reasons: Vec<_> = docs.iter().map(best).collect();
+        let kept = texts[30..].iter().zip(&reasons).filter(|(_, reason)| reason.is_none());
+        let kept: Vec<_> = kept.map(|(text, _)| json!({ "text": text })).collect();
+
+        scratch.ok(&format!("index-build {recipe} -o held.idx held"));
+        for against in ["held", "held.idx"] {
+            let line =
+                format!("dedup {recipe} --measure {measure} -m {threshold} --against {against} --dropped why docs");
+            assert!(scratch.records(&line) == kept, "round {round}: {line}");
+            assert!(scratch.records("cat why").iter().eq(reasons.iter().flatten()), "round {round}: {line}");
+        }
+        seen = [seen[0] + kept.len(), seen[1] + docs.len() - kept.len()];
+    }
+    assert!(seen[0] > 300 && seen[1] > 300);
+}
+
+#[test]
 fn similarity_does_not_chain() {
     let scratch = Scratch::new();
     scratch.write_texts("docs", &["a b c d", "b c d e", "c d e f"]);

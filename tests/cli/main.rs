@@ -7,11 +7,14 @@ mod dedup;
 mod every_command;
 #[cfg(feature = "sources")]
 mod extract_links;
+mod failure;
 mod index_build;
 mod index_info;
 #[cfg(feature = "sources")]
 mod ingest;
+#[cfg(feature = "sources")]
 mod manual;
+mod memory;
 mod ncd;
 mod ngrams;
 mod normalise;

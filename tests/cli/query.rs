@@ -221,3 +221,13 @@ fn usual_mistakes_say_what_to_do() {
     scratch.fails("query docs.idx new.jsonl -o docs.idx", 2, &["both an input and the output"]);
     scratch.fails("query docs.idx new.jsonl | query docs.idx", 1, &["this is a pair"]);
 }
+
+#[test]
+fn a_table_spells_out_controls_and_guards_formulas_but_not_numbers() {
+    let scratch = Scratch::new();
+    let ids = ["-7", r#""-7.5""#, r#""-7+A1""#, r#""=1""#, r#""a\u001b[2Jb""#];
+    scratch.write("docs", ids.map(|id| format!("{{\"id\":{id},\"text\":\"fox\"}}\n")).concat());
+    scratch.write_texts("one", &["fox"]);
+    let column = scratch.ok("query --format csv docs one | cut -d, -f2").stdout;
+    assert_eq!(column, "match\n-7\n-7.5\n'-7+A1\n'=1\na\\u{1b}[2Jb\n");
+}

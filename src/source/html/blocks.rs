@@ -17,13 +17,13 @@ pub(super) enum Display {
     /// On the same line, but never part of the neighbouring word.
     Apart,
     LineBreak,
-    Block,
+    TextBlock,
 }
 
 pub(super) fn display(element: &Element, scripts: Scripts) -> Display {
     match element.name() {
         // Pages hide these only until a script has run.
-        "html" | "body" => Display::Block,
+        "html" | "body" => Display::TextBlock,
         "head" | "title" | "script" | "style" | "template" | "iframe" | "noframes" | "noembed" | "audio" | "video"
         | "canvas" | "datalist" | "desc" | "metadata" | "defs" | "rp" | "rt" | "annotation" | "annotation-xml" => {
             Display::None
@@ -37,9 +37,9 @@ pub(super) fn display(element: &Element, scripts: Scripts) -> Display {
         | "h4" | "h5" | "h6" | "header" | "hgroup" | "hr" | "legend" | "li" | "listing" | "main" | "marquee"
         | "menu" | "nav" | "noscript" | "ol" | "optgroup" | "option" | "p" | "plaintext" | "pre" | "search"
         | "section" | "select" | "summary" | "table" | "tbody" | "textarea" | "tfoot" | "thead" | "tr" | "ul"
-        | "xmp" => Display::Block,
+        | "xmp" => Display::TextBlock,
         _ if style(element, "display").is_some_and(|value| ["block", "flex", "grid"].contains(&value.as_str())) => {
-            Display::Block
+            Display::TextBlock
         }
         // A custom element's style sheet is unknown, and a joined word is the worse mistake.
         name if name.contains('-') => Display::Apart,
@@ -63,7 +63,7 @@ fn style(element: &Element, property: &str) -> Option<String> {
 
 /// A paragraph, heading, list item or table row.
 #[derive(Default)]
-pub(super) struct Block {
+pub(super) struct TextBlock {
     pub(super) text: String,
     /// Bytes of `text` other than white space.
     pub(super) size: usize,
@@ -83,19 +83,19 @@ pub(super) struct Region<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Layout<'a> {
-    pub(super) blocks: Vec<Block>,
+pub(super) struct PageLayout<'a> {
+    pub(super) blocks: Vec<TextBlock>,
     /// Parents come before their children.
     pub(super) regions: Vec<Region<'a>>,
 }
 
-pub(super) fn join(blocks: &[Block]) -> String {
+pub(super) fn join(blocks: &[TextBlock]) -> String {
     blocks.iter().map(|block| block.text.as_str()).collect::<Vec<_>>().join("\n\n")
 }
 
-impl<'a> Layout<'a> {
+impl<'a> PageLayout<'a> {
     pub(super) fn of(page: &'a Html, scripts: Scripts) -> Self {
-        let mut builder = Builder::default();
+        let mut builder = LayoutBuilder::default();
         let mut open = Vec::new();
         walk(page.tree.root(), |edge| {
             match edge {
@@ -109,7 +109,7 @@ impl<'a> Layout<'a> {
                         // A cell or a `span` around paragraphs is there for layout, like a `div`.
                         let mut children = node.children().filter_map(|child| child.value().as_element());
                         if children.any(|child| matches!(child.name(), "p" | "div" | "table")) {
-                            display = Display::Block;
+                            display = Display::TextBlock;
                         }
                         open.push((display, builder.context));
                         builder.open(element, display);
@@ -131,7 +131,7 @@ impl<'a> Layout<'a> {
 
 /// What the enclosing elements mean for the text in them.
 #[derive(Clone, Copy, Default)]
-struct Context {
+struct BlockState {
     region: Option<usize>,
     linked: bool,
     preformatted: bool,
@@ -139,18 +139,18 @@ struct Context {
 }
 
 #[derive(Default)]
-struct Builder<'a> {
-    layout: Layout<'a>,
-    context: Context,
-    block: Block,
+struct LayoutBuilder<'a> {
+    layout: PageLayout<'a>,
+    context: BlockState,
+    block: TextBlock,
     /// White space that is written only if more text follows in the block.
     gap: Option<char>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> LayoutBuilder<'a> {
     fn open(&mut self, element: &'a Element, display: Display) {
         match display {
-            Display::Block => {
+            Display::TextBlock => {
                 self.end_block();
                 let start = self.layout.blocks.len();
                 let parent = self.context.region.replace(self.layout.regions.len());
@@ -162,13 +162,13 @@ impl<'a> Builder<'a> {
             Display::Apart => self.gap = self.gap.or(Some(' ')),
             Display::Inline | Display::None => {}
         }
-        self.context.aside |= display != Display::Block && is_inline_furniture(element);
+        self.context.aside |= display != Display::TextBlock && is_inline_furniture(element);
         self.context.linked |= element.name() == "a" && element.attr("href").is_some();
         self.context.preformatted |= matches!(element.name(), "pre" | "listing" | "plaintext" | "textarea" | "xmp");
     }
 
-    fn close(&mut self, display: Display, outer: Context) {
-        if let (Display::Block, Some(region)) = (display, self.context.region) {
+    fn close(&mut self, display: Display, outer: BlockState) {
+        if let (Display::TextBlock, Some(region)) = (display, self.context.region) {
             self.end_block();
             self.layout.regions[region].blocks.end = self.layout.blocks.len();
         } else if display == Display::Apart {

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 /// A long base times many links is far more than the page itself.
 const MAX_LINK_BYTES: usize = 64 << 20;
 
-pub(crate) struct Link {
+pub(crate) struct Hyperlink {
     pub(crate) url: Url,
     pub(crate) text: String,
 }
@@ -22,7 +22,7 @@ pub(crate) struct Link {
 #[derive(Default)]
 pub(crate) struct Links {
     /// Each http(s) target once, in page order.
-    pub(crate) targets: Vec<Link>,
+    pub(crate) targets: Vec<Hyperlink>,
     /// Relative links that could not be resolved because the page has no address.
     pub(crate) unresolved: usize,
 }
@@ -52,7 +52,7 @@ pub(crate) fn links(markup: &str, address: Option<&Url>) -> Result<Links> {
                     return Err(Error::new(format!("its links add up to more than {} MiB", MAX_LINK_BYTES >> 20)));
                 }
                 let position = *positions.entry(url.clone()).or_insert_with(|| {
-                    links.targets.push(Link { url, text: String::new() });
+                    links.targets.push(Hyperlink { url, text: String::new() });
                     links.targets.len() - 1
                 });
                 // A picture and a headline often share a target, and the picture comes first.

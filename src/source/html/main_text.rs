@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::blocks::{Block, Layout, Region};
+use super::blocks::{PageLayout, Region, TextBlock};
 use super::furniture::{Suspicion, is_article_body, suspicion};
 
 /// A block shorter than this is more often a label than a sentence.
@@ -20,17 +20,17 @@ const NEARLY_ALL: f64 = 0.85;
 const MOST: f64 = 0.6;
 
 /// The article's text, or `None` for a page without prose.
-pub(super) fn extract(layout: &Layout<'_>, title: Option<&str>) -> Option<String> {
+pub(super) fn extract(layout: &PageLayout<'_>, title: Option<&str>) -> Option<String> {
     let furniture = find_furniture(layout);
     let article = find_article(layout, &furniture)?;
-    let name = |block: &Block| layout.regions[block.region].element.name();
-    let is_headline = |block: &Block| {
+    let name = |block: &TextBlock| layout.regions[block.region].element.name();
+    let is_headline = |block: &TextBlock| {
         let is_title = title.is_some_and(|title| title.contains(&block.text) && block.text.len() * 2 > title.len());
         is_title || name(block) == "h1"
     };
 
     let blocks = layout.blocks[article.blocks.clone()].iter();
-    let mut kept: Vec<&Block> = blocks.filter(|block| !furniture[block.region] && !is_link(block)).collect();
+    let mut kept: Vec<&TextBlock> = blocks.filter(|block| !furniture[block.region] && !is_link(block)).collect();
     let opening = kept.iter().position(|block| prose(block) > 0 && !is_headline(block)).unwrap_or(0);
     if let Some(headline) = kept[..opening].iter().rposition(|block| is_headline(block)) {
         kept.drain(..=headline);
@@ -43,17 +43,17 @@ pub(super) fn extract(layout: &Layout<'_>, title: Option<&str>) -> Option<String
     (!texts.is_empty()).then(|| texts.join("\n\n"))
 }
 
-fn is_link(block: &Block) -> bool {
+fn is_link(block: &TextBlock) -> bool {
     block.linked * 2 > block.size && block.size - block.linked < SHORTEST_PROSE
 }
 
-fn prose(block: &Block) -> usize {
+fn prose(block: &TextBlock) -> usize {
     let asides: usize = block.asides.iter().map(Range::len).sum();
     let own = (block.size - block.linked).saturating_sub(asides);
     if own < SHORTEST_PROSE { 0 } else { own }
 }
 
-fn without_asides(block: &Block) -> String {
+fn without_asides(block: &TextBlock) -> String {
     let mut text = String::new();
     let mut from = 0;
     for aside in &block.asides {
@@ -65,7 +65,7 @@ fn without_asides(block: &Block) -> String {
 }
 
 /// Adds up a figure over the blocks of each region.
-fn totals(layout: &Layout<'_>, figure: impl Fn(&Block) -> f64) -> Vec<f64> {
+fn totals(layout: &PageLayout<'_>, figure: impl Fn(&TextBlock) -> f64) -> Vec<f64> {
     let mut totals = vec![0.0; layout.regions.len()];
     for block in &layout.blocks {
         totals[block.region] += figure(block);
@@ -79,7 +79,7 @@ fn totals(layout: &Layout<'_>, figure: impl Fn(&Block) -> f64) -> Vec<f64> {
 }
 
 /// Marks the regions that `is_furniture` picks, and everything within them.
-fn mark(layout: &Layout<'_>, is_furniture: impl Fn(usize) -> bool) -> Vec<bool> {
+fn mark(layout: &PageLayout<'_>, is_furniture: impl Fn(usize) -> bool) -> Vec<bool> {
     let mut marks = Vec::with_capacity(layout.regions.len());
     for (index, region) in layout.regions.iter().enumerate() {
         marks.push(region.parent.is_some_and(|parent| marks[parent]) || is_furniture(index));
@@ -89,7 +89,7 @@ fn mark(layout: &Layout<'_>, is_furniture: impl Fn(usize) -> bool) -> Vec<bool> 
 
 /// Says of each region whether it is furniture. Names can mislead, so one that would take most of
 /// the page's prose with it is not believed.
-fn find_furniture(layout: &Layout<'_>) -> Vec<bool> {
+fn find_furniture(layout: &PageLayout<'_>) -> Vec<bool> {
     let suspicions: Vec<_> = layout.regions.iter().map(|region| suspicion(region.element)).collect();
     let all = totals(layout, |block| prose(block) as f64);
     let certain = mark(layout, |region| suspicions[region] == Suspicion::Certain && all[region] <= 0.9 * all[0]);
@@ -97,7 +97,7 @@ fn find_furniture(layout: &Layout<'_>) -> Vec<bool> {
     mark(layout, |region| certain[region] || (suspicions[region] != Suspicion::None && rest[region] <= 0.5 * rest[0]))
 }
 
-fn find_article<'a>(layout: &'a Layout<'a>, furniture: &[bool]) -> Option<&'a Region<'a>> {
+fn find_article<'a>(layout: &'a PageLayout<'a>, furniture: &[bool]) -> Option<&'a Region<'a>> {
     let mut balances = vec![0.0; layout.regions.len()];
     for block in &layout.blocks {
         balances[block.region] += if furniture[block.region] || is_link(block) {

@@ -9,15 +9,13 @@ use std::time::{Duration, Instant};
 
 use ego_tree::NodeRef;
 use ego_tree::iter::Edge;
-use encoding_rs::{Encoding, UTF_8};
 use html5ever::tendril::TendrilSink;
 use html5ever::{ParseOpts, ns};
 use scraper::node::Element;
 use scraper::{Html, HtmlTreeSink, Node};
 
-use self::blocks::Layout;
+use self::blocks::PageLayout;
 pub(crate) use self::links::{Links, links};
-use super::charset::{self, Hints};
 use crate::error::{Error, Result};
 
 /// The parser's time for a tag grows with the depth it is at.
@@ -29,32 +27,26 @@ const MAX_PARSE_TIME: Duration = Duration::from_secs(30);
 const PIECE: usize = 1024;
 
 /// What a reader sees of a page.
-pub(crate) struct Content {
+pub(crate) struct PageContent {
     pub(crate) title: Option<String>,
     pub(crate) text: String,
 }
 
-/// Decodes a page's bytes, weighing what its `meta` tags claim.
-pub(crate) fn decode(bytes: Vec<u8>, hints: Hints) -> Result<String> {
-    let declared = declared_encoding(&bytes);
-    charset::decode(bytes, Hints { declared, ..hints })
-}
-
 /// Extracts the title and all visible text or, with `main_only`, the article alone.
-pub(crate) fn content(markup: &str, main_only: bool) -> Result<Content> {
+pub(crate) fn content(markup: &str, main_only: bool) -> Result<PageContent> {
     let page = parse(markup, Scripts::On)?;
     let title = title(&page);
-    let extract = |layout: Layout<'_>| {
+    let extract = |layout: PageLayout<'_>| {
         let main = main_only.then(|| main_text::extract(&layout, title.as_deref()));
         main.flatten().unwrap_or_else(|| blocks::join(&layout.blocks))
     };
-    let mut text = extract(Layout::of(&page, Scripts::On));
+    let mut text = extract(PageLayout::of(&page, Scripts::On));
     if text.is_empty() {
         // The page leaves it to a script to show its text.
         drop(page);
-        text = extract(Layout::of(&parse(markup, Scripts::Off)?, Scripts::Off));
+        text = extract(PageLayout::of(&parse(markup, Scripts::Off)?, Scripts::Off));
     }
-    Ok(Content { title, text })
+    Ok(PageContent { title, text })
 }
 
 /// No script is ever run. This says whether to read the page as a browser that runs them would.
@@ -147,20 +139,6 @@ fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The first encoding other than UTF-8 that a `meta` tag or XML declaration names. UTF-8 proves
-/// itself, and pages that were converted or pasted together claim several.
-fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
-    let head = &bytes[..bytes.len().min(64 << 10)];
-    let head = String::from_utf8_lossy(head).to_ascii_lowercase();
-    let tags = head.split('<').filter_map(|tag| tag.split('>').next());
-    tags.filter_map(|tag| match tag.get(..4)? {
-        "meta" => charset::of_media_type(tag),
-        "?xml" => charset::of_media_type(&tag.replace("encoding", "charset")),
-        _ => None,
-    })
-    .find(|&encoding| encoding != UTF_8)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -196,16 +174,5 @@ mod tests {
         let nested = |depth| "<i>".repeat(depth - 2) + "x" + &"</i>".repeat(depth - 2);
         assert_eq!(text(&nested(MAX_DEPTH)), "x");
         assert!(content(&nested(MAX_DEPTH + 1), false).is_err());
-    }
-
-    #[test]
-    fn a_false_declaration_gives_way_to_the_bytes() {
-        let page = |claim: &str| format!("<meta charset={claim}><p>Привет, это письмо из Москвы.");
-        for (claim, truth) in
-            [("koi8-r", UTF_8), ("utf-8", encoding_rs::WINDOWS_1251), ("iso-8859-1", encoding_rs::KOI8_R)]
-        {
-            let page = page(claim);
-            assert_eq!(decode(truth.encode(&page).0.into(), Hints::default()).unwrap(), page);
-        }
     }
 }

@@ -12,23 +12,23 @@ pub(super) struct Hosts {
     freed: Condvar,
 }
 
-/// Leave to have one request open, until dropped.
-pub(super) struct Turn<'a> {
+/// A permit for one open request to a host; released on drop.
+pub(super) struct HostPermit<'a> {
     hosts: &'a Hosts,
     host: &'a str,
 }
 
 impl Hosts {
-    pub(super) fn wait_for_turn<'a>(&'a self, host: &'a str) -> Turn<'a> {
+    pub(super) fn acquire<'a>(&'a self, host: &'a str) -> HostPermit<'a> {
         let busy = self.busy.lock().unwrap_or_else(PoisonError::into_inner);
         let is_full = |busy: &mut HashMap<String, usize>| busy.get(host) == Some(&REQUESTS_PER_HOST);
         let mut busy = self.freed.wait_while(busy, is_full).unwrap_or_else(PoisonError::into_inner);
         *busy.entry(host.to_owned()).or_default() += 1;
-        Turn { hosts: self, host }
+        HostPermit { hosts: self, host }
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for HostPermit<'_> {
     fn drop(&mut self) {
         let mut busy = self.hosts.busy.lock().unwrap_or_else(PoisonError::into_inner);
         match busy.get_mut(self.host) {

@@ -60,7 +60,7 @@ impl Client {
                 Ok(Answer::Done(fetched)) => return Ok(fetched),
                 Ok(Answer::Redirect(next)) => url = next,
                 Err(error) if url == *start => return Err(error),
-                Err(error) => return Err(error.context(format!("redirected to {url}"))),
+                Err(error) => return Err(error.at(format!("redirected to {url}"))),
             }
         }
         Err(Error::new(format!("more than {MAX_REDIRECTS} redirects")))
@@ -68,7 +68,7 @@ impl Client {
 
     fn ask(&self, url: &Url) -> Result<Answer> {
         // Held through the pauses too: a server that asks for a rest should get one.
-        let _turn = self.hosts.wait_for_turn(url.host_str().unwrap_or_default());
+        let _permit = self.hosts.acquire(url.host_str().unwrap_or_default());
         let mut retries = 0;
         loop {
             let response = self.send(url)?;

@@ -8,7 +8,7 @@ mod direction;
 mod page;
 
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use hayro_interpret::InterpreterCache;
@@ -20,7 +20,6 @@ use crate::error::{Error, Result};
 
 /// The hidden flag that makes `ingest` call [`serve`].
 pub(crate) const WORKER_FLAG: &str = "pdf-worker";
-const WORKER_PROGRAM: &str = "ingest";
 const MAX_MEMORY: u64 = 1 << 30;
 const MAX_CPU_SECONDS: u64 = 60;
 
@@ -32,13 +31,13 @@ pub(super) struct TextLayer {
 }
 
 /// What the worker writes, as JSON.
-type Answer = Result<TextLayer, String>;
+type WorkerReply = Result<TextLayer, String>;
 
-/// The text layer of a PDF, if it is at most `limit` bytes long.
-pub(super) fn text(pdf: &[u8], limit: usize) -> Result<TextLayer> {
-    let program = worker_program().map_err(|error| Error::io("finding the PDF reader", error))?;
+/// The text layer of a PDF, if it is at most `limit` bytes long. `program` is `ingest`, so that no
+/// other command has to carry the PDF reader and its fonts.
+pub(super) fn text(pdf: &[u8], limit: usize, program: &Path) -> Result<TextLayer> {
     let failed = |error| Error::io(format!("running {} to read the PDF", program.display()), error);
-    let mut worker = Command::new(&program)
+    let mut worker = Command::new(program)
         .arg(format!("--{WORKER_FLAG}"))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -51,20 +50,13 @@ pub(super) fn text(pdf: &[u8], limit: usize) -> Result<TextLayer> {
     let status = worker.wait().map_err(failed)?;
     let answer = answer.transpose().map_err(failed)?.flatten().ok_or_else(|| bounded::too_large(limit))?;
     let finished = status.success() && matches!(sent, Some(Ok(())));
-    match serde_json::from_slice::<Answer>(&answer) {
+    match serde_json::from_slice::<WorkerReply>(&answer) {
         Ok(answer) if finished => answer.map_err(Error::new),
         _ => Err(Error::new(format!(
             "damaged PDF, or one that needs more than {} GiB or {MAX_CPU_SECONDS} s to read",
             MAX_MEMORY >> 30
         ))),
     }
-}
-
-/// `ingest`, beside whichever of the suite's programs is running. So no other has to carry the
-/// PDF reader and its fonts.
-fn worker_program() -> io::Result<PathBuf> {
-    let name = format!("{WORKER_PROGRAM}{}", std::env::consts::EXE_SUFFIX);
-    Ok(std::env::current_exe()?.with_file_name(name))
 }
 
 /// The worker's side: reads one PDF and answers with its text or the reason why there is none.
@@ -85,7 +77,7 @@ fn limit_this_process() -> io::Result<()> {
     Ok(())
 }
 
-fn extract(bytes: Vec<u8>) -> Answer {
+fn extract(bytes: Vec<u8>) -> WorkerReply {
     let damaged = |fault| format!("damaged PDF: {fault}");
     damage::check_end(&bytes).map_err(damaged)?;
     let pdf = Pdf::new(bytes).map_err(|error| match error {

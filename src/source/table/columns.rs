@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use crate::error::{Error, Result};
 use crate::jsonl::Object;
-use crate::source::document::Cell;
-use crate::source::found::{Findings, Found};
-use crate::source::{Document, Options, html};
+use crate::record::{Cell, Row};
+use crate::source::event::{Event, EventBuffer};
+use crate::source::{SourceOptions, html};
 
 /// Where there is no `text`, a table's only column with one of these names is taken for it.
 const TEXT_SYNONYMS: &[&str] = &["body", "content", "full_text", "fulltext"];
@@ -14,30 +14,30 @@ const MAX_COLUMNS_LISTED: usize = 40;
 
 /// A column, or a field of the JSON object in it.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct ColumnPath {
     pub(super) column: usize,
     path: Option<String>,
 }
 
 /// Finds a name as it is written or, failing that, whatever its case and the space around it.
-pub(super) fn find(names: &[impl AsRef<str>], wanted: &str) -> Option<Place> {
+pub(super) fn find(names: &[impl AsRef<str>], wanted: &str) -> Option<ColumnPath> {
     let position = |wanted: &str| {
         let loosely = wanted.trim().to_lowercase();
         let exact = names.iter().position(|name| name.as_ref() == wanted);
         exact.or_else(|| names.iter().position(|name| name.as_ref().trim().to_lowercase() == loosely))
     };
-    position(wanted).map(|column| Place { column, path: None }).or_else(|| {
+    position(wanted).map(|column| ColumnPath { column, path: None }).or_else(|| {
         let (name, path) = wanted.split_once('.')?;
-        Some(Place { column: position(name)?, path: Some(path.to_owned()) })
+        Some(ColumnPath { column: position(name)?, path: Some(path.to_owned()) })
     })
 }
 
-pub(super) fn find_id(names: &[impl AsRef<str>], options: &Options) -> Option<Place> {
+pub(super) fn find_id(names: &[impl AsRef<str>], options: &SourceOptions) -> Option<ColumnPath> {
     find(names, options.id_field.as_deref().unwrap_or("id"))
 }
 
 /// The text column, if the user named it or it is evident.
-pub(super) fn find_text(names: &[impl AsRef<str>], options: &Options) -> Option<Place> {
+pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> Option<ColumnPath> {
     if let Some(wanted) = &options.text_field {
         return find(names, wanted);
     }
@@ -47,7 +47,7 @@ pub(super) fn find_text(names: &[impl AsRef<str>], options: &Options) -> Option<
     })
 }
 
-pub(super) fn no_text_column(names: &[impl AsRef<str>], options: &Options) -> Error {
+pub(super) fn no_text_column(names: &[impl AsRef<str>], options: &SourceOptions) -> Error {
     let problem = match &options.text_field {
         Some(wanted) => format!("there is no column {wanted:?}"),
         None => "it is not evident which column holds the text".to_owned(),
@@ -67,14 +67,14 @@ pub(super) fn list(names: &[impl AsRef<str>]) -> String {
 /// How to read the rows of one table.
 pub(super) struct Columns {
     /// What each column is called in a document. The id and the text have no entry.
-    fields: Vec<Option<Field>>,
-    id: Option<Place>,
-    text: Option<Place>,
+    fields: Vec<Option<OtherColumn>>,
+    id: Option<ColumnPath>,
+    text: Option<ColumnPath>,
     html: bool,
     main_text: bool,
 }
 
-struct Field {
+struct OtherColumn {
     name: String,
     /// Spreadsheets save unused columns too. They are left out wherever they are empty.
     was_unnamed: bool,
@@ -85,24 +85,24 @@ impl Columns {
     pub(super) fn of_table(
         table: &str,
         names: &[String],
-        options: &Options,
-        findings: &mut Findings<'_>,
+        options: &SourceOptions,
+        events: &mut EventBuffer<'_>,
     ) -> Result<Self> {
-        let text = find_text(names, options).ok_or_else(|| no_text_column(names, options).context(table))?;
+        let text = find_text(names, options).ok_or_else(|| no_text_column(names, options).at(table))?;
         if let (Some(wanted), None) = (&options.id_field, find_id(names, options)) {
             let problem = format!("there is no column {wanted:?}; choose with --id-field among {}", list(names));
-            return Err(Error::usage(problem).context(table));
+            return Err(Error::usage(problem).at(table));
         }
         let name = names[text.column].trim();
         if options.text_field.is_none() && !name.eq_ignore_ascii_case("text") {
-            findings.push(Found::Note(format!(
+            events.push(Event::Note(format!(
                 "{table}: the text is taken from {name:?}; --text-field names another column"
             )))?;
         }
         Ok(Self::new(names, Some(text), options))
     }
 
-    pub(super) fn new(names: &[impl AsRef<str>], text: Option<Place>, options: &Options) -> Self {
+    pub(super) fn new(names: &[impl AsRef<str>], text: Option<ColumnPath>, options: &SourceOptions) -> Self {
         let id = find_id(names, options);
         let is_used_up =
             |column| [&id, &text].into_iter().flatten().any(|place| place.column == column && place.path.is_none());
@@ -122,7 +122,7 @@ impl Columns {
                 }
                 name = format!("{stem}_{}", copy.max(column + 1));
             }
-            Field { name, was_unnamed }
+            OtherColumn { name, was_unnamed }
         };
         let fields =
             names.iter().enumerate().map(|(column, name)| (!is_used_up(column)).then(|| field(column, name.as_ref())));
@@ -134,12 +134,14 @@ impl Columns {
     }
 
     /// `cells` has an entry for each column.
-    pub(super) fn row(&self, mut cells: Vec<Cell>) -> Result<Found> {
+    pub(super) fn row(&self, mut cells: Vec<Cell>) -> Result<Row> {
         let id = self.id.as_ref().map_or_else(Cell::null, |place| place.select(&cells[place.column]));
-        let numeric_id = matches!(&id, Cell::Json(json) if json.ends_with(|last: char| last.is_ascii_digit()));
-        let id = id.into_text().ok_or_else(|| Error::new("the id is an array or an object"))?;
+        let id = match id.value().is_number() {
+            true => id,
+            false => Cell::Text(id.into_text().ok_or_else(|| Error::new("the id is an array or an object"))?),
+        };
         let text = match &self.text {
-            Some(Place { column, path: None }) => std::mem::replace(&mut cells[*column], Cell::null()),
+            Some(ColumnPath { column, path: None }) => std::mem::replace(&mut cells[*column], Cell::null()),
             Some(place) => place.select(&cells[place.column]),
             None => Cell::null(),
         };
@@ -152,12 +154,11 @@ impl Columns {
             let is_unused = field.was_unnamed && matches!(&cell, Cell::Text(text) if text.trim().is_empty());
             (!is_unused).then(|| (field.name.clone(), cell))
         });
-        let document = Document { id, numeric_id, text, title: None, fields: fields.collect() };
-        Ok(if document.id.is_empty() { Found::Unnamed(document) } else { Found::Document(document) })
+        Ok(Row { id: Some(id).filter(|id| !id.as_str().is_empty()), title: None, text, other_fields: fields.collect() })
     }
 }
 
-impl Place {
+impl ColumnPath {
     pub(super) fn is_nested(&self) -> bool {
         self.path.is_some()
     }
@@ -166,6 +167,6 @@ impl Place {
     pub(super) fn select(&self, cell: &Cell) -> Cell {
         let Some(path) = &self.path else { return cell.clone() };
         let value = Object::parse(cell.as_str()).ok().and_then(|object| object.find(path));
-        value.map_or_else(Cell::null, |value| Cell::Json(value.json().to_owned()))
+        value.map_or_else(Cell::null, Cell::from)
     }
 }

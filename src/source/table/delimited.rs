@@ -8,22 +8,21 @@ use super::columns::{Columns, find_id};
 use super::dialect::Dialect;
 use super::guard::Guarded;
 use crate::error::{Error, Result};
-use crate::source::Options;
-use crate::source::charset::Utf8Reader;
-use crate::source::document::Cell;
-use crate::source::found::{Findings, Found};
-use crate::source::open::Opened;
+use crate::record::Cell;
+use crate::source::SourceOptions;
+use crate::source::event::{Event, EventBuffer};
+use crate::source::open::OpenSource;
 
 /// How much of a file its dialect is judged by.
 const START_BYTES: u64 = 1 << 20;
 
-pub(in crate::source) fn read(opened: Opened, options: &Options, findings: &mut Findings<'_>) -> Result<()> {
-    let (name, hints) = (opened.name.clone(), opened.hints);
-    let mut input = Utf8Reader::new(opened, hints);
+pub(in crate::source) fn read(opened: OpenSource, options: &SourceOptions, events: &mut EventBuffer<'_>) -> Result<()> {
+    let name = opened.name.clone();
+    let mut input = opened.charset.clone().reader(opened);
     let mut start = Vec::new();
     input.by_ref().take(START_BYTES).read_to_end(&mut start).map_err(|error| Error::io(&name, error))?;
-    let dialect = Dialect::of(&start, options).map_err(|error| error.context(&name))?;
-    let mut rows = Rows {
+    let dialect = Dialect::of(&start, options).map_err(|error| error.at(&name))?;
+    let mut rows = CsvRows {
         name: &name,
         reader: dialect.reader(Cursor::new(start).chain(input), options.max_size),
         row: StringRecord::new(),
@@ -36,14 +35,14 @@ pub(in crate::source) fn read(opened: Opened, options: &Options, findings: &mut 
     }
     rows.advance()?;
     if has_title {
-        findings.push(Found::Note(format!(
+        events.push(Event::Note(format!(
             "{}: this is taken for the header, and what is above it is passed over",
             rows.place()
         )))?;
     }
     let header = rows.row.clone();
     let names: Vec<_> = header.iter().map(|name| name.trim().to_owned()).collect();
-    let columns = Columns::of_table(&name, &names, options, findings)?;
+    let columns = Columns::of_table(&name, &names, options, events)?;
     let id_column = find_id(&names, options).map(|place| place.column);
 
     while rows.advance()? {
@@ -68,7 +67,7 @@ pub(in crate::source) fn read(opened: Opened, options: &Options, findings: &mut 
                 names.len()
             )))
         };
-        findings.push_row(found.map_err(|error| error.context(rows.place())))?;
+        events.push_row(found.map_err(|error| error.at(rows.place())))?;
     }
     Ok(())
 }
@@ -77,18 +76,18 @@ fn is_blank<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
     cells.all(|cell| cell.trim().is_empty())
 }
 
-struct Rows<'a, R> {
+struct CsvRows<'a, R> {
     name: &'a str,
     reader: csv::Reader<Guarded<R>>,
     row: StringRecord,
     line: u64,
 }
 
-impl<R: Read> Rows<'_, R> {
+impl<R: Read> CsvRows<'_, R> {
     fn advance(&mut self) -> Result<bool> {
         let read = self.reader.read_record(&mut self.row);
         self.line = self.reader.get_mut().take_row_line();
-        read.map_err(|error| Error::new(format!("{error}; the rest of the table is not read")).context(self.place()))
+        read.map_err(|error| Error::new(format!("{error}; the rest of the table is not read")).at(self.place()))
     }
 
     fn place(&self) -> String {

@@ -6,7 +6,7 @@ use std::io::Read;
 use super::columns::{find, find_id, find_text, no_text_column};
 use super::guard::{self, Guarded, Syntax};
 use crate::error::{Error, Result};
-use crate::source::Options;
+use crate::source::SourceOptions;
 
 const DELIMITERS: [u8; 4] = [b',', b'\t', b';', b'|'];
 /// The header is among this many rows at the top.
@@ -19,10 +19,10 @@ pub(super) struct Dialect {
     pub(super) preamble: usize,
 }
 
-type Row = Vec<String>;
+type SampleRow = Vec<String>;
 
 /// Whether a file that does not call itself a table starts unmistakably like one.
-pub(crate) fn starts_a_table(start: &str, options: &Options) -> bool {
+pub(crate) fn starts_a_table(start: &str, options: &SourceOptions) -> bool {
     DELIMITERS.into_iter().any(|delimiter| {
         let rows = Dialect::with(delimiter, start.as_bytes()).sample(start.as_bytes());
         header_row(&rows, options).is_some_and(|at| {
@@ -37,7 +37,7 @@ pub(crate) fn starts_a_table(start: &str, options: &Options) -> bool {
 
 impl Dialect {
     /// Picks the delimiter under which the start of the file has a header with a text column.
-    pub(super) fn of(start: &[u8], options: &Options) -> Result<Self> {
+    pub(super) fn of(start: &[u8], options: &SourceOptions) -> Result<Self> {
         let readings = DELIMITERS.map(|delimiter| {
             let dialect = Self::with(delimiter, start);
             (dialect, dialect.sample(start))
@@ -61,13 +61,13 @@ impl Dialect {
         let plain = Self { syntax: Syntax { delimiter, quoting, spaced: false }, preamble: 0 };
         // People who type a table put a space after each comma.
         let is_spaced =
-            |row: &Row| row.len() > 1 && row[1..].iter().all(|cell| cell.is_empty() || cell.starts_with(' '));
+            |row: &SampleRow| row.len() > 1 && row[1..].iter().all(|cell| cell.is_empty() || cell.starts_with(' '));
         let rows = plain.sample(start);
         let spaced = rows.first().is_some_and(|header| header.iter().all(|name| !name.ends_with(' ')));
         Self { syntax: Syntax { spaced: spaced && rows.iter().all(is_spaced), ..plain.syntax }, ..plain }
     }
 
-    fn sample(self, start: &[u8]) -> Vec<Row> {
+    fn sample(self, start: &[u8]) -> Vec<SampleRow> {
         let rows = self.reader(start, usize::MAX).into_byte_records().take(ROWS_SAMPLED).map_while(Result::ok);
         rows.map(|row| row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect()).collect()
     }
@@ -83,13 +83,13 @@ impl Dialect {
     }
 }
 
-fn filled(row: &Row) -> usize {
+fn filled(row: &SampleRow) -> usize {
     row.iter().filter(|cell| !cell.trim().is_empty()).count()
 }
 
 /// The row that names the text column. A row of data may have "text" in a cell too, but then the
 /// header above it is no narrower, and a title is.
-fn header_row(rows: &[Row], options: &Options) -> Option<usize> {
+fn header_row(rows: &[SampleRow], options: &SourceOptions) -> Option<usize> {
     let headers = rows.iter().enumerate().filter(|&(at, row)| {
         let is_under_titles = || rows[..at].iter().all(|above| filled(above) < filled(row).max(2));
         find_text(row, options).is_some() && (find_id(row, options).is_some() || is_under_titles())
@@ -98,8 +98,8 @@ fn header_row(rows: &[Row], options: &Options) -> Option<usize> {
 }
 
 /// For the error message: the first row of the commonest width, and how well the rows agree on it.
-fn likely_header(rows: &[Row]) -> Option<((bool, usize), &Row)> {
-    let alike = |row: &Row| rows.iter().filter(|other| other.len() == row.len()).count();
+fn likely_header(rows: &[SampleRow]) -> Option<((bool, usize), &SampleRow)> {
+    let alike = |row: &SampleRow| rows.iter().filter(|other| other.len() == row.len()).count();
     let candidates = rows
         .iter()
         .filter(|row| filled(row) > 0)

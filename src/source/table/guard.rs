@@ -19,7 +19,7 @@ pub(super) struct Syntax {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum QuoteState {
     RowStart,
     CellStart,
     Bare,
@@ -30,15 +30,15 @@ enum State {
 }
 
 impl Syntax {
-    fn next(self, state: State, byte: u8) -> State {
+    fn next(self, state: QuoteState, byte: u8) -> QuoteState {
         match (state, byte) {
-            (State::Quoted, b'"') => State::AfterQuote,
-            (State::Quoted, _) | (State::AfterQuote, b'"') => State::Quoted,
-            (State::RowStart | State::CellStart, b'"') if self.quoting => State::Quoted,
-            (_, b'\n' | b'\r') => State::RowStart,
-            _ if byte == self.delimiter => State::CellStart,
-            (State::AfterQuote, _) if byte != b' ' => State::Misquoted,
-            _ => State::Bare,
+            (QuoteState::Quoted, b'"') => QuoteState::AfterQuote,
+            (QuoteState::Quoted, _) | (QuoteState::AfterQuote, b'"') => QuoteState::Quoted,
+            (QuoteState::RowStart | QuoteState::CellStart, b'"') if self.quoting => QuoteState::Quoted,
+            (_, b'\n' | b'\r') => QuoteState::RowStart,
+            _ if byte == self.delimiter => QuoteState::CellStart,
+            (QuoteState::AfterQuote, _) if byte != b' ' => QuoteState::Misquoted,
+            _ => QuoteState::Bare,
         }
     }
 }
@@ -46,8 +46,8 @@ impl Syntax {
 /// Whether every quote that opens a cell also ends it.
 pub(super) fn is_well_quoted(start: &[u8], delimiter: u8) -> bool {
     let syntax = Syntax { delimiter, quoting: true, spaced: false };
-    let next = |state, &byte| Some(syntax.next(state, byte)).filter(|&state| state != State::Misquoted);
-    start.iter().try_fold(State::RowStart, next).is_some()
+    let next = |state, &byte| Some(syntax.next(state, byte)).filter(|&state| state != QuoteState::Misquoted);
+    start.iter().try_fold(QuoteState::RowStart, next).is_some()
 }
 
 /// Passes a table on up to its first fault, so that every row before that is read.
@@ -55,7 +55,7 @@ pub(super) struct Guarded<R> {
     input: R,
     syntax: Syntax,
     max_size: usize,
-    state: State,
+    state: QuoteState,
     previous: u8,
     /// Counted here because the parser's count is off after a blank line or a CRLF.
     line: u64,
@@ -68,7 +68,7 @@ pub(super) struct Guarded<R> {
 
 impl<R> Guarded<R> {
     pub(super) fn new(input: R, syntax: Syntax, max_size: usize) -> Self {
-        let (state, row_lines) = (State::RowStart, VecDeque::new());
+        let (state, row_lines) = (QuoteState::RowStart, VecDeque::new());
         Self {
             input,
             syntax,
@@ -91,20 +91,20 @@ impl<R> Guarded<R> {
 
     fn advance(&mut self, byte: u8) -> Result<(), String> {
         let (before, after) = (self.state, self.syntax.next(self.state, byte));
-        if before == State::RowStart && after != State::RowStart {
+        if before == QuoteState::RowStart && after != QuoteState::RowStart {
             self.row_lines.push_back(self.line);
             (self.row_size, self.row_cells) = (0, 1);
         }
-        if after == State::Quoted && matches!(before, State::RowStart | State::CellStart) {
+        if after == QuoteState::Quoted && matches!(before, QuoteState::RowStart | QuoteState::CellStart) {
             self.quote_line = self.line;
         }
         self.line += u64::from(byte == b'\r' || (byte == b'\n' && self.previous != b'\r'));
         // Blank lines count too, so that a stream of nothing else comes to an end.
         self.row_size += 1;
-        self.row_cells += usize::from(after == State::CellStart);
+        self.row_cells += usize::from(after == QuoteState::CellStart);
         (self.state, self.previous) = (after, byte);
         // Within one line a misplaced quote costs only the quote.
-        if after == State::Misquoted && self.quote_line < self.line {
+        if after == QuoteState::Misquoted && self.quote_line < self.line {
             Err(UNCLOSED.to_owned())
         } else if self.row_size > self.max_size {
             Err(bounded::too_large(self.max_size).to_string())
@@ -125,11 +125,11 @@ impl<R: Read> Read for Guarded<R> {
             }
             let length = self.input.read(buffer)?;
             if length == 0 {
-                return if self.state == State::Quoted { Err(io::Error::other(UNCLOSED)) } else { Ok(0) };
+                return if self.state == QuoteState::Quoted { Err(io::Error::other(UNCLOSED)) } else { Ok(0) };
             }
             for at in 0..length {
                 let byte = buffer[at];
-                if byte == b' ' && self.syntax.spaced && self.state == State::CellStart {
+                if byte == b' ' && self.syntax.spaced && self.state == QuoteState::CellStart {
                     continue;
                 }
                 if let Err(fault) = self.advance(byte) {

@@ -1,5 +1,6 @@
 //! Sources that hold a document in each row.
 
+mod cell;
 mod columns;
 pub(super) mod delimited;
 mod dialect;

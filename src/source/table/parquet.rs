@@ -14,27 +14,31 @@ use parquet::schema::types::Type;
 use super::columns::Columns;
 use crate::error::{Error, Result};
 use crate::jsonl::ObjectWriter;
-use crate::source::document::Cell;
-use crate::source::found::Findings;
-use crate::source::open::Opened;
-use crate::source::{Options, bounded, charset};
+use crate::record::Cell;
+use crate::source::event::EventBuffer;
+use crate::source::open::OpenSource;
+use crate::source::{SourceOptions, bounded};
 
 /// Values are decoded this many at a time, and each may be a book.
 const BATCH_ROWS: usize = 32;
 
-pub(in crate::source) fn read(mut opened: Opened, options: &Options, findings: &mut Findings<'_>) -> Result<()> {
+pub(in crate::source) fn read(
+    mut opened: OpenSource,
+    options: &SourceOptions,
+    events: &mut EventBuffer<'_>,
+) -> Result<()> {
     let on_disk = opened.on_disk()?;
     let name = &opened.name;
     let file = File::open(on_disk.path()).map_err(|error| Error::io(name, error))?;
-    let failed = |error| damaged(error).context(name);
+    let failed = |error| damaged(error).at(name);
     let reader = SerializedFileReader::new(file).map_err(failed)?;
     let schema = reader.metadata().file_metadata().schema_descr_ptr();
     let types = schema.root_schema().get_fields();
     let names: Vec<_> = types.iter().map(|column| column.name().to_owned()).collect();
-    let columns = Columns::of_table(name, &names, options, findings)?;
+    let columns = Columns::of_table(name, &names, options, events)?;
     let cell = |(column, (_, field)): (usize, (String, Field))| match field {
         Field::Bytes(bytes) if columns.text_column() == Some(column) => {
-            charset::decode(bytes.data(), opened.hints).map(Cell::Text)
+            opened.charset.decode(bytes.data().to_vec()).map(Cell::Text)
         }
         field => Ok(cell(field, Some(&types[column]))),
     };
@@ -46,12 +50,12 @@ pub(in crate::source) fn read(mut opened: Opened, options: &Options, findings: &
     let builder = TreeBuilder::new().with_batch_size(BATCH_ROWS);
     let mut number = 0;
     for (index, metadata) in reader.metadata().row_groups().iter().enumerate() {
-        check(metadata, options.max_size).map_err(|error| error.context(name))?;
+        check(metadata, options.max_size).map_err(|error| error.at(name))?;
         let group = reader.get_row_group(index).map_err(failed)?;
         for row in builder.as_iter(schema.clone(), &*group).map_err(failed)? {
             number += 1;
             let found = document(row.map_err(failed)?);
-            findings.push_row(found.map_err(|error| error.context(format_args!("{name}: row {number}"))))?;
+            events.push_row(found.map_err(|error| error.at(format_args!("{name}: row {number}"))))?;
         }
     }
     Ok(())
@@ -111,7 +115,8 @@ fn cell(field: Field, column: Option<&Type>) -> Cell {
             object(map.entries().iter().map(|(name, value)| (key(name), value.clone())).collect())
         }
         Field::ListInternal(list) => {
-            let items: Vec<_> = list.elements().iter().map(|item| cell(item.clone(), None).into_json()).collect();
+            let items: Vec<_> =
+                list.elements().iter().map(|item| cell(item.clone(), None).value().json().into_owned()).collect();
             Cell::Json(format!("[{}]", items.join(",")))
         }
         // Null, the booleans and the integers are displayed as JSON writes them.
@@ -123,7 +128,7 @@ fn object(fields: Vec<(String, Field)>) -> Cell {
     let mut json = Vec::new();
     let mut object = ObjectWriter::new(&mut json);
     for (name, field) in fields {
-        object.json(&name, cell(field, None).into_json());
+        object.value(&name, cell(field, None).value());
     }
     object.end();
     Cell::Json(String::from_utf8_lossy(&json).into_owned())

@@ -1,0 +1,151 @@
+//! What a job gets from its caller besides data: threads, memory, and a way to report and be stopped.
+
+use std::fmt::Display;
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::sys::Budget;
+
+/// One job's threads, memory, messages, progress and cancellation.
+///
+/// Clones share the progress and the cancellation, so another thread can watch a job and stop it.
+/// Give each job a new one.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) threads: usize,
+    pub(crate) budget: Budget,
+    /// The `ingest` program, which reads each PDF in a process of its own.
+    pub(crate) pdf_reader: PathBuf,
+    listener: Arc<Listener>,
+    status: Arc<Status>,
+}
+
+type Listener = dyn Fn(Level, &str) + Send + Sync;
+
+#[derive(Default)]
+struct Status {
+    cancelled: AtomicBool,
+    stage: Mutex<Option<Progress>>,
+    done: AtomicU64,
+}
+
+/// How much a message matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// The result is less than what was asked for.
+    Warning,
+    /// Something that a user may like to know.
+    Note,
+    /// A measurement of the run.
+    Verbose,
+}
+
+/// How far a job has come.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What it is doing, for people to read: "reading", "comparing" and so on.
+    pub stage: &'static str,
+    /// The work done in this stage.
+    pub done: u64,
+    /// All of this stage's work. It is unknown for a pipe, and `done` then counts bytes.
+    pub total: Option<u64>,
+}
+
+impl Default for Context {
+    /// All cores, 1 GiB of memory, the system's temporary folder, and no messages.
+    fn default() -> Self {
+        Self {
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            budget: Budget::default(),
+            pdf_reader: "ingest".into(),
+            listener: Arc::new(|_, _| ()),
+            status: Arc::default(),
+        }
+    }
+}
+
+impl Context {
+    /// Sets the number of threads. The results are the same for any number.
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads: threads.max(1), ..self }
+    }
+
+    /// Holds about `bytes` in memory, and the rest in temporary files under `temp_dir`.
+    pub fn with_memory(self, bytes: usize, temp_dir: impl Into<PathBuf>) -> Self {
+        Self { budget: Budget { bytes, temp_dir: temp_dir.into() }, ..self }
+    }
+
+    /// Gives every message to `listener`, on any of the job's threads.
+    pub fn with_listener(self, listener: impl Fn(Level, &str) + Send + Sync + 'static) -> Self {
+        Self { listener: Arc::new(listener), ..self }
+    }
+
+    /// Makes the job fail with [`ErrorKind::Cancelled`] after the batch that it is working on.
+    pub fn cancel(&self) {
+        self.status.cancelled.store(true, Relaxed);
+    }
+
+    /// None until the job has started.
+    pub fn progress(&self) -> Option<Progress> {
+        let stage = *self.status.stage.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(Progress { done: self.status.done.load(Relaxed), ..stage? })
+    }
+
+    /// With no more threads than the memory budget carries: each has a word cache and batches.
+    pub(crate) fn within_budget(&self) -> Self {
+        self.clone().with_threads(self.threads.min((self.budget.bytes >> 26).max(2)))
+    }
+
+    pub(crate) fn check_cancelled(&self) -> Result<()> {
+        match self.status.cancelled.load(Relaxed) {
+            true => Err(Error::new("cancelled").with_kind(ErrorKind::Cancelled)),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn begin(&self, stage: &'static str, total: Option<u64>) {
+        *self.status.stage.lock().unwrap_or_else(PoisonError::into_inner) = Some(Progress { stage, done: 0, total });
+        self.status.done.store(0, Relaxed);
+    }
+
+    /// Counts work as done. Fails if the job has been cancelled.
+    pub(crate) fn advance(&self, amount: usize) -> Result<()> {
+        self.status.done.fetch_add(amount as u64, Relaxed);
+        self.check_cancelled()
+    }
+
+    /// Counts every byte that is read from `input` as work done.
+    pub(crate) fn counting<R: Read>(&self, input: R) -> CountingReader<R> {
+        CountingReader(input, self.status.clone())
+    }
+
+    pub(crate) fn warn(&self, message: impl Display) {
+        (self.listener)(Level::Warning, &message.to_string());
+    }
+
+    pub(crate) fn note(&self, message: impl Display) {
+        (self.listener)(Level::Note, &message.to_string());
+    }
+
+    pub(crate) fn verbose(&self, message: impl Display) {
+        (self.listener)(Level::Verbose, &message.to_string());
+    }
+}
+
+pub(crate) struct CountingReader<R>(R, Arc<Status>);
+
+impl<R: Read> Read for CountingReader<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| _ = self.1.done.fetch_add(count as u64, Relaxed))
+    }
+}
+
+/// For messages: "1 record", "2 records".
+pub(crate) fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,256 @@
+//! Builds an index from documents and from other indexes.
+
+use super::catalogue::{Catalogue, CatalogueEntry, IndexMetadata};
+use super::envelope::{PageWriter, WriteBytes};
+use super::record_writer::{Backlog, BlockCompressor};
+use super::shard::{self, Geometry, ShardInfo};
+use super::{Doc, IdSet, IndexFile, Posting, Postings, RecordCursor, id_key};
+use crate::context::{Context, count};
+use crate::error::{Error, Result};
+use crate::input::{Outbox, RecordReader};
+use crate::jsonl;
+use crate::parallel::Batch;
+use crate::record::{Document, DocumentStore, Fields, NgramMaker, ResolvedRecipe, StoreBatch, StoreWriter};
+use crate::sys::Spool;
+
+/// What to do with a document whose id has come before.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub(crate) enum OnDuplicate {
+    #[default]
+    Keep,
+    Skip,
+    Error,
+}
+
+/// Where the original records are kept.
+pub(crate) enum Originals {
+    Nowhere,
+    InIndex,
+    /// Beside an index that serves only this run. It must keep every document that it is given.
+    InStore(Box<StoreWriter>),
+}
+
+pub(crate) struct IndexWriter {
+    recipe: ResolvedRecipe,
+    originals: Originals,
+    on_duplicate: OnDuplicate,
+    cx: Context,
+    catalogue: Catalogue,
+    postings: Postings,
+    ids: IdSet,
+    repeated_ids: u64,
+    /// The id and the place of the first.
+    first_repeated: Option<String>,
+}
+
+/// An index that serves only this run.
+pub(crate) struct Unpublished {
+    pub index: IndexFile,
+    pub store: Option<DocumentStore>,
+    /// Present if they were left out of the index.
+    pub postings: Option<Postings>,
+}
+
+/// Documents that a worker has made ready to add. The buffers hold one part for each.
+#[derive(Default)]
+struct IndexBatch {
+    file: String,
+    documents: Vec<AnalysedDocument>,
+    hashes: Vec<u64>,
+    ids: Vec<u8>,
+    records: Vec<u8>,
+    stored: StoreBatch,
+    fields: Vec<Fields>,
+}
+
+struct AnalysedDocument {
+    line_number: u64,
+    id_key: u128,
+    id_len: usize,
+    size: usize,
+    record_len: usize,
+    short: bool,
+    fields: usize,
+}
+
+impl Batch for IndexBatch {}
+
+impl IndexBatch {
+    fn add(&mut self, document: &Document, maker: &mut NgramMaker, with_record: bool) -> Result<()> {
+        let (hashes_before, ids_before, records_before) = (self.hashes.len(), self.ids.len(), self.records.len());
+        let short = maker.hashes(document, &mut self.hashes)?;
+        if with_record {
+            document.write_original(&mut self.records);
+        }
+        if self.fields.last() != Some(document.fields()) {
+            self.fields.push(document.fields().clone());
+            document.record.file.clone_into(&mut self.file);
+        }
+        document.id_value().write_json(&mut self.ids);
+        self.documents.push(AnalysedDocument {
+            line_number: document.record.line_number,
+            id_key: id_key(document.id_value()),
+            id_len: self.ids.len() - ids_before,
+            size: self.hashes.len() - hashes_before,
+            record_len: self.records.len() - records_before,
+            short,
+            fields: self.fields.len() - 1,
+        });
+        Ok(())
+    }
+}
+
+impl IndexWriter {
+    pub fn new(recipe: ResolvedRecipe, originals: Originals, on_duplicate: OnDuplicate, cx: &Context) -> Result<Self> {
+        let (cx, budget) = (cx.within_budget(), &cx.budget);
+        let metadata = IndexMetadata { recipe: recipe.recipe.to_string(), ..IndexMetadata::default() };
+        Ok(Self {
+            catalogue: Catalogue::new(metadata, matches!(originals, Originals::InIndex), &budget.share(8), &cx)?,
+            postings: Postings::new(budget.share(2))?,
+            ids: IdSet::new(budget.share(8))?,
+            repeated_ids: 0,
+            first_repeated: None,
+            recipe,
+            originals,
+            on_duplicate,
+            cx,
+        })
+    }
+
+    pub fn documents(&self) -> usize {
+        self.catalogue.metadata.documents as usize
+    }
+
+    /// The records behind all that was added, skipped ones too.
+    pub fn records_read(&self) -> u64 {
+        self.catalogue.metadata.records_read
+    }
+
+    pub fn add_documents(&mut self, documents: RecordReader) -> Result<()> {
+        let (recipe, backlog) = (self.recipe.clone(), self.catalogue.backlog());
+        let with_store = matches!(self.originals, Originals::InStore(_));
+        let tally = documents.for_each_document(
+            || (NgramMaker::new(&recipe), backlog.as_ref().map(Backlog::compressor)),
+            |(maker, compressor), document, Outbox { batch, .. }: &mut Outbox<IndexBatch>| {
+                compressor.iter_mut().filter(|_| batch.documents.is_empty()).for_each(BlockCompressor::compress_all);
+                batch.add(document, maker, backlog.is_some())?;
+                if with_store {
+                    batch.stored.push(document, 0);
+                }
+                Ok(())
+            },
+            |batch| self.add_batch(batch),
+        )?;
+        self.catalogue.metadata.records_read += tally.read;
+        Ok(())
+    }
+
+    /// Adds one document on the caller's thread, with its record.
+    pub fn add_document(&mut self, document: &Document, maker: &mut NgramMaker) -> Result<()> {
+        let mut batch = IndexBatch::default();
+        batch.add(document, maker, true)?;
+        self.catalogue.metadata.records_read += 1;
+        self.add_batch(batch)
+    }
+
+    fn add_batch(&mut self, batch: IndexBatch) -> Result<()> {
+        let (mut hashes, mut ids, mut records) = (&batch.hashes[..], &batch.ids[..], &batch.records[..]);
+        for document in &batch.documents {
+            let (own_hashes, id, record);
+            (own_hashes, hashes) = hashes.split_at(document.size);
+            (id, ids) = ids.split_at(document.id_len);
+            (record, records) = records.split_at(document.record_len);
+            let fields = &batch.fields[document.fields];
+            let entry = CatalogueEntry { id, size: document.size as u32, short: document.short, fields, record };
+            if let Some(doc) =
+                self.admit(&entry, document.id_key, || jsonl::place(&batch.file, document.line_number))?
+            {
+                self.postings.add(doc, own_hashes)?;
+            }
+        }
+        if let Originals::InStore(store) = &mut self.originals { store.add(batch.stored) } else { Ok(()) }
+    }
+
+    /// Adds another index's documents without analysing them again.
+    pub fn add_index(&mut self, index: &IndexFile) -> Result<()> {
+        index.expect_recipe(&self.recipe)?;
+        self.cx.begin("merging", Some(index.documents().into()));
+        let mut cursor = RecordCursor::default();
+        let mut new_docs = Vec::with_capacity(index.documents() as usize);
+        for doc in 0..index.documents() {
+            let record = if matches!(self.originals, Originals::InIndex) { cursor.get(index, doc)? } else { &[] };
+            let (id, size, short) = (index.id(doc)?, index.size(doc)?, index.is_short(doc)?);
+            let json = id.json();
+            let entry = CatalogueEntry { id: json.as_bytes(), size, short, fields: index.fields(doc)?, record };
+            new_docs.push(self.admit(&entry, id_key(id), || index.name().to_owned())?);
+            index.release_now_and_then(doc);
+            self.cx.advance(1)?;
+        }
+        self.catalogue.metadata.records_read += index.records_read();
+        index.for_each_list(|hash, list| {
+            self.cx.check_cancelled()?;
+            let docs = list.docs().filter_map(|doc| *new_docs.get(doc as usize)?);
+            self.postings.extend(docs.map(|doc| Posting { hash, doc }))
+        })?;
+        index.check_unchanged()
+    }
+
+    /// The document's number, unless it is skipped as a repeat.
+    fn admit(&mut self, entry: &CatalogueEntry, id_key: u128, place: impl Fn() -> String) -> Result<Option<Doc>> {
+        if !self.ids.insert(id_key)? {
+            let id = String::from_utf8_lossy(entry.id);
+            self.repeated_ids += 1;
+            self.first_repeated.get_or_insert_with(|| format!("{id} in {}", place()));
+            match self.on_duplicate {
+                OnDuplicate::Keep => {}
+                OnDuplicate::Skip => return Ok(None),
+                OnDuplicate::Error => return Err(Error::new(format!("the id {id} is repeated")).at(place())),
+            }
+        }
+        self.catalogue.add(entry).map(Some)
+    }
+
+    pub fn write(self, out: WriteBytes) -> Result<()> {
+        let Self { catalogue, postings, ids, cx, .. } = self;
+        drop(ids);
+        if let Some(first) = &self.first_repeated {
+            let repeats = count(self.repeated_ids, "document");
+            match self.on_duplicate {
+                OnDuplicate::Skip => cx.note(format_args!("skipped {repeats} with a repeated id; the first: {first}")),
+                _ => cx.warn(format_args!("kept {repeats} with a repeated id; the first: {first}")),
+            }
+        }
+        let mut writer = PageWriter::new(out, cx.budget.share(32))?;
+        let mut metadata = catalogue.write(&mut writer)?;
+        (metadata.postings, metadata.shard_bits) = (postings.len() as u64, postings.shard_bits());
+        let geometry = Geometry { shard_bits: metadata.shard_bits, documents: metadata.documents };
+        let mut table = Spool::new(cx.budget.share(32))?;
+        postings.into_shards(
+            &cx,
+            |sorted, (bytes, shards): &mut (Vec<u8>, Vec<_>)| shards.push(shard::encode(geometry, sorted, bytes)),
+            |(bytes, shards)| {
+                for shard in shards {
+                    metadata.ngrams += u64::from(shard.ngrams);
+                    table.append(&ShardInfo { start: writer.position() + shard.start, ..shard }.to_bytes())?;
+                }
+                writer.write(&bytes)
+            },
+        )?;
+        metadata.shard_table = writer.section(table)?;
+        writer.finish(&metadata.to_bytes())
+    }
+
+    /// The index, in memory or in a temporary file. Comparing its documents only with each other
+    /// needs no dictionary, so with `postings_apart` none is built.
+    pub fn finish(mut self, name: &str, postings_apart: bool) -> Result<Unpublished> {
+        let none = postings_apart.then(|| Postings::new(self.cx.budget.share(2))).transpose()?;
+        let postings = none.map(|none| std::mem::replace(&mut self.postings, none));
+        let store = match std::mem::replace(&mut self.originals, Originals::Nowhere) {
+            Originals::InStore(store) => Some(store.finish()?),
+            _ => None,
+        };
+        let mut spool = Spool::new(self.cx.budget.share(4))?;
+        self.write(&mut |bytes| spool.append(bytes))?;
+        Ok(Unpublished { index: IndexFile::from_bytes(name, spool.finish()?)?, store, postings })
+    }
+}

@@ -1,0 +1,138 @@
+//! The one reader: from operands of any format to records, and from those to documents or pairs.
+
+mod documents;
+mod pairs;
+mod records;
+mod tally;
+
+use std::path::PathBuf;
+
+pub(crate) use records::{Outbox, RecordReader};
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::record::{ReadOptions, Row, RowBatch};
+use crate::source;
+use crate::sys::{self, Stream};
+
+/// Where a job's documents or pairs come from. Nothing is read until the job runs.
+pub struct Input {
+    pub(crate) operands: Vec<Operand>,
+    pub(crate) options: ReadOptions,
+}
+
+pub(crate) enum Operand {
+    /// Opened when its turn comes, since a run may name more files than it can have open.
+    Path(PathBuf),
+    /// Opened already, because something had to look into it first.
+    Open(Stream),
+    Rows(RowSource),
+}
+
+/// Anything that is not JSON lines.
+pub(crate) struct RowSource {
+    /// The bytes that it will read, if they are known.
+    size: Option<u64>,
+    /// Runs on a thread of its own.
+    produce: Box<Producer>,
+}
+
+type Producer = dyn FnOnce(&ReadOptions, &Context, RowSink) -> Result<()> + Send;
+type RowSink<'a> = crate::parallel::Emit<'a, RowBatch>;
+
+impl Input {
+    /// Files, read one after another as the commands read them. `-` is standard input.
+    pub fn paths(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self {
+            operands: paths.into_iter().map(|path| Operand::Path(path.into())).collect(),
+            options: Default::default(),
+        }
+    }
+
+    /// Documents as `(id, text)`. A job that reads pairs takes two of them for one pair.
+    pub fn texts<I, T>(texts: impl IntoIterator<Item = (I, T), IntoIter: Send + 'static>) -> Self
+    where
+        I: Into<String>,
+        T: Into<String>,
+    {
+        let mut rows = texts.into_iter().map(|(id, text)| Row::new(id, text));
+        Self::rows(None, move |_, _, sink| {
+            loop {
+                let (mut batch, mut bytes) = (RowBatch { file: "the texts".into(), rows: Vec::new() }, 0);
+                while bytes < RowBatch::BYTES {
+                    let Some(row) = rows.next() else { return sink(batch) };
+                    bytes += size_of::<Row>() + row.bytes();
+                    batch.rows.push(Some(row));
+                }
+                sink(batch)?;
+            }
+        })
+    }
+
+    /// Names the fields, or dotted paths, that hold a record's id and its text.
+    pub fn with_fields(mut self, id: &str, text: &str) -> Self {
+        self.options.fields = crate::record::Fields { id: id.into(), text: text.into() }.into();
+        self
+    }
+
+    /// Goes on past records that cannot be read, and counts them in a warning.
+    pub fn skip_bad(mut self) -> Self {
+        self.options.skip_bad = true;
+        self
+    }
+
+    pub(crate) fn with_options(self, options: ReadOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Files or URLs, each as one document with its name for an id.
+    pub(crate) fn whole_files(names: Vec<String>) -> Self {
+        Self::rows(None, |options, cx, sink| {
+            names.into_iter().try_for_each(|file| {
+                sink(RowBatch { rows: vec![Some(source::operand_document(&file, options.max_record, cx)?)], file })
+            })
+        })
+    }
+
+    /// Everything that `ingest` reads.
+    #[cfg(feature = "sources")]
+    pub(crate) fn sources(sources: source::SourceList) -> Self {
+        Self::rows(sources.size(), |options, cx, sink| sources.read(options, cx, sink))
+    }
+
+    fn rows(
+        size: Option<u64>,
+        produce: impl FnOnce(&ReadOptions, &Context, RowSink) -> Result<()> + Send + 'static,
+    ) -> Self {
+        Self {
+            operands: vec![Operand::Rows(RowSource { size, produce: Box::new(produce) })],
+            options: Default::default(),
+        }
+    }
+
+    pub(crate) fn open(self, cx: &Context) -> Result<RecordReader> {
+        RecordReader::new(self, 0, cx)
+    }
+}
+
+impl Operand {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Path(path) => sys::display_name(path),
+            Self::Open(stream) => stream.name.clone(),
+            Self::Rows(_) => "the collection".into(),
+        }
+    }
+
+    /// Unknown for a pipe or the like.
+    fn size(&self) -> Result<Option<u64>> {
+        Ok(match self {
+            Self::Path(path) => {
+                let found = sys::metadata(path).map_err(|error| Error::io(self.name(), error))?;
+                found.is_file().then_some(found.len())
+            }
+            Self::Open(stream) => stream.regular_file().map(|(_, len)| len),
+            Self::Rows(source) => source.size,
+        })
+    }
+}

@@ -1,0 +1,227 @@
+//! Reads a run's operands as one sequence of records, and works on them in parallel and in order.
+
+use std::collections::VecDeque;
+use std::thread::{self, JoinHandle};
+
+use crossbeam_channel::{Receiver, bounded};
+
+use super::tally::Tally;
+use super::{Input, Operand, RowSource};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::jsonl::{self, LineChunk, Record, Splitter};
+use crate::parallel::{self, Batch, Emit};
+use crate::record::{Document, ReadOptions, RowBatch};
+use crate::sys::Stream;
+
+pub(crate) struct RecordReader {
+    pub(super) options: ReadOptions,
+    pub(super) cx: Context,
+    /// Whether a document without text has something else that the job can use.
+    pub has_features: fn(&Document) -> bool,
+    operands: VecDeque<Operand>,
+    current: Option<OpenOperand>,
+    /// Read by [`first`](Self::first), and still to be processed.
+    peeked: VecDeque<Chunk>,
+    next_position: u64,
+    /// Whether an operand is a pipe or the like.
+    may_block: bool,
+}
+
+enum OpenOperand {
+    Lines(Splitter),
+    Rows(Receiver<RowBatch>, JoinHandle<Result<()>>),
+}
+
+/// Consecutive records of one file, which one thread works on.
+enum Chunk {
+    Lines(LineChunk),
+    Rows(RowBatch),
+}
+
+/// Where a worker puts what it makes of records.
+pub(crate) struct Outbox<'e, B> {
+    pub batch: B,
+    pub(super) tally: Tally,
+    emit: Emit<'e, (B, Tally)>,
+    sink_failed: bool,
+}
+
+impl<B: Batch> Outbox<'_, B> {
+    /// For a record with many results, so that they need not all be held.
+    pub fn send_if_full(&mut self) -> Result<()> {
+        if self.batch.is_full() { self.send() } else { Ok(()) }
+    }
+
+    fn send(&mut self) -> Result<()> {
+        let sent = (self.emit)((std::mem::take(&mut self.batch), std::mem::take(&mut self.tally)));
+        sent.inspect_err(|_| self.sink_failed = true)
+    }
+}
+
+impl RecordReader {
+    /// The records of `input`, which follow `before` others.
+    pub fn new(Input { operands, options }: Input, before: u64, cx: &Context) -> Result<Self> {
+        let sizes: Vec<_> = operands.iter().map(Operand::size).collect::<Result<_>>()?;
+        let total: Option<u64> = sizes.into_iter().sum();
+        cx.begin("reading", total);
+        Ok(Self {
+            options,
+            cx: cx.clone(),
+            has_features: |_| false,
+            operands: operands.into(),
+            current: None,
+            peeked: VecDeque::new(),
+            next_position: before + 1,
+            may_block: total.is_none(),
+        })
+    }
+
+    /// The records of a stream that is plain UTF-8 already.
+    #[cfg(any(test, fuzzing))]
+    pub fn of_stream(input: Box<dyn std::io::Read + Send>, options: ReadOptions, cx: &Context) -> Result<Self> {
+        let current = Some(OpenOperand::Lines(Splitter::new("input", input, options.max_record)));
+        Ok(Self { current, ..Self::new(Input { operands: Vec::new(), options }, 0, cx)? })
+    }
+
+    /// Whether the records are files or strings, and not JSON lines. Ask before reading.
+    pub fn is_rows(&self) -> bool {
+        matches!(self.operands.front(), Some(Operand::Rows(_)))
+    }
+
+    /// Looks at the first good record, without using it up.
+    pub fn first<T>(&mut self, look: impl Fn(Record, &ReadOptions) -> Result<T>) -> Result<Option<T>> {
+        for index in 0.. {
+            if index == self.peeked.len() {
+                let Some(chunk) = self.read_chunk()? else { break };
+                self.peeked.push_back(chunk);
+            }
+            let chunk = &self.peeked[index];
+            for (at, record) in (0..chunk.len()).filter_map(|at| Some((at, chunk.record(at, 0)?))) {
+                match record.and_then(|record| look(record, &self.options)) {
+                    Ok(seen) => return Ok(Some(seen)),
+                    Err(error) => drop(chunk.skippable(at, error, self.options.skip_bad)?),
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Calls `work` on every record, with a state for each thread from `init`, and gives the
+    /// batches to `sink` in input order, whenever one is full or the input pauses.
+    ///
+    /// An error from `work` gets the file and line. Before it returns [`Error::bad_record`],
+    /// which may be skipped, `work` must leave the batch as it found it.
+    pub fn for_each_record<S, B: Batch>(
+        mut self,
+        init: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, Record, &mut Outbox<B>) -> Result<()> + Sync,
+        mut sink: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<Tally> {
+        let (cx, skip_bad, may_block, mut failed) = (self.cx.clone(), self.options.skip_bad, self.may_block, false);
+        let chunks = std::iter::from_fn(move || {
+            let chunk =
+                self.peeked.pop_front().map(Ok).or_else(|| (!failed).then(|| self.read_chunk().transpose())?)?;
+            failed = chunk.is_err();
+            let position = self.next_position;
+            self.next_position += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
+            Some((chunk, position))
+        });
+        let work_on_chunk = |state: &mut S, (chunk, first): (Result<Chunk>, u64), emit: Emit<(B, Tally)>| {
+            let chunk = chunk?;
+            let mut out = Outbox { batch: B::default(), tally: Tally::default(), emit, sink_failed: false };
+            let end = (0..chunk.len()).try_for_each(|at| {
+                out.send_if_full()?;
+                out.tally.read += 1;
+                match chunk.record(at, first + at as u64).map(|record| work(state, record?, &mut out)) {
+                    Some(Err(error)) if out.sink_failed => return Err(error),
+                    Some(Err(error)) => {
+                        out.tally.first_bad.get_or_insert(chunk.skippable(at, error, skip_bad)?);
+                        out.tally.bad += 1;
+                    }
+                    _ => {}
+                }
+                Ok(())
+            });
+            drop(chunk);
+            if out.sink_failed { end } else { out.send().and(end) }
+        };
+        let mut total = Tally::default();
+        let count_and_sink = |(batch, tally)| {
+            total.add(tally);
+            sink(batch)
+        };
+        match may_block {
+            true => parallel::ordered_from_stream(&cx, chunks, init, work_on_chunk, count_and_sink)?,
+            false => parallel::ordered(&cx, chunks, init, work_on_chunk, count_and_sink)?,
+        }
+        match total.first_bad {
+            Some(error) if total.bad == total.read => Err(error.at("every record is bad; the first")),
+            _ => Ok(total),
+        }
+    }
+
+    fn read_chunk(&mut self) -> Result<Option<Chunk>> {
+        loop {
+            let chunk = match &mut self.current {
+                Some(OpenOperand::Lines(splitter)) => splitter.next_chunk()?.map(Chunk::Lines),
+                Some(OpenOperand::Rows(batches, _)) => batches.recv().ok().map(Chunk::Rows),
+                None => None,
+            };
+            if chunk.is_some() {
+                return Ok(chunk);
+            }
+            if let Some(OpenOperand::Rows(_, producer)) = self.current.take() {
+                producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            }
+            self.current = Some(match self.operands.pop_front() {
+                Some(Operand::Path(path)) => self.open_lines(Stream::open(&path)?)?,
+                Some(Operand::Open(stream)) => self.open_lines(stream)?,
+                Some(Operand::Rows(source)) => self.open_rows(source)?,
+                None => return Ok(None),
+            });
+        }
+    }
+
+    fn open_lines(&self, stream: Stream) -> Result<OpenOperand> {
+        jsonl::refuse_other_formats(&stream)?;
+        let name = stream.name.clone();
+        let input = jsonl::decoded(self.cx.counting(stream)).map_err(|error| Error::io(&name, error))?;
+        Ok(OpenOperand::Lines(Splitter::new(&name, input, self.options.max_record)))
+    }
+
+    fn open_rows(&self, source: RowSource) -> Result<OpenOperand> {
+        let ((sender, batches), options, cx) = (bounded(1), self.options.clone(), self.cx.clone());
+        let mut send = move |batch| sender.send(batch).map_err(|_| Error::new("the job has ended"));
+        let producer = thread::Builder::new().spawn(move || (source.produce)(&options, &cx, &mut send));
+        Ok(OpenOperand::Rows(batches, producer.map_err(parallel::cannot_start)?))
+    }
+}
+
+impl Chunk {
+    fn len(&self) -> usize {
+        match self {
+            Self::Lines(chunk) => chunk.spans.len(),
+            Self::Rows(batch) => batch.rows.len(),
+        }
+    }
+
+    /// None for a row that its source has already reported as unreadable.
+    fn record(&self, at: usize, position: u64) -> Option<Result<Record<'_>>> {
+        Some(match self {
+            Self::Lines(chunk) => jsonl::parse_line(chunk, &chunk.spans[at], position),
+            Self::Rows(batch) => {
+                Ok(Record { file: &batch.file, ..Record::new(batch.rows[at].as_ref()?.object(), position) })
+            }
+        })
+    }
+
+    /// Adds the place to a record's error, and returns it as `Ok` if the run may go on.
+    fn skippable(&self, at: usize, error: Error, skip_bad: bool) -> Result<Error> {
+        let error = error.at(match self {
+            Self::Lines(chunk) => jsonl::place(&chunk.file, chunk.spans[at].line),
+            Self::Rows(batch) => batch.file.clone(),
+        });
+        if skip_bad && error.kind() == ErrorKind::BadRecord { Ok(error) } else { Err(error) }
+    }
+}

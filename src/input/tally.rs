@@ -1,0 +1,71 @@
+//! Counts what a reader met, and tells the user of whatever fell short.
+
+use std::collections::BTreeSet;
+
+use crate::context::{Context, count};
+use crate::error::Error;
+use crate::record::Document;
+
+const FIELDS_LISTED: usize = 30;
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub read: u64,
+    pub(super) bad: u64,
+    pub(super) first_bad: Option<Error>,
+    pub(super) too_short: u64,
+    /// Documents whose text is missing or null, and that have nothing in its place.
+    without_text: u64,
+    /// Whether any document had the text field, or something in its place.
+    any_content: bool,
+    /// The fields seen until then.
+    other_fields: BTreeSet<String>,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, later: Self) {
+        self.read += later.read;
+        self.bad += later.bad;
+        self.first_bad = self.first_bad.take().or(later.first_bad);
+        self.too_short += later.too_short;
+        self.without_text += later.without_text;
+        self.any_content |= later.any_content;
+        later.other_fields.into_iter().for_each(|name| self.saw_field(name));
+    }
+
+    /// `has_features` says whether the job can use something else of the document in place of a text.
+    pub(super) fn count(&mut self, document: &Document, has_features: bool) {
+        self.any_content |= document.text_field.is_some() || has_features;
+        self.without_text += u64::from(!document.has_text() && !has_features);
+        if !self.any_content {
+            document.record.object.members().iter().for_each(|member| self.saw_field(member.name.to_string()));
+        }
+    }
+
+    fn saw_field(&mut self, name: String) {
+        self.other_fields.insert(name);
+        if self.other_fields.len() > FIELDS_LISTED {
+            self.other_fields.pop_last();
+        }
+    }
+
+    /// Fails with `problem` if no document had the text field. `noun` is what the messages call one.
+    pub(super) fn report(self, noun: &str, problem: &str, cx: &Context) -> crate::Result<Self> {
+        if self.without_text > 0 && !self.any_content {
+            let seen: Vec<_> = self.other_fields.iter().map(|name| format!("{name:?}")).collect();
+            let seen = if seen.is_empty() { "none".into() } else { seen.join(", ") };
+            return Err(Error::new(format!("{problem} (fields seen: {seen}); name the right one with --text-field")));
+        }
+        cx.verbose(format_args!("read {}", count(self.read, "record")));
+        if let Some(first) = &self.first_bad {
+            cx.warn(format_args!("skipped {}; the first: {first}", count(self.bad, "bad record")));
+        }
+        if self.too_short > 0 {
+            cx.note(format_args!("dropped {} with fewer words than --min-words", count(self.too_short, "document")));
+        }
+        if self.without_text > 0 {
+            cx.warn(format_args!("{} had no text, and counted as empty", count(self.without_text, noun)));
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,48 @@
+//! Adds to each pair the passages that its two texts share.
+
+use super::{Context, Input, Language, Pair};
+use crate::align::{AlignOptions, Aligner};
+use crate::error::Result;
+use crate::record::Side;
+use crate::sink::PairSink;
+
+/// The settings of [`align`].
+#[derive(Default)]
+#[non_exhaustive]
+pub struct AlignSettings {
+    /// The language for stems and stop words. By default it is that of the pair's search, or English.
+    pub language: Option<Language>,
+    /// Documents whose text is boilerplate, and starts no passage.
+    pub ignore: Option<Input>,
+    /// Makes the pair of two texts carry them. Pairs that are read keep what they have.
+    pub with_docs: bool,
+    pub(crate) min_chars: Option<usize>,
+}
+
+impl AlignSettings {
+    pub(super) fn into_options(self, cx: &Context) -> Result<AlignOptions> {
+        let texts = |ignore: Input| ignore.open(cx)?.collect(|document| Ok(document.text().into_owned()));
+        let ignored = self.ignore.map(texts).transpose()?.unwrap_or_default();
+        Ok(AlignOptions { language: self.language, min_chars: self.min_chars, ignored, ..AlignOptions::default() })
+    }
+}
+
+/// Gives `sink` every pair with its passages, as `align` does. The input is two texts, or pairs
+/// that carry their documents.
+pub fn align(settings: AlignSettings, pairs: Input, sink: impl PairSink, cx: &Context) -> Result<()> {
+    let (with_docs, options) = (settings.with_docs, settings.into_options(cx)?);
+    pairs.open(cx)?.for_each_pair(
+        || Aligner::new(&options),
+        |aligner, pair, documents, batch| {
+            let alignment = aligner.align([&documents[0].text(), &documents[1].text()], pair.recipe()?)?;
+            let mut pair = Pair { alignment: Some(&alignment), ..*pair };
+            if pair.record.is_none() {
+                pair.score = Some(alignment.score());
+                pair.sides = documents.each_ref().map(|document| Side::of(document, with_docs));
+            }
+            sink.push(&pair, batch)
+        },
+        |batch| sink.write(batch),
+    )?;
+    sink.finish(&[&Pair::COLUMNS[..], &Pair::COVERAGE_COLUMNS].concat(), cx)
+}

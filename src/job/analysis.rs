@@ -1,0 +1,70 @@
+//! From what a user asked for, and what an index or a record has settled, to a run's recipe.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::input::RecordReader;
+use crate::jsonl;
+use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords};
+use crate::record::ResolvedRecipe;
+use crate::sys::{self, Stream};
+use crate::text::StopList;
+
+/// How text becomes n-grams. What is not set comes from the index or the records, or else is the
+/// default: English word 3-grams. A setting that disagrees with them is an error.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct AnalysisSettings {
+    /// The language for stems and stop words.
+    pub language: Option<Language>,
+    /// Words in an n-gram.
+    pub ngram_size: Option<u8>,
+    pub(crate) no_stem: bool,
+    pub(crate) keep_stopwords: bool,
+    pub(crate) stopwords: Option<PathBuf>,
+    pub(crate) dehyphenate: bool,
+    pub(crate) chars: bool,
+}
+
+impl AnalysisSettings {
+    /// The recipe of a run. What `source` has `settled` stands, and the settings must agree with it.
+    pub(crate) fn resolve(&self, settled: Option<Recipe>, source: &str) -> Result<ResolvedRecipe> {
+        let base = settled.and_then(Recipe::analysis).unwrap_or_default();
+        let language = self.language.unwrap_or(base.language);
+        let stop_list = self.read_stop_list(language)?;
+        let stop_words = match &stop_list {
+            Some(list) => StopWords::Custom(list.digest()),
+            None if self.keep_stopwords => StopWords::Kept,
+            None => base.stop_words,
+        };
+        let (no_stem, dehyphenate) = (self.no_stem || base.no_stem, self.dehyphenate || base.dehyphenate);
+        let analysis = Analysis { language, no_stem, stop_words, dehyphenate }.canonical();
+        let shape = settled.and_then(Recipe::shape).unwrap_or_default();
+        let wanted =
+            Recipe::Ngrams(analysis, Shape { n: self.ngram_size.unwrap_or(shape.n), chars: self.chars || shape.chars });
+        let recipe = match settled {
+            _ if self.ngram_size == Some(0) => return Err(Error::usage("n must be at least 1")),
+            None => wanted,
+            Some(Recipe::Tokens(theirs)) if theirs == analysis => wanted,
+            Some(Recipe::Features) if wanted == Recipe::Ngrams(Analysis::default(), shape) => Recipe::Features,
+            Some(settled) if settled == wanted => wanted,
+            Some(settled) => return Err(settled.mismatch(source, wanted, "the flags")),
+        };
+        Ok(ResolvedRecipe::new(recipe, source, stop_list))
+    }
+
+    /// The recipe of a run whose first document settles it.
+    pub(super) fn resolve_for(&self, documents: &mut RecordReader) -> Result<ResolvedRecipe> {
+        self.resolve(documents.first_recipe()?, "the first record")
+    }
+
+    pub(super) fn read_stop_list(&self, language: Language) -> Result<Option<StopList>> {
+        let Some(path) = &self.stopwords else { return Ok(None) };
+        let mut text = String::new();
+        jsonl::decoded(Stream::open(path)?)
+            .and_then(|mut input| input.read_to_string(&mut text))
+            .map_err(|error| Error::io(sys::display_name(path), error))?;
+        Ok(Some(StopList::parse(&text, language)))
+    }
+}

@@ -1,0 +1,173 @@
+//! The cosine of hashed bit vectors, and those vectors as records.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use super::CompareSettings;
+use super::listing::{KeptDocument, Listing};
+use crate::compare::{self, Crowding, FINGERPRINT_FIELD, Fingerprint, Fingerprinter, Kernel, Matrix};
+use crate::context::{Context, count};
+use crate::error::{Error, Result};
+use crate::input::{Input, Outbox, RecordReader};
+use crate::jsonl::ObjectWriter;
+use crate::parallel::{self, Batch, Emit};
+use crate::recipe::Recipe;
+use crate::record::{Document, Measurement, Pair};
+use crate::sink::{Output, PairSink};
+
+pub(super) const FIELD: &str = "bit_cosine";
+const DEFAULT_BITS: u32 = 8192;
+
+fn measurement(value: f64) -> Measurement {
+    Measurement { name: FIELD, value, compressor: None }
+}
+
+pub(super) fn of_pairs(
+    settings: &CompareSettings,
+    mut pairs: RecordReader,
+    sink: &impl PairSink,
+    cx: &Context,
+) -> Result<()> {
+    let (bits, crowding) = (settings.bits.unwrap_or(DEFAULT_BITS), Mutex::new(Crowding::default()));
+    pairs.has_features = compare::has_own_features;
+    pairs.for_each_pair(
+        || Fingerprinter::new(bits),
+        |maker, pair, documents, batch| {
+            // Only this measure has a use for what stages have added to a pair's documents.
+            let mut of = |side: &Document| {
+                maker.of_document(&Document::read(side.record.clone(), &side.fields().clone().into())?)
+            };
+            let (query, other) = (of(&documents[0])?, of(&documents[1])?);
+            if let Some((ours, theirs)) = query.recipe.zip(other.recipe).filter(|(ours, theirs)| ours != theirs) {
+                return Err(ours.mismatch("query_doc", theirs, "match_doc"));
+            }
+            for fingerprint in [&query, &other] {
+                crowding.lock().unwrap_or_else(PoisonError::into_inner).see(fingerprint);
+            }
+            sink.push(&Pair { measurement: Some(measurement(maker.cosine(&query, &other))), ..*pair }, batch)
+        },
+        |batch| sink.write(batch),
+    )?;
+    warn_of(crowding.into_inner().unwrap_or_else(PoisonError::into_inner), bits, cx);
+    Ok(())
+}
+
+pub(super) fn of_all<S: PairSink>(
+    settings: &CompareSettings,
+    mut documents: RecordReader,
+    sink: &S,
+    cx: &Context,
+) -> Result<()> {
+    let (bits, mut all) = (width(settings.bits, &mut documents)?, (Vec::new(), Vec::new()));
+    let keep = |document: &Document, fingerprint, batch: &mut Vec<_>| {
+        batch.push((KeptDocument::new(document, settings.with_docs), fingerprint));
+    };
+    let recipe = for_each_fingerprint(documents, bits, cx, keep, |batch| {
+        all.extend(batch);
+        Ok(())
+    })?;
+    let (kept, kernel, filter) = (all.0, Kernel::fastest(), settings.filter());
+    let (listing, matrix) =
+        (Listing::new(&kept, measurement(0.0), recipe, settings, cx)?, Matrix::new(all.1, bits, kernel));
+    cx.verbose(format_args!("comparing {} vectors of {bits} bits with {}", kept.len(), kernel.name));
+    cx.begin("comparing", Some(kept.len() as u64));
+    let work = |(): &mut (), queries: Range<usize>, emit: Emit<S::Batch>| {
+        let mut batch = S::Batch::default();
+        for (query, neighbours) in queries.clone().zip(matrix.matches(queries.clone(), filter)) {
+            listing.push(query, &neighbours, sink, &mut batch, emit)?;
+        }
+        cx.advance(queries.len()).and_then(|()| emit(batch))
+    };
+    parallel::ordered(
+        cx,
+        parallel::ranges(0..kept.len(), matrix.queries_at_once(filter)),
+        || (),
+        work,
+        |batch| sink.write(batch),
+    )
+}
+
+/// Writes each document's id and fingerprint.
+pub(crate) fn fingerprints(bits: Option<u32>, input: Input, output: Output, cx: &Context) -> Result<()> {
+    let mut documents = input.open(cx)?;
+    if super::is_pairs(&mut documents)? {
+        return Err(Error::usage("--emit takes documents, but the input is pairs"));
+    }
+    let bits = width(bits, &mut documents)?;
+    let write = |document: &Document, fingerprint: Fingerprint, lines: &mut Vec<u8>| {
+        let mut record = ObjectWriter::new(lines);
+        let text = record.value("id", document.id_value()).field(FINGERPRINT_FIELD);
+        text.push(b'"');
+        fingerprint.encode(bits, text);
+        text.push(b'"');
+        record.end_line();
+    };
+    for_each_fingerprint(documents, bits, cx, write, |lines| output.write(&lines))?;
+    output.finish()
+}
+
+/// The bits asked for, or else those of the first document's stored fingerprint.
+fn width(bits: Option<u32>, documents: &mut RecordReader) -> Result<u32> {
+    let stored = documents.first(|record, options| compare::stored_bits(&Document::read(record, &options.fields)?))?;
+    Ok(bits.or(stored.flatten()).unwrap_or(DEFAULT_BITS))
+}
+
+/// Returns the recipe of the fingerprints, which must all have the same.
+fn for_each_fingerprint<B: Batch>(
+    mut documents: RecordReader,
+    bits: u32,
+    cx: &Context,
+    work: impl Fn(&Document, Fingerprint, &mut B) + Sync,
+    mut sink: impl FnMut(B) -> Result<()> + Send,
+) -> Result<Option<Recipe>> {
+    let mut all = FingerprintStats::default();
+    documents.has_features = compare::has_own_features;
+    documents.for_each_document(
+        || Fingerprinter::new(bits),
+        |maker, document, Outbox { batch: (batch, stats), .. }: &mut Outbox<(B, FingerprintStats)>| {
+            let fingerprint = maker.of_document(document)?;
+            stats.crowding.see(&fingerprint);
+            fingerprint.recipe.map_or(Ok(()), |recipe| stats.expect(recipe, &document.id_value().json()))?;
+            work(document, fingerprint, batch);
+            Ok(())
+        },
+        |(batch, stats)| {
+            all.crowding.add(stats.crowding);
+            stats.first.map_or(Ok(()), |(recipe, id)| all.expect(recipe, &id))?;
+            sink(batch)
+        },
+    )?;
+    warn_of(all.crowding, bits, cx);
+    Ok(all.first.map(|(recipe, _)| recipe))
+}
+
+#[derive(Default)]
+struct FingerprintStats {
+    crowding: Crowding,
+    /// The first recipe, and the id of its document.
+    first: Option<(Recipe, String)>,
+}
+
+impl Batch for FingerprintStats {}
+
+impl FingerprintStats {
+    fn expect(&mut self, theirs: Recipe, id: &str) -> Result<()> {
+        match self.first.get_or_insert_with(|| (theirs, id.to_owned())) {
+            (ours, _) if *ours == theirs => Ok(()),
+            (ours, first) => Err(ours.mismatch(&format!("document {first}"), theirs, &format!("document {id}"))),
+        }
+    }
+}
+
+fn warn_of(crowding: Crowding, bits: u32, cx: &Context) {
+    if crowding.vectors > 0 {
+        let advice = match crowding.advised_bits() {
+            more if more > bits => format!("use --bits {more}"),
+            _ => "use `query --measure cosine`, which is exact".into(),
+        };
+        cx.warn(format_args!(
+            "{} had over a quarter of the {bits} bits set, so that unrelated texts score high by chance; {advice}",
+            count(crowding.vectors, "vector")
+        ));
+    }
+}

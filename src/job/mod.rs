@@ -1,0 +1,60 @@
+//! What the commands do, as functions.
+//!
+//! Each job takes its settings, an [`Input`], a place for its results, and a [`Context`]. Jobs share
+//! no state, so any number can run at once. Settings start from `default()`, which is what the
+//! command does without flags.
+//!
+//! ```
+//! use retold::job::{self, Context, Input, SearchSettings, sink};
+//!
+//! # fn main() -> retold::Result<()> {
+//! let collection = Input::texts([
+//!     ("release", "The electric ferry enters service on the northern crossing in April."),
+//!     ("story", "An electric ferry enters service on the northern crossing, the council says."),
+//!     ("other", "Wild bees visit rooftop gardens as often as parks."),
+//! ]);
+//! let mut settings = SearchSettings::default();
+//! settings.measure = retold::Measure::Jaccard;
+//!
+//! let mut found = Vec::new();
+//! let pairs = sink::for_each_pair(|pair| pair.ids().join(" ~ "), |ids| Ok(found.push(ids)));
+//! job::search(settings, collection, None, pairs, &Context::default())?;
+//! assert_eq!(found, ["release ~ story"]);
+//! # Ok(())
+//! # }
+//! ```
+
+mod align;
+mod analysis;
+mod build;
+mod collection;
+pub(crate) mod compare;
+mod dedup;
+pub(crate) mod inspect;
+#[cfg(feature = "sources")]
+pub(crate) mod links;
+mod report;
+mod search;
+pub(crate) mod stages;
+#[cfg(feature = "sources")]
+pub(crate) mod steno;
+
+pub use align::{AlignSettings, align};
+pub use analysis::AnalysisSettings;
+pub use build::{BuildSettings, build};
+pub use compare::{CompareSettings, Comparison, compare};
+pub use dedup::{DedupSettings, Keep, dedup};
+pub use report::{ReportSettings, report};
+pub use search::{SearchSettings, search};
+
+pub use crate::context::{Context, Level, Progress};
+pub use crate::input::Input;
+pub use crate::recipe::Language;
+pub use crate::record::{Document, Pair, Passage, Verdict};
+pub use crate::sink::Output;
+
+/// Where a job's pairs or verdicts go. The job finishes its sink if it succeeds.
+pub mod sink {
+    pub use crate::report::html_report;
+    pub use crate::sink::{csv, for_each_pair, for_each_verdict, json_lines, kept_documents};
+}

@@ -1,0 +1,71 @@
+//! Reads pairs into a report.
+
+use super::{AlignSettings, Context, Input, Output, Pair};
+use crate::align::Aligner;
+use crate::context::count;
+use crate::error::Result;
+use crate::input::Operand;
+use crate::record::{Alignment, Provenance};
+use crate::report::{DEFAULT_LIMIT, DEFAULT_TITLE, Report, TextStyle, given_passages};
+use crate::sink::{PairSink, Sink};
+
+/// The settings of [`report`].
+#[non_exhaustive]
+pub struct ReportSettings {
+    /// The heading.
+    pub title: String,
+    /// Shows the pairs with the highest scores, up to this many; 0 shows all.
+    pub limit: usize,
+    /// For the pairs that come without passages.
+    pub alignment: AlignSettings,
+    /// Present for word diffs in place of HTML.
+    pub(crate) text_style: Option<TextStyle>,
+}
+
+impl Default for ReportSettings {
+    fn default() -> Self {
+        Self {
+            title: DEFAULT_TITLE.into(),
+            limit: DEFAULT_LIMIT,
+            alignment: AlignSettings::default(),
+            text_style: None,
+        }
+    }
+}
+
+/// Writes the HTML report of `render-diff`. The input is two texts, or pairs that carry their documents.
+pub fn report(settings: ReportSettings, pairs: Input, output: Output, cx: &Context) -> Result<()> {
+    let mut report = Report::new(settings.limit, output);
+    (report.title, report.text_style) = (settings.title, settings.text_style);
+    report.last_settings = describe(&settings.alignment);
+    report.alignment = settings.alignment.into_options(cx)?;
+    pairs.open(cx)?.for_each_pair(
+        || Aligner::new(&report.alignment),
+        |aligner, pair, documents, batch| {
+            if pair.record.and_then(|record| record.get("score")).is_some_and(|score| !score.is_null()) {
+                return report.push(pair, batch);
+            }
+            let texts = documents.each_ref().map(|document| document.text());
+            let texts = [&*texts[0], &*texts[1]];
+            let given = given_passages(pair, texts)?.map(|passages| Alignment::new(passages, texts));
+            let alignment = given.map_or_else(|| aligner.align(texts, pair.recipe()?), Ok)?;
+            let measure = Some("the greater of the two coverages".into());
+            let provenance = Provenance { measure, ..pair.provenance.cloned().unwrap_or_default() };
+            let score = Some(alignment.score());
+            report.push(&Pair { score, alignment: Some(&alignment), provenance: Some(&provenance), ..*pair }, batch)
+        },
+        |batch| report.write(batch),
+    )?;
+    report.finish(&[], cx)
+}
+
+fn describe(settings: &AlignSettings) -> Vec<(&'static str, String)> {
+    let language = settings.language.map(|language| ("Language", language.code().to_owned()));
+    let shortest = settings.min_chars.map(|chars| ("Shortest passage", count(chars as u64, "character")));
+    // The name alone, since a report may be published and a path is private.
+    let ignored = settings.ignore.iter().flat_map(|input| &input.operands).filter_map(|operand| match operand {
+        Operand::Path(path) => Some(("Ignored", path.file_name()?.display().to_string())),
+        _ => None,
+    });
+    language.into_iter().chain(shortest).chain(ignored).collect()
+}

@@ -1,0 +1,93 @@
+//! Finds every document that a query shares enough n-grams with.
+
+use super::collection::{Loader, read_boilerplate, warn_of_short_documents};
+use super::{AnalysisSettings, Context, Input, Pair};
+use crate::error::Result;
+use crate::index::Postings;
+use crate::search::{
+    Boilerplate, Corpus, Finder, MaxDf, Measure, Overlaps, PairFilter, PairSelector, Scoring, self_join,
+};
+use crate::sink::PairSink;
+
+/// The settings of [`search`].
+#[non_exhaustive]
+pub struct SearchSettings {
+    /// How text becomes n-grams.
+    pub analysis: AnalysisSettings,
+    /// How a pair is scored.
+    pub measure: Measure,
+    /// The lowest score to report, from 0 to 1.
+    pub threshold: f64,
+    /// Gives each query only its best so many matches.
+    pub best: Option<usize>,
+    /// Makes pairs carry their documents.
+    pub with_docs: bool,
+    /// Documents whose n-grams count on neither side of a score.
+    pub ignore: Option<Input>,
+    pub(crate) max_df: Option<MaxDf>,
+    pub(crate) min_shared: u32,
+    pub(crate) skip_same_id: bool,
+    pub(crate) different: Vec<String>,
+}
+
+impl Default for SearchSettings {
+    fn default() -> Self {
+        Self {
+            analysis: AnalysisSettings::default(),
+            measure: Measure::Containment,
+            threshold: 0.4,
+            best: None,
+            with_docs: false,
+            ignore: None,
+            max_df: None,
+            min_shared: 1,
+            skip_same_id: false,
+            different: Vec::new(),
+        }
+    }
+}
+
+/// Gives `sink` every match of every query in `collection`, as `query` does. Without `queries`, the
+/// collection's documents are compared with each other. Its files may be indexes or documents.
+pub fn search(
+    settings: SearchSettings,
+    collection: Input,
+    queries: Option<Input>,
+    sink: impl PairSink,
+    cx: &Context,
+) -> Result<()> {
+    let SearchSettings { analysis, measure, best, with_docs, ignore, max_df, skip_same_id, different, .. } = settings;
+    let scoring = Scoring::new(measure, settings.threshold, settings.min_shared)?;
+    let needing_documents = [(with_docs, "--with-docs"), (!different.is_empty(), "--different")].into_iter();
+    let flag = needing_documents.filter_map(|(given, flag)| given.then_some(flag)).next();
+    let loader = Loader {
+        analysis: &analysis,
+        keep_documents: flag.is_some(),
+        self_join: queries.is_none(),
+        allow_empty: false,
+    };
+    let (corpus, postings) = loader.load(collection, cx)?;
+    flag.map_or(Ok(()), |flag| corpus.need_documents(flag))?;
+
+    let mut selector = PairSelector::new(&corpus, scoring, PairFilter { best, skip_same_id, different }, with_docs, cx);
+    selector.may_suggest_boilerplate = (ignore.is_none() && max_df.is_none()).into();
+    let boilerplate = read_boilerplate(ignore, max_df, &corpus.recipe, corpus.documents(), cx)?;
+    warn_of_short_documents(&corpus, measure, cx);
+    match queries {
+        Some(queries) => Finder::new(&corpus, scoring, boilerplate)?.pairs(queries.open(cx)?, &selector, &sink)?,
+        None => self_join(&overlaps(&corpus, postings, &boilerplate, cx)?, &selector, &sink, &cx.within_budget())?,
+    }
+    selector.report();
+    corpus.check_unchanged()?;
+    sink.finish([Pair::COLUMNS, Pair::NGRAM_COLUMNS].as_flattened(), cx)
+}
+
+pub(super) fn overlaps(
+    corpus: &Corpus,
+    postings: Option<Postings>,
+    boilerplate: &Boilerplate,
+    cx: &Context,
+) -> Result<Overlaps> {
+    let postings = postings.map_or_else(|| corpus.postings(|hash| boilerplate.ignored.contains(&hash), cx), Ok)?;
+    Overlaps::new(postings, corpus.sizes()?, boilerplate, &cx.within_budget())
+}

@@ -1,0 +1,77 @@
+//! A document that did not come as a JSON line: a file, a page, a table's row, or a caller's string.
+
+use super::Document;
+use super::fields::{ID, TEXT};
+use crate::error::Result;
+use crate::jsonl::{Object, Record, Value};
+
+/// Owns the fields that a [`Document`] borrows.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Row {
+    /// Without one, the row is known by its position.
+    pub id: Option<Cell>,
+    pub title: Option<String>,
+    pub text: String,
+    pub other_fields: Vec<(String, Cell)>,
+}
+
+impl Row {
+    pub fn new(id: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { id: Some(Cell::Text(id.into())), text: text.into(), ..Self::default() }
+    }
+
+    /// About how much it holds besides itself.
+    pub fn bytes(&self) -> usize {
+        let field = |(name, Cell::Text(cell) | Cell::Json(cell)): &(String, Cell)| name.len() + cell.len();
+        self.text.len() + self.other_fields.iter().map(field).sum::<usize>()
+    }
+
+    pub fn object(&self) -> Object<'_> {
+        let id = self.id.as_ref().map(|id| (ID, id.value()));
+        let title = self.title.as_deref().map(|title| ("title", Value::Text(title)));
+        let others = self.other_fields.iter().map(|(name, cell)| (name.as_str(), cell.value()));
+        id.into_iter().chain(title).chain([(TEXT, Value::Text(&self.text))]).chain(others).collect()
+    }
+
+    pub fn document(&self) -> Result<Document<'_>> {
+        Document::read(Record::new(self.object(), 0), &Default::default())
+    }
+}
+
+/// Consecutive rows of one file. A row that could not be read is None, and keeps its position.
+#[derive(Default)]
+pub(crate) struct RowBatch {
+    pub file: String,
+    pub rows: Vec<Option<Row>>,
+}
+
+impl RowBatch {
+    /// About how much text makes a batch.
+    pub const BYTES: usize = 128 << 10;
+}
+
+/// An owned [`Value`].
+#[derive(Debug, Clone)]
+pub(crate) enum Cell {
+    Text(String),
+    /// Well-formed JSON, which is written out untouched.
+    Json(String),
+}
+
+impl Cell {
+    pub fn value(&self) -> Value<'_> {
+        match self {
+            Self::Text(text) => Value::Text(text),
+            Self::Json(json) => Value::Json(json),
+        }
+    }
+}
+
+impl From<Value<'_>> for Cell {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Text(text) => Self::Text(text.to_owned()),
+            other => Self::Json(other.json().into_owned()),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Holds a run's documents for later, within the memory budget.
+
+use std::fs::File;
+use std::ops::Range;
+
+use super::{Document, FieldChoice, LazyDocument};
+use crate::error::Result;
+use crate::sys::{Budget, FileVersion, Spool, Stream, Unmapped};
+
+/// How much a pass in input order reads at once.
+const READ_BYTES: usize = 1 << 18;
+
+struct StoredDocument {
+    /// Whether `bytes` are in the input file, and not among the copies.
+    in_file: bool,
+    bytes: Range<usize>,
+    position: u64,
+}
+
+/// Documents that a worker has packed.
+#[derive(Default)]
+pub(crate) struct StoreBatch {
+    copies: Vec<u8>,
+    documents: Vec<StoredDocument>,
+}
+
+impl StoreBatch {
+    /// `file_len` is that of [`StoreWriter::file_len`].
+    pub fn push(&mut self, document: &Document, file_len: usize) {
+        let record = &document.record;
+        let line = record.offset.zip(record.line).map(|(start, line)| start as usize..start as usize + line.len() + 1);
+        let (line, start) = (line.filter(|line| line.end <= file_len), self.copies.len());
+        let in_file = line.is_some();
+        if !in_file {
+            document.pack(&mut self.copies);
+        }
+        let bytes = line.unwrap_or(start..self.copies.len());
+        self.documents.push(StoredDocument { in_file, bytes, position: record.position });
+    }
+}
+
+pub(crate) struct StoreWriter {
+    file: Option<(File, FileVersion)>,
+    /// 0 unless lines can be left in the input file.
+    pub file_len: usize,
+    copies: Spool,
+    documents: Vec<StoredDocument>,
+    choice: FieldChoice,
+}
+
+impl StoreWriter {
+    /// If the whole input is one plain `file` of JSON lines, they are read from it again and not copied.
+    pub fn new(file: Option<&Stream>, choice: &FieldChoice, budget: Budget) -> Result<Self> {
+        let reopened = file.filter(|stream| stream.head().starts_with(b"{")).and_then(|stream| {
+            let (file, len) = stream.regular_file()?;
+            Some(((file.try_clone().ok()?, stream.version()?), len as usize))
+        });
+        let (file, file_len) = reopened.unzip();
+        let (copies, choice) = (Spool::new(budget)?, choice.clone());
+        Ok(Self { file, file_len: file_len.unwrap_or(0), copies, documents: Vec::new(), choice })
+    }
+
+    pub fn add(&mut self, batch: StoreBatch) -> Result<()> {
+        self.documents.extend(batch.documents.into_iter().map(|document| {
+            let shift = if document.in_file { 0 } else { self.copies.len() };
+            StoredDocument { bytes: document.bytes.start + shift..document.bytes.end + shift, ..document }
+        }));
+        self.copies.append(&batch.copies)
+    }
+
+    pub fn finish(self) -> Result<DocumentStore> {
+        let file = self.file.map(|(file, version)| (Unmapped::File(file, "the input".into()), version));
+        Ok(DocumentStore {
+            file,
+            copies: self.copies.finish_unmapped()?,
+            documents: self.documents,
+            choice: self.choice,
+        })
+    }
+}
+
+/// Documents by their number, from 0.
+pub(crate) struct DocumentStore {
+    file: Option<(Unmapped, FileVersion)>,
+    copies: Unmapped,
+    documents: Vec<StoredDocument>,
+    choice: FieldChoice,
+}
+
+impl DocumentStore {
+    pub fn get<'a>(&'a self, doc: usize, buffer: &'a mut Vec<u8>) -> Result<LazyDocument<'a>> {
+        let stored = &self.documents[doc];
+        Ok(self.document(stored, self.read(stored.in_file, stored.bytes.clone(), buffer)?))
+    }
+
+    /// Calls `each` with every document and its position, in input order.
+    pub fn for_each(&self, mut each: impl FnMut(LazyDocument, u64) -> Result<()>) -> Result<()> {
+        let (mut rest, mut buffer) = (&self.documents[..], Vec::new());
+        while let [first, later @ ..] = rest {
+            let start = first.bytes.start;
+            let is_near =
+                |next: &&StoredDocument| next.in_file == first.in_file && next.bytes.end - start <= READ_BYTES;
+            let together;
+            (together, rest) = rest.split_at(1 + later.iter().take_while(is_near).count());
+            let bytes = self.read(first.in_file, start..together[together.len() - 1].bytes.end, &mut buffer)?;
+            for stored in together {
+                each(
+                    self.document(stored, &bytes[stored.bytes.start - start..stored.bytes.end - start]),
+                    stored.position,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read<'a>(&'a self, in_file: bool, range: Range<usize>, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        let Some((file, version)) = self.file.as_ref().filter(|_| in_file) else {
+            return self.copies.read(range, buffer);
+        };
+        let bytes = file.read(range, buffer);
+        version.check().and(bytes)
+    }
+
+    fn document<'a>(&'a self, stored: &StoredDocument, bytes: &'a [u8]) -> LazyDocument<'a> {
+        LazyDocument::Packed { bytes, position: stored.position, choice: &self.choice }
+    }
+}

@@ -1,0 +1,128 @@
+//! The forward index: for each document, the posting lists that hold it.
+//!
+//! That takes more memory than the lists do, so it is done in waves of as many documents as fit.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Overlaps;
+use super::lists::StoredList;
+use super::overlaps::Section;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::index::{Doc, MAX_DOCUMENTS};
+use crate::parallel;
+use crate::sys::Slab;
+use crate::sys::simd::prefetch;
+
+const LEN_BITS: u32 = MAX_DOCUMENTS.ilog2() + 1;
+/// With one more document's, a wave's links can still be counted in 32 bits.
+const MAX_LINKS: usize = 1 << 30;
+
+/// A piece of an array that is laid out like the lists, and the weight of the list that it is from.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed(4))]
+pub(super) struct Link {
+    place: u64,
+    pub weight: u32,
+}
+
+impl Link {
+    #[inline]
+    pub fn new(start: usize, len: usize, weight: u32) -> Self {
+        Self { place: (start as u64) << LEN_BITS | len as u64, weight }
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        let start = (self.place >> LEN_BITS) as usize;
+        start..start + (self.place & ((1 << LEN_BITS) - 1)) as usize
+    }
+}
+
+/// A wave's links into one section of the lists.
+struct SectionLinks {
+    links: Slab<Link>,
+    /// Where each turn's links are.
+    ranges: Vec<Range<u32>>,
+}
+
+/// The links of the documents whose turn is in `turns`.
+pub(super) struct Wave {
+    pub turns: Range<usize>,
+    parts: Vec<SectionLinks>,
+}
+
+impl Wave {
+    /// One document's links, in a few pieces.
+    pub fn links(&self, turn: usize) -> impl Iterator<Item = &[Link]> + Clone {
+        self.parts.iter().map(move |part| {
+            let range = &part.ranges[turn - self.turns.start];
+            &part.links[range.start as usize..range.end as usize]
+        })
+    }
+}
+
+/// Calls `each` with waves that cover `queue`, the documents that need links, in their turn.
+///
+/// `linker` gets a list, and returns what makes the link for the document at some
+/// place in it. Empty links are left out.
+pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
+    overlaps: &'a Overlaps,
+    queue: &[Doc],
+    cx: &Context,
+    linker: impl Fn(StoredList<'a>) -> F + Sync,
+    mut each: impl FnMut(&Wave) -> Result<()>,
+) -> Result<()> {
+    if overlaps.lists.docs().len() as u64 >> (u64::BITS - LEN_BITS) > 0 {
+        return Err(Error::new("the documents share too many n-grams for one run; split the collection"));
+    }
+    let mut turn_of = vec![u32::MAX; overlaps.sizes.len()];
+    queue.iter().zip(0..).for_each(|(&doc, turn)| turn_of[doc as usize] = turn);
+    let build = |section: &Section, turns: Range<usize>| {
+        let (mut ranges, mut end) = (Vec::with_capacity(turns.len()), 0);
+        for &doc in &queue[turns.clone()] {
+            ranges.push(end..end);
+            end += section.memberships[doc as usize];
+        }
+        let mut slab = Slab::zeroed(end as usize)?;
+        let links = &mut slab[..];
+        for list in overlaps.lists.of(&section.range) {
+            let link_at = linker(list);
+            for (place, &doc) in list.docs.iter().enumerate() {
+                if let Some(range) = ranges.get_mut((turn_of[doc as usize] as usize).wrapping_sub(turns.start)) {
+                    let link = link_at(place);
+                    links[range.end as usize] = link;
+                    range.end += u32::from(!link.range().is_empty());
+                    // The document's next link comes too late for the processor to foresee it.
+                    prefetch(links.as_ptr().wrapping_add(range.end as usize + 4));
+                }
+            }
+        }
+        Ok::<_, Error>(SectionLinks { links: slab, ranges })
+    };
+
+    let most_links = (cx.budget.share(4).bytes / size_of::<Link>()).clamp(1, MAX_LINKS);
+    let mut next = 0;
+    while next < queue.len() {
+        let (first, mut links) = (next, 0);
+        while next < queue.len() && links < most_links {
+            links += overlaps.memberships(queue[next]);
+            next += 1;
+        }
+        let mut wave = Wave { turns: first..next, parts: Vec::new() };
+        parallel::ordered(
+            cx,
+            0..overlaps.sections.len(),
+            || (),
+            |(), section, emit| emit(build(&overlaps.sections[section], first..next)?),
+            |part| {
+                wave.parts.push(part);
+                Ok(())
+            },
+        )?;
+        each(&wave)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! Where results go.
+//!
+//! A sink works in two steps, so that formatting is as parallel as the job: each thread pushes its
+//! results into a batch of its own, and the batches are then written one at a time, in order.
+
+mod callback;
+mod csv;
+mod documents;
+mod lines;
+mod output;
+
+pub use self::callback::{for_each_pair, for_each_verdict};
+pub(crate) use self::csv::Csv;
+pub use self::csv::csv;
+pub(crate) use self::documents::DocumentWriter;
+pub use self::documents::kept_documents;
+pub(crate) use self::lines::PairWriter;
+pub use self::lines::json_lines;
+pub use self::output::Output;
+use crate::context::Context;
+use crate::error::Result;
+use crate::parallel::Batch;
+use crate::record::{Document, Pair, Verdict};
+
+// These traits are `pub` only to appear in the jobs' signatures. They are not exported, so they can change.
+
+pub trait Sink: Sync {
+    type Batch: Batch;
+
+    fn write(&self, batch: Self::Batch) -> Result<()>;
+
+    /// Called once, if the job has succeeded. `columns` are the flat fields of the job's pairs.
+    fn finish(self, columns: &[&str], cx: &Context) -> Result<()>;
+}
+
+pub trait PairSink: Sink {
+    fn push(&self, pair: &Pair, batch: &mut Self::Batch) -> Result<()>;
+}
+
+pub trait VerdictSink: Sink {
+    fn push(&self, verdict: &Verdict, batch: &mut Self::Batch) -> Result<()>;
+
+    /// Refuses a document that could not be written. It is asked while the input is read.
+    fn check(&self, _: &Document) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether it uses the reasons of verdicts, which take a look at two documents each.
+    fn needs_reasons(&self) -> bool {
+        true
+    }
+}

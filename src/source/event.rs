@@ -1,0 +1,64 @@
+//! What reading a source turns up, handed on in batches.
+
+use crate::error::{Error, Result};
+use crate::parallel::Emit;
+use crate::record::{Row, RowBatch};
+
+pub(super) enum Event {
+    Row(Row),
+    /// A row that could not be read. It still counts towards the positions.
+    Gap,
+    /// A file or a row could not be read. The run goes on.
+    Failure(Error),
+    /// The name of a file in a folder that is no document.
+    Skipped(String),
+    /// A choice that the user may want to overrule.
+    Note(String),
+    Warning(String),
+}
+
+/// Collects the events of one source.
+pub(super) struct EventBuffer<'a> {
+    emit: Emit<'a, Vec<Event>>,
+    batch: Vec<Event>,
+    bytes: usize,
+    /// Set by an error that ends the run, where others end only the source that they are in.
+    fatal: bool,
+}
+
+impl<'a> EventBuffer<'a> {
+    /// Runs `read` on one source. If it fails, that is the last of its events.
+    pub(super) fn gather(emit: Emit<'a, Vec<Event>>, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let mut events = Self { emit, batch: Vec::new(), bytes: 0, fatal: false };
+        match read(&mut events) {
+            Err(error) if events.fatal => return Err(error),
+            Err(error) => events.batch.push(Event::Failure(error)),
+            Ok(()) => {}
+        }
+        events.flush()
+    }
+
+    pub(super) fn push(&mut self, event: Event) -> Result<()> {
+        self.bytes += size_of::<Event>() + if let Event::Row(row) = &event { row.bytes() } else { 0 };
+        self.batch.push(event);
+        if self.bytes >= RowBatch::BYTES { self.flush() } else { Ok(()) }
+    }
+
+    /// Adds a row, or the reason why there is none.
+    pub(super) fn push_row(&mut self, row: Result<Row>) -> Result<()> {
+        if row.is_err() {
+            self.push(Event::Gap)?;
+        }
+        self.push(row.map_or_else(Event::Failure, Event::Row))
+    }
+
+    /// Makes the error that the reader is about to return end the run, `--skip-bad` or not.
+    pub(super) fn stop_the_run(&mut self) {
+        self.fatal = true;
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        self.bytes = 0;
+        (self.emit)(std::mem::take(&mut self.batch)).inspect_err(|_| self.fatal = true)
+    }
+}

@@ -1,0 +1,98 @@
+//! Reads many sources at once, and hands on what they hold in their order.
+
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use super::event::Event;
+use super::failures::FailureLog;
+use super::list::{self, Source};
+use super::read::SourceReader;
+use super::{PageLinks, SourceOptions};
+use crate::context::Context;
+use crate::error::Result;
+use crate::parallel::{self, Emit};
+use crate::record::{ReadOptions, RowBatch};
+
+/// The files and URLs of a run, with folders expanded.
+pub(crate) struct SourceList {
+    sources: Vec<Source>,
+    /// A file of more addresses, which are fetched as they arrive.
+    pub urls: Option<PathBuf>,
+    /// The number of threads, if any source is a URL.
+    pub connections: usize,
+    pub options: SourceOptions,
+}
+
+impl SourceList {
+    pub fn new(operands: &[PathBuf]) -> Self {
+        Self { sources: list::expand(operands), urls: None, connections: 8, options: SourceOptions::default() }
+    }
+
+    /// Every file that is read.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.sources.iter().filter_map(Source::path).chain(self.urls.as_deref()).map(Path::to_owned).collect()
+    }
+
+    /// The bytes to read, if they are known.
+    pub fn size(&self) -> Option<u64> {
+        let size = |file: &Path| file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+        self.sources.iter().filter_map(Source::path).map(size).sum::<Option<u64>>().filter(|_| !self.fetches())
+    }
+
+    fn fetches(&self) -> bool {
+        self.urls.is_some() || self.sources.iter().any(|source| matches!(source, Source::Url(..)))
+    }
+
+    /// Gives `sink` every row. What cannot be read is named, and fails the run only at its end.
+    pub fn read(mut self, options: &ReadOptions, cx: &Context, sink: Emit<RowBatch>) -> Result<()> {
+        (self.options.id_field, self.options.text_field) = (options.fields.id.clone(), options.fields.text.clone());
+        self.options.max_size = options.max_record;
+        let mut log = FailureLog::default();
+        self.for_each(
+            cx,
+            |reader, source, emit| reader.read(source, &mut |events| emit((source.name(), events))),
+            |(file, events): (String, Vec<Event>)| {
+                let rows = events.into_iter().inspect(|event| log.record(event, cx)).filter_map(|event| match event {
+                    Event::Row(row) => Some(Some(row)),
+                    Event::Gap => Some(None),
+                    _ => None,
+                });
+                sink(RowBatch { file, rows: rows.collect() })
+            },
+        )?;
+        log.finish(options.skip_bad, cx)
+    }
+
+    /// The same for the links of every page. `base` is the address of a saved one.
+    pub fn read_links(self, base: Option<&Url>, skip_bad: bool, cx: &Context, sink: Emit<PageLinks>) -> Result<()> {
+        let mut log = FailureLog::default();
+        cx.begin("reading", self.size());
+        self.for_each(
+            cx,
+            |reader, source, emit| {
+                let page = reader.links(source, base).map_err(Event::Failure);
+                emit(page.and_then(|page| page.ok_or_else(|| Event::Skipped(source.name()))))
+            },
+            |page: Result<PageLinks, Event>| {
+                let Ok(page) = page.map_err(|event| log.record(&event, cx)) else { return Ok(()) };
+                log.count_read(cx);
+                sink(page)
+            },
+        )?;
+        log.finish(skip_bad, cx)
+    }
+
+    fn for_each<T: Send>(
+        self,
+        cx: &Context,
+        work: impl Fn(&SourceReader, &Source, Emit<T>) -> Result<()> + Sync,
+        sink: impl FnMut(T) -> Result<()> + Send,
+    ) -> Result<()> {
+        let cx = cx.clone().with_threads(if self.fetches() { self.connections } else { cx.threads });
+        let listed = self.urls.as_deref().map(list::urls).transpose()?;
+        let sources = self.sources.into_iter().map(Ok).chain(listed.into_iter().flatten());
+        let reader = SourceReader::new(self.options, &cx);
+        parallel::ordered_from_stream(&cx, sources, || (), |(), source, emit| work(&reader, &source?, emit), sink)
+    }
+}
