@@ -219,8 +219,8 @@ mod tests {
                 chars.splice(at..at + random.usize(0..2), insert);
             }
             let json: String = chars.into_iter().collect();
-            type Fields = std::collections::HashMap<String, Box<serde_json::value::RawValue>>;
-            let (ours, theirs) = (Object::parse(&json), serde_json::from_str::<Fields>(&json));
+            type RawMembers = std::collections::HashMap<String, Box<serde_json::value::RawValue>>;
+            let (ours, theirs) = (Object::parse(&json), serde_json::from_str::<RawMembers>(&json));
             assert_eq!(ours.is_ok(), theirs.is_ok(), "{json}");
             for (name, raw) in theirs.iter().flatten() {
                 let value = ours.as_ref().unwrap().get(name).unwrap();

@@ -13,10 +13,10 @@ pub struct Output<'a> {
     name: String,
     /// The file that will be replaced, if any.
     pub(crate) replaces: Option<PathBuf>,
-    target: Mutex<Target<'a>>,
+    target: Mutex<Destination<'a>>,
 }
 
-enum Target<'a> {
+enum Destination<'a> {
     Atomic(AtomicFile),
     Writer(Box<dyn Write + Send + 'a>),
 }
@@ -27,13 +27,13 @@ impl<'a> Output<'a> {
         let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
         // A device or a named pipe cannot be replaced.
         let target = match path.metadata().is_ok_and(|existing| !existing.is_file()) {
-            true => File::options().write(true).open(path).map(|file| Target::Writer(Box::new(file))),
-            false => AtomicFile::create(path).map(Target::Atomic),
+            true => File::options().write(true).open(path).map(|file| Destination::Writer(Box::new(file))),
+            false => AtomicFile::create(path).map(Destination::Atomic),
         };
         let target = target.map_err(|error| cannot_write(&name, error))?;
         Ok(Self {
             name,
-            replaces: matches!(target, Target::Atomic(_)).then(|| path.to_owned()),
+            replaces: matches!(target, Destination::Atomic(_)).then(|| path.to_owned()),
             target: Mutex::new(target),
         })
     }
@@ -44,13 +44,13 @@ impl<'a> Output<'a> {
     }
 
     pub(crate) fn named(name: &str, writer: impl Write + Send + 'a) -> Self {
-        Self { name: name.to_owned(), replaces: None, target: Mutex::new(Target::Writer(Box::new(writer))) }
+        Self { name: name.to_owned(), replaces: None, target: Mutex::new(Destination::Writer(Box::new(writer))) }
     }
 
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
         let written = match &mut *self.target.lock().unwrap_or_else(PoisonError::into_inner) {
-            Target::Atomic(file) => file.file().write_all(bytes),
-            Target::Writer(writer) => writer.write_all(bytes),
+            Destination::Atomic(file) => file.file().write_all(bytes),
+            Destination::Writer(writer) => writer.write_all(bytes),
         };
         written.map_err(|error| cannot_write(&self.name, error))
     }
@@ -58,8 +58,8 @@ impl<'a> Output<'a> {
     /// Publishes a file. An output that is dropped instead leaves its target as it was.
     pub(crate) fn finish(self) -> Result<()> {
         let finished = match self.target.into_inner().unwrap_or_else(PoisonError::into_inner) {
-            Target::Atomic(file) => file.publish(),
-            Target::Writer(mut writer) => writer.flush(),
+            Destination::Atomic(file) => file.publish(),
+            Destination::Writer(mut writer) => writer.flush(),
         };
         finished.map_err(|error| cannot_write(&self.name, error))
     }

@@ -2,7 +2,7 @@
 # Installs the last commit from git, from the packaged crate and from the Debian package, each into
 # a scratch folder, and runs the README's pipeline with each. Needs cargo-deb and dpkg.
 set -euo pipefail
-project=$(cd "$(dirname "$0")/.." && pwd)
+project=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 # One target folder, so that the dependencies are built once.
@@ -33,7 +33,7 @@ check_deb() {
 }
 
 mkdir -p "$work/deb/var/lib/dpkg"
-"$project/scripts/build-deb.sh" --output "$work/retold.deb"
+"$project/scripts/package/build-deb.sh" --output "$work/retold.deb"
 check_deb "$work/retold.deb"
 
 cd "$work"

@@ -54,7 +54,7 @@ def scores(pipeline: str, folder: str, commands: Path) -> dict[tuple[str, str], 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--bin", type=Path, default=Path(__file__).parent.parent / "target/release")
+    parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "target/release")
     flags = parser.parse_args()
     rows = list(csv.DictReader((flags.corpus / "file_information.csv").read_text().splitlines()))
     answers = [row for row in rows if row["Category"] != "orig"]

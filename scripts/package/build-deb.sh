@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the Debian package, with man pages and completions, and prints its path. Needs cargo-deb.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/../.."
 cargo build --release --locked
 release=${CARGO_TARGET_DIR:-target}/release
 mkdir -p "$release"/completions/{bash,zsh,fish}

@@ -43,7 +43,7 @@ def distance(x: bytes, y: bytes) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path(__file__).parent.parent / "target/release")
+    parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "target/release")
     parser.add_argument("--rounds", type=int, default=50)
     flags = parser.parse_args()
     checked = 0

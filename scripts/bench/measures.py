@@ -113,7 +113,7 @@ def bench_fingerprints(cosine: Path, lines: list[bytes], work: Path, rounds: int
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="documents as JSON lines, plain or .gz")
-    parser.add_argument("--bin", type=Path, default=Path(__file__).parent.parent / "target/release")
+    parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "target/release")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", choices=["cosine", "ncd", "fingerprints"])
     flags = parser.parse_args()
