@@ -3,8 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::Budget;
@@ -92,7 +94,7 @@ impl Context {
 
     /// None until the job has started.
     pub fn progress(&self) -> Option<Progress> {
-        let stage = *self.status.stage.lock().unwrap_or_else(PoisonError::into_inner);
+        let stage = *self.status.stage.lock();
         Some(Progress { done: self.status.done.load(Relaxed), ..stage? })
     }
 
@@ -109,7 +111,7 @@ impl Context {
     }
 
     pub(crate) fn begin(&self, stage: &'static str, total: Option<u64>) {
-        *self.status.stage.lock().unwrap_or_else(PoisonError::into_inner) = Some(Progress { stage, done: 0, total });
+        *self.status.stage.lock() = Some(Progress { stage, done: 0, total });
         self.status.done.store(0, Relaxed);
     }
 

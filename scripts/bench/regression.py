@@ -25,7 +25,7 @@ LINES = [
     "dedup --against INDEX docs --annotate",
     "query INDEX some --with-docs -k 2 -m 0.6 | align",
     "query --self some --with-docs | render-diff",
-    "cosine --self some -m 0.8",
+    "cosine some -m 0.8",
     "ingest docs",
 ]
 

@@ -36,17 +36,15 @@ pub(crate) struct ComparisonFlags {
     pub read: ReadFlags,
     #[command(flatten)]
     format: FormatFlags,
-    #[command(flatten)]
-    pub common: CommonFlags,
 }
 
 impl ComparisonFlags {
-    pub fn output(&self) -> Result<Output<'static>> {
-        self.common.output(&inputs_or_stdin(&self.operands)?)
+    pub fn output(&self, common: &CommonFlags) -> Result<Output<'static>> {
+        common.output(&inputs_or_stdin(&self.operands)?)
     }
 
-    pub fn sink(&self) -> Result<PairWriter<'static>> {
-        self.output().map(|output| if self.value { PairWriter::Values(output) } else { self.format.sink(output) })
+    pub fn sink(&self, common: &CommonFlags) -> Result<PairWriter<'static>> {
+        self.output(common).map(|output| if self.value { PairWriter::Values(output) } else { self.format.sink(output) })
     }
 
     pub fn is_reformatted(&self) -> bool {

@@ -1,10 +1,11 @@
 //! Everything that goes to standard error: messages, and the progress bar.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
 use super::{CommonFlags, output};
 use crate::context::{Context, Level};
@@ -33,7 +34,7 @@ impl Console {
         });
         let data_on_screen = flags.output.is_none() && io::stdout().is_terminal();
         if !quiet && io::stderr().is_terminal() && !data_on_screen {
-            *self.bar.lock().unwrap_or_else(PoisonError::into_inner) = Some(ProgressBar::no_length());
+            *self.bar.lock() = Some(ProgressBar::no_length());
             let (console, cx) = (self.clone(), cx.clone());
             let _ = std::thread::Builder::new().spawn(move || console.draw_progress(&cx));
         }
@@ -56,14 +57,14 @@ impl Console {
         push_printable(&mut text, &format!("{}: {message}\n", self.command));
         // With standard error closed there is nobody left to tell.
         let write = || drop(io::stderr().write_all(text.as_bytes()));
-        match &*self.bar.lock().unwrap_or_else(PoisonError::into_inner) {
+        match &*self.bar.lock() {
             Some(bar) if bar.position() > 0 => bar.suspend(write),
             _ => write(),
         }
     }
 
     pub fn stop_progress(&self) {
-        if let Some(bar) = self.bar.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        if let Some(bar) = self.bar.lock().take() {
             bar.finish_and_clear();
         }
     }
@@ -74,7 +75,7 @@ impl Console {
         let mut shown = None;
         loop {
             std::thread::sleep(Duration::from_millis(100));
-            let Some(bar) = &*self.bar.lock().unwrap_or_else(PoisonError::into_inner) else { return };
+            let Some(bar) = &*self.bar.lock() else { return };
             // A stage in the middle of a pipeline leaves the line to its neighbours.
             let Some(now) = cx.progress().filter(|now| now.total.is_some() || !output::stdout_is_pipe()) else {
                 continue;

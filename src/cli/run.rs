@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
 
-use clap::Arg;
+use clap::{Arg, Args, FromArgMatches};
 use clap_complete::Shell;
+use parking_lot::Mutex;
 
 use super::messages::Console;
 use super::{CommonFlags, open_output, output};
@@ -25,14 +25,12 @@ pub(crate) trait Command: clap::Parser {
     /// Whether its output is JSON lines unless a flag says otherwise.
     const WRITES_JSON_LINES: bool;
 
-    fn common(&self) -> &CommonFlags;
-
     /// Whether a flag makes the output something other than JSON lines.
     fn is_reformatted(&self) -> bool {
         false
     }
 
-    fn run(self, cx: Context) -> Result<()>;
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()>;
 }
 
 /// All of a command's flags.
@@ -45,7 +43,7 @@ pub(super) fn definition<C: Command>() -> clap::Command {
         .help_heading(super::flags::GENERAL)
         .help("Print the completion script for a shell");
     let examples: String = C::EXAMPLES.trim().lines().map(|line| format!("\n  {line}")).collect();
-    C::command()
+    CommonFlags::augment_args(C::command())
         .version(env!("CARGO_PKG_VERSION"))
         .args_override_self(true)
         .max_term_width(100)
@@ -58,14 +56,15 @@ pub(crate) fn main<C: Command>() -> ExitCode {
     let console = Console::new(definition.get_name());
     let mut in_pipeline = C::WRITES_JSON_LINES && output::stdout_is_pipe();
     let parsed = definition.try_get_matches_from_mut(std::env::args_os()).and_then(|matches| {
-        matches
-            .get_one::<Shell>("completions")
-            .map_or_else(|| C::from_arg_matches(&matches).map(Ok), |shell| Ok(Err(*shell)))
+        Ok(match matches.get_one::<Shell>("completions") {
+            Some(&shell) => Err(shell),
+            None => Ok((C::from_arg_matches(&matches)?, CommonFlags::from_arg_matches(&matches)?)),
+        })
     });
     let outcome = match parsed {
-        Ok(Ok(command)) => {
-            in_pipeline &= command.common().output.as_deref().is_none_or(sys::is_stdout) && !command.is_reformatted();
-            run(command, &console, in_pipeline)
+        Ok(Ok((command, common))) => {
+            in_pipeline &= common.output.as_deref().is_none_or(sys::is_stdout) && !command.is_reformatted();
+            run(command, &common, &console, in_pipeline)
         }
         Ok(Err(shell)) => {
             let mut script = Vec::new();
@@ -96,7 +95,7 @@ pub(crate) fn main<C: Command>() -> ExitCode {
 }
 
 /// Runs a command so that a panic, a lack of memory or a lost mapping ends as any other failure does.
-fn run(command: impl Command, console: &Console, in_pipeline: bool) -> Result<()> {
+fn run(command: impl Command, common: &CommonFlags, console: &Console, in_pipeline: bool) -> Result<()> {
     let [abort, bus_error] = [OUT_OF_MEMORY, &format!("an index: {}", sys::CHANGED_IN_USE)].map(|cause| CrashMessage {
         stderr: format!("{}: {cause}\n", console.command).into_bytes(),
         stdout: failure_line(console, cause, in_pipeline),
@@ -104,14 +103,14 @@ fn run(command: impl Command, console: &Console, in_pipeline: bool) -> Result<()
     sys::exit_on_crash(abort, bus_error);
     // A panic in the reader of a damaged file is caught and reported there, so the hook prints nothing.
     static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    panic::set_hook(Box::new(|panic| PANICS.lock().unwrap_or_else(PoisonError::into_inner).push(panic.to_string())));
+    panic::set_hook(Box::new(|panic| PANICS.lock().push(panic.to_string())));
 
-    let mut cx = console.attach(command.common().context(), command.common());
+    let mut cx = console.attach(common.context(), common);
     cx.pdf_reader = std::env::current_exe().map_or(cx.pdf_reader, |program| program.with_file_name("ingest"));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(cx)));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(common, cx)));
     console.stop_progress();
     outcome.unwrap_or_else(|_| {
-        let panics = PANICS.lock().unwrap_or_else(PoisonError::into_inner).join("; ").replace('\n', " ");
+        let panics = PANICS.lock().join("; ").replace('\n', " ");
         Err(Error::new(format!("internal error; please report it ({panics})")))
     })
 }

@@ -22,8 +22,6 @@ pub(crate) struct Args {
     read: ReadFlags,
     #[command(flatten)]
     format: FormatFlags,
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 impl Command for Args {
@@ -37,17 +35,13 @@ query docs.jsonl --with-docs new.jsonl | align --format csv
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
     fn is_reformatted(&self) -> bool {
         self.format.is_table()
     }
 
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let (input, paths) = self.alignment.input(&self.read, &cx)?;
         let settings = AlignSettings { with_docs: self.with_docs, ..self.alignment.settings(&self.read) };
-        job::align(settings, input, self.format.sink(self.common.output(&paths)?), &cx)
+        job::align(settings, input, self.format.sink(common.output(&paths)?), &cx)
     }
 }

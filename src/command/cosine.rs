@@ -41,22 +41,18 @@ cosine -m 0.5 prints.jsonl
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.flags.common
-    }
-
     fn is_reformatted(&self) -> bool {
         self.flags.is_reformatted()
     }
 
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let input = self.flags.input(&cx)?;
         match self.emit {
-            true => job::compare::fingerprints(self.bits, input, self.flags.output()?, &cx),
+            true => job::compare::fingerprints(self.bits, input, self.flags.output(common)?, &cx),
             false => job::compare(
                 CompareSettings { bits: self.bits, ..self.flags.settings() },
                 input,
-                self.flags.sink()?,
+                self.flags.sink(common)?,
                 &cx,
             ),
         }

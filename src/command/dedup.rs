@@ -67,8 +67,6 @@ pub(crate) struct Args {
     memory: MemoryFlags,
     #[command(flatten)]
     format: FormatFlags,
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -88,18 +86,14 @@ dedup --against docs.jsonl --measure reverse -m 0.5 new.jsonl > safe.jsonl
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let (files, min_words) = (cli::inputs_or_stdin(&self.files)?, self.analysis.min_words);
         let inputs = self.analysis.with_inputs(&[&files[..], &self.against, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
         let sink = DocumentWriter {
-            output: self.common.output(&inputs)?,
+            output: common.output(&inputs)?,
             annotate: self.annotate,
-            reasons: self.dropped.as_ref().map(|path| self.open_reasons(path, &inputs)).transpose()?,
+            reasons: self.dropped.as_ref().map(|path| self.open_reasons(path, common, &inputs)).transpose()?,
         };
         let settings = DedupSettings {
             analysis: self.analysis.settings(&self.shape),
@@ -118,8 +112,8 @@ dedup --against docs.jsonl --measure reverse -m 0.5 new.jsonl > safe.jsonl
 }
 
 impl Args {
-    fn open_reasons(&self, path: &Path, inputs: &[PathBuf]) -> Result<PairWriter<'static>> {
-        if sys::same_output(path, self.common.output.as_deref().unwrap_or("-".as_ref())) {
+    fn open_reasons(&self, path: &Path, common: &CommonFlags, inputs: &[PathBuf]) -> Result<PairWriter<'static>> {
+        if sys::same_output(path, common.output.as_deref().unwrap_or("-".as_ref())) {
             return Err(Error::usage("--dropped and the output are the same file; name two"));
         }
         Ok(self.format.sink(cli::open_output(Some(path), inputs)?))

@@ -32,9 +32,6 @@ pub(crate) struct Args {
     /// Go on past pages that cannot be read, and count them
     #[arg(long)]
     skip_bad: bool,
-
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 impl Command for Args {
@@ -48,17 +45,13 @@ extract-links https://example.org/ | ingest --main-text --urls - > stories.jsonl
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
     fn is_reformatted(&self) -> bool {
         self.plain
     }
 
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let pages = self.sources.list()?;
-        let output = self.common.output(&pages.files())?;
+        let output = common.output(&pages.files())?;
         let settings = LinkSettings { base: self.base, sites: self.sites, plain: self.plain, skip_bad: self.skip_bad };
         extract_links(&settings, pages, output, &cx)
     }

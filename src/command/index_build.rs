@@ -46,8 +46,6 @@ pub(crate) struct Args {
     read: ReadFlags,
     #[command(flatten)]
     memory: MemoryFlags,
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -71,14 +69,10 @@ index-build -l ru -n 2 --no-docs --memory 256M docs.jsonl > small.idx
 ";
     const WRITES_JSON_LINES: bool = false;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let (inputs, cx) = (cli::inputs_or_stdin(&self.inputs)?, self.memory.apply(cx)?);
-        let at_a_terminal = self.common.output.is_none() && std::io::stdout().is_terminal();
-        let target = if at_a_terminal { Some(Path::new(AT_A_TERMINAL)) } else { self.common.output.as_deref() };
+        let at_a_terminal = common.output.is_none() && std::io::stdout().is_terminal();
+        let target = if at_a_terminal { Some(Path::new(AT_A_TERMINAL)) } else { common.output.as_deref() };
         // An index may be appended to, and the job replaces no other file.
         let protected = if target.is_none_or(sys::is_stdout) { &inputs[..] } else { &[] };
         let output = cli::open_output(target, &self.analysis.with_inputs(protected))?;

@@ -32,9 +32,6 @@ pub(crate) struct Args {
     /// The stop list that the index was built with, which --top needs
     #[arg(long, value_name = "FILE")]
     stopwords: Option<PathBuf>,
-
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 impl Command for Args {
@@ -46,15 +43,11 @@ index-info --docs docs.idx | index-build -n 5 -o five.idx
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let mut inputs = cli::inputs_or_stdin(self.index.as_slice())?;
         inputs.extend(self.stopwords.clone());
         let analysis = AnalysisSettings { stopwords: self.stopwords, ..AnalysisSettings::default() };
         let settings = InspectSettings { verify: self.verify, top: self.top, docs: self.docs, analysis };
-        inspect(&settings, &inputs[0], self.common.output(&inputs)?, &cx)
+        inspect(&settings, &inputs[0], common.output(&inputs)?, &cx)
     }
 }

@@ -42,8 +42,6 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     read: ReadFlags,
-    #[command(flatten)]
-    common: CommonFlags,
 
     #[arg(long = source::PDF_WORKER_FLAG, hide = true, exclusive = true)]
     pdf_worker: bool,
@@ -72,11 +70,7 @@ ingest --main-text https://example.org/story
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         if self.pdf_worker {
             return source::serve_pdf(io::stdin(), io::stdout()).map_err(|error| Error::io("reading a PDF", error));
         }
@@ -90,7 +84,7 @@ ingest --main-text https://example.org/story
         sources.options.rows =
             self.sql.map(RowQuery::Query).or(self.table.map(RowQuery::Table)).unwrap_or(RowQuery::Evident);
         (sources.options.main_text, sources.options.html_column) = (self.main_text, self.html);
-        let output = self.common.output(&sources.files())?;
+        let output = common.output(&sources.files())?;
         stages::ingest(Input::sources(sources).with_options(self.read.options(0)), output, &cx)
     }
 }

@@ -52,15 +52,11 @@ query docs.jsonl new.jsonl --with-docs | ncd --format csv
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.flags.common
-    }
-
     fn is_reformatted(&self) -> bool {
         self.flags.is_reformatted()
     }
 
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let compressor = match self.compressor {
             CompressorFlag::Auto => None,
             CompressorFlag::Zlib => Some(Compressor::Zlib),
@@ -70,8 +66,8 @@ query docs.jsonl new.jsonl --with-docs | ncd --format csv
         let (flags, limit) = (&self.flags, self.flags.read.options(0).max_record);
         let settings = CompareSettings { comparison: Comparison::Ncd, compressor, ..flags.settings() };
         match if self.text { None } else { flags.whole_files(&cx)? } {
-            Some(files) => job::compare::compare_bytes(&settings, &files, limit, flags.sink()?, &cx),
-            None => job::compare(settings, flags.input(&cx)?, flags.sink()?, &cx),
+            Some(files) => job::compare::compare_bytes(&settings, &files, limit, flags.sink(common)?, &cx),
+            None => job::compare(settings, flags.input(&cx)?, flags.sink(common)?, &cx),
         }
     }
 }

@@ -21,8 +21,6 @@ pub(crate) struct Args {
     analysis: AnalysisFlags,
     #[command(flatten)]
     read: ReadFlags,
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 impl Command for Args {
@@ -34,13 +32,9 @@ ngrams -n 5 --chars docs.jsonl | index-build > chars.idx
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let files = cli::inputs_or_stdin(&self.files)?;
-        let output = self.common.output(&self.analysis.with_inputs(&files))?;
+        let output = common.output(&self.analysis.with_inputs(&files))?;
         let input = self.read.input(&files, self.analysis.min_words);
         stages::ngrams(&self.analysis.settings(&self.shape), input, output, &cx)
     }

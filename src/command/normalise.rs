@@ -18,8 +18,6 @@ pub(crate) struct Args {
     analysis: AnalysisFlags,
     #[command(flatten)]
     read: ReadFlags,
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 impl Command for Args {
@@ -31,13 +29,9 @@ echo '{\"text\":\"Ёжики и ежи\"}' | normalise -l ru
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let files = cli::inputs_or_stdin(&self.files)?;
-        let output = self.common.output(&self.analysis.with_inputs(&files))?;
+        let output = common.output(&self.analysis.with_inputs(&files))?;
         let input = self.read.input(&files, self.analysis.min_words);
         stages::normalise(&self.analysis.settings(&ShapeFlags::default()), input, output, &cx)
     }

@@ -79,8 +79,6 @@ pub(crate) struct Args {
     memory: MemoryFlags,
     #[command(flatten)]
     format: FormatFlags,
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 impl Command for Args {
@@ -94,20 +92,16 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
 ";
     const WRITES_JSON_LINES: bool = true;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
     fn is_reformatted(&self) -> bool {
         self.format.is_table()
     }
 
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let indexes: Vec<_> = [&self.index].into_iter().chain(&self.also).cloned().collect();
         let (files, min_words) = (self.query_files()?, self.analysis.min_words);
         let inputs = self.analysis.with_inputs(&[&indexes[..], &files, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
-        let sink = self.format.sink(self.common.output(&inputs)?);
+        let sink = self.format.sink(common.output(&inputs)?);
         let settings = SearchSettings {
             analysis: self.analysis.settings(&self.shape),
             measure: self.measure.0,

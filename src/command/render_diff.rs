@@ -41,8 +41,6 @@ pub(crate) struct Args {
     alignment: AlignFlags,
     #[command(flatten)]
     read: ReadFlags,
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
@@ -62,26 +60,22 @@ render-diff --ignore prompt.jsonl essays/essay-1.txt essays/essay-2.txt -o essay
 ";
     const WRITES_JSON_LINES: bool = false;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let (input, paths) = self.alignment.input(&self.read, &cx)?;
-        let text_style =
-            (self.format == ReportFormat::Text).then(|| TextStyle { colour: self.colours(), context: self.context });
+        let text_style = (self.format == ReportFormat::Text)
+            .then(|| TextStyle { colour: self.colours(common), context: self.context });
         let alignment = self.alignment.settings(&self.read);
         let settings = ReportSettings { title: self.title, limit: self.limit, alignment, text_style };
-        job::report(settings, input, self.common.output(&paths)?, &cx)
+        job::report(settings, input, common.output(&paths)?, &cx)
     }
 }
 
 impl Args {
-    fn colours(&self) -> bool {
+    fn colours(&self, common: &CommonFlags) -> bool {
         let refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
             || std::env::var_os("TERM").is_some_and(|name| name == "dumb");
         match self.color {
-            ColorChoice::Auto => !refused && self.common.output.is_none() && std::io::stdout().is_terminal(),
+            ColorChoice::Auto => !refused && common.output.is_none() && std::io::stdout().is_terminal(),
             choice => choice == ColorChoice::Always,
         }
     }

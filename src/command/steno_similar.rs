@@ -40,8 +40,6 @@ pub(crate) struct Args {
     read: ReadFlags,
     #[command(flatten)]
     memory: MemoryFlags,
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 impl Command for Args {
@@ -53,14 +51,10 @@ steno-similar -s 20 essays/ essays/ > essays.html
 ";
     const WRITES_JSON_LINES: bool = false;
 
-    fn common(&self) -> &CommonFlags {
-        &self.common
-    }
-
-    fn run(self, cx: Context) -> Result<()> {
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let operands = [self.indexed, self.queries];
         let lists = operands.each_ref().map(|operand| SourceList::new(std::slice::from_ref(operand)));
-        let output = self.common.output(&self.analysis.with_inputs(&[lists[0].files(), lists[1].files()].concat()))?;
+        let output = common.output(&self.analysis.with_inputs(&[lists[0].files(), lists[1].files()].concat()))?;
         let inputs = lists.map(|list| Input::sources(list).with_options(self.read.options(self.analysis.min_words)));
         let analysis = self.analysis.settings(&self.shape);
         let settings = StenoSettings { analysis, threshold: self.threshold, limit: self.limit, operands };

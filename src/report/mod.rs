@@ -8,8 +8,6 @@ mod overview;
 mod shortlist;
 mod terminal;
 
-use std::sync::{Mutex, PoisonError};
-
 use comparison::PairDiff;
 use document::ShownDocument;
 #[cfg(feature = "sources")]
@@ -17,6 +15,8 @@ pub(crate) use document::url_of;
 pub(crate) use shortlist::given_passages;
 use shortlist::{Shortlist, ShownPair};
 pub(crate) use terminal::TextStyle;
+
+use parking_lot::Mutex;
 
 use crate::align::{AlignOptions, Aligner};
 use crate::context::{Context, count};
@@ -63,7 +63,7 @@ impl<'a> Report<'a> {
     /// Lists a setting before those that the pairs bring.
     #[cfg(feature = "sources")]
     pub fn setting(&mut self, name: &'static str, value: impl ToString) {
-        self.shortlist.get_mut().unwrap_or_else(PoisonError::into_inner).setting(name, value.to_string());
+        self.shortlist.get_mut().setting(name, value.to_string());
     }
 }
 
@@ -80,13 +80,13 @@ impl Sink for Report<'_> {
     type Batch = ReportBatch;
 
     fn write(&self, batch: ReportBatch) -> Result<()> {
-        let mut shortlist = self.shortlist.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shortlist = self.shortlist.lock();
         batch.0.into_iter().for_each(|pair| shortlist.add(pair));
         Ok(())
     }
 
     fn finish(self, _: &[&str], cx: &Context) -> Result<()> {
-        let mut shortlist = self.shortlist.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut shortlist = self.shortlist.into_inner();
         shortlist.keep_best();
         if let Some(style) = self.text_style {
             let render = |aligner: &mut Aligner, index: usize| {

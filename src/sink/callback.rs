@@ -1,6 +1,6 @@
 //! Gives results to a caller's own functions.
 
-use std::sync::{Mutex, PoisonError};
+use parking_lot::Mutex;
 
 use super::{PairSink, Sink, VerdictSink};
 use crate::context::Context;
@@ -50,7 +50,7 @@ impl<T: Send, F: Sync, G: FnMut(T) -> Result<()> + Send> Sink for Callback<T, F,
     type Batch = Converted<T>;
 
     fn write(&self, batch: Converted<T>) -> Result<()> {
-        batch.0.into_iter().try_for_each(&mut *self.consume.lock().unwrap_or_else(PoisonError::into_inner))
+        batch.0.into_iter().try_for_each(&mut *self.consume.lock())
     }
 
     fn finish(self, _: &[&str], _: &Context) -> Result<()> {

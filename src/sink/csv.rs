@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, PoisonError};
 
 use csv::ByteRecord;
+use parking_lot::Mutex;
 
 use super::{Output, PairSink, Sink};
 use crate::context::Context;
@@ -90,7 +90,7 @@ impl Sink for Csv<'_> {
     type Batch = CsvBatch;
 
     fn write(&self, CsvBatch { names, cells, row_ends }: CsvBatch) -> Result<()> {
-        let Header { columns, left_out } = &mut *self.header.lock().unwrap_or_else(PoisonError::into_inner);
+        let Header { columns, left_out } = &mut *self.header.lock();
         self.write_rows(|writer| {
             let mut start = 0;
             for end in row_ends {
@@ -112,7 +112,7 @@ impl Sink for Csv<'_> {
     }
 
     fn finish(mut self, columns: &[&str], cx: &Context) -> Result<()> {
-        let header = std::mem::take(self.header.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let header = std::mem::take(self.header.get_mut());
         if !header.left_out.is_empty() {
             cx.warn(format_args!("the table has no column for {:?}, which the first pair lacks", header.left_out));
         }

@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::AtomicFile;
@@ -48,7 +49,7 @@ impl<'a> Output<'a> {
     }
 
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
-        let written = match &mut *self.target.lock().unwrap_or_else(PoisonError::into_inner) {
+        let written = match &mut *self.target.lock() {
             Destination::Atomic(file) => file.file().write_all(bytes),
             Destination::Writer(writer) => writer.write_all(bytes),
         };
@@ -57,7 +58,7 @@ impl<'a> Output<'a> {
 
     /// Publishes a file. An output that is dropped instead leaves its target as it was.
     pub(crate) fn finish(self) -> Result<()> {
-        let finished = match self.target.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        let finished = match self.target.into_inner() {
             Destination::Atomic(file) => file.publish(),
             Destination::Writer(mut writer) => writer.flush(),
         };

@@ -92,11 +92,7 @@ impl Charset {
     fn choose(&self, bytes: &[u8]) -> &'static Encoding {
         Encoding::for_bom(bytes).map(|(marked, _)| marked).or(self.flag).or(self.served).unwrap_or_else(|| {
             let sample = &bytes[..bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE)];
-            // chardetng says the same of valid UTF-8, at a hundredth of the speed.
-            if simdutf8::compat::from_utf8(sample)
-                .err()
-                .is_none_or(|error| error.error_len().is_none() && !sample[..error.valid_up_to()].is_ascii())
-            {
+            if is_utf8(sample) {
                 return UTF_8;
             }
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
@@ -117,6 +113,12 @@ impl Charset {
         self.misfit.get_or_init(|| place);
         Ok(())
     }
+}
+
+/// chardetng rules UTF-8 out for one stray byte, such as a page gets from a pasted advert.
+fn is_utf8(sample: &[u8]) -> bool {
+    let strays: usize = sample.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    strays == 0 || sample.iter().filter(|byte| !byte.is_ascii()).count() > 32 * strays
 }
 
 /// The encoding is chosen where the stream leaves ASCII, which in a large table may be a long way down.
@@ -191,6 +193,12 @@ mod tests {
             assert_eq!(charset.remarks("file").len(), usize::from(encoding != UTF_8));
             assert_eq!(streamed(&bytes), text);
         }
+    }
+
+    #[test]
+    fn one_stray_byte_does_not_garble_a_text_in_utf8() {
+        let text = "Größe ".repeat(20);
+        assert_eq!(Charset::default().decode([text.as_bytes(), b"\xe4 x"].concat()).unwrap(), text + "\u{fffd} x");
     }
 
     #[test]

@@ -13,7 +13,7 @@ use crate::sys::PaddedStr;
 /// A word and its place.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Word {
-    /// Byte offsets in the untouched text. TokenArena that come from one character, as `1` and `2` do
+    /// Byte offsets in the untouched text. Tokens that come from one character, as `1` and `2` do
     /// from `½`, have the same.
     pub start: usize,
     pub end: usize,

@@ -1,6 +1,8 @@
 //! Shares the words that one thread has analysed with the other threads, so that each is stemmed once.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
 
 use super::arena::{CacheEntry, TokenArena};
 use crate::recipe::Analysis;
@@ -23,7 +25,7 @@ type OpenLog = (Analysis, Weak<Mutex<SharedStemLog>>);
 
 impl StemLogs {
     pub(super) fn open(&self, analysis: Analysis) -> StemLog {
-        let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = self.0.lock();
         open.retain(|(_, log)| log.strong_count() > 0);
         let known = open.iter().filter(|(theirs, _)| *theirs == analysis).find_map(|(_, log)| log.upgrade());
         let shared = known.unwrap_or_else(|| {
@@ -61,7 +63,7 @@ impl StemLog {
     pub fn exchange(&mut self, bytes: usize, arena: &mut TokenArena) -> Vec<CacheEntry> {
         self.bytes_since += bytes;
         let is_due = self.bytes_since >= BYTES_BETWEEN_EXCHANGES && self.is_useful();
-        let Some(Ok(mut log)) = is_due.then(|| self.shared.try_lock()) else { return Vec::new() };
+        let Some(Some(mut log)) = is_due.then(|| self.shared.try_lock()) else { return Vec::new() };
         let SharedStemLog { entries, arena: shared } = &mut *log;
         let (theirs, ours) = (&entries[self.read..], arena.tail(&self.pending));
         let received = arena.adopt(theirs, shared.tail(theirs)).collect();

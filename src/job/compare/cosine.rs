@@ -1,7 +1,8 @@
 //! The cosine of hashed bit vectors, and those vectors as records.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::CompareSettings;
 use super::listing::{KeptDocument, Listing};
@@ -42,13 +43,13 @@ pub(super) fn of_pairs(
                 return Err(ours.mismatch("query_doc", theirs, "match_doc"));
             }
             for fingerprint in [&query, &other] {
-                crowding.lock().unwrap_or_else(PoisonError::into_inner).see(fingerprint);
+                crowding.lock().see(fingerprint);
             }
             sink.push(&Pair { measurement: Some(measurement(maker.cosine(&query, &other))), ..*pair }, batch)
         },
         |batch| sink.write(batch),
     )?;
-    warn_of(crowding.into_inner().unwrap_or_else(PoisonError::into_inner), bits, cx);
+    warn_of(crowding.into_inner(), bits, cx);
     Ok(())
 }
 
