@@ -31,7 +31,7 @@ pub fn records(bytes: &[u8]) {
                     .text_value()
                     .text(&mut plain)
                     .split_whitespace()
-                    .eq(document.text_value().spaced_text(&mut spaced).split_whitespace())
+                    .eq(document.spaced_text(&mut spaced).split_whitespace())
             );
             document.write_original(out);
             out.push(b'\n');

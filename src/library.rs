@@ -33,7 +33,7 @@ impl IndexBuilder {
 
     /// Writes the index, replacing any file at `path` atomically.
     pub fn write(self, path: impl AsRef<Path>) -> Result<()> {
-        let output = Output::file(path)?;
+        let output = Output::index_file(path)?;
         self.writer.write(&mut |bytes| output.write(bytes))?;
         output.finish()
     }

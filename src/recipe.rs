@@ -5,8 +5,29 @@ use std::str::FromStr;
 
 use crate::error::{Error, ErrorKind, Result};
 
-/// Any change to tokens, stop lists or hashing needs a new version, with the old one kept working.
-const VERSION: &str = "v1";
+/// Any change to tokens, stop lists or hashing needs a new version, with the old ones kept working.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub(crate) enum Version {
+    One = 1,
+    /// Spellings that a reader takes for the same word are the same token.
+    #[default]
+    Two,
+}
+
+impl FromStr for Version {
+    type Err = Error;
+
+    fn from_str(given: &str) -> Result<Self> {
+        match given {
+            "1" => Ok(Self::One),
+            "2" => Ok(Self::Two),
+            _ => Err(Error::usage("the versions of the analysis are 1 and 2")),
+        }
+    }
+}
+
+/// A user's own features go through no analysis, so they have no later version.
+const FEATURES: &str = "v1 features";
 
 const LANGUAGES: [(&str, &str); 19] = [
     ("ar", "arabic"),
@@ -78,13 +99,20 @@ pub(crate) enum StopWords {
 /// How text becomes tokens.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) struct Analysis {
+    pub version: Version,
     pub language: Language,
     pub no_stem: bool,
     pub stop_words: StopWords,
     pub dehyphenate: bool,
+    pub symbols: bool,
 }
 
 impl Analysis {
+    /// The code of the language whose ways of spelling apply. Version 1 knows of none.
+    pub fn spelling(self) -> Option<&'static str> {
+        (self.version > Version::One).then_some(self.language.code())
+    }
+
     /// Without the options that change nothing, so that equal work has equal recipes.
     pub fn canonical(mut self) -> Self {
         if self.language == Language::NONE {
@@ -134,27 +162,47 @@ impl Recipe {
         }
     }
 
+    /// The same choices under another version of the analysis.
+    pub fn with_version(mut self, version: Version) -> Self {
+        if let Self::Tokens(analysis) | Self::Ngrams(analysis, _) = &mut self {
+            analysis.version = version;
+        }
+        self
+    }
+
+    pub fn differs_at_most_in_version(self, other: Self) -> bool {
+        self.with_version(Version::One) == other.with_version(Version::One)
+    }
+
+    /// Whether both make the same of plain ASCII text.
+    pub fn agrees_on_ascii_with(self, other: Self) -> bool {
+        let is_plain = |analysis: Analysis| matches!(analysis.language.code(), "en" | "none");
+        self == other || self.differs_at_most_in_version(other) && self.analysis().is_some_and(is_plain)
+    }
+
     /// The error for `found` turning up where `self` is in force.
     pub fn mismatch(self, ours: &str, found: Self, theirs: &str) -> Error {
-        Error::new(format!(
-            "recipes differ: \"{self}\" for {ours}, but \"{found}\" for {theirs}; \
-             analyse both with the same flags, or give raw documents and no analysis flags"
-        ))
-        .with_kind(ErrorKind::RecipeMismatch)
+        let advice = match self.differs_at_most_in_version(found) {
+            true => "make both with the same --analysis",
+            false => "analyse both with the same flags, or give raw documents and no analysis flags",
+        };
+        Error::new(format!("recipes differ: \"{self}\" for {ours}, but \"{found}\" for {theirs}; {advice}"))
+            .with_kind(ErrorKind::RecipeMismatch)
     }
 }
 
 impl fmt::Display for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(analysis) = self.analysis() else { return write!(f, "{VERSION} features") };
+        let Some(analysis) = self.analysis() else { return f.write_str(FEATURES) };
         let flag = |set, name| if set { name } else { "" };
-        write!(f, "{VERSION} {}{}", analysis.language.code(), flag(analysis.no_stem, " no-stem"))?;
+        write!(f, "v{} {}{}", analysis.version as u8, analysis.language.code(), flag(analysis.no_stem, " no-stem"))?;
         match analysis.stop_words {
             StopWords::Standard => {}
             StopWords::Kept => f.write_str(" keep-stopwords")?,
             StopWords::Custom(digest) => write!(f, " stopwords={digest:016x}")?,
         }
         f.write_str(flag(analysis.dehyphenate, " dehyphenate"))?;
+        f.write_str(flag(analysis.symbols, " symbols"))?;
         self.shape().map_or(Ok(()), |shape| write!(f, " n={}{}", shape.n, flag(shape.chars, " chars")))
     }
 }
@@ -164,12 +212,13 @@ impl FromStr for Recipe {
 
     fn from_str(text: &str) -> Result<Self> {
         let parse = || {
-            let mut words = text.strip_prefix(VERSION)?.strip_prefix(' ')?.split(' ');
+            let mut words = text.strip_prefix('v')?.split(' ');
+            let version = words.next()?.parse().ok()?;
             let language = match words.next()? {
                 "features" => return Some(Self::Features),
                 code => code.parse().ok()?,
             };
-            let mut analysis = Analysis { language, ..Analysis::default() };
+            let mut analysis = Analysis { version, language, ..Analysis::default() };
             let mut shape = None;
             for word in words {
                 match word.split_once('=').unwrap_or((word, "")) {
@@ -177,6 +226,7 @@ impl FromStr for Recipe {
                     ("keep-stopwords", _) => analysis.stop_words = StopWords::Kept,
                     ("stopwords", hex) => analysis.stop_words = StopWords::Custom(u64::from_str_radix(hex, 16).ok()?),
                     ("dehyphenate", _) => analysis.dehyphenate = true,
+                    ("symbols", _) if version > Version::One => analysis.symbols = true,
                     ("n", n) => shape = Some(Shape { n: n.parse().ok().filter(|&n| n > 0)?, chars: false }),
                     ("chars", _) => shape.as_mut()?.chars = true,
                     _ => return None,
@@ -196,10 +246,12 @@ mod tests {
     #[test]
     fn only_recipes_as_they_are_written_are_read() {
         let full = "v1 ru no-stem stopwords=00000000000000ff dehyphenate n=5 chars";
-        for text in ["v1 en", "v1 features", "v1 es keep-stopwords n=3", full] {
+        for text in ["v1 en", "v2 none symbols n=2", "v1 features", "v1 es keep-stopwords n=3", full] {
             assert_eq!(text.parse::<Recipe>().unwrap().to_string(), text);
         }
-        for text in ["", "v2 en", "v1 xx", "v1 en n=0", "v1 en chars", "v1 features n=1"] {
+        for text in
+            ["", "v3 en", "v2 features", "v1 en symbols", "v1 xx", "v1 en n=0", "v1 en chars", "v1 features n=1"]
+        {
             assert!(text.parse::<Recipe>().is_err(), "{text}");
         }
     }

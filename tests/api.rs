@@ -60,7 +60,7 @@ fn every_job_stops_when_it_is_cancelled() {
 fn an_index_that_one_job_builds_is_searched_by_the_next() {
     let (folder, cx) = (tempfile::tempdir().unwrap(), Context::default());
     let path = folder.path().join("docs.idx");
-    job::build(Default::default(), twins(4), Output::file(&path).unwrap(), &cx).unwrap();
+    job::build(Default::default(), twins(4), Output::index_file(&path).unwrap(), &cx).unwrap();
     let mut table = Vec::new();
     job::search(Default::default(), Input::paths([&path]), None, sink::csv(Output::writer(&mut table)), &cx).unwrap();
     let pairs: Vec<_> = str::from_utf8(&table).unwrap().lines().skip(1).map(|line| &line[..7]).collect();

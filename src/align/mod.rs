@@ -20,7 +20,7 @@ mod words;
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords};
+use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords, Version};
 use crate::record::{Alignment, Passage, Ranges};
 use crate::text::{Analyser, StemLogs};
 use boilerplate::IgnoredNgrams;
@@ -37,6 +37,8 @@ const SIDES: [usize; 2] = [QUERY, MATCH];
 pub(crate) struct AlignOptions {
     /// Goes before the language of a pair's recipe.
     pub language: Option<Language>,
+    /// The same for the version of the analysis.
+    pub version: Option<Version>,
     /// The shortest passage. By default it suits the texts.
     pub min_chars: Option<usize>,
     /// Texts whose n-grams are boilerplate.
@@ -49,6 +51,8 @@ pub(crate) struct Aligner<'a> {
     options: &'a AlignOptions,
     /// For each recipe met so far; nearly always there is one.
     tools: Vec<RecipeTools>,
+    /// Whether each text of the last pair had words with look-alike letters.
+    pub look_alikes: [bool; 2],
 }
 
 struct RecipeTools {
@@ -61,6 +65,7 @@ impl RecipeTools {
     fn new(recipe: Option<Recipe>, options: &AlignOptions) -> Result<Self> {
         let mut analysis = recipe.and_then(Recipe::analysis).unwrap_or_default();
         analysis.language = options.language.unwrap_or(analysis.language);
+        analysis.version = options.version.unwrap_or(analysis.version);
         // Pairs name a user's stop list but do not hold it.
         if matches!(analysis.stop_words, StopWords::Custom(_)) {
             analysis.stop_words = StopWords::Standard;
@@ -69,7 +74,7 @@ impl RecipeTools {
         let boilerplate = (!options.ignored.is_empty())
             .then(|| IgnoredNgrams::new(&options.ignored, analysis, n, &options.stem_logs));
         // Stems and stop words help alignment, whatever was best for the search.
-        let analysis = Analysis { no_stem: false, stop_words: StopWords::Standard, ..analysis };
+        let analysis = Analysis { no_stem: false, stop_words: StopWords::Standard, symbols: false, ..analysis };
         let reader = TermReader::new(Analyser::new(analysis, None, &options.stem_logs)?);
         Ok(Self { recipe, reader, boilerplate: boilerplate.transpose()? })
     }
@@ -83,7 +88,7 @@ impl<'a> Aligner<'a> {
     const MAX_RECIPES: usize = 8;
 
     pub fn new(options: &'a AlignOptions) -> Self {
-        Self { options, tools: Vec::new() }
+        Self { options, tools: Vec::new(), look_alikes: [false; 2] }
     }
 
     /// The passages are in the query's order. `recipe` is the one by which the pair was found.
@@ -91,11 +96,14 @@ impl<'a> Aligner<'a> {
         let min_chars = self.options.min_chars;
         let RecipeTools { reader, boilerplate, .. } = self.tools(recipe)?;
         let words = reader.read(texts, |text| ignored_in(text, boilerplate));
-        if words.iter().any(|words| words.terms.is_empty()) {
-            return Ok(Alignment::new(Vec::new(), texts));
-        }
-        let limits = Limits::new(min_chars, &words);
-        Ok(Alignment::new(edges::passages(&words, &select::passages(&words, &limits), &limits), texts))
+        let passages = if words.iter().any(|words| words.terms.is_empty()) {
+            Vec::new()
+        } else {
+            let limits = Limits::new(min_chars, &words);
+            edges::passages(&words, &select::passages(&words, &limits), &limits)
+        };
+        self.look_alikes = reader.look_alikes;
+        Ok(Alignment::new(passages, texts))
     }
 
     /// The boilerplate in `text`, as ordered byte ranges.

@@ -20,6 +20,7 @@ pub(super) struct TermReader {
     numbers: [FxHashMap<u64, u32>; 2],
     sides: [TextTerms; 2],
     found: Vec<Word>,
+    pub look_alikes: [bool; 2],
 }
 
 #[derive(Default)]
@@ -37,6 +38,7 @@ impl TermReader {
             numbers: Default::default(),
             sides: Default::default(),
             found: Vec::new(),
+            look_alikes: [false; 2],
         }
     }
 
@@ -66,6 +68,7 @@ impl TermReader {
     fn read_side(&mut self, side: usize, text: &str, ignored: &[Range<usize>]) {
         self.found.clear();
         self.analyser.words(text, |word| self.found.push(word));
+        self.look_alikes[side] = self.analyser.saw_look_alikes();
         for numbers in &mut self.numbers[side..] {
             numbers.clear();
             // Clearing costs as much as the table is large.

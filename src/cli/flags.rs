@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum, value_parser};
 use super::open_output;
 use crate::error::{Error, Result};
 use crate::job::{AnalysisSettings, Context, Input, Language, Output};
+use crate::recipe::Version;
 use crate::record::{FieldChoice, ReadOptions};
 use crate::sink::{Csv, PairWriter};
 use crate::sys;
@@ -19,7 +20,7 @@ const MIN_MEMORY: usize = 1 << 20;
 #[derive(Debug, Args)]
 #[command(next_help_heading = GENERAL)]
 pub(crate) struct CommonFlags {
-    /// Write to FILE, which changes only if the run succeeds
+    /// Write to FILE, which changes only if the run succeeds; .gz and .zst are compressed
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
@@ -54,9 +55,11 @@ pub(crate) struct ReadFlags {
     #[arg(long, value_name = "FIELD")]
     id_field: Option<String>,
 
-    /// The field, or dotted path, that holds a document's text [default: text]
+    /// The field, or path such as messages[].content, that holds a document's text [default: text]
+    ///
+    /// It may be repeated. The strings found are joined by a blank line.
     #[arg(long, value_name = "FIELD")]
-    text_field: Option<String>,
+    text_field: Vec<String>,
 
     /// Go on past input that cannot be read, and count it
     #[arg(long)]
@@ -69,7 +72,8 @@ pub(crate) struct ReadFlags {
 
 impl ReadFlags {
     pub fn options(&self, min_words: usize) -> ReadOptions {
-        let fields = FieldChoice { id: self.id_field.clone(), text: self.text_field.clone() };
+        let text = (!self.text_field.is_empty()).then(|| self.text_field.join("\n"));
+        let fields = FieldChoice { id: self.id_field.clone(), text };
         ReadOptions { fields, skip_bad: self.skip_bad, max_record: self.max_record, min_words }
     }
 
@@ -112,13 +116,31 @@ pub(crate) struct AnalysisFlags {
     /// Join words broken at a line end, for OCR and PDF text
     #[arg(long)]
     dehyphenate: bool,
+
+    /// Keep operators and other symbols as tokens, for code and mathematics
+    #[arg(long)]
+    symbols: bool,
+
+    /// The version of the analysis: 1 gives the tokens of older indexes [default: the index's, else 2]
+    #[arg(long = "analysis", id = "analysis_version", value_name = "VERSION")]
+    version: Option<Version>,
 }
 
 impl AnalysisFlags {
     pub fn settings(&self, shape: &ShapeFlags) -> AnalysisSettings {
-        let Self { language, no_stem, keep_stopwords, dehyphenate, .. } = *self;
+        let Self { language, no_stem, keep_stopwords, dehyphenate, symbols, version, .. } = *self;
         let (stopwords, ngram_size, chars) = (self.stopwords.clone(), shape.n, shape.chars);
-        AnalysisSettings { language, ngram_size, no_stem, keep_stopwords, stopwords, dehyphenate, chars }
+        AnalysisSettings {
+            language,
+            ngram_size,
+            symbols,
+            version,
+            no_stem,
+            keep_stopwords,
+            stopwords,
+            dehyphenate,
+            chars,
+        }
     }
 
     /// `inputs` and the file that these flags name.

@@ -38,6 +38,8 @@ impl Write for UnbufferedStdout {
 fn refuse_inputs(output: Option<Metadata>, inputs: &[PathBuf]) -> Result<()> {
     let Some(output) = output.filter(Metadata::is_file) else { return Ok(()) };
     let same = |input: Metadata| (input.dev(), input.ino()) == (output.dev(), output.ino());
+    #[cfg(feature = "sources")]
+    let inputs = crate::source::SourceList::new(inputs).files();
     match inputs.iter().find(|input| sys::metadata(input).is_ok_and(same)) {
         Some(input) => Err(Error::usage(format!(
             "{} is both an input and the output; write to another file",

@@ -19,7 +19,7 @@ use crate::sys;
 #[derive(Debug, clap::Parser)]
 #[command(name = "dedup")]
 pub(crate) struct Args {
-    /// Documents as JSON lines, at any stage [default: standard input]
+    /// JSON lines at any stage, or files and folders that ingest reads [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::{self, AnalysisFlags, Command, CommonFlags, MemoryFlags, ReadFlags, ShapeFlags};
 use crate::error::Result;
 use crate::index::OnDuplicate;
-use crate::job::{self, BuildSettings, Context};
+use crate::job::{self, BuildSettings, Context, Output};
 use crate::sys;
 
 const AT_A_TERMINAL: &str = "index.idx";
@@ -22,7 +22,7 @@ const AT_A_TERMINAL: &str = "index.idx";
 #[derive(Debug, clap::Parser)]
 #[command(name = "index-build")]
 pub(crate) struct Args {
-    /// Documents as JSON lines, at any stage, or indexes [default: standard input]
+    /// JSON lines at any stage, indexes, or files and folders that ingest reads [default: standard input]
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
@@ -52,7 +52,7 @@ pub(crate) struct Args {
 enum DuplicateFlag {
     /// Keep both, and warn
     Keep,
-    /// Keep the first, which makes a repeated append harmless
+    /// Keep the first, which makes a repeated append harmless; an id that is only a position counts with its text
     Skip,
     /// Fail
     Error,
@@ -73,9 +73,11 @@ index-build -l ru -n 2 --no-docs --memory 256M docs.jsonl > small.idx
         let (inputs, cx) = (cli::inputs_or_stdin(&self.inputs)?, self.memory.apply(cx)?);
         let at_a_terminal = common.output.is_none() && std::io::stdout().is_terminal();
         let target = if at_a_terminal { Some(Path::new(AT_A_TERMINAL)) } else { common.output.as_deref() };
-        // An index may be appended to, and the job replaces no other file.
-        let protected = if target.is_none_or(sys::is_stdout) { &inputs[..] } else { &[] };
-        let output = cli::open_output(target, &self.analysis.with_inputs(protected))?;
+        let output = match target.filter(|target| !sys::is_stdout(target)) {
+            // It may be an input, to append to. The job replaces no file but an index.
+            Some(target) => Output::index_file(target)?,
+            None => cli::open_output(None, &self.analysis.with_inputs(&inputs))?,
+        };
         let settings = BuildSettings {
             analysis: self.analysis.settings(&self.shape),
             no_docs: self.no_docs,

@@ -25,7 +25,7 @@ pub(crate) struct Args {
     #[arg(value_name = "INDEX")]
     index: PathBuf,
 
-    /// The queries: documents as JSON lines, at any stage [default: standard input]
+    /// The queries: JSON lines at any stage, or files and folders that ingest reads [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 

@@ -4,7 +4,7 @@ use super::fingerprint::{FINGERPRINT_FIELD, Fingerprint, cosine};
 use super::hash::hash_feature;
 use crate::error::{Error, Result};
 use crate::jsonl::Value;
-use crate::recipe::{Analysis, Language, Recipe};
+use crate::recipe::{Analysis, Language, Recipe, Version};
 use crate::record::{Content, Document};
 use crate::text::{Analyser, Distinct};
 
@@ -66,7 +66,7 @@ impl Fingerprinter {
             },
             (Content::Text, None) => {
                 let mut buffer = std::mem::take(&mut self.text);
-                let fingerprint = self.of_text(document.text_value().spaced_text(&mut buffer));
+                let fingerprint = self.of_text(document.spaced_text(&mut buffer));
                 self.text = buffer;
                 fingerprint
             }
@@ -75,7 +75,8 @@ impl Fingerprinter {
 
     fn of_text(&mut self, text: &str) -> Result<Fingerprint> {
         self.hashes.clear();
-        let words = Analysis { language: Language::NONE, ..Analysis::default() };
+        // Stored fingerprints were made of these words.
+        let words = Analysis { version: Version::One, language: Language::NONE, ..Analysis::default() };
         let analyser = match &mut self.analyser {
             Some(analyser) => analyser,
             none => none.insert(Analyser::with_hash(words, hash_feature)?),

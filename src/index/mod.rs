@@ -9,6 +9,7 @@ mod postings;
 mod reader;
 mod record_writer;
 mod records;
+mod repeats;
 mod shard;
 mod sort;
 mod verify;
@@ -19,9 +20,10 @@ pub(crate) use ids::{IdSet, id_key};
 pub(crate) use postings::Postings;
 pub(crate) use reader::IndexFile;
 pub(crate) use records::RecordCursor;
+pub(crate) use repeats::OnDuplicate;
 pub(crate) use shard::PackedList;
 pub(crate) use sort::Posting;
-pub(crate) use writer::{IndexWriter, OnDuplicate, Originals, Unpublished};
+pub(crate) use writer::{IndexWriter, Originals, Unpublished};
 
 /// A document's place among those indexed, from 0.
 pub(crate) type Doc = u32;

@@ -88,7 +88,7 @@ impl IndexFile {
     }
 
     pub fn expect_recipe(&self, resolved: &ResolvedRecipe) -> Result<()> {
-        match resolved.recipe == self.recipe {
+        match resolved.recipe.agrees_on_ascii_with(self.recipe) {
             true => Ok(()),
             false => Err(resolved.recipe.mismatch(&resolved.source, self.recipe, self.name())),
         }

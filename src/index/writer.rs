@@ -3,24 +3,18 @@
 use super::catalogue::{Catalogue, CatalogueEntry, IndexMetadata};
 use super::envelope::{PageWriter, WriteBytes};
 use super::record_writer::{Backlog, BlockCompressor};
+use super::repeats::{Identity, OnDuplicate, RepeatedIds};
 use super::shard::{self, Geometry, ShardInfo};
-use super::{Doc, IdSet, IndexFile, Posting, Postings, RecordCursor, id_key};
-use crate::context::{Context, count};
-use crate::error::{Error, Result};
+use super::{Doc, IndexFile, Posting, Postings, RecordCursor};
+use crate::context::Context;
+use crate::error::Result;
 use crate::input::{Outbox, RecordReader};
 use crate::jsonl;
 use crate::parallel::Batch;
-use crate::record::{Document, DocumentStore, Fields, NgramMaker, ResolvedRecipe, StoreBatch, StoreWriter};
+use crate::record::{
+    Document, DocumentStore, Fields, LazyDocument, NgramMaker, ResolvedRecipe, StoreBatch, StoreWriter,
+};
 use crate::sys::Spool;
-
-/// What to do with a document whose id has come before.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub(crate) enum OnDuplicate {
-    #[default]
-    Keep,
-    Skip,
-    Error,
-}
 
 /// Where the original records are kept.
 pub(crate) enum Originals {
@@ -33,14 +27,10 @@ pub(crate) enum Originals {
 pub(crate) struct IndexWriter {
     recipe: ResolvedRecipe,
     originals: Originals,
-    on_duplicate: OnDuplicate,
     cx: Context,
     catalogue: Catalogue,
     postings: Postings,
-    ids: IdSet,
-    repeated_ids: u64,
-    /// The id and the place of the first.
-    first_repeated: Option<String>,
+    repeats: RepeatedIds,
 }
 
 /// An index that serves only this run.
@@ -65,7 +55,7 @@ struct IndexBatch {
 
 struct AnalysedDocument {
     line_number: u64,
-    id_key: u128,
+    identity: Identity,
     id_len: usize,
     size: usize,
     record_len: usize,
@@ -87,9 +77,13 @@ impl IndexBatch {
             document.record.file.clone_into(&mut self.file);
         }
         document.id_value().write_json(&mut self.ids);
+        let (record, hashes) = (&document.record, &self.hashes[hashes_before..]);
+        let position = if document.given_id.is_some() { record.line_number } else { record.position };
         self.documents.push(AnalysedDocument {
             line_number: document.record.line_number,
-            id_key: id_key(document.id_value()),
+            identity: Identity::new(document.id_value(), position..=position, || {
+                hashes.iter().fold(0, |sum, &hash| hash.wrapping_add(sum))
+            }),
             id_len: self.ids.len() - ids_before,
             size: self.hashes.len() - hashes_before,
             record_len: self.records.len() - records_before,
@@ -107,14 +101,15 @@ impl IndexWriter {
         Ok(Self {
             catalogue: Catalogue::new(metadata, matches!(originals, Originals::InIndex), &budget.share(8), &cx)?,
             postings: Postings::new(budget.share(2))?,
-            ids: IdSet::new(budget.share(8))?,
-            repeated_ids: 0,
-            first_repeated: None,
+            repeats: RepeatedIds::new(on_duplicate, budget.share(8))?,
             recipe,
             originals,
-            on_duplicate,
             cx,
         })
+    }
+
+    pub fn recipe(&self) -> &ResolvedRecipe {
+        &self.recipe
     }
 
     pub fn documents(&self) -> usize {
@@ -163,7 +158,7 @@ impl IndexWriter {
             let fields = &batch.fields[document.fields];
             let entry = CatalogueEntry { id, size: document.size as u32, short: document.short, fields, record };
             if let Some(doc) =
-                self.admit(&entry, document.id_key, || jsonl::place(&batch.file, document.line_number))?
+                self.admit(&entry, document.identity, || jsonl::place(&batch.file, document.line_number))?
             {
                 self.postings.add(doc, own_hashes)?;
             }
@@ -173,8 +168,22 @@ impl IndexWriter {
 
     /// Adds another index's documents without analysing them again.
     pub fn add_index(&mut self, index: &IndexFile) -> Result<()> {
-        index.expect_recipe(&self.recipe)?;
         self.cx.begin("merging", Some(index.documents().into()));
+        let (theirs, ours) = (index.recipe(), self.recipe.recipe);
+        if theirs != ours && theirs.differs_at_most_in_version(ours) && index.has_records() {
+            return self.add_records_of(index);
+        }
+        index.expect_recipe(&self.recipe)?;
+        let mut sums = Vec::new();
+        if self.repeats.policy == OnDuplicate::Skip {
+            sums.resize(index.documents() as usize, 0_u64);
+            index.for_each_list(|hash, list| {
+                list.docs()
+                    .filter(|&doc| doc < index.documents())
+                    .for_each(|doc| sums[doc as usize] = hash.wrapping_add(sums[doc as usize]));
+                self.cx.check_cancelled()
+            })?;
+        }
         let mut cursor = RecordCursor::default();
         let mut new_docs = Vec::with_capacity(index.documents() as usize);
         for doc in 0..index.documents() {
@@ -182,7 +191,8 @@ impl IndexWriter {
             let (id, size, short) = (index.id(doc)?, index.size(doc)?, index.is_short(doc)?);
             let json = id.json();
             let entry = CatalogueEntry { id: json.as_bytes(), size, short, fields: index.fields(doc)?, record };
-            new_docs.push(self.admit(&entry, id_key(id), || index.name().to_owned())?);
+            let identity = Identity::new(id, 1..=index.records_read(), || sums.get(doc as usize).copied().unwrap_or(0));
+            new_docs.push(self.admit(&entry, identity, || index.name().to_owned())?);
             index.release_now_and_then(doc);
             self.cx.advance(1)?;
         }
@@ -195,31 +205,34 @@ impl IndexWriter {
         index.check_unchanged()
     }
 
-    /// The document's number, unless it is skipped as a repeat.
-    fn admit(&mut self, entry: &CatalogueEntry, id_key: u128, place: impl Fn() -> String) -> Result<Option<Doc>> {
-        if !self.ids.insert(id_key)? {
-            let id = String::from_utf8_lossy(entry.id);
-            self.repeated_ids += 1;
-            self.first_repeated.get_or_insert_with(|| format!("{id} in {}", place()));
-            match self.on_duplicate {
-                OnDuplicate::Keep => {}
-                OnDuplicate::Skip => return Ok(None),
-                OnDuplicate::Error => return Err(Error::new(format!("the id {id} is repeated")).at(place())),
-            }
+    /// For an index of another version of the analysis, whose n-grams are of no use.
+    fn add_records_of(&mut self, index: &IndexFile) -> Result<()> {
+        let (name, version) = (index.name(), self.recipe.recipe.analysis().unwrap_or_default().version as u8);
+        self.cx.note(format_args!(
+            "analysing the texts of {name} again, by version {version}; \
+             build it with --analysis {version} to spare that, or to keep edited tokens"
+        ));
+        let (mut cursor, mut maker) = (RecordCursor::default(), NgramMaker::new(&self.recipe));
+        for doc in 0..index.documents() {
+            let mut document =
+                LazyDocument::Indexed { json: cursor.get(index, doc)?, fields: index.fields(doc)? }.parse()?;
+            (document.record.file, document.record.line_number) = (name, u64::from(doc) + 1);
+            let mut batch = IndexBatch::default();
+            batch.add(&document, &mut maker, true)?;
+            self.add_batch(batch).and_then(|()| self.cx.advance(1))?;
         }
-        self.catalogue.add(entry).map(Some)
+        self.catalogue.metadata.records_read += index.records_read();
+        index.check_unchanged()
+    }
+
+    /// The document's number, unless it is skipped as a repeat.
+    fn admit(&mut self, entry: &CatalogueEntry, identity: Identity, place: impl Fn() -> String) -> Result<Option<Doc>> {
+        self.repeats.admit(identity, entry.id, place)?.then(|| self.catalogue.add(entry)).transpose()
     }
 
     pub fn write(self, out: WriteBytes) -> Result<()> {
-        let Self { catalogue, postings, ids, cx, .. } = self;
-        drop(ids);
-        if let Some(first) = &self.first_repeated {
-            let repeats = count(self.repeated_ids, "document");
-            match self.on_duplicate {
-                OnDuplicate::Skip => cx.note(format_args!("skipped {repeats} with a repeated id; the first: {first}")),
-                _ => cx.warn(format_args!("kept {repeats} with a repeated id; the first: {first}")),
-            }
-        }
+        let Self { catalogue, postings, repeats, cx, .. } = self;
+        repeats.report(&cx);
         let mut writer = PageWriter::new(out, cx.budget.share(32))?;
         let mut metadata = catalogue.write(&mut writer)?;
         (metadata.postings, metadata.shard_bits) = (postings.len() as u64, postings.shard_bits());

@@ -31,7 +31,7 @@ impl RecordReader {
                 let document = Document::new(record, Cow::Borrowed(stamp))?;
                 out.tally.count(&document, document.recipe().is_some() || has_features(&document));
                 let counts_words =
-                    options.min_words > 0 && (document.text_field.is_some() || document.recipe().is_none());
+                    options.min_words > 0 && (document.text_fields_found != 0 || document.recipe().is_none());
                 if counts_words
                     && document.text_value().text(buffer).split_whitespace().nth(options.min_words - 1).is_none()
                 {
@@ -42,11 +42,7 @@ impl RecordReader {
             },
             sink,
         )?;
-        tally.report(
-            "record",
-            &format!("no record has the field {:?}", options.fields.over(Default::default()).text),
-            &cx,
-        )
+        tally.report("record", &options.fields, &cx)
     }
 
     /// What `make` makes of every document, in input order.

@@ -1,6 +1,8 @@
 //! The one reader: from operands of any format to records, and from those to documents or pairs.
 
 mod documents;
+#[cfg(feature = "sources")]
+mod operands;
 mod pairs;
 mod records;
 mod tally;
@@ -41,7 +43,7 @@ type Producer = dyn FnOnce(&ReadOptions, &Context, RowSink) -> Result<()> + Send
 type RowSink<'a> = crate::parallel::Emit<'a, RowBatch>;
 
 impl Input {
-    /// Files, read one after another as the commands read them. `-` is standard input.
+    /// Files and folders, read one after another as the commands read them. `-` is standard input.
     pub fn paths(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self {
             operands: paths.into_iter().map(|path| Operand::Path(path.into())).collect(),
@@ -97,7 +99,7 @@ impl Input {
     /// Everything that `ingest` reads.
     #[cfg(feature = "sources")]
     pub(crate) fn sources(sources: source::SourceList) -> Self {
-        Self::rows(sources.size(), |options, cx, sink| sources.read(options, cx, sink))
+        Self { operands: vec![Operand::Rows(RowSource::of(sources))], options: Default::default() }
     }
 
     fn rows(
@@ -110,8 +112,29 @@ impl Input {
         }
     }
 
+    /// Makes the files and folders that are not JSON lines readable too.
+    pub(crate) fn in_any_format(self) -> Self {
+        #[cfg(feature = "sources")]
+        return Self { operands: operands::in_any_format(self.operands), ..self };
+        #[cfg(not(feature = "sources"))]
+        self
+    }
+
+    /// Opens documents in any format.
     pub(crate) fn open(self, cx: &Context) -> Result<RecordReader> {
+        self.in_any_format().open_as_given(cx)
+    }
+
+    /// Opens every file as JSON lines.
+    pub(crate) fn open_as_given(self, cx: &Context) -> Result<RecordReader> {
         RecordReader::new(self, 0, cx)
+    }
+}
+
+#[cfg(feature = "sources")]
+impl RowSource {
+    fn of(sources: source::SourceList) -> Self {
+        Self { size: sources.size(), produce: Box::new(|options, cx, sink| sources.read(options, cx, sink)) }
     }
 }
 

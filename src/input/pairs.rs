@@ -67,7 +67,7 @@ impl RecordReader {
             },
             sink,
         )?;
-        tally.report("document", "no document has the text field", &cx).map(drop)
+        tally.report("document", &choice, &cx).map(drop)
     }
 
     fn with_two_documents(self, then: impl FnOnce(&[Document; 2]) -> Result<()>) -> Result<()> {

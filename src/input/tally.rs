@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::context::{Context, count};
 use crate::error::Error;
-use crate::record::Document;
+use crate::record::{Document, FieldChoice, Fields};
 
 const FIELDS_LISTED: usize = 30;
 
@@ -20,6 +20,8 @@ pub(crate) struct Tally {
     any_content: bool,
     /// The fields seen until then.
     other_fields: BTreeSet<String>,
+    /// The union of [`Document::text_fields_found`] over JSON lines.
+    text_fields_found: u64,
 }
 
 impl Tally {
@@ -30,12 +32,14 @@ impl Tally {
         self.too_short += later.too_short;
         self.without_text += later.without_text;
         self.any_content |= later.any_content;
+        self.text_fields_found |= later.text_fields_found;
         later.other_fields.into_iter().for_each(|name| self.saw_field(name));
     }
 
     /// `has_features` says whether the job can use something else of the document in place of a text.
     pub(super) fn count(&mut self, document: &Document, has_features: bool) {
-        self.any_content |= document.text_field.is_some() || has_features;
+        self.any_content |= document.text_fields_found != 0 || has_features;
+        self.text_fields_found |= document.record.line.map_or(0, |_| document.text_fields_found);
         self.without_text += u64::from(!document.has_text() && !has_features);
         if !self.any_content {
             document.record.object.members().iter().for_each(|member| self.saw_field(member.name.to_string()));
@@ -49,12 +53,19 @@ impl Tally {
         }
     }
 
-    /// Fails with `problem` if no document had the text field. `noun` is what the messages call one.
-    pub(super) fn report(self, noun: &str, problem: &str, cx: &Context) -> crate::Result<Self> {
+    /// Fails if no document had a text field. `noun` is what the messages call a document.
+    pub(super) fn report(self, noun: &str, choice: &FieldChoice, cx: &Context) -> crate::Result<Self> {
+        let fields = choice.over(Fields::default());
+        let missing = fields.text_paths().zip(0..64).filter(|(_, at)| self.text_fields_found >> at & 1 == 0);
+        let missing: Vec<_> = missing.map(|(path, _)| format!("{path:?}")).collect();
+        let problem = format!("no {noun} has the field {}", missing.join(" or "));
         if self.without_text > 0 && !self.any_content {
             let seen: Vec<_> = self.other_fields.iter().map(|name| format!("{name:?}")).collect();
             let seen = if seen.is_empty() { "none".into() } else { seen.join(", ") };
             return Err(Error::new(format!("{problem} (fields seen: {seen}); name the right one with --text-field")));
+        }
+        if self.text_fields_found != 0 && !missing.is_empty() {
+            cx.warn(problem);
         }
         cx.verbose(format_args!("read {}", count(self.read, "record")));
         if let Some(first) = &self.first_bad {

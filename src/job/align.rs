@@ -3,7 +3,8 @@
 use super::{Context, Input, Language, Pair};
 use crate::align::{AlignOptions, Aligner};
 use crate::error::Result;
-use crate::record::Side;
+use crate::recipe::Version;
+use crate::record::{LookAlikes, Side};
 use crate::sink::PairSink;
 
 /// The settings of [`align`].
@@ -16,6 +17,7 @@ pub struct AlignSettings {
     pub ignore: Option<Input>,
     /// Makes the pair of two texts carry them. Pairs that are read keep what they have.
     pub with_docs: bool,
+    pub(crate) version: Option<Version>,
     pub(crate) min_chars: Option<usize>,
 }
 
@@ -23,7 +25,13 @@ impl AlignSettings {
     pub(super) fn into_options(self, cx: &Context) -> Result<AlignOptions> {
         let texts = |ignore: Input| ignore.open(cx)?.collect(|document| Ok(document.text().into_owned()));
         let ignored = self.ignore.map(texts).transpose()?.unwrap_or_default();
-        Ok(AlignOptions { language: self.language, min_chars: self.min_chars, ignored, ..AlignOptions::default() })
+        Ok(AlignOptions {
+            language: self.language,
+            version: self.version,
+            min_chars: self.min_chars,
+            ignored,
+            ..AlignOptions::default()
+        })
     }
 }
 
@@ -31,10 +39,14 @@ impl AlignSettings {
 /// that carry their documents.
 pub fn align(settings: AlignSettings, pairs: Input, sink: impl PairSink, cx: &Context) -> Result<()> {
     let (with_docs, options) = (settings.with_docs, settings.into_options(cx)?);
-    pairs.open(cx)?.for_each_pair(
+    let look_alikes = parking_lot::Mutex::new(LookAlikes::default());
+    pairs.open_as_given(cx)?.for_each_pair(
         || Aligner::new(&options),
         |aligner, pair, documents, batch| {
             let alignment = aligner.align([&documents[0].text(), &documents[1].text()], pair.recipe()?)?;
+            for (document, _) in documents.iter().zip(aligner.look_alikes).filter(|(_, found)| *found) {
+                look_alikes.lock().add(document);
+            }
             let mut pair = Pair { alignment: Some(&alignment), ..*pair };
             if pair.record.is_none() {
                 pair.score = Some(alignment.score());
@@ -44,5 +56,6 @@ pub fn align(settings: AlignSettings, pairs: Input, sink: impl PairSink, cx: &Co
         },
         |batch| sink.write(batch),
     )?;
+    look_alikes.into_inner().report(cx);
     sink.finish(&[&Pair::COLUMNS[..], &Pair::COVERAGE_COLUMNS].concat(), cx)
 }

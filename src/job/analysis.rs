@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::error::{Error, Result};
 use crate::input::RecordReader;
 use crate::jsonl;
-use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords};
+use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords, Version};
 use crate::record::ResolvedRecipe;
 use crate::sys::{self, Stream};
 use crate::text::StopList;
@@ -20,6 +20,9 @@ pub struct AnalysisSettings {
     pub language: Option<Language>,
     /// Words in an n-gram.
     pub ngram_size: Option<u8>,
+    /// Keeps operators and other symbols as tokens, for code and mathematics.
+    pub symbols: bool,
+    pub(crate) version: Option<Version>,
     pub(crate) no_stem: bool,
     pub(crate) keep_stopwords: bool,
     pub(crate) stopwords: Option<PathBuf>,
@@ -32,39 +35,47 @@ impl AnalysisSettings {
     pub(crate) fn resolve(&self, settled: Option<Recipe>, source: &str) -> Result<ResolvedRecipe> {
         let base = settled.and_then(Recipe::analysis).unwrap_or_default();
         let language = self.language.unwrap_or(base.language);
-        let stop_list = self.read_stop_list(language)?;
+        let stop_list = self.read_stop_list()?;
         let stop_words = match &stop_list {
-            Some(list) => StopWords::Custom(list.digest()),
+            Some(list) => StopWords::Custom(list.digest(language)),
             None if self.keep_stopwords => StopWords::Kept,
             None => base.stop_words,
         };
         let (no_stem, dehyphenate) = (self.no_stem || base.no_stem, self.dehyphenate || base.dehyphenate);
-        let analysis = Analysis { language, no_stem, stop_words, dehyphenate }.canonical();
+        let (version, symbols) = (self.version.unwrap_or(base.version), self.symbols || base.symbols);
+        let analysis = Analysis { version, language, no_stem, stop_words, dehyphenate, symbols }.canonical();
         let shape = settled.and_then(Recipe::shape).unwrap_or_default();
         let wanted =
             Recipe::Ngrams(analysis, Shape { n: self.ngram_size.unwrap_or(shape.n), chars: self.chars || shape.chars });
         let recipe = match settled {
             _ if self.ngram_size == Some(0) => return Err(Error::usage("n must be at least 1")),
+            None if symbols && version == Version::One => return Err(Error::usage("--symbols needs --analysis 2")),
             None => wanted,
             Some(Recipe::Tokens(theirs)) if theirs == analysis => wanted,
-            Some(Recipe::Features) if wanted == Recipe::Ngrams(Analysis::default(), shape) => Recipe::Features,
+            Some(Recipe::Features) if wanted.differs_at_most_in_version(Recipe::Ngrams(Analysis::default(), shape)) => {
+                Recipe::Features
+            }
             Some(settled) if settled == wanted => wanted,
             Some(settled) => return Err(settled.mismatch(source, wanted, "the flags")),
         };
         Ok(ResolvedRecipe::new(recipe, source, stop_list))
     }
 
-    /// The recipe of a run whose first document settles it.
+    /// The recipe of a run whose first document settles it. Records can be converted to another version.
     pub(super) fn resolve_for(&self, documents: &mut RecordReader) -> Result<ResolvedRecipe> {
-        self.resolve(documents.first_recipe()?, "the first record")
+        let first = documents.first_recipe()?;
+        self.resolve(
+            first.map(|first| self.version.map_or(first, |version| first.with_version(version))),
+            "the first record",
+        )
     }
 
-    pub(super) fn read_stop_list(&self, language: Language) -> Result<Option<StopList>> {
+    pub(super) fn read_stop_list(&self) -> Result<Option<StopList>> {
         let Some(path) = &self.stopwords else { return Ok(None) };
         let mut text = String::new();
         jsonl::decoded(Stream::open(path)?)
             .and_then(|mut input| input.read_to_string(&mut text))
             .map_err(|error| Error::io(sys::display_name(path), error))?;
-        Ok(Some(StopList::parse(&text, language)))
+        Ok(Some(StopList::parse(&text)))
     }
 }

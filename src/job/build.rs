@@ -52,7 +52,7 @@ pub fn build(settings: BuildSettings, input: Input, output: Output, cx: &Context
         }
         let (input, before) =
             (Input { operands, options: collection.options.clone() }, writer.as_ref().map(IndexWriter::records_read));
-        let mut documents = RecordReader::new(input, before.unwrap_or(0), &cx.within_budget())?;
+        let mut documents = RecordReader::new(input.in_any_format(), before.unwrap_or(0), &cx.within_budget())?;
         let writer = match &mut writer {
             Some(writer) => writer,
             none => none.insert(new_writer(settings.analysis.resolve_for(&mut documents)?)?),
@@ -63,6 +63,7 @@ pub fn build(settings: BuildSettings, input: Input, output: Output, cx: &Context
     if writer.documents() == 0 && !settings.allow_empty {
         return Err(Error::new("no documents: an earlier stage may have failed (--allow-empty accepts this)"));
     }
+    writer.recipe().report(cx);
     cx.verbose(format_args!("indexed {}", count(writer.documents() as u64, "document")));
     writer.write(&mut |bytes| output.write(bytes))?;
     output.finish()

@@ -20,14 +20,17 @@ pub(super) enum CollectionPart {
 pub(super) struct Collection {
     pub parts: Vec<CollectionPart>,
     pub options: ReadOptions,
-    /// That of the first index, if there is one.
+    /// That of the first index of the oldest analysis, if there is one.
     pub recipe: Option<ResolvedRecipe>,
 }
 
 impl Collection {
     pub fn open(Input { operands, options }: Input, analysis: &AnalysisSettings, cx: &Context) -> Result<Self> {
         let open = |(at, operand)| {
-            let Operand::Path(path) = operand else { return Ok(CollectionPart::Documents(operand)) };
+            let path = match operand {
+                Operand::Path(path) if !path.is_dir() || sys::is_standard(&path) => path,
+                other => return Ok(CollectionPart::Documents(other)),
+            };
             let stream = Stream::open(&path)?;
             if IndexFile::recognises(&stream) {
                 return IndexFile::open(stream, at < INDEXES_HELD_OPEN, cx)
@@ -38,8 +41,21 @@ impl Collection {
         };
         let parts = operands.into_iter().enumerate().map(open).collect::<Result<_>>()?;
         let collection = Self { parts, options, recipe: None };
-        let recipe = collection.indexes().next().map(|index| analysis.resolve(Some(index.recipe()), index.name()));
-        Ok(Self { recipe: recipe.transpose()?, ..collection })
+        let oldest =
+            collection.indexes().min_by_key(|index| index.recipe().analysis().map(|analysis| analysis.version));
+        let recipe = oldest.map(|index| analysis.resolve(Some(index.recipe()), index.name()));
+        let recipe = recipe.transpose()?;
+        for (index, ours) in collection.indexes().zip(recipe.iter().cycle()) {
+            if index.recipe() != ours.recipe && index.recipe().agrees_on_ascii_with(ours.recipe) && !index.has_records()
+            {
+                cx.warn(format_args!(
+                    "{} has another analysis version and no records to analyse again, so words outside ASCII \
+                     may not match; build it with --analysis 1",
+                    index.name()
+                ));
+            }
+        }
+        Ok(Self { recipe, ..collection })
     }
 
     pub fn indexes(&self) -> impl Iterator<Item = &IndexFile> {
@@ -66,7 +82,14 @@ impl Loader<'_> {
         let (postings_apart, mut indexes, mut all_postings) = (self.self_join && parts.len() == 1, Vec::new(), None);
         for part in parts {
             indexes.push(match part {
-                CollectionPart::Index(index) => (*index, None),
+                CollectionPart::Index(index) => match &recipe {
+                    Some(recipe) if index.recipe() != recipe.recipe && index.has_records() => {
+                        let mut writer = IndexWriter::new(recipe.clone(), Originals::InIndex, OnDuplicate::Keep, cx)?;
+                        writer.add_index(&index)?;
+                        (writer.finish(index.name(), false)?.index, None)
+                    }
+                    _ => (*index, None),
+                },
                 CollectionPart::Documents(operand) => {
                     let (name, input) = (operand.name(), Input { operands: vec![operand], options: options.clone() });
                     let writer = self.index(input, &name, &mut recipe, cx)?;

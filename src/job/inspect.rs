@@ -96,7 +96,7 @@ fn most_widespread(index: &IndexFile, count: usize, analysis: &AnalysisSettings)
         Ok(())
     })?;
     // The index has only hashes, so each text is made again from a document that has it.
-    let stop_list = analysis.read_stop_list(index.recipe().analysis().unwrap_or_default().language)?;
+    let stop_list = analysis.read_stop_list()?;
     let mut maker = NgramMaker::new(&ResolvedRecipe::new(index.recipe(), index.name(), stop_list));
     let mut cursor = RecordCursor::default();
     let with_text = |(Reverse(documents), hash, doc)| {

@@ -39,7 +39,7 @@ pub fn report(settings: ReportSettings, pairs: Input, output: Output, cx: &Conte
     (report.title, report.text_style) = (settings.title, settings.text_style);
     report.last_settings = describe(&settings.alignment);
     report.alignment = settings.alignment.into_options(cx)?;
-    pairs.open(cx)?.for_each_pair(
+    pairs.open_as_given(cx)?.for_each_pair(
         || Aligner::new(&report.alignment),
         |aligner, pair, documents, batch| {
             if pair.record.and_then(|record| record.get("score")).is_some_and(|score| !score.is_null()) {

@@ -77,6 +77,7 @@ pub fn search(
         Some(queries) => Finder::new(&corpus, scoring, boilerplate)?.pairs(queries.open(cx)?, &selector, &sink)?,
         None => self_join(&overlaps(&corpus, postings, &boilerplate, cx)?, &selector, &sink, &cx.within_budget())?,
     }
+    corpus.recipe.report(cx);
     selector.report();
     corpus.check_unchanged()?;
     sink.finish([Pair::COLUMNS, Pair::NGRAM_COLUMNS].as_flattened(), cx)

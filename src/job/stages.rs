@@ -10,8 +10,8 @@ use crate::sys::PaddedStr;
 
 pub(crate) fn normalise(settings: &AnalysisSettings, input: Input, output: Output, cx: &Context) -> Result<()> {
     let resolved = settings.resolve(None, "the flags")?;
-    let recipe = Recipe::Tokens(resolved.recipe.analysis().unwrap_or_default());
-    input.open(cx)?.for_each_document(
+    let analysis = resolved.recipe.analysis().unwrap_or_default();
+    input.open_as_given(cx)?.for_each_document(
         || (resolved.analyser(), String::new()),
         |(analyser, buffer), document, out: &mut Outbox<Vec<u8>>| {
             let analyser = analyser.as_mut().map_err(|error| error.clone())?;
@@ -20,18 +20,21 @@ pub(crate) fn normalise(settings: &AnalysisSettings, input: Input, output: Outpu
                     "the record has \"ngrams\" and no text: give it straight to index-build",
                 ));
             }
-            document.write_stage(recipe, &mut out.batch, |out| {
-                analyser.tokens(document.text_value().spaced_text(buffer), |token| push_item(out, token));
+            document.write_stage(Recipe::Tokens(analysis), &mut out.batch, |out| {
+                let text = document.spaced_text(buffer);
+                analyser.tokens(text, |token| push_item(out, token, analysis.symbols));
+                resolved.observe(document, text, analyser);
                 Ok(())
             })
         },
         |lines| output.write(&lines),
     )?;
+    resolved.report(cx);
     output.finish()
 }
 
 pub(crate) fn ngrams(settings: &AnalysisSettings, input: Input, output: Output, cx: &Context) -> Result<()> {
-    let mut documents = input.open(cx)?;
+    let mut documents = input.open_as_given(cx)?;
     let resolved = settings.resolve_for(&mut documents)?;
     documents.for_each_document(
         || NgramMaker::new(&resolved),
@@ -43,26 +46,25 @@ pub(crate) fn ngrams(settings: &AnalysisSettings, input: Input, output: Output, 
                 out.push(b'\n');
                 return Ok(());
             }
-            let escapes = matches!(document.content, Content::Prepared(_, array) if array.json().contains('\\'));
+            let escapes = resolved.recipe.analysis().is_some_and(|analysis| analysis.symbols)
+                || matches!(document.content, Content::Prepared(_, array) if array.json().contains('\\'));
             document.write_stage(resolved.recipe, out, |out| {
-                maker.for_each(document, |ngram| {
-                    if escapes {
-                        write_string(out, &ngram);
-                        out.push(b',');
-                    } else {
-                        push_item(out, ngram);
-                    }
-                })
+                maker.for_each(document, |ngram| push_item(out, ngram, escapes))
             })
         },
         |lines| output.write(&lines),
     )?;
+    resolved.report(cx);
     output.finish()
 }
 
-/// Appends a string that needs no escapes, as letters, digits, marks and apostrophes do not.
+/// Appends a string and a comma. Letters, digits, marks and apostrophes need no `escapes`.
 #[inline(always)]
-fn push_item(array: &mut Vec<u8>, item: PaddedStr) {
+fn push_item(array: &mut Vec<u8>, item: PaddedStr, escapes: bool) {
+    if escapes {
+        write_string(array, &item);
+        return array.push(b',');
+    }
     array.push(b'"');
     item.append_to(array);
     array.extend_from_slice(b"\",");
@@ -71,7 +73,7 @@ fn push_item(array: &mut Vec<u8>, item: PaddedStr) {
 /// Writes rows as JSON lines. It does not look into them, so whatever fields they have pass.
 #[cfg(feature = "sources")]
 pub(crate) fn ingest(input: Input, output: Output, cx: &Context) -> Result<()> {
-    input.open(cx)?.for_each_record(
+    input.open_as_given(cx)?.for_each_record(
         || (),
         |(), record, out: &mut Outbox<Vec<u8>>| {
             let mut line = crate::jsonl::ObjectWriter::new(&mut out.batch);

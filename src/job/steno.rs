@@ -52,6 +52,7 @@ pub(crate) fn steno_similar(
         true => self_join(&overlaps(&corpus, postings, &nothing, cx)?, &selector, &sink, &cx.within_budget())?,
         false => Finder::new(&corpus, scoring, nothing)?.pairs(queries.open(cx)?, &selector, &sink)?,
     }
+    corpus.recipe.report(cx);
     sink.finish(&[], cx)
 }
 

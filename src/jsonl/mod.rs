@@ -12,6 +12,8 @@ pub(crate) use decode::decoded;
 #[cfg(feature = "sources")]
 pub(crate) use decode::decompressed;
 pub(crate) use object::{Member, Object};
+#[cfg(feature = "sources")]
+pub(crate) use record::has_advice_for;
 pub(crate) use record::{FAILURE_FIELD, Record, parse_line, place, refuse_other_formats};
 pub(crate) use split::{LineChunk, Splitter};
 pub(crate) use value::Value;

@@ -73,14 +73,29 @@ pub(crate) fn refuse_other_formats(stream: &Stream) -> Result<()> {
         [b'P', b'K', 3, 4, ..] => ("a docx or zip file", ingest()),
         [b'P', b'A', b'R', b'1', ..] => ("a Parquet file", ingest()),
         b"SQLite f" => ("an SQLite database", ingest()),
-        [0xfd, b'7', b'z', b'X', ..] => ("xz data", "unpack it with `xzcat`".into()),
-        [b'B', b'Z', b'h', b'1'..=b'9', ..] => ("bzip2 data", "unpack it with `bzcat`".into()),
-        [0x89, b'R', b'E', b'T', ..] => {
-            ("an index", "an index to search comes first, and `index-info --docs` gives its documents".into())
-        }
-        _ => return Ok(()),
+        head => match unreadable(head) {
+            Some((format, advice)) => (format, advice.into()),
+            None => return Ok(()),
+        },
     };
     Err(Error::new(format!("{} is {format}, not JSON lines: {advice}", stream.name)))
+}
+
+/// Whether a file that starts with `head` is best refused by [`refuse_other_formats`].
+#[cfg(feature = "sources")]
+pub(crate) fn has_advice_for(head: &[u8]) -> bool {
+    unreadable(head).is_some()
+}
+
+fn unreadable(head: &[u8]) -> Option<(&'static str, &'static str)> {
+    Some(match head {
+        [0xfd, b'7', b'z', b'X', ..] => ("xz data", "unpack it with `xzcat`"),
+        [b'B', b'Z', b'h', b'1'..=b'9', ..] => ("bzip2 data", "unpack it with `bzcat`"),
+        [0x89, b'R', b'E', b'T', ..] => {
+            ("an index", "an index to search comes first, and `index-info --docs` gives its documents")
+        }
+        _ => return None,
+    })
 }
 
 fn ingest_command(file: &str) -> String {

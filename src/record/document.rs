@@ -27,8 +27,18 @@ pub struct Document<'a> {
     stamp: Cow<'a, Stamp>,
     /// Never null.
     pub(crate) given_id: Option<Value<'a>>,
-    /// A string, or null.
-    pub(crate) text_field: Option<Value<'a>>,
+    text: Text<'a>,
+    /// A bit for each path of [`Fields::text`] that leads to a string or a null.
+    pub(crate) text_fields_found: u64,
+}
+
+#[derive(Clone)]
+enum Text<'a> {
+    Missing,
+    /// A string, where it stands in the record.
+    Field(Value<'a>),
+    /// The strings of several places.
+    Joined(String),
 }
 
 impl<'a> Document<'a> {
@@ -39,7 +49,11 @@ impl<'a> Document<'a> {
 
     /// Empty if the record has none.
     pub fn text(&self) -> Cow<'a, str> {
-        self.text_value().to_text()
+        match &self.text {
+            Text::Missing => "".into(),
+            Text::Field(string) => string.to_text(),
+            Text::Joined(text) => text.clone().into(),
+        }
     }
 
     /// A field by its name or dotted path: a string's content, or anything else as JSON.
@@ -53,7 +67,7 @@ impl<'a> Document<'a> {
             return Err(wrong_type(&stamp.fields.id, id, "a string or a number"));
         }
         let document = Self::with_any_id(record, stamp)?;
-        if document.text_field.is_none() && is_pair(&document.record.object, document.fields()) {
+        if document.text_fields_found == 0 && is_pair(&document.record.object, document.fields()) {
             return Err(Error::new("this is a pair, not a document; pairs go to align or render-diff"));
         }
         Ok(document)
@@ -62,13 +76,10 @@ impl<'a> Document<'a> {
     /// For the documents inside a pair, whose ids are only shown.
     pub(crate) fn with_any_id(record: Record<'a>, stamp: Cow<'a, Stamp>) -> Result<Self> {
         let (object, fields) = (&record.object, &stamp.fields);
-        let text_field = object.find(&fields.text);
-        if let Some(text) = text_field.filter(|text| !text.is_string() && !text.is_null()) {
-            return Err(wrong_type(&fields.text, text, "a string"));
-        }
-        let content = content(object, &stamp, text_field.is_some_and(|text| !text.is_null()))?;
+        let (text, text_fields_found) = find_text(object, fields)?;
+        let content = content(object, &stamp, !matches!(text, Text::Missing))?;
         let given_id = object.find(&fields.id).filter(|id| !id.is_null());
-        Ok(Self { record, content, stamp, given_id, text_field })
+        Ok(Self { record, content, stamp, given_id, text, text_fields_found })
     }
 
     pub(crate) fn read(record: Record<'a>, choice: &FieldChoice) -> Result<Self> {
@@ -85,12 +96,21 @@ impl<'a> Document<'a> {
     }
 
     pub(crate) fn has_text(&self) -> bool {
-        self.text_field.is_some_and(|text| !text.is_null())
+        !matches!(self.text, Text::Missing)
     }
 
     /// A string, which is empty if the record has no text.
-    pub(crate) fn text_value(&self) -> Value<'a> {
-        self.text_field.filter(|text| !text.is_null()).unwrap_or(Value::Text(""))
+    pub(crate) fn text_value(&self) -> Value<'_> {
+        match &self.text {
+            Text::Missing => Value::Text(""),
+            Text::Field(string) => *string,
+            Text::Joined(text) => Value::Text(text),
+        }
+    }
+
+    /// See [`Value::spaced_text`].
+    pub(crate) fn spaced_text<'b>(&'b self, buffer: &'b mut String) -> &'b str {
+        self.text_value().spaced_text(buffer)
     }
 
     /// The recipe that it has been through, unless it is raw text.
@@ -242,6 +262,27 @@ impl<'a> LazyDocument<'a> {
         }
         Ok(())
     }
+}
+
+#[inline]
+fn find_text<'a>(object: &Object<'a>, fields: &Fields) -> Result<(Text<'a>, u64)> {
+    if let Some(string) = object.get(&fields.text).filter(|value| value.is_string()) {
+        return Ok((Text::Field(string), 1));
+    }
+    let (mut text, mut found, mut wrong) = (Text::Missing, 0, None);
+    for (at, path) in fields.text_paths().enumerate() {
+        object.for_each_at(path, &mut |value| {
+            found |= 1 << at.min(63);
+            match &mut text {
+                _ if value.is_null() => {}
+                _ if !value.is_string() => _ = wrong.get_or_insert_with(|| wrong_type(path, value, "a string")),
+                Text::Missing => text = Text::Field(value),
+                Text::Field(first) => text = Text::Joined([first.to_text(), value.to_text()].join("\n\n")),
+                Text::Joined(joined) => joined.extend(["\n\n", &value.to_text()]),
+            }
+        });
+    }
+    wrong.map_or(Ok((text, found)), Err)
 }
 
 fn array_field(recipe: Recipe) -> &'static str {

@@ -25,7 +25,14 @@ impl Default for ReadOptions {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Fields {
     pub id: String,
+    /// Several are on a line each, which is how an index of format 1 can hold them.
     pub text: String,
+}
+
+impl Fields {
+    pub fn text_paths(&self) -> impl Iterator<Item = &str> {
+        self.text.split('\n')
+    }
 }
 
 impl Default for Fields {

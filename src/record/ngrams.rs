@@ -1,50 +1,22 @@
 //! Takes a document from whatever stage it is at to its n-grams.
 
-use super::{Content, Document};
-use crate::error::{Error, ErrorKind, Result};
+use super::convert::Converter;
+use super::{Content, Document, ResolvedRecipe};
+use crate::error::Result;
 use crate::jsonl::Value;
 use crate::recipe::{Recipe, Shape};
 use crate::sys::PaddedStr;
-use crate::text::{Analyser, Distinct, StemLogs, StopList, Tokens, chain_in_place, hash_joined, hash_text};
+use crate::text::{Analyser, Distinct, Tokens, chain_in_place, hash_joined, hash_text};
 
 /// A text buffer larger than this is not kept for the next document.
 const KEPT_BYTES: usize = 4 << 20;
-
-/// A run's recipe, with what it takes to follow it.
-#[derive(Debug, Clone)]
-pub(crate) struct ResolvedRecipe {
-    pub recipe: Recipe,
-    /// Where the recipe came from, for messages.
-    pub source: String,
-    pub stop_list: Option<StopList>,
-    stem_logs: StemLogs,
-}
-
-impl ResolvedRecipe {
-    pub fn new(recipe: Recipe, source: &str, stop_list: Option<StopList>) -> Self {
-        Self { recipe, source: source.to_owned(), stop_list, stem_logs: StemLogs::default() }
-    }
-
-    pub fn with_source(self, source: &str) -> Self {
-        Self { source: source.to_owned(), ..self }
-    }
-
-    pub fn analyser(&self) -> Result<Analyser> {
-        let Self { recipe, source, stop_list, stem_logs } = self;
-        let analysis = recipe.analysis().ok_or_else(|| {
-            let advice = "give it its own \"ngrams\" and no text";
-            Error::new(format!("recipes differ: \"{recipe}\" for {source}, but this record is text; {advice}"))
-                .with_kind(ErrorKind::RecipeMismatch)
-        })?;
-        Analyser::new(analysis, stop_list.as_ref(), stem_logs)
-    }
-}
 
 /// Makes documents' n-grams. Each thread has its own.
 pub(crate) struct NgramMaker {
     resolved: ResolvedRecipe,
     /// Made when raw text first turns up, since only that needs a user's stop list.
     analyser: Option<Analyser>,
+    converter: Option<Converter>,
     text: String,
     tokens: Tokens,
     distinct: Distinct,
@@ -53,7 +25,14 @@ pub(crate) struct NgramMaker {
 impl NgramMaker {
     pub fn new(resolved: &ResolvedRecipe) -> Self {
         let resolved = resolved.clone();
-        Self { resolved, analyser: None, text: String::new(), tokens: Tokens::default(), distinct: Distinct::default() }
+        Self {
+            resolved,
+            analyser: None,
+            converter: None,
+            text: String::new(),
+            tokens: Tokens::default(),
+            distinct: Distinct::default(),
+        }
     }
 
     /// Appends the hashes of the document's distinct n-grams, and says whether it has too few
@@ -63,8 +42,10 @@ impl NgramMaker {
         let shape = self.resolved.recipe.shape();
         let short = match (document.content, shape) {
             (Content::Text, Some(Shape { n, chars: false })) => {
-                analyser(&mut self.analyser, &self.resolved)?
-                    .token_hashes(document.text_value().spaced_text(&mut self.text), hashes);
+                let analyser = analyser(&mut self.analyser, &self.resolved)?;
+                let text = document.spaced_text(&mut self.text);
+                analyser.token_hashes(text, hashes);
+                self.resolved.observe(document, text, analyser);
                 let short = hashes.len() - start < n.into();
                 chain_in_place(hashes, start, n.into());
                 short
@@ -98,31 +79,63 @@ impl NgramMaker {
     }
 
     /// Calls `each` with the document's n-grams, in text order and with repeats.
-    pub fn for_each(&mut self, document: &Document, each: impl FnMut(PaddedStr)) -> Result<()> {
-        let recipe = self.resolved.recipe;
+    pub fn for_each(&mut self, document: &Document, mut each: impl FnMut(PaddedStr)) -> Result<()> {
+        let (recipe, shape) = (self.resolved.recipe, self.resolved.recipe.shape().unwrap_or_default());
         self.tokens.clear();
-        match document.content {
-            Content::Prepared(theirs, ngrams) if theirs == recipe => return items(ngrams, "ngrams", each),
-            Content::Prepared(Recipe::Tokens(theirs), tokens) if Some(theirs) == recipe.analysis() => {
-                items(tokens, "tokens", |token| {
-                    // An edited token may be empty or hold spaces.
-                    token.split_at_spaces(|part| {
-                        if !part.is_empty() {
-                            self.tokens.push(part);
-                        }
-                    });
-                })?;
+        let Content::Prepared(theirs, array) = document.content else {
+            let text = document.spaced_text(&mut self.text);
+            if !text.is_empty() {
+                let analyser = analyser(&mut self.analyser, &self.resolved)?;
+                analyser.tokens(text, |token| self.tokens.push(token));
+                self.resolved.observe(document, text, analyser);
             }
-            Content::Prepared(theirs, _) => return Err(recipe.mismatch(&self.resolved.source, theirs, "this record")),
-            Content::Text => {
-                let text = document.text_value().spaced_text(&mut self.text);
-                if !text.is_empty() {
-                    analyser(&mut self.analyser, &self.resolved)?.tokens(text, |token| self.tokens.push(token));
-                }
-            }
+            self.tokens.for_each_ngram(shape, each);
+            return Ok(());
+        };
+        let continued = if let Recipe::Tokens(analysis) = theirs { Recipe::Ngrams(analysis, shape) } else { theirs };
+        if !continued.differs_at_most_in_version(recipe) {
+            return Err(recipe.mismatch(&self.resolved.source, theirs, "this record"));
         }
-        self.tokens.for_each_ngram(recipe.shape().unwrap_or_default(), each);
+        if continued != recipe
+            && let Some(sequences) = self.convert(document, theirs, array)?
+        {
+            for sequence in sequences {
+                self.tokens.clear();
+                sequence.iter().for_each(|token| self.tokens.push(token.as_str().into()));
+                self.tokens.for_each_ngram(shape, &mut each);
+            }
+            return Ok(());
+        }
+        if continued == theirs {
+            return items(array, "ngrams", each);
+        }
+        items(array, "tokens", |token| {
+            // An edited token may be empty or hold spaces.
+            token.split_at_spaces(|part| {
+                if !part.is_empty() {
+                    self.tokens.push(part);
+                }
+            });
+        })?;
+        self.tokens.for_each_ngram(shape, each);
         Ok(())
+    }
+
+    /// See [`Converter::convert`].
+    #[cold]
+    fn convert(&mut self, document: &Document, theirs: Recipe, array: Value) -> Result<Option<Vec<Vec<String>>>> {
+        let ResolvedRecipe { recipe, stop_list, stem_logs, findings, .. } = &self.resolved;
+        if !document.has_text() {
+            findings.lock().unconverted += 1;
+            return Ok(None);
+        }
+        let analyses = [theirs, *recipe].map(|recipe| recipe.analysis().unwrap_or_default());
+        let converter =
+            self.converter.take().map_or_else(|| Converter::new(analyses, stop_list.as_ref(), stem_logs), Ok)?;
+        self.converter.insert(converter).convert(document.spaced_text(&mut self.text), theirs, || {
+            let mut all = Vec::new();
+            array.for_each_text(|item| all.push(item.to_string())).map(|()| all)
+        })
     }
 }
 

@@ -164,7 +164,8 @@ impl<'a> Pair<'a> {
 /// Tells pairs, with or without their documents, from documents.
 pub(crate) fn is_pair(object: &Object, fields: &Fields) -> bool {
     let has = |name| object.get(name).is_some();
-    has("query_doc") && has("match_doc") || has("query") && has("match") && object.find(&fields.text).is_none()
+    has("query_doc") && has("match_doc")
+        || has("query") && has("match") && fields.text_paths().all(|path| object.find(path).is_none())
 }
 
 /// What [`dedup`](crate::job::dedup) decided about one document.

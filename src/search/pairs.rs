@@ -38,6 +38,8 @@ pub(crate) struct PairSelector<'a> {
     /// For each field of [`PairFilter::different`], whether a query with matches had it.
     had_field: Vec<AtomicBool>,
     selected: AtomicU64,
+    /// Pairs of unlike documents that were skipped for having the same number as id.
+    skipped_by_number: AtomicU64,
     cx: &'a Context,
 }
 
@@ -58,6 +60,7 @@ impl<'a> PairSelector<'a> {
             may_suggest_boilerplate: AtomicBool::new(false),
             had_field: filter.different.iter().map(|_| AtomicBool::new(false)).collect(),
             selected: AtomicU64::new(0),
+            skipped_by_number: AtomicU64::new(0),
             corpus,
             scoring,
             filter,
@@ -113,6 +116,8 @@ impl<'a> PairSelector<'a> {
                 }
             }
             if own_id.is_some() && own_id == Some(id_key(self.corpus.side(hit.doc, None)?.id)) {
+                let is_unlike = hit.shared < hit.query_size.max(hit.match_size);
+                self.skipped_by_number.fetch_add(u64::from(query.id.is_number() && is_unlike), Relaxed);
                 continue;
             }
             let matched = self.corpus.side(hit.doc, with_docs.then_some(cursor))?;
@@ -140,6 +145,18 @@ impl<'a> PairSelector<'a> {
             self.filter.different.iter().zip(self.had_field).filter(|(_, had)| selected > 0 && !had.load(Relaxed))
         {
             self.cx.warn(format_args!("--different {field} skipped nothing: no query with a match has that field"));
+        }
+        if let skipped @ 1.. = self.skipped_by_number.into_inner() {
+            self.cx.warn(format_args!(
+                "--skip-same-id skipped {} of unlike documents with the same number; is it only their position?",
+                count(skipped, "pair")
+            ));
+        }
+        if selected == 0 {
+            self.cx.note(format_args!(
+                "found no pair that scores {} or more; a lower -m, or a smaller -n, asks for less",
+                self.scoring.threshold
+            ));
         }
         self.cx.verbose(format_args!("wrote {}", count(selected, "pair")));
     }

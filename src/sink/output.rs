@@ -1,9 +1,10 @@
-//! Where bytes go: a writer, or a file that appears only on success.
+//! Where bytes go: a writer, or a file that appears only on success, in the form that its name asks for.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use flate2::write::GzEncoder;
 use parking_lot::Mutex;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -14,29 +15,35 @@ pub struct Output<'a> {
     name: String,
     /// The file that will be replaced, if any.
     pub(crate) replaces: Option<PathBuf>,
-    target: Mutex<Destination<'a>>,
+    encoder: Mutex<Box<dyn Encoder + 'a>>,
 }
 
-enum Destination<'a> {
-    Atomic(AtomicFile),
-    Writer(Box<dyn Write + Send + 'a>),
+/// A writer that has something to do after its last byte.
+pub(super) trait Encoder: Write + Send {
+    fn finish(self: Box<Self>) -> io::Result<()>;
 }
 
 impl<'a> Output<'a> {
-    /// A file that is replaced atomically, and only if the job succeeds.
+    /// A file that is replaced atomically, and only if the job succeeds. It is compressed if its
+    /// name ends in `.gz` or `.zst`.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
+        let path = path.as_ref();
+        let Self { name, replaces, encoder } = Self::index_file(path)?;
+        let encoder = encode(encoder.into_inner(), path).map_err(|error| cannot_write(&name, error))?;
+        Ok(Self { name, replaces, encoder: Mutex::new(encoder) })
+    }
+
+    /// The same for an index, which is read in place and so is never compressed, whatever its name.
+    pub fn index_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        let failed = |error| cannot_write(&name, error);
         // A device or a named pipe cannot be replaced.
-        let target = match path.metadata().is_ok_and(|existing| !existing.is_file()) {
-            true => File::options().write(true).open(path).map(|file| Destination::Writer(Box::new(file))),
-            false => AtomicFile::create(path).map(Destination::Atomic),
-        };
-        let target = target.map_err(|error| cannot_write(&name, error))?;
-        Ok(Self {
-            name,
-            replaces: matches!(target, Destination::Atomic(_)).then(|| path.to_owned()),
-            target: Mutex::new(target),
-        })
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return Ok(Self::named(&name, File::options().write(true).open(path).map_err(failed)?));
+        }
+        let file = AtomicFile::create(path).map_err(failed)?;
+        Ok(Self { name, replaces: Some(path.to_owned()), encoder: Mutex::new(Box::new(file)) })
     }
 
     /// Any writer, such as a `&mut Vec<u8>`.
@@ -45,24 +52,56 @@ impl<'a> Output<'a> {
     }
 
     pub(crate) fn named(name: &str, writer: impl Write + Send + 'a) -> Self {
-        Self { name: name.to_owned(), replaces: None, target: Mutex::new(Destination::Writer(Box::new(writer))) }
+        Self {
+            name: name.to_owned(),
+            replaces: None,
+            encoder: Mutex::new(Box::new(BufWriter::with_capacity(0, writer))),
+        }
     }
 
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
-        let written = match &mut *self.target.lock() {
-            Destination::Atomic(file) => file.file().write_all(bytes),
-            Destination::Writer(writer) => writer.write_all(bytes),
-        };
-        written.map_err(|error| cannot_write(&self.name, error))
+        self.encoder.lock().write_all(bytes).map_err(|error| cannot_write(&self.name, error))
     }
 
     /// Publishes a file. An output that is dropped instead leaves its target as it was.
     pub(crate) fn finish(self) -> Result<()> {
-        let finished = match self.target.into_inner() {
-            Destination::Atomic(file) => file.publish(),
-            Destination::Writer(mut writer) => writer.flush(),
-        };
-        finished.map_err(|error| cannot_write(&self.name, error))
+        self.encoder.into_inner().finish().map_err(|error| cannot_write(&self.name, error))
+    }
+}
+
+fn encode<'a>(file: Box<dyn Encoder + 'a>, path: &Path) -> io::Result<Box<dyn Encoder + 'a>> {
+    Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("gz") => Box::new(GzEncoder::new(file, flate2::Compression::default())),
+        Some("zst") => {
+            let mut encoder = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+            encoder.include_checksum(true)?;
+            Box::new(encoder)
+        }
+        _ => file,
+    })
+}
+
+impl<W: Write + Send> Encoder for BufWriter<W> {
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        self.flush()
+    }
+}
+
+impl Encoder for AtomicFile {
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        self.publish()
+    }
+}
+
+impl Encoder for GzEncoder<Box<dyn Encoder + '_>> {
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        (*self).finish()?.finish()
+    }
+}
+
+impl Encoder for zstd::Encoder<'static, Box<dyn Encoder + '_>> {
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        (*self).finish()?.finish()
     }
 }
 

@@ -50,7 +50,7 @@ pub(crate) use self::{
     options::{RowQuery, SourceOptions},
     pdf::{WORKER_FLAG as PDF_WORKER_FLAG, serve as serve_pdf},
     read::PageLinks,
-    run::SourceList,
+    run::{Part, SourceList},
     whole::{operand_bytes, operand_document},
 };
 

@@ -24,7 +24,32 @@ pub(crate) struct SourceList {
     pub options: SourceOptions,
 }
 
+/// See [`SourceList::split`].
+pub(crate) enum Part {
+    Taken(PathBuf),
+    Rest(SourceList),
+}
+
 impl SourceList {
+    /// Takes out the files for which `take(path, in_folder)` holds, and keeps the order.
+    pub fn split(self, take: impl Fn(&Path, bool) -> bool) -> Vec<Part> {
+        let mut parts = Vec::new();
+        for source in self.sources {
+            let taken = source.path().filter(|path| take(path, matches!(source, Source::InFolder(_))));
+            match (taken, parts.last_mut()) {
+                (Some(path), _) => parts.push(Part::Taken(path.to_owned())),
+                (None, Some(Part::Rest(list))) => list.sources.push(source),
+                (None, _) => parts.push(Part::Rest(Self { sources: vec![source], ..Self::new(&[]) })),
+            }
+        }
+        parts
+    }
+
+    /// Whether a file's name says that it is JSON, if it names a format at all.
+    pub fn names_json(path: &Path) -> Option<bool> {
+        super::format::of_extension(&super::open::extension(path)).map(|format| format == super::FileFormat::Json)
+    }
+
     pub fn new(operands: &[PathBuf]) -> Self {
         Self { sources: list::expand(operands), urls: None, connections: 8, options: SourceOptions::default() }
     }

@@ -20,10 +20,6 @@ impl AtomicFile {
         Ok(Self { file, target })
     }
 
-    pub fn file(&self) -> &File {
-        &self.file
-    }
-
     pub fn publish(self) -> io::Result<()> {
         self.file.sync_all()?;
         // Only a file with a name can be renamed. A random one needs no lock, and fits beside any target.
@@ -44,6 +40,16 @@ impl AtomicFile {
             let copied = file.rewind().and_then(|()| io::copy(&mut file, &mut copy)).and_then(|_| copy.sync_all());
             copied.inspect_err(|_| drop(fs::remove_file(name)))
         })
+    }
+}
+
+impl io::Write for AtomicFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -3,7 +3,9 @@
 use super::StopList;
 use super::arena::RunTokens;
 use super::cache::{KeptTokens, TokenCache};
-use super::dehyphenate::Dehyphenated;
+use super::dehyphenate::join_broken_words;
+use super::look_alike::replace_look_alikes;
+use super::rewrite::Rewrite;
 use super::rules::{Token, WordRules};
 use super::stem_log::{StemLog, StemLogs};
 use crate::error::{Error, Result};
@@ -25,8 +27,31 @@ pub(crate) struct Word {
 /// One thread's analyser. It gets faster as it meets words again.
 pub(crate) struct Analyser {
     cache: TokenCache,
-    /// Present if the analysis dehyphenates.
-    joined: Option<Dehyphenated>,
+    prepared: PreparedText,
+}
+
+/// The changes to a text that look beyond one word.
+#[derive(Default)]
+struct PreparedText {
+    analysis: Analysis,
+    joined: Rewrite,
+    unmasked: Rewrite,
+}
+
+impl PreparedText {
+    fn fill(&mut self, text: &str) {
+        if self.analysis.dehyphenate {
+            self.joined.fill(text, |replace| join_broken_words(text, replace));
+        }
+        if self.analysis.spelling().is_some() {
+            let text = self.joined.text(text);
+            self.unmasked.fill(text, |replace| replace_look_alikes(text, replace));
+        }
+    }
+
+    fn text<'a>(&'a self, original: &'a str) -> &'a str {
+        self.unmasked.text(self.joined.text(original))
+    }
 }
 
 impl Analyser {
@@ -43,12 +68,18 @@ impl Analyser {
     }
 
     fn with(analysis: Analysis, rules: WordRules, log: StemLog) -> Result<Self> {
-        Ok(Self { cache: TokenCache::new(rules, log)?, joined: analysis.dehyphenate.then(Dehyphenated::default) })
+        Ok(Self { cache: TokenCache::new(rules, log)?, prepared: PreparedText { analysis, ..PreparedText::default() } })
+    }
+
+    /// Whether the last text had words with look-alike letters of another alphabet.
+    pub fn saw_look_alikes(&self) -> bool {
+        self.prepared.unmasked.is_changed()
     }
 
     /// Appends the hash of every token.
     pub fn token_hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
-        let (text, pick) = (prepare(&mut self.joined, text), |tokens: RunTokens| tokens.hash);
+        self.prepared.fill(text);
+        let (text, pick) = (self.prepared.text(text), |tokens: RunTokens| tokens.hash);
         self.cache.for_each_kept(text, pick, |kept| match kept {
             KeptTokens::Usual(found, _) => hashes.extend_from_slice(found),
             KeptTokens::Other(token) => hashes.push(token.hash),
@@ -57,7 +88,8 @@ impl Analyser {
 
     /// Calls `each` with every token.
     pub fn tokens(&mut self, text: &str, mut each: impl FnMut(PaddedStr)) {
-        self.cache.for_each_kept(prepare(&mut self.joined, text), std::convert::identity, |kept| match kept {
+        self.prepared.fill(text);
+        self.cache.for_each_kept(self.prepared.text(text), std::convert::identity, |kept| match kept {
             KeptTokens::Usual(runs, arena) => arena.kept_stems(runs, &mut each),
             KeptTokens::Other(token) => each(token.stem),
         });
@@ -65,21 +97,24 @@ impl Analyser {
 
     /// Calls `each` with every word, stop words too, in text order.
     pub fn words(&mut self, text: &str, mut each: impl FnMut(Word)) {
-        prepare(&mut self.joined, text);
-        let joined = self.joined.as_ref();
-        let text = joined.map_or(text, |joined| &joined.text);
-        let original = |at| joined.map_or(at, |joined| joined.original(at));
-        self.cache.for_each_word(text, |run, Token { hash, stop, place, .. }| {
-            each(Word { start: original(run + place.start), end: original(run + place.end - 1) + 1, hash, stop });
+        self.prepared.fill(text);
+        let PreparedText { joined, unmasked, .. } = &self.prepared;
+        let is_changed = joined.is_changed() || unmasked.is_changed();
+        self.cache.for_each_word(self.prepared.text(text), |run, Token { hash, stop, place, .. }| {
+            let place = run + place.start..run + place.end;
+            let place = if is_changed { joined.original(unmasked.original(place)) } else { place };
+            each(Word { start: place.start, end: place.end, hash, stop });
         });
     }
 }
 
 fn rules(analysis: Analysis, custom: Option<&StopList>) -> Result<WordRules> {
     match (analysis.stop_words, custom) {
-        (StopWords::Standard, _) => Ok(WordRules::new(analysis, &StopList::standard(analysis.language))),
+        (StopWords::Standard, _) => Ok(WordRules::new(analysis, &StopList::standard(analysis))),
         (StopWords::Kept, _) => Ok(WordRules::new(analysis, &StopList::default())),
-        (StopWords::Custom(digest), Some(list)) if list.digest() == digest => Ok(WordRules::new(analysis, list)),
+        (StopWords::Custom(digest), Some(list)) if list.digest(analysis.language) == digest => {
+            Ok(WordRules::new(analysis, list))
+        }
         (StopWords::Custom(_), _) => Err(Error::new(format!(
             "the recipe \"{}\" has its own stop list: to analyse raw text, give the same --stopwords FILE",
             Recipe::Tokens(analysis)
@@ -87,17 +122,10 @@ fn rules(analysis: Analysis, custom: Option<&StopList>) -> Result<WordRules> {
     }
 }
 
-fn prepare<'a>(joined: &'a mut Option<Dehyphenated>, text: &'a str) -> &'a str {
-    joined.as_mut().map_or(text, |joined| {
-        joined.fill(text);
-        &joined.text
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::recipe::Language;
+    use crate::recipe::{Language, Version};
     use crate::text::{fold::words_of_whole, hash_text};
 
     fn plain(dehyphenate: bool) -> Analyser {
@@ -108,22 +136,29 @@ mod tests {
     #[test]
     fn every_path_equals_folding_the_whole_text() {
         let alphabet: Vec<char> =
-            "aeEIz09'’    \n-<=İßﬁ½™é\u{301}\u{308}\u{338}\u{ad}\u{200b}\u{a0}еЁς—今ｶﾞーกำ้दिㄱㅏ\u{11a8}😀\u{fe0f}"
+            "aeEIz09'’    \n-<=[{İßﬁ½™é\u{301}\u{308}\u{338}\u{ad}\u{200b}\u{a0}ЖΩ—今ｶﾞーกำ้दिㄱㅏ\u{11a8}😀\u{fe0f}أ\u{64e}ـ۲ș´"
                 .chars()
                 .collect();
-        let (mut analyser, mut random) = (plain(false), fastrand::Rng::with_seed(2));
-        for _ in 0..2000 {
+        let mut analysers =
+            [(Version::One, false), (Version::Two, false), (Version::Two, true)].map(|(version, symbols)| {
+                let analysis = Analysis { version, language: Language::NONE, symbols, ..Analysis::default() };
+                (Analyser::new(analysis, None, &StemLogs::default()).unwrap(), analysis)
+            });
+        let mut random = fastrand::Rng::with_seed(2);
+        for round in 0..3000 {
+            let (analyser, analysis) = &mut analysers[round % 3];
+            let words_of_whole = |text: &str| words_of_whole(text, *analysis);
             let letters = &alphabet[..random.usize(1..=alphabet.len())];
             let text: String = (0..random.usize(..150)).map(|_| letters[random.usize(..letters.len())]).collect();
-            let expected = words_of_whole(&text);
             let (mut tokens, mut hashes, mut words) = (Vec::new(), Vec::new(), Vec::new());
             analyser.tokens(&text, |token| tokens.push(token.to_string()));
             analyser.token_hashes(&text, &mut hashes);
             analyser.words(&text, |word| words.push(word));
+            let expected = words_of_whole(analyser.prepared.text(&text));
             assert_eq!(tokens, expected, "{text:?}");
             assert!(hashes.iter().copied().eq(expected.iter().map(|word| hash_text(word))), "{text:?}");
             assert!(words.iter().map(|word| word.hash).eq(hashes), "{text:?}");
-            for (word, expected) in words.iter().zip(&expected) {
+            for (word, expected) in words.iter().zip(&expected).filter(|_| !analyser.saw_look_alikes()) {
                 assert!(words_of_whole(&text[word.start..word.end]).contains(expected), "{text:?}");
             }
         }
@@ -154,6 +189,14 @@ mod tests {
         for (turn, (text, expected)) in texts.iter().zip(&alone).enumerate() {
             assert_eq!(&analyse(&mut both[turn % 2], text), expected);
         }
+    }
+
+    #[test]
+    fn a_word_with_look_alike_letters_keeps_its_place() {
+        let (text, mut found) = ("Tоwnѕ nеw-\nеr cлoвo дoм", Vec::new());
+        plain(true).words(text, |word| found.push((&text[word.start..word.end], word.hash)));
+        let expected = [("Tоwnѕ", "towns"), ("nеw-\nеr", "newer"), ("cлoвo", "слово"), ("дoм", "дом")];
+        assert_eq!(found, expected.map(|(place, word)| (place, hash_text(word))));
     }
 
     #[test]

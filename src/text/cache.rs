@@ -46,7 +46,7 @@ impl TokenCache {
     #[inline]
     pub fn for_each_word(&mut self, text: &str, mut each: impl FnMut(usize, Token)) {
         self.catch_up(text);
-        let (mut runs, mut keys) = (Runs::new(text), [RunKey::NONE; MAX_IN_A_BATCH]);
+        let (mut runs, mut keys) = (Runs::new(text, self.rules.analysis.symbols), [RunKey::NONE; MAX_IN_A_BATCH]);
         while let batch @ [_, ..] = runs.next_batch() {
             self.begin_batch(text, batch, &mut keys);
             for (&[start, end], &key) in batch.iter().zip(&keys) {
@@ -67,7 +67,7 @@ impl TokenCache {
         mut each: impl FnMut(KeptTokens<T>),
     ) {
         self.catch_up(text);
-        let (mut runs, mut keys) = (Runs::new(text), [RunKey::NONE; MAX_IN_A_BATCH]);
+        let (mut runs, mut keys) = (Runs::new(text, self.rules.analysis.symbols), [RunKey::NONE; MAX_IN_A_BATCH]);
         let mut found = [T::zeroed(); MAX_IN_A_BATCH];
         while let batch @ [_, ..] = runs.next_batch() {
             self.begin_batch(text, batch, &mut keys);

@@ -4,17 +4,18 @@ use std::ops::Range;
 
 use icu_casemap::CaseMapper;
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
-use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup, Script};
+use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup, QuotationMark, Script};
 use icu_properties::{CodePointMapData, CodePointSetData};
 
-use crate::recipe::Language;
+use super::spelling::{APOSTROPHES, TATWEEL, is_mark, respell, script};
+use crate::recipe::Analysis;
 
 const REMEMBERED_CHARS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 enum CharClass {
     Letter,
-    /// A letter of a script written without spaces: a word by itself.
+    /// A letter of a script written without spaces, or a symbol that is kept: a word by itself.
     Unspaced,
     Mark,
     Apostrophe,
@@ -32,18 +33,14 @@ struct CharTraits {
 }
 
 pub(super) struct WordSplitter {
-    turkic: bool,
+    analysis: Analysis,
     traits: Vec<Option<CharTraits>>,
     word: OpenWord,
 }
 
 impl WordSplitter {
-    pub fn new(language: Language) -> Self {
-        Self { turkic: language.code() == "tr", traits: Vec::new(), word: OpenWord::default() }
-    }
-
-    pub fn is_turkic(&self) -> bool {
-        self.turkic
+    pub fn new(analysis: Analysis) -> Self {
+        Self { analysis, traits: Vec::new(), word: OpenWord::default() }
     }
 
     /// Calls `each` with every folded word and its bytes in `text`.
@@ -51,7 +48,7 @@ impl WordSplitter {
     /// A character and what attaches to it are folded together and apart from the rest. That
     /// gives the same as folding the whole, and tells where each result came from.
     pub fn split(&mut self, text: &str, mut each: impl FnMut(&str, Range<usize>)) {
-        if !self.turkic && !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        if !is_turkic(self.analysis) && !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             self.word.text.push_str(text);
             self.word.text.make_ascii_lowercase();
             self.word.place = 0..text.len();
@@ -87,8 +84,8 @@ impl WordSplitter {
         match folded {
             Some((char, class)) => self.word.add(char, class, place, each),
             None => {
-                for char in fold(&text[place.clone()], self.turkic).chars() {
-                    self.word.add(char, classify(char), place.clone(), each);
+                for char in fold(&text[place.clone()], self.analysis).chars() {
+                    self.word.add(char, classify(char, self.analysis), place.clone(), each);
                 }
             }
         }
@@ -101,47 +98,72 @@ impl WordSplitter {
             Some(&Some(traits)) if traits.of == char => traits,
             _ => {
                 self.traits.resize(REMEMBERED_CHARS, None);
-                *self.traits[slot].insert(look_up(char, self.turkic))
+                *self.traits[slot].insert(look_up(char, self.analysis))
             }
         }
     }
 }
 
 #[cold]
-fn look_up(of: char, turkic: bool) -> CharTraits {
-    let folded = fold(of.encode_utf8(&mut [0; 4]), turkic);
+fn look_up(of: char, analysis: Analysis) -> CharTraits {
+    let folded = fold(of.encode_utf8(&mut [0; 4]), analysis);
     let first = DecomposingNormalizerBorrowed::new_nfkd().normalize_iter([of].into_iter()).next();
     let hangul_tail = |char| matches!(char, '\u{1160}'..='\u{11ff}');
     CharTraits {
         of,
-        vanishes: vanishes(of),
-        attaches: first.is_some_and(|first| classify(first) == CharClass::Mark || hangul_tail(first)),
-        folded: folded.parse().ok().map(|char| (char, classify(char))),
+        vanishes: vanishes(of, analysis),
+        attaches: first.is_some_and(|first| is_mark(first) || hangul_tail(first)),
+        folded: folded.parse().ok().map(|char| (char, classify(char, analysis))),
     }
 }
 
-fn vanishes(char: char) -> bool {
+pub(super) fn is_turkic(analysis: Analysis) -> bool {
+    analysis.language.code() == "tr"
+}
+
+pub(super) fn is_ignorable(char: char) -> bool {
     CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(char)
 }
 
-fn fold(text: &str, turkic: bool) -> String {
-    let nfkc = ComposingNormalizerBorrowed::new_nfkc();
-    let normal: String = nfkc.normalize_iter(text.chars().filter(|&char| !vanishes(char))).collect();
-    let cases = CaseMapper::new();
-    let folded = if turkic { cases.fold_turkic_string(&normal) } else { cases.fold_string(&normal) };
-    // Case folding can leave text that is no longer normal.
-    nfkc.normalize_iter(folded.chars()).map(|char| if char == 'ё' { 'е' } else { char }).collect()
+fn vanishes(char: char, analysis: Analysis) -> bool {
+    is_ignorable(char) || char == TATWEEL && analysis.spelling().is_some()
 }
 
-fn classify(char: char) -> CharClass {
+fn fold(text: &str, analysis: Analysis) -> String {
+    let (nfkc, spelling) = (ComposingNormalizerBorrowed::new_nfkc(), analysis.spelling());
+    let chars = text.chars().filter(|&char| !vanishes(char, analysis));
+    let chars = chars.map(|char| if spelling.is_some() && APOSTROPHES.contains(&char) { '\'' } else { char });
+    let (normal, cases) = (nfkc.normalize_iter(chars).collect::<String>(), CaseMapper::new());
+    let folded = if is_turkic(analysis) { cases.fold_turkic_string(&normal) } else { cases.fold_string(&normal) };
+    // Case folding can leave text that is no longer normal.
+    let folded: String = nfkc.normalize_iter(folded.chars()).map(|char| if char == 'ё' { 'е' } else { char }).collect();
+    match spelling {
+        Some(language) if !folded.is_ascii() => respell(&folded, language),
+        _ => folded,
+    }
+}
+
+/// Quotation marks, full stops and commas are punctuation in any text. The rest may be operators.
+fn is_symbol(char: char, category: GeneralCategory) -> bool {
+    GeneralCategoryGroup::Symbol.union(GeneralCategoryGroup::Punctuation).contains(category)
+        && !CodePointSetData::new::<QuotationMark>().contains(char)
+        && !".,。、،".contains(char)
+}
+
+fn classify(char: char, analysis: Analysis) -> CharClass {
     let category = CodePointMapData::<GeneralCategory>::new().get(char);
     if GeneralCategoryGroup::Mark.contains(category) {
         return CharClass::Mark;
     }
     if !GeneralCategoryGroup::Letter.union(GeneralCategoryGroup::Number).contains(category) {
-        return if matches!(char, '\'' | '’') { CharClass::Apostrophe } else { CharClass::Other };
+        return match char {
+            // In French and Italian it ends an elided word, as in "l'usine".
+            '\'' | '’' if !matches!(analysis.spelling(), Some("fr" | "it")) => CharClass::Apostrophe,
+            _ if analysis.symbols && is_symbol(char, category) => CharClass::Unspaced,
+            _ => CharClass::Other,
+        };
     }
-    match CodePointMapData::<Script>::new().get(char) {
+    match script(char) {
         Script::Han | Script::Hiragana | Script::Katakana => CharClass::Unspaced,
         Script::Thai | Script::Lao | Script::Khmer | Script::Myanmar => CharClass::Unspaced,
         // The length and repeat marks of Japanese belong to no single script.
@@ -194,10 +216,10 @@ impl OpenWord {
 
 /// The words of `text` the slow and evident way: fold all of it, then split.
 #[cfg(test)]
-pub(super) fn words_of_whole(text: &str) -> Vec<String> {
+pub(super) fn words_of_whole(text: &str, analysis: Analysis) -> Vec<String> {
     let (mut words, mut word) = (Vec::new(), OpenWord::default());
-    for char in fold(text, false).chars().chain([' ']) {
-        word.add(char, classify(char), 0..0, &mut |word, _| words.push(word.to_owned()));
+    for char in fold(text, analysis).chars().chain([' ']) {
+        word.add(char, classify(char, analysis), 0..0, &mut |word, _| words.push(word.to_owned()));
     }
     words
 }

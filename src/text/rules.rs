@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::fold::WordSplitter;
+use super::fold::{WordSplitter, is_turkic};
+use super::spelling::without_marks;
 use super::stem::Stemmer;
 use super::{StopList, hash_text};
 use crate::recipe::Analysis;
@@ -22,6 +23,7 @@ pub(super) struct Token<'a> {
 
 /// Analyses one run of word bytes at a time, without a cache.
 pub(super) struct WordRules {
+    pub analysis: Analysis,
     splitter: WordSplitter,
     stemmer: Stemmer,
     stop_words: FxHashSet<Box<str>>,
@@ -30,23 +32,29 @@ pub(super) struct WordRules {
 
 impl WordRules {
     pub fn new(analysis: Analysis, stop_list: &StopList) -> Self {
-        let stop_words = stop_list.words().map(Box::from).collect();
         Self {
-            splitter: WordSplitter::new(analysis.language),
+            analysis,
+            splitter: WordSplitter::new(analysis),
             stemmer: Stemmer::new(analysis),
-            stop_words,
+            stop_words: stop_list.words(analysis).into_iter().map(Box::from).collect(),
             hash: hash_text,
         }
     }
 
-    /// Whether an ASCII capital always means the same as its small letter: in Turkish, I does not.
+    /// Whether the case bit of ASCII never matters. It does for Turkish I, and tells `[` from `{`.
     pub fn ignores_ascii_case(&self) -> bool {
-        !self.splitter.is_turkic()
+        !is_turkic(self.analysis) && !self.analysis.symbols
     }
 
     pub fn apply(&mut self, run: &str, mut each: impl FnMut(Token)) {
+        let [turkish, romanian] = ["tr", "ro"].map(|code| self.analysis.spelling() == Some(code));
         self.splitter.split(run, |word, place| {
-            let stop = self.stop_words.contains(word);
+            // Turkish puts an apostrophe between a name and its endings.
+            let word = if turkish { word.split('\'').next().unwrap_or(word) } else { word };
+            let is_listed = |word: &str| self.stop_words.contains(word);
+            // The Romanian list has many words only without diacritics, or with the older î for â.
+            let stop = is_listed(word)
+                || romanian && [word, &word.replace('â', "î")].iter().any(|word| is_listed(&without_marks(word)));
             let stem = if stop { word.into() } else { self.stemmer.stem(word) };
             each(Token { stem: (*stem).into(), hash: (self.hash)(&stem), stop, place });
         });

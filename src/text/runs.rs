@@ -1,7 +1,7 @@
 //! Finds the runs of word bytes in a text.
 //!
 //! A run ends only at ASCII that is no part of a word, where normalising cannot join anything, so
-//! each run can be analysed, and cached, by itself.
+//! each run can be analysed, and cached, by itself. Where symbols are words, only white space ends one.
 
 use crate::sys::simd::word_mask;
 
@@ -13,6 +13,7 @@ pub(super) const MAX_IN_A_BATCH: usize = (BATCH_EDGES + BLOCK) / 2;
 /// The maximal runs of word bytes, read off bit masks of 64 bytes at a time.
 pub(super) struct Runs<'a> {
     text: &'a [u8],
+    with_symbols: bool,
     next_block: usize,
     /// Where the runs start and end, by turns.
     edges: [usize; BATCH_EDGES + BLOCK],
@@ -20,8 +21,8 @@ pub(super) struct Runs<'a> {
 }
 
 impl<'a> Runs<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text: text.as_bytes(), next_block: 0, edges: [0; _], len: 0 }
+    pub fn new(text: &'a str, with_symbols: bool) -> Self {
+        Self { text: text.as_bytes(), with_symbols, next_block: 0, edges: [0; _], len: 0 }
     }
 
     /// The start and end of the next runs; none only at the end of the text.
@@ -31,7 +32,7 @@ impl<'a> Runs<'a> {
         while len < BATCH_EDGES
             && let Some(rest) = self.text.get(self.next_block..)
         {
-            let mask = word_mask(rest);
+            let mask = if self.with_symbols { visible_mask(rest) } else { word_mask(rest) };
             let mut changes = mask ^ (mask << 1 | len as u64 & 1);
             let (room, count) = (&mut self.edges[len..len + BLOCK], changes.count_ones() as usize);
             // Writing too many costs less than a loop whose length the processor cannot foresee.
@@ -52,6 +53,11 @@ impl<'a> Runs<'a> {
     }
 }
 
+#[inline(never)]
+fn visible_mask(bytes: &[u8]) -> u64 {
+    bytes.iter().take(BLOCK).rev().fold(0, |mask, &byte| mask << 1 | u64::from(byte > b' '))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -62,7 +68,7 @@ mod tests {
         for longest in [1, 2, 9, 200].repeat(50) {
             let pieces = ["a", " "].into_iter().cycle().skip(random.usize(..2)).take(random.usize(..700));
             let text: String = pieces.map(|piece| piece.repeat(random.usize(1..=longest))).collect();
-            let (mut runs, mut found) = (Runs::new(&text), Vec::new());
+            let (mut runs, mut found) = (Runs::new(&text, random.bool()), Vec::new());
             while let batch @ [_, ..] = runs.next_batch() {
                 found.extend(batch.iter().map(|&[start, end]| &text[start..end]));
             }

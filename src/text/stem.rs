@@ -13,6 +13,8 @@ pub(super) enum Stemmer {
     None,
     English(rust_stemmers::Stemmer),
     Other(rust_stemmers::Stemmer),
+    /// With a function that restores the spelling that the stemmer expects.
+    Respelled(rust_stemmers::Stemmer, fn(&str) -> String),
     /// The Greek stemmer of rust-stemmers panics on ordinary words.
     Greek(frostem::Stemmer),
 }
@@ -41,7 +43,12 @@ impl Stemmer {
             "tr" => Algorithm::Turkish,
             _ => return Self::None,
         };
-        Self::Other(rust_stemmers::Stemmer::create(algorithm))
+        let stemmer = rust_stemmers::Stemmer::create(algorithm);
+        match analysis.spelling() {
+            Some("de") => Self::Respelled(stemmer, with_umlauts),
+            Some("ar") => Self::Respelled(stemmer, with_teh_marbuta),
+            _ => Self::Other(stemmer),
+        }
     }
 
     pub fn stem<'a>(&self, word: &'a str) -> Cow<'a, str> {
@@ -50,10 +57,32 @@ impl Stemmer {
             Self::English(stemmer) if english_may_change(word) => stemmer.stem(word),
             Self::None | Self::English(_) => Cow::Borrowed(word),
             Self::Other(stemmer) => stemmer.stem(word),
+            Self::Respelled(stemmer, restore) => Cow::Owned(stemmer.stem(&restore(word)).into_owned()),
             Self::Greek(stemmer) => stemmer.stem(word),
         };
         if stem.is_empty() { Cow::Borrowed(word) } else { stem }
     }
+}
+
+/// "Zuege" becomes "Züge", but "Quelle" and "Bauer" stay.
+fn with_umlauts(word: &str) -> String {
+    let mut spelled = String::new();
+    for char in word.chars() {
+        let umlaut = match (char, spelled.as_bytes()) {
+            ('e', [.., b'q' | b'a' | b'e', b'u']) => None,
+            ('e', [.., b'a']) => Some('ä'),
+            ('e', [.., b'o']) => Some('ö'),
+            ('e', [.., b'u']) => Some('ü'),
+            _ => None,
+        };
+        spelled.truncate(spelled.len() - usize::from(umlaut.is_some()));
+        spelled.push(umlaut.unwrap_or(char));
+    }
+    spelled
+}
+
+fn with_teh_marbuta(word: &str) -> String {
+    word.strip_suffix('ه').map_or(word.into(), |start| format!("{start}ة"))
 }
 
 /// Every suffix that the English stemmer knows ends in one of these ways. Most rare words are

@@ -4,37 +4,41 @@ use std::collections::BTreeSet;
 
 use super::fold::WordSplitter;
 use super::hash_text;
-use crate::recipe::Language;
+use crate::recipe::{Analysis, Language, Version};
 
-/// Stop words, folded as the text will be.
+/// The elided forms of listed Italian words that the list lacks.
+const ITALIAN_ELISIONS: &str = " d m n s t v ch anch com quest quell quant qual tutt";
+
+/// Stop words, as they were written.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct StopList(BTreeSet<String>);
+pub(crate) struct StopList(String);
 
 impl StopList {
     /// NLTK's list of function words.
-    pub fn standard(language: Language) -> Self {
-        Self::of_lines(stop_words::lookup(language.code()).unwrap_or_default().iter().copied(), language)
+    pub fn standard(analysis: Analysis) -> Self {
+        let words = stop_words::lookup(analysis.language.code()).unwrap_or_default().join(" ");
+        Self(words + if analysis.spelling() == Some("it") { ITALIAN_ELISIONS } else { "" })
     }
 
     /// The words of a user's file. Lines that start with `#` are comments.
-    pub fn parse(text: &str, language: Language) -> Self {
+    pub fn parse(text: &str) -> Self {
         let lines = text.trim_start_matches('\u{feff}').lines();
-        Self::of_lines(lines.filter(|line| !line.trim_start().starts_with('#')), language)
+        Self(lines.filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join("\n"))
     }
 
-    fn of_lines<'a>(lines: impl Iterator<Item = &'a str>, language: Language) -> Self {
-        let (mut words, mut splitter) = (BTreeSet::new(), WordSplitter::new(language));
-        lines.for_each(|line| splitter.split(line, |word, _| words.extend([word.to_owned()])));
-        Self(words)
+    /// The same for any file with the same words, under any version.
+    pub fn digest(&self, language: Language) -> u64 {
+        let words = self.words(Analysis { version: Version::One, language, ..Analysis::default() });
+        hash_text(&Vec::from_iter(words).join("\n"))
     }
 
-    /// The same for any file with the same words.
-    pub fn digest(&self) -> u64 {
-        hash_text(&self.words().collect::<Vec<_>>().join("\n"))
-    }
-
-    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+    /// The words, folded as the text will be.
+    pub(super) fn words(&self, analysis: Analysis) -> BTreeSet<String> {
+        let (mut words, mut splitter) = (BTreeSet::new(), WordSplitter::new(Analysis { symbols: false, ..analysis }));
+        for run in self.0.split_ascii_whitespace() {
+            splitter.split(run, |word, _| words.extend([word.to_owned()]));
+        }
+        words
     }
 }
 
@@ -45,7 +49,10 @@ mod tests {
     #[test]
     fn every_language_has_a_list() {
         for language in Language::all() {
-            assert_eq!(StopList::standard(language).0.is_empty(), language == Language::NONE);
+            assert_eq!(
+                StopList::standard(Analysis { language, ..Analysis::default() }).0.is_empty(),
+                language == Language::NONE
+            );
         }
     }
 }

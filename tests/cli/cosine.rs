@@ -88,7 +88,7 @@ fn features_are_ngrams_else_tokens_else_folded_words() {
 #[test]
 fn fingerprints_made_in_different_ways_are_not_compared() {
     let scratch = Scratch::with_sample();
-    scratch.fails("(cat docs.jsonl; normalise new.jsonl) | cosine", 1, &["recipes differ", "v1 none", "v1 en"]);
+    scratch.fails("(cat docs.jsonl; normalise new.jsonl) | cosine", 1, &["recipes differ", "v1 none", "v2 en"]);
     scratch.fails("(normalise docs.jsonl | cosine --emit; cat new.jsonl) | cosine", 1, &["recipes differ"]);
     scratch.fails("cosine --emit docs.jsonl | cosine --bits 64", 1, &["standard input:1", "8192 bits", "has 64"]);
     scratch.write("bad", "{\"fingerprint\":\"8:v1 none:AQ==\"}\n{\"fingerprint\":\"8:v1 none:*\"}\n");

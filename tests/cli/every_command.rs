@@ -79,7 +79,9 @@ fn bad_input_is_named_with_its_line_and_cause() {
         (format!("{good}{{\"text\":\"{}\"}}\n", "x".repeat(2000)).into(), ["bad:2", "--max-record"]),
     ] {
         scratch.write("bad", bytes);
-        for command in ["normalise", "index-build", "dedup", "query --self"] {
+        // The others read such files themselves.
+        let commands = if words[1].contains("ingest") { 1 } else { 4 };
+        for command in &["normalise", "index-build", "dedup", "query --self"][..commands] {
             scratch.fails(&format!("{command} --max-record 1K bad"), 1, &words);
         }
     }
@@ -162,4 +164,33 @@ fn a_mistyped_name_is_reported_before_any_input_is_read() {
     {
         scratch.fails(line, 1, &["typo"]);
     }
+}
+
+#[test]
+fn text_may_stand_in_several_places() {
+    let scratch = Scratch::new();
+    scratch.write("chat", r#"{"title":"Red","messages":[{"content":"fox\n"},{"content":null},{},{"content":"ran"}]}"#);
+    let flags = "--text-field title --text-field 'messages[].content'";
+    assert_eq!(scratch.records(&format!("normalise -l none {flags} chat | ngrams"))[0]["ngrams"][0], "red fox ran");
+    let pair =
+        &scratch.records(&format!("index-build {flags} -o idx chat && query {flags} --with-docs idx chat | align"))[0];
+    assert_eq!(pair["passages"][0]["match_end"], "Red\n\nfox\n\n\nran".len());
+    scratch
+        .ok("dedup --text-field title --text-field boddy chat")
+        .says(&["warning: no record has the field \"boddy\""]);
+    scratch.fails("dedup --text-field 'messages[]' chat", 1, &["chat:1", "an object, not a string"]);
+}
+
+#[test]
+fn an_output_is_compressed_if_its_name_says_so() {
+    let scratch = Scratch::with_sample();
+    scratch.ok("dedup docs.jsonl > plain; dedup docs.jsonl -o out.gz; dedup docs.jsonl -o out.zst; gzip -d < out.gz | cmp - plain");
+    assert_eq!(zstd::decode_all(&scratch.read("out.zst")[..]).unwrap(), scratch.read("plain"));
+    scratch.ok("index-build -o index.gz docs.jsonl && index-info --verify index.gz");
+}
+
+#[test]
+fn a_search_that_finds_nothing_says_so() {
+    let scratch = Scratch::new();
+    scratch.write_texts("docs", &["red fox", "blue hen"]).ok("query --self docs").says(&["found no pair", "lower -m"]);
 }

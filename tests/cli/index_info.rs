@@ -12,7 +12,7 @@ fn figures_and_widespread_ngrams_are_right() {
         .ok("index-build -l none -n 2 -o docs.idx docs");
     let expected = json!({
         "documents": 4, "ngrams": 6, "postings": 9, "bytes": scratch.read("docs.idx").len(), "format": 1,
-        "recipe": "v1 none n=2", "has_docs": true, "short_documents": 1, "verified": true,
+        "recipe": "v2 none n=2", "has_docs": true, "short_documents": 1, "verified": true,
         "top": [{"ngram": "a b", "documents": 3}, {"ngram": "b c", "documents": 2}],
     });
     assert_eq!(scratch.records("index-info --verify --top 2 docs.idx"), [expected]);

@@ -1,6 +1,7 @@
 //! The commands, run as users run them. One file for each, and one for what they all promise.
 
 mod align;
+mod analysis;
 mod brute;
 mod cosine;
 mod dedup;
@@ -18,6 +19,8 @@ mod memory;
 mod ncd;
 mod ngrams;
 mod normalise;
+#[cfg(feature = "sources")]
+mod operands;
 mod query;
 mod render_diff;
 #[cfg(feature = "sources")]

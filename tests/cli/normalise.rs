@@ -34,7 +34,7 @@ fn missing_ids_are_positions_in_the_whole_input() {
         .write("a", "{\"text\":\"one\"}\n\nbad\n")
         .write("b", "{\"id\":null,\"text\":\"two words\"}\n{\"id\":\"x\",\"text\":\"a b\"}");
     let run = scratch.ok("normalise -s 2 --skip-bad a b").says(&["1 bad record", "a:3", "dropped 1 document"]);
-    assert!(run.stdout.starts_with("{\"id\":3,\"text\":\"two words\",\"tokens\":[\"two\",\"word\"],\"_retold\":{\"recipe\":\"v1 en\"}}\n{\"id\":\"x\""));
+    assert!(run.stdout.starts_with("{\"id\":3,\"text\":\"two words\",\"tokens\":[\"two\",\"word\"],\"_retold\":{\"recipe\":\"v2 en\"}}\n{\"id\":\"x\""));
 }
 
 #[test]

@@ -124,7 +124,7 @@ fn pairs_carry_the_originals_and_each_side_s_field_names() {
     scratch.ok("normalise --id-field key --text-field doc.body docs | ngrams | index-build -o piped.idx");
     scratch.ok("index-build --id-field key --text-field doc.body docs | cmp - piped.idx");
     let expected = format!(
-        r#"{{"query":"q","match":9007199254740993,"score":1.0,"shared":1,"query_ngrams":1,"match_ngrams":1,"query_doc":{{"id":"q","text":"Red fox!"}},"match_doc":{original},"_retold":{{"recipe":"v1 en n=3","measure":"containment","threshold":0.4,"query_fields":{{"id":"id","text":"text"}},"match_fields":{{"id":"key","text":"doc.body"}}}}}}"#
+        r#"{{"query":"q","match":9007199254740993,"score":1.0,"shared":1,"query_ngrams":1,"match_ngrams":1,"query_doc":{{"id":"q","text":"Red fox!"}},"match_doc":{original},"_retold":{{"recipe":"v2 en n=3","measure":"containment","threshold":0.4,"query_fields":{{"id":"id","text":"text"}},"match_fields":{{"id":"key","text":"doc.body"}}}}}}"#
     );
     for line in ["query --with-docs piped.idx new", "ngrams new | query --with-docs piped.idx"] {
         assert_eq!(scratch.ok(line).stdout.trim_end(), expected);
@@ -144,9 +144,9 @@ fn recipes_must_agree() {
         "dedup --against docs.idx -n 4 new.jsonl",
         "index-build docs.idx four.idx",
     ] {
-        scratch.fails(line, 1, &["v1 en n=3", "v1 en n=4"]);
+        scratch.fails(line, 1, &["v2 en n=3", "v2 en n=4"]);
     }
-    scratch.fails("normalise -l ru new.jsonl | query docs.idx", 1, &["v1 en n=3", "v1 ru"]);
+    scratch.fails("normalise -l ru new.jsonl | query docs.idx", 1, &["v2 en n=3", "v2 ru"]);
     scratch.fails("query docs.idx tags", 1, &["v1 features"]);
     scratch.fails("query tags new.jsonl", 1, &["v1 features"]);
 

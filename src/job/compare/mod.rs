@@ -60,7 +60,7 @@ pub fn compare(settings: CompareSettings, input: Input, sink: impl PairSink, cx:
     if settings.best == Some(0) || !(0.0..=1.0).contains(&settings.filter().threshold) {
         return Err(Error::usage("a threshold runs from 0 to 1, and the best are at least 1"));
     }
-    let mut records = input.open(cx)?;
+    let mut records = input.open_as_given(cx)?;
     let is_pairs = is_pairs(&mut records)?;
     if is_pairs && (settings.threshold.is_some() || settings.best.is_some()) {
         return Err(Error::usage(

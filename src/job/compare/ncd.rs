@@ -50,7 +50,7 @@ pub(super) fn of_all(
     cx: &Context,
 ) -> Result<()> {
     let texts = documents.collect(|document| match document.recipe() {
-        Some(Recipe::Features) if document.text_field.is_none() => {
+        Some(Recipe::Features) if document.text_fields_found == 0 => {
             Err(Error::bad_record("the record has \"ngrams\" and no text: compare it with cosine"))
         }
         _ => Ok((KeptDocument::new(document, settings.with_docs), document.text().into_owned().into_bytes())),

@@ -32,19 +32,15 @@ struct HeldBatch {
 
 impl Batch for HeldBatch {}
 
-pub(super) fn hold(
-    settings: &DedupSettings,
-    mut input: Input,
-    sink: &impl VerdictSink,
-    cx: &Context,
-) -> Result<HeldInput> {
+pub(super) fn hold(settings: &DedupSettings, input: Input, sink: &impl VerdictSink, cx: &Context) -> Result<HeldInput> {
+    let mut input = input.in_any_format();
     let only_file = match &input.operands[..] {
         [Operand::Path(path)] if !sys::is_standard(path) => Some(Stream::open(path)?),
         _ => None,
     };
     let mut store = StoreWriter::new(only_file.as_ref(), &input.options.fields, cx.budget.share(8))?;
     input.operands = only_file.map_or(input.operands, |stream| vec![Operand::Open(stream)]);
-    let mut documents = input.open(cx)?;
+    let mut documents = input.open_as_given(cx)?;
     let recipe = settings.analysis.resolve_for(&mut documents)?;
     let (mut postings, mut sizes, mut lengths) = (Postings::new(cx.budget.share(2))?, Vec::new(), Vec::new());
     let (mut unrepeated_ids, file_len) = (Some(IdSet::new(cx.budget.share(8))?), store.file_len);

@@ -123,6 +123,7 @@ fn against_indexes<S: VerdictSink>(
         },
         |batch| corpus.check_unchanged().and_then(|()| sink.write(batch)),
     )?;
+    corpus.recipe.report(cx);
     Ok(Outcome { read: tally.read, kept: kept.into_inner(), duplicates: duplicates.into_inner() })
 }
 
@@ -164,5 +165,6 @@ fn among_themselves(
         emit_if_full(&mut batch, &mut |batch| sink.write(batch)).and_then(|()| cx.advance(1))
     })?;
     sink.write(batch)?;
+    recipe.report(cx);
     Ok(Outcome { read, kept: documents - dropped.len() as u64, duplicates: dropped.len() as u64 })
 }

@@ -1,0 +1,95 @@
+//! Decides what becomes of a document whose id has come before.
+
+use std::ops::RangeInclusive;
+
+use super::{IdSet, id_key};
+use crate::context::{Context, count};
+use crate::error::{Error, Result};
+use crate::jsonl::Value;
+use crate::sys::Budget;
+
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub(crate) enum OnDuplicate {
+    #[default]
+    Keep,
+    Skip,
+    Error,
+}
+
+/// What tells a document from others.
+#[derive(Clone, Copy)]
+pub(super) struct Identity {
+    key: u128,
+    /// Whether its id is its place in its file, as retold numbers documents that have none.
+    is_position: bool,
+    /// The sum of its n-grams' hashes, if its id is a number.
+    content: Option<u64>,
+}
+
+impl Identity {
+    /// `positions` are the numbers that it may have been given.
+    pub fn new(id: Value, positions: RangeInclusive<u64>, content: impl FnOnce() -> u64) -> Self {
+        let number = id.is_number().then(|| id.to_f64()).flatten();
+        Self {
+            key: id_key(id),
+            is_position: number.is_some_and(|number| positions.contains(&(number as u64))),
+            content: number.map(|_| content()),
+        }
+    }
+}
+
+/// How many documents met one fate, and the id and place of the first.
+#[derive(Default)]
+struct Cases(u64, String);
+
+pub(super) struct RepeatedIds {
+    pub policy: OnDuplicate,
+    seen: IdSet,
+    kept: Cases,
+    skipped: Cases,
+    /// Skipped, though only their numbers were repeated.
+    skipped_unlike: Cases,
+}
+
+impl RepeatedIds {
+    pub fn new(policy: OnDuplicate, budget: Budget) -> Result<Self> {
+        let [kept, skipped, skipped_unlike] = Default::default();
+        Ok(Self { policy, seen: IdSet::new(budget)?, kept, skipped, skipped_unlike })
+    }
+
+    /// Whether to keep the document, whose id as JSON is `id`.
+    pub fn admit(&mut self, identity: Identity, id: &[u8], place: impl Fn() -> String) -> Result<bool> {
+        let content = identity.content.filter(|_| self.policy == OnDuplicate::Skip);
+        let with_content = content.map(|content| identity.key ^ (u128::from(content | 1) << 64));
+        let is_unlike = with_content.map(|key| self.seen.insert(key)).transpose()? == Some(true);
+        if self.seen.insert(identity.key)? {
+            return Ok(true);
+        }
+        let id = String::from_utf8_lossy(id);
+        let (cases, keep) = match self.policy {
+            OnDuplicate::Error => return Err(Error::new(format!("the id {id} is repeated")).at(place())),
+            OnDuplicate::Keep => (&mut self.kept, true),
+            // Every run numbers its documents from 1, so such an id says nothing by itself.
+            OnDuplicate::Skip if is_unlike && identity.is_position => (&mut self.kept, true),
+            OnDuplicate::Skip if is_unlike => (&mut self.skipped_unlike, false),
+            OnDuplicate::Skip => (&mut self.skipped, false),
+        };
+        if cases.0 == 0 {
+            cases.1 = format!("{id} in {}", place());
+        }
+        cases.0 += 1;
+        Ok(keep)
+    }
+
+    pub fn report(self, cx: &Context) {
+        let say = |Cases(documents, first): Cases, verb, why| {
+            (documents > 0)
+                .then(|| format!("{verb} {} with a repeated id{why}; the first: {first}", count(documents, "document")))
+        };
+        let why =
+            if self.policy == OnDuplicate::Skip { ", since the id is only a position and the text is new" } else { "" };
+        say(self.kept, "kept", why).into_iter().for_each(|message| cx.warn(message));
+        say(self.skipped_unlike, "skipped", " but a new text").into_iter().for_each(|message| cx.warn(message));
+        say(self.skipped, "skipped", "").into_iter().for_each(|message| cx.note(message));
+    }
+}

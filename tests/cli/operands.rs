@@ -1,0 +1,57 @@
+//! Whatever `ingest` reads from disk is an operand of the commands that index, search or clean.
+
+use crate::support::{Scratch, project};
+
+#[test]
+fn a_command_reads_a_source_as_if_it_came_through_ingest() {
+    let scratch = Scratch::with_sample();
+    scratch.ok(&format!("cp '{}'/{{essay.docx,zstd.parquet}} .", project("tests/fixtures/sources").display()));
+    scratch.write("table.csv", "key,text\n7,red fox ran far\n8,red fox ran far away\n");
+    scratch.ok("mkdir mixed && cp -r essays table.csv mixed && gzip < docs.jsonl > mixed/f.jsonl.gz && echo '{ a' > mixed/g.txt");
+    for source in ["essays", "essay.docx", "zstd.parquet", "table.csv", "mixed"] {
+        for command in [
+            "query -m 0 --with-docs SOURCE SOURCE",
+            "dedup --annotate SOURCE",
+            "index-build SOURCE | index-info --docs",
+        ] {
+            let piped = scratch.records(&command.replace("SOURCE", &format!("<(ingest {source})")));
+            assert!(!piped.is_empty());
+            assert_eq!(scratch.records(&command.replace("SOURCE", source)), piped, "{command} {source}");
+        }
+    }
+    assert_eq!(scratch.records("query --self essays --ignore essays/essay-1.txt -m 0.2").len(), 0);
+    scratch.fails("normalise table.csv", 1, &["ingest table.csv"]);
+}
+
+#[test]
+fn json_lines_under_any_name_keep_their_bytes() {
+    let (scratch, line) = (Scratch::new(), "{ \"text\" : \"red fox\" }\n");
+    for (name, operand) in
+        [("docs.txt", "docs.txt"), ("docs.csv", "docs.csv"), ("shards/a.jsonl", "shards"), ("raw/part-0", "raw")]
+    {
+        assert_eq!(scratch.write(name, line).ok(&format!("dedup {operand}")).stdout, line);
+    }
+}
+
+#[test]
+fn an_output_inside_an_input_folder_is_not_read_back() {
+    Scratch::with_sample().fails("dedup essays > essays/out.jsonl", 2, &["both an input and the output"]);
+}
+
+#[test]
+fn a_new_crawl_is_not_skipped_for_its_made_up_ids() {
+    let scratch = Scratch::new();
+    scratch.write("old.csv", "text\nred fox\nblue hen\n").write("new.csv", "text\ngrey owl\nblue hen\n");
+    for append in ["ingest new.csv |", "ingest new.csv | index-build |"] {
+        scratch.ok("rm -f all.idx; ingest old.csv | index-build -o all.idx");
+        let line = format!("{append} index-build -q --on-duplicate skip -o all.idx all.idx -");
+        scratch.ok(&line).says(&["kept 1 document", "only a position"]);
+        scratch.ok(&line);
+        let texts: Vec<_> =
+            scratch.records("index-info --docs all.idx").iter().map(|doc| doc["text"].clone()).collect();
+        assert_eq!(texts, ["red fox", "blue hen", "grey owl"]);
+    }
+    scratch.write("edited", r#"{"id":2,"text":"green hen"}"#);
+    scratch.ok("index-build -q --on-duplicate skip all.idx edited").says(&["skipped 1 document", "a new text"]);
+    scratch.ok("query -n 1 -l none --skip-same-id old.csv <(echo '{\"text\":\"red cat\"}')").says(&["skipped 1 pair"]);
+}
