@@ -65,6 +65,47 @@ impl<'a> Object<'a> {
             dots.find_map(|(dot, _)| self.get(&path[..dot])?.as_object()?.find(&path[dot + 1..]))
         })
     }
+
+    /// Visits every value that `path` reaches, in order, nulls too. It is read as by
+    /// [`find`](Self::find), and `[]` stands for each item of an array: `messages[].content`.
+    pub fn for_each_at(&self, path: &str, visit: &mut dyn FnMut(Value<'a>)) {
+        self.follow(path, visit);
+    }
+
+    /// Whether `path` reached anything.
+    fn follow(&self, path: &str, visit: &mut dyn FnMut(Value<'a>)) -> bool {
+        let mut ends = std::iter::once(path.len()).chain(path.match_indices(['.', '[']).map(|(at, _)| at));
+        ends.any(|end| self.get(&path[..end]).is_some_and(|value| follow_steps(value, &path[end..], visit)))
+    }
+}
+
+/// `steps` is what is left of a path after the name that led to `value`.
+fn follow_steps<'a>(value: Value<'a>, steps: &str, visit: &mut dyn FnMut(Value<'a>)) -> bool {
+    if steps.is_empty() {
+        visit(value);
+        true
+    } else if let Some(rest) = steps.strip_prefix("[]") {
+        items(value).fold(false, |reached, item| follow_steps(item, rest, visit) | reached)
+    } else {
+        steps.strip_prefix('.').is_some_and(|path| value.as_object().is_some_and(|object| object.follow(path, visit)))
+    }
+}
+
+/// The items of an array. Any other value has none.
+fn items(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    let array = match value {
+        Value::Json(json) if value.is_array() => json,
+        _ => "[]",
+    };
+    let json = array.as_bytes();
+    let mut next = Some(scan::skip_space(json, 1)).filter(|&at| json[at] != b']');
+    std::iter::from_fn(move || {
+        let start = next?;
+        let end = scan::value(json, start).ok()?;
+        let (at, more) = scan::separator(json, end, b']').ok()?;
+        next = more.then_some(at);
+        Some(Value::Json(&array[start..end]))
+    })
 }
 
 fn explain(json: &str, fault: &Fault) -> String {
@@ -93,5 +134,23 @@ mod tests {
         let object = Object::parse(r#"{"a":{"b":1,"c":{"d":2}},"a.b":3}"#).unwrap();
         let found = ["a.b", "a.c.d", "a.x"].map(|path| object.find(path).map(Value::json));
         assert_eq!(found, [Some("3".into()), Some("2".into()), None]);
+    }
+
+    #[test]
+    fn a_path_passes_through_arrays() {
+        let json = r#"{"m":[ {"c":"a"} , {"x":1}, {"c":null}, 7, {"c":["b", "c"]} ],"n":[[1,2],[ ],[3]],
+            "k[].c":"literal","k":[{"c":"nested"}],"a.b":[{"c.d":4}]}"#;
+        let object = Object::parse(json).unwrap();
+        let reached = |path| {
+            let mut found = Vec::new();
+            object.for_each_at(path, &mut |value| found.push(value.json()));
+            found.join(" ")
+        };
+        assert_eq!(reached("m[].c"), r#""a" null ["b", "c"]"#);
+        assert_eq!(reached("m[].c[]"), r#""b" "c""#);
+        assert_eq!(reached("n[][]"), "1 2 3");
+        assert_eq!(reached("k[].c"), r#""literal""#);
+        assert_eq!(reached("a.b[].c.d"), "4");
+        assert_eq!(["m.c", "m[0]", "m[]c", "x[]", ""].map(reached), [""; 5]);
     }
 }
