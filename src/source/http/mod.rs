@@ -1,15 +1,18 @@
 //! Fetches the addresses that the user named.
 
+pub(super) mod coding;
 mod hosts;
+mod proxy;
 
-use std::io::{self, BufReader, Read};
+use std::io;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
-use flate2::read::{MultiGzDecoder, ZlibDecoder};
+use cookie_store::CookieStore;
 use ureq::http::{Response, StatusCode, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, Body, Proxy};
+use ureq::typestate::WithoutBody;
+use ureq::{Agent, Body, RequestBuilder};
 use url::Url;
 
 use self::hosts::Hosts;
@@ -55,8 +58,10 @@ impl Client {
     /// retried, and counted against its own host.
     pub(crate) fn get(&self, start: &Url) -> Result<Fetched> {
         let mut url = start.clone();
+        // Some sites redirect until they get their cookie back. It is not kept for other addresses.
+        let mut cookies = CookieStore::default();
         for _ in 0..=MAX_REDIRECTS {
-            match self.ask(&url) {
+            match self.ask(&url, &mut cookies) {
                 Ok(Answer::Done(fetched)) => return Ok(fetched),
                 Ok(Answer::Redirect(next)) => url = next,
                 Err(error) if url == *start => return Err(error),
@@ -66,20 +71,34 @@ impl Client {
         Err(Error::new(format!("more than {MAX_REDIRECTS} redirects")))
     }
 
-    fn ask(&self, url: &Url) -> Result<Answer> {
+    fn ask(&self, url: &Url, cookies: &mut CookieStore) -> Result<Answer> {
         // Held through the pauses too: a server that asks for a rest should get one.
         let _permit = self.hosts.acquire(url.host_str().unwrap_or_default());
         let mut retries = 0;
         loop {
-            let response = self.send(url)?;
+            let response = match self.request(url, cookies)?.call() {
+                // A server may close a kept-alive connection just as the next request goes out.
+                Err(error) if is_closed(&error) && retries < RETRIES => {
+                    retries += 1;
+                    continue;
+                }
+                outcome => outcome.map_err(|error| self.explain(error))?,
+            };
+            for cookie in response.headers().get_all("set-cookie") {
+                // A browser, too, drops a cookie that is malformed or for another site.
+                let _ = cookies.parse(&String::from_utf8_lossy(cookie.as_bytes()), url);
+            }
             let status = response.status();
-            if status.is_success() {
+            if is_whole_page(status.as_u16()) {
                 return self.receive(url, response).map(Answer::Done);
             }
             if let (301..=303 | 307 | 308, Some(location)) = (status.as_u16(), header(&response, "location")) {
                 return redirect_target(url, &location).map(Answer::Redirect);
             }
             let failure = format!("HTTP {status}");
+            if status.is_success() {
+                return Err(Error::new(format!("{failure}, which is not the whole page")));
+            }
             if status != StatusCode::TOO_MANY_REQUESTS && !status.is_server_error() {
                 return Err(Error::new(failure));
             }
@@ -98,14 +117,17 @@ impl Client {
         }
     }
 
-    fn send(&self, url: &Url) -> Result<Response<Body>> {
+    fn request(&self, url: &Url, cookies: &CookieStore) -> Result<RequestBuilder<WithoutBody>> {
         let address = &url[..url::Position::AfterQuery];
         // Browsers send these as they are, but `Uri` refuses them.
         let address = address.replace('`', "%60").replace('^', "%5E");
         let uri: Uri = address.parse().map_err(|error| Error::new(format!("cannot be requested: {error}")))?;
-        let proxy = proxy_for(&uri)?;
-        let request = self.agent.get_or_init(|| self.agent()).get(uri);
-        request.config().proxy(proxy).build().call().map_err(|error| self.explain(error))
+        let mut request = self.agent.get_or_init(|| self.agent()).get(uri);
+        let cookies: Vec<_> = cookies.get_request_values(url).map(|(name, value)| format!("{name}={value}")).collect();
+        if !cookies.is_empty() {
+            request = request.header("cookie", cookies.join("; "));
+        }
+        Ok(request.config().proxy(proxy::for_url(url)?).build())
     }
 
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster than aws-lc")]
@@ -133,18 +155,10 @@ impl Client {
             return Err(too_large());
         }
         let media_type = header(&response, "content-type");
-        let coding = header(&response, "content-encoding").unwrap_or_default().to_ascii_lowercase();
-        let wire = BufReader::new(response.into_body().into_reader());
-        let decoded: Box<dyn Read> = match coding.trim() {
-            "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(wire)),
-            "deflate" => Box::new(ZlibDecoder::new(wire)),
-            "br" | "zstd" | "compress" => {
-                return Err(Error::new(format!("the body is in the {coding} encoding, which was not asked for")));
-            }
-            // Servers put all sorts here, such as a character set, and browsers take no notice.
-            _ => Box::new(wire),
-        };
-        let body = bounded::read_all(decoded, MAX_BODY).map_err(|error| self.explain(error.into()))?;
+        let coding = header(&response, "content-encoding").unwrap_or_default();
+        let failed = |error: io::Error| self.explain(error.into());
+        let wire = bounded::read_all(response.into_body().into_reader(), MAX_BODY).map_err(failed)?;
+        let body = coding::decode(&coding, wire.ok_or_else(too_large)?, MAX_BODY).map_err(failed)?;
         Ok(Fetched { url: url.clone(), media_type, body: body.ok_or_else(too_large)? })
     }
 
@@ -156,6 +170,17 @@ impl Client {
             other => other.to_string(),
         })
     }
+}
+
+/// 202 stands before a page that is not ready, or a test for robots, and 206 is a piece of one.
+pub(super) fn is_whole_page(status: u16) -> bool {
+    matches!(status, 200 | 201 | 203..=205)
+}
+
+fn is_closed(error: &ureq::Error) -> bool {
+    use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+    matches!(error, ureq::Error::Io(error)
+        if matches!(error.kind(), BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof))
 }
 
 fn header(response: &Response<Body>, name: &str) -> Option<String> {
@@ -175,24 +200,6 @@ fn retry_after(value: &str, now: SystemTime) -> Option<Duration> {
         return Some(Duration::from_secs(seconds));
     }
     Some(httpdate::parse_http_date(value.trim()).ok()?.duration_since(now).unwrap_or_default())
-}
-
-/// Picks the proxy by scheme, as curl does. ureq alone would send `http:` to `https_proxy`.
-fn proxy_for(uri: &Uri) -> Result<Option<Proxy>> {
-    if Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(uri)) {
-        return Ok(None);
-    }
-    let names = [uri.scheme_str().unwrap_or_default(), "all"].map(|scheme| format!("{scheme}_proxy"));
-    let setting = names.iter().flat_map(|name| [name.clone(), name.to_uppercase()]).find_map(|name| {
-        let value = std::env::var(&name).ok().filter(|value| !value.is_empty())?;
-        Some((name, value))
-    });
-    let Some((name, value)) = setting else { return Ok(None) };
-    match Proxy::new(&value) {
-        Ok(proxy) if !value.to_ascii_lowercase().starts_with("socks") => Ok(Some(proxy)),
-        // The value may hold a password, so it is not shown.
-        _ => Err(Error::new(format!("{name} is not the address of an http(s) proxy"))),
-    }
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::server::{Request, Server};
@@ -159,18 +160,24 @@ fn a_list_holds_only_urls_and_passes_a_failure_on() {
     scratch.fails(line, 1, &["an earlier stage failed"]);
 }
 
-#[test]
-fn the_proxy_for_the_scheme_is_used_unless_no_proxy_says_not() {
-    let origin = Server::start(|request| request.page("Direct"));
-    let proxy = Server::start(|mut request| {
+/// A proxy that answers in place of any server.
+fn tunnel() -> Server {
+    Server::start(|mut request| {
         request.stream.write_all(b"HTTP/1.1 200 Connected\r\n\r\n").unwrap();
         Request::read(request.stream, &Mutex::default()).page("Proxied");
-    });
+    })
+}
+
+#[test]
+fn the_proxy_for_the_scheme_is_used_unless_no_proxy_says_not() {
+    let (origin, proxy) = (Server::start(|request| request.page("Direct")), tunnel());
     for (settings, text) in [
         ("http_proxy=SERVER", "Proxied"),
         ("ALL_PROXY=SERVER", "Proxied"),
         ("https_proxy=SERVER", "Direct"),
         ("http_proxy=SERVER no_proxy=127.0.0.1", "Direct"),
+        ("http_proxy=SERVER NO_PROXY='localhost, 127.0.0.0/8'", "Direct"),
+        ("http_proxy=SERVER no_proxy=localhost NO_PROXY=127.0.0.1", "Proxied"),
     ] {
         let line = origin.line(&format!("{} ingest SERVER", proxy.fill(settings)));
         assert_eq!(Scratch::new().records(&line)[0]["text"], text, "{settings}");
@@ -192,4 +199,68 @@ fn other_commands_read_their_operands_as_ingest_does() {
     assert_eq!(value("cosine --value SERVER rows.csv"), 1.0);
     assert_eq!(value("ncd --value SERVER page.html"), value("ncd --value page.html page.html"));
     scratch.fails("cosine pages.pdf scanned.pdf", 1, &["scanned.pdf: a scanned PDF"]);
+}
+
+#[test]
+fn a_request_is_sent_again_if_the_server_closes_a_kept_alive_connection() {
+    let server = Server::start(|mut request| {
+        request.stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nWords").unwrap();
+        // The next request on this connection is read, and gets no answer.
+        Request::read(request.stream, &Mutex::default());
+    });
+    let run = Scratch::new().ok(&server.line("ingest --connections 1 SERVER/1 SERVER/2 SERVER/3"));
+    assert_eq!(column(&run.stdout, "text"), ["Words"; 3]);
+    let silent = Server::start(drop);
+    Scratch::new().fails(&silent.line("ingest SERVER"), 1, &["cut off"]);
+    assert_eq!(silent.heads().len(), 4);
+}
+
+#[test]
+fn cookies_last_for_the_redirects_of_one_address_and_stay_with_their_host() {
+    let server = Server::start(|request| {
+        let cookie = request.head.lines().find_map(|line| line.strip_prefix("cookie: "));
+        let elsewhere = format!("Location: http://localhost:{}/echo", request.stream.local_addr().unwrap().port());
+        match &*request.path {
+            "/set" => request.send(302, &["Set-Cookie: seen=yes; Path=/", "Location: /echo"], ""),
+            "/leave" => request.send(302, &["Set-Cookie: seen=yes; Path=/", &elsewhere], ""),
+            _ => request.page(cookie.unwrap_or("none")),
+        }
+    });
+    let run = Scratch::new().ok(&server.line("ingest --connections 1 SERVER/set SERVER/echo SERVER/leave"));
+    assert_eq!(column(&run.stdout, "text"), ["seen=yes", "none", "none"]);
+}
+
+#[test]
+fn a_body_may_come_in_any_encoding_that_browsers_take() {
+    let server = Server::start(|request| {
+        let (page, level) = (&b"<p>Unpacked"[..], flate2::Compression::default());
+        let (coding, mut encoder): (_, Box<dyn Read>) = match &*request.path {
+            "/zlib" => ("deflate", Box::new(flate2::read::ZlibEncoder::new(page, level))),
+            "/raw" => ("deflate", Box::new(flate2::read::DeflateEncoder::new(page, level))),
+            "/br" => ("br", Box::new(brotli::CompressorReader::new(page, 4096, 5, 22))),
+            _ => ("zstd", Box::new(zstd::stream::read::Encoder::new(page, 1).unwrap())),
+        };
+        let mut body = Vec::new();
+        encoder.read_to_end(&mut body).unwrap();
+        request.send(200, &[&format!("Content-Encoding: {coding}")], body);
+    });
+    let run = Scratch::new().ok(&server.line("ingest SERVER/{zlib,raw,br,zstd}"));
+    assert_eq!(column(&run.stdout, "text"), ["Unpacked"; 4]);
+}
+
+#[test]
+fn a_placeholder_or_a_piece_is_not_taken_for_the_page() {
+    let server = Server::start(|request| request.send(request.path[1..].parse().unwrap(), &[], "Some words"));
+    for status in ["202", "206"] {
+        Scratch::new().fails(&server.line(&format!("ingest SERVER/{status}")), 1, &[status, "not the whole page"]);
+    }
+}
+
+#[test]
+fn a_proxys_password_is_percent_decoded() {
+    let (origin, proxy) = (Server::start(|request| request.page("Direct")), tunnel());
+    let line = format!("http_proxy=http://ada:p%40ss%2Fword@127.0.0.1:{} ingest SERVER", proxy.port);
+    assert_eq!(Scratch::new().records(&origin.line(&line))[0]["text"], "Proxied");
+    let expected = format!("proxy-authorization: basic {}", BASE64_STANDARD.encode("ada:p@ss/word"));
+    assert!(proxy.heads()[0].contains(&expected.to_lowercase()), "{:?}", proxy.heads());
 }
