@@ -16,6 +16,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::parallel::Emit;
 use crate::record::Row;
+use crate::sys;
 
 const NO_DOCUMENT: &str = "this is no text, page, docx, PDF, table or database; if it is an archive, unpack it first";
 
@@ -51,7 +52,8 @@ impl SourceReader {
             Source::Ignored(_) => return Ok(None),
             Source::InFolder(path) if is_no_document(path) => return Ok(None),
             Source::Named(path) | Source::InFolder(path) => {
-                (path.display().to_string(), OpenSource::file(path, &self.options, &self.cx)?)
+                let id = if sys::is_standard(path) { "-".into() } else { source.name() };
+                (id, OpenSource::file(path, &self.options, &self.cx)?)
             }
             Source::Url(address, url) => {
                 (address.clone(), OpenSource::page(address, self.fetch(address, url)?, &self.options, &self.cx)?)
@@ -67,7 +69,7 @@ impl SourceReader {
 
     fn read_rows(&self, source: &Source, events: &mut EventBuffer) -> Result<()> {
         let no_document = |events: &mut EventBuffer| match source {
-            Source::InFolder(path) | Source::Ignored(path) => events.push(Event::Skipped(path.display().to_string())),
+            Source::InFolder(_) | Source::Ignored(_) => events.push(Event::Skipped(source.name())),
             source => Err(Error::new(NO_DOCUMENT).at(source.name())),
         };
         let Some((id, opened)) = self.open(source)? else { return no_document(events) };
@@ -105,11 +107,7 @@ impl SourceReader {
             FileFormat::Zip => office::text(&bytes, max_size).map(|text| Some((None, text?))),
             FileFormat::Pdf => {
                 let layer = pdf::text(&bytes, max_size, &self.cx.pdf_reader).map_err(|error| error.at(name))?;
-                if let pages @ 1.. = layer.scanned_pages {
-                    events.push(Event::Note(format!(
-                        "{name}: {pages} of its pages may need OCR: a picture and no text"
-                    )))?;
-                }
+                layer.notes().try_for_each(|note| events.push(Event::Note(format!("{name}: {note}"))))?;
                 Ok(Some((None, layer.text)))
             }
             _ => charset.decode(bytes).map(|text| Some((None, text))),

@@ -112,9 +112,14 @@ pub(crate) fn same_output(one: &Path, other: &Path) -> bool {
     place(one).is_some_and(|one| Some(one) == place(other))
 }
 
-/// What messages call an input operand.
+/// What messages call an input operand. Bytes that are not UTF-8 are written as `\xe9`, so that
+/// two files never get one name.
 pub(crate) fn display_name(path: &Path) -> String {
-    if is_standard(path) { "standard input".into() } else { path.display().to_string() }
+    if is_standard(path) {
+        return "standard input".into();
+    }
+    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
+    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }
 
 /// Some shells and runtimes make their pipes from sockets.

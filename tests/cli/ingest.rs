@@ -2,6 +2,7 @@
 
 mod files;
 mod limits;
+mod pdf;
 pub mod server;
 mod tables;
 mod web;

@@ -6,9 +6,11 @@ use std::io::{self, Read};
 use flate2::read::ZlibDecoder;
 use hayro_interpret::hayro_syntax::Pdf;
 use hayro_interpret::hayro_syntax::object::dict::keys::{CONTENTS, COUNT, PARENT};
-use hayro_interpret::hayro_syntax::object::{Array, Dict, Stream};
+use hayro_interpret::hayro_syntax::object::{Array, Dict, Object, Stream};
 use hayro_interpret::hayro_syntax::page::Page;
 use memchr::memmem;
+
+use crate::source::http::coding::is_zlib;
 
 const MAX_PAGE_BYTES: u64 = 128 << 20;
 /// A page's parents may form a ring.
@@ -36,7 +38,7 @@ pub(super) fn check_pages(pdf: &Pdf) -> Result<(), String> {
 fn check_page(page: &Page<'_>) -> Result<(), String> {
     let (streams, declared): (Vec<Stream<'_>>, _) = match page.raw().get::<Array<'_>>(CONTENTS) {
         Some(parts) => (parts.iter().collect(), parts.raw_iter().count()),
-        None => (page.raw().get(CONTENTS).into_iter().collect(), usize::from(page.raw().get_ref(CONTENTS).is_some())),
+        None => (page.raw().get(CONTENTS).into_iter().collect(), usize::from(declares_content(page.raw()))),
     };
     if streams.len() < declared {
         return Err("has lost its content".into());
@@ -44,10 +46,15 @@ fn check_page(page: &Page<'_>) -> Result<(), String> {
     streams.iter().try_for_each(check_stream)
 }
 
+/// A blank page has no entry for its content, or a null.
+fn declares_content(page: &Dict<'_>) -> bool {
+    page.get_ref(CONTENTS).is_some()
+        || page.contains_key(CONTENTS) && !matches!(page.get(CONTENTS), Some(Object::Null(_)))
+}
+
 fn check_stream(stream: &Stream<'_>) -> Result<(), String> {
     let raw = stream.raw_data();
-    let is_zlib = matches!(raw[..], [method, flags, ..] if method & 0x0F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31));
-    let is_sound = if is_zlib && stream.filters().len() == 1 {
+    let is_sound = if is_zlib(&raw) && stream.filters().len() == 1 {
         match io::copy(&mut ZlibDecoder::new(&raw[..]).take(MAX_PAGE_BYTES + 1), &mut io::sink()) {
             Ok(length) if length > MAX_PAGE_BYTES => {
                 return Err(format!("inflates to more than {} MiB", MAX_PAGE_BYTES >> 20));

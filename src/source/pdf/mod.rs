@@ -5,6 +5,7 @@
 
 mod damage;
 mod direction;
+mod overprint;
 mod page;
 
 use std::io::{self, Read, Write};
@@ -27,7 +28,22 @@ const MAX_CPU_SECONDS: u64 = 60;
 pub(super) struct TextLayer {
     pub(super) text: String,
     /// Pages that are only a picture.
-    pub(super) scanned_pages: usize,
+    scanned_pages: usize,
+    /// The numbers of the other pages without text: blank, lettered in outlines, or damaged.
+    empty_pages: Vec<usize>,
+}
+
+impl TextLayer {
+    /// What the user should know of the pages that gave no text.
+    pub(super) fn notes(&self) -> impl Iterator<Item = String> {
+        let scanned = (self.scanned_pages > 0)
+            .then(|| format!("{} of its pages may need OCR: a picture and no text", self.scanned_pages));
+        let empty = self.empty_pages.split_first().map(|(first, others)| match others.len() {
+            0 => format!("page {first} has no text"),
+            more => format!("page {first} and {more} more have no text"),
+        });
+        scanned.into_iter().chain(empty)
+    }
 }
 
 /// What the worker writes, as JSON.
@@ -61,20 +77,20 @@ pub(super) fn text(pdf: &[u8], limit: usize, program: &Path) -> Result<TextLayer
 
 /// The worker's side: reads one PDF and answers with its text or the reason why there is none.
 pub(crate) fn serve(mut input: impl Read, mut output: impl Write) -> io::Result<()> {
-    limit_this_process()?;
+    limit_this_process();
     let mut pdf = Vec::new();
     input.read_to_end(&mut pdf)?;
     output.write_all(&serde_json::to_vec(&extract(pdf))?)?;
     output.flush()
 }
 
-fn limit_this_process() -> io::Result<()> {
+fn limit_this_process() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     for (resource, most) in [(Resource::Data, MAX_MEMORY), (Resource::Cpu, MAX_CPU_SECONDS), (Resource::Core, 0)] {
         let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
-        setrlimit(resource, Rlimit { current: most, maximum: most })?;
+        // macOS refuses the limit on memory. The file is still read, and the other limits still hold.
+        let _ = setrlimit(resource, Rlimit { current: most, maximum: most });
     }
-    Ok(())
 }
 
 fn extract(bytes: Vec<u8>) -> WorkerReply {
@@ -87,21 +103,23 @@ fn extract(bytes: Vec<u8>) -> WorkerReply {
     })?;
     damage::check_pages(&pdf).map_err(damaged)?;
     let cache = InterpreterCache::new();
-    let mut texts = Vec::new();
+    let (mut texts, mut empty_pages) = (Vec::new(), Vec::new());
     let (mut scanned, mut known, mut unknown) = (0, 0, 0);
-    for page in pdf.pages().iter().map(|page| page::read(page, &cache)) {
+    for (number, page) in (1..).zip(pdf.pages().iter().map(|page| page::read(page, &cache))) {
         known += page.known_glyphs;
         unknown += page.unknown_glyphs;
         if !page.text.is_empty() {
             texts.push(page.text);
         } else if page.has_picture {
             scanned += 1;
+        } else {
+            empty_pages.push(number);
         }
     }
     if unknown > known {
         Err("the PDF's fonts do not say which characters they draw; run OCR on it, with ocrmypdf --force-ocr for example".into())
     } else if !texts.is_empty() {
-        Ok(TextLayer { text: texts.join("\n\n"), scanned_pages: scanned })
+        Ok(TextLayer { text: texts.join("\n\n"), scanned_pages: scanned, empty_pages })
     } else if scanned > 0 {
         Err("a scanned PDF with no text layer; run OCR on it first, with ocrmypdf for example".into())
     } else {

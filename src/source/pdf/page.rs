@@ -15,6 +15,7 @@ use hayro_interpret::{
 use icu_normalizer::ComposingNormalizerBorrowed;
 
 use super::direction::{is_right_to_left, to_reading_order};
+use super::overprint::DrawnGlyphs;
 
 /// Glyph widths are in thousandths of the font size.
 const EM: f64 = 1000.0;
@@ -34,6 +35,7 @@ pub(super) struct PageText {
     /// Right-to-left letters that were drawn moving right, less those drawn moving left.
     drawn_backwards: isize,
     previous: Option<Placement>,
+    drawn: DrawnGlyphs,
     /// For each open span of marked content, what its glyphs really say, where the file tells.
     spans: Vec<Option<String>>,
 }
@@ -72,7 +74,7 @@ impl PageText {
             self.separate(here);
             return self.text.push(char::REPLACEMENT_CHARACTER);
         };
-        // Outlined and mock bold text draws each glyph twice.
+        // Mock bold may strike each glyph twice within one run.
         let is_in_place = |previous: Placement| previous.start.distance(here.start) < 0.05 * here.size;
         if self.previous.is_some_and(is_in_place) && self.text.ends_with(&characters) {
             return;
@@ -142,6 +144,7 @@ fn text_string(bytes: &[u8]) -> String {
 
 impl<'a> Device<'a> for PageText {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
+        let mut placed = Vec::new();
         for glyph in run.glyphs() {
             let transform: Affine = props.transform * glyph.transform();
             let width = match &**glyph {
@@ -156,11 +159,17 @@ impl<'a> Device<'a> for PageText {
             let reach = |units: f64| transform * (forward * units).to_point();
             let em = reach(EM) - start;
             if em.length() > 0.0 {
-                self.place(
-                    glyph,
-                    Placement { start, end: reach(advance), direction: em.normalize(), size: em.length() },
-                );
+                let here = Placement { start, end: reach(advance), direction: em.normalize(), size: em.length() };
+                placed.push((glyph, here));
             }
+        }
+        // Only whole runs are dropped: where one text covers another, single letters coincide by chance.
+        if placed.iter().all(|(glyph, here)| self.drawn.contains(glyph.char_code(), here.start, here.size)) {
+            return;
+        }
+        for (glyph, here) in placed {
+            self.drawn.insert(glyph.char_code(), here.start, here.size);
+            self.place(glyph, here);
         }
     }
 
