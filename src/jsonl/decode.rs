@@ -1,9 +1,10 @@
 //! Takes compression and UTF-16 off a stream.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytes;
+use flate2::bufread::GzDecoder;
 
 const BUFFER_BYTES: usize = 1 << 17;
 
@@ -23,7 +24,7 @@ pub(crate) fn decompressed(input: impl Read + Send + 'static) -> io::Result<Boxe
     let buffered = |input| BufReader::with_capacity(BUFFER_BYTES, input);
     Ok(match head[..] {
         [0x1f, 0x8b, ..] => {
-            Box::new(Decompressed { format: "gzip", inner: flate2::bufread::MultiGzDecoder::new(buffered(input)) })
+            Box::new(Decompressed { format: "gzip", inner: GzipMembers(Some(GzDecoder::new(buffered(input)))) })
         }
         // Parallel compressors start with a skippable frame.
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
@@ -42,6 +43,27 @@ fn peek(mut input: BoxedRead) -> io::Result<(Vec<u8>, BoxedRead)> {
         input.by_ref().take(3).read_to_end(&mut head)?;
     }
     Ok((head.clone(), Box::new(Cursor::new(head).chain(input))))
+}
+
+/// Like flate2's `MultiGzDecoder`, but takes the zeros that tar and tape drives pad a file with.
+struct GzipMembers<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for GzipMembers<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let rest = member.get_mut().fill_buf()?;
+            match rest.iter().take_while(|&&byte| byte == 0).count() {
+                _ if rest.is_empty() => self.0 = None,
+                0 => self.0 = self.0.take().map(|member| GzDecoder::new(member.into_inner())),
+                zeros => member.get_mut().consume(zeros),
+            }
+        }
+        Ok(0)
+    }
 }
 
 /// Puts a decompressor's complaints in plain words.

@@ -2,6 +2,7 @@
 //!
 //! Prose counts for a region of the page; links, furniture and scraps count against it. The
 //! article is the region with the best balance, less the furniture and link lists inside it.
+//! Where a page breaks its article into several containers, they are told by their equal markup.
 
 use std::ops::Range;
 
@@ -22,14 +23,15 @@ const MOST: f64 = 0.6;
 /// The article's text, or `None` for a page without prose.
 pub(super) fn extract(layout: &PageLayout<'_>, title: Option<&str>) -> Option<String> {
     let furniture = find_furniture(layout);
-    let article = find_article(layout, &furniture)?;
+    let balances = balances(layout, &furniture);
+    let parts = find_parts(layout, &balances, find_article(layout, &balances)?);
     let name = |block: &TextBlock| layout.regions[block.region].element.name();
     let is_headline = |block: &TextBlock| {
         let is_title = title.is_some_and(|title| title.contains(&block.text) && block.text.len() * 2 > title.len());
         is_title || name(block) == "h1"
     };
 
-    let blocks = layout.blocks[article.blocks.clone()].iter();
+    let blocks = parts.into_iter().flat_map(|part| &layout.blocks[part.blocks.clone()]);
     let mut kept: Vec<&TextBlock> = blocks.filter(|block| !furniture[block.region] && !is_link(block)).collect();
     let opening = kept.iter().position(|block| prose(block) > 0 && !is_headline(block)).unwrap_or(0);
     if let Some(headline) = kept[..opening].iter().rposition(|block| is_headline(block)) {
@@ -97,7 +99,7 @@ fn find_furniture(layout: &PageLayout<'_>) -> Vec<bool> {
     mark(layout, |region| certain[region] || (suspicions[region] != Suspicion::None && rest[region] <= 0.5 * rest[0]))
 }
 
-fn find_article<'a>(layout: &'a PageLayout<'a>, furniture: &[bool]) -> Option<&'a Region<'a>> {
+fn balances(layout: &PageLayout<'_>, furniture: &[bool]) -> Vec<f64> {
     let mut balances = vec![0.0; layout.regions.len()];
     for block in &layout.blocks {
         balances[block.region] += if furniture[block.region] || is_link(block) {
@@ -112,16 +114,34 @@ fn find_article<'a>(layout: &'a PageLayout<'a>, furniture: &[bool]) -> Option<&'
             balances[parent] += balances[index].max(floor);
         }
     }
+    balances
+}
+
+fn find_article(layout: &PageLayout<'_>, balances: &[f64]) -> Option<usize> {
     let best = (0..balances.len()).max_by(|&a, &b| balances[a].total_cmp(&balances[b]))?;
     if balances[best] <= 0.0 {
         return None;
     }
     let within = layout.regions[best].blocks.clone();
-    let inner =
-        layout.regions.iter().zip(&balances).skip(best).take_while(|(region, _)| region.blocks.start < within.end);
-    let holds_enough = |(region, balance): &(&Region<'_>, &f64)| {
+    let inner = (best..balances.len()).take_while(|&index| layout.regions[index].blocks.start < within.end);
+    let holds_enough = |&index: &usize| {
+        let region = &layout.regions[index];
         let share = if is_article_body(region.element) { MOST } else { NEARLY_ALL };
-        region.blocks.len() > 1 && **balance >= share * balances[best]
+        region.blocks.len() > 1 && balances[index] >= share * balances[best]
     };
-    Some(inner.filter(holds_enough).last().map_or(&layout.regions[best], |(region, _)| region))
+    Some(inner.filter(holds_enough).last().unwrap_or(best))
+}
+
+/// The article's region and the others of prose that have its tag and class, as have their parents
+/// up to a common one. Two `article` elements are two stories, though.
+fn find_parts<'a>(layout: &'a PageLayout<'a>, balances: &[f64], article: usize) -> Vec<&'a Region<'a>> {
+    let markup = |index: usize| (layout.regions[index].element.name(), layout.regions[index].element.attr("class"));
+    let lineage = |index: usize| std::iter::successors(Some(index), |&index| layout.regions[index].parent);
+    let has_class = markup(article).1.is_some_and(|class| !class.trim().is_empty());
+    let continues = |other: usize| {
+        let mut apart = lineage(article).zip(lineage(other)).take_while(|(ours, theirs)| ours != theirs);
+        apart.all(|(ours, theirs)| markup(ours) == markup(theirs) && markup(ours).0 != "article")
+    };
+    let is_part = |&index: &usize| index == article || has_class && balances[index] > 0.0 && continues(index);
+    (0..balances.len()).filter(is_part).map(|index| &layout.regions[index]).collect()
 }

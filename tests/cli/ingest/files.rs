@@ -1,5 +1,7 @@
 //! Folders, and files that are one document each.
 
+use std::ops::Range;
+
 use serde_json::json;
 
 use super::{column, gzip, utf16, windows_1252, with_fixtures};
@@ -120,4 +122,39 @@ fn main_text_is_the_article_without_what_surrounds_it() {
     );
     let all = &column(&scratch.ok("ingest story.html").stdout, "text")[0];
     assert!(all.starts_with("Home\n\nSport\n\nBridge opens") && all.ends_with("taken seriously."), "{all}");
+}
+
+#[test]
+fn an_article_in_several_containers_is_read_whole_but_the_next_article_is_not() {
+    let sentence =
+        |number| format!("Paragraph {number} of an invented report says that the quay will take more weeks.");
+    let part = |numbers: Range<usize>| {
+        let paragraphs: String = numbers.map(|number| format!("<p>{}</p>", sentence(number))).collect();
+        format!("<div class=row><div class=story>{paragraphs}</div></div>")
+    };
+    let links = "<li><a href=/other>Another story that you may like to read</a>".repeat(30);
+    let (first, second, between) = (part(0..6), part(6..8), format!("<div class=row><ul>{links}</ul></div>"));
+    let scratch = Scratch::new();
+    scratch.write("split.html", format!("{first}{between}{second}"));
+    scratch.write("two.html", format!("<article>{first}</article>{between}<article>{second}</article>"));
+    let story = |length| (0..length).map(sentence).collect::<Vec<_>>().join("\n\n");
+    assert_eq!(column(&scratch.ok("ingest --main-text split.html two.html").stdout, "text"), [story(8), story(6)]);
+}
+
+// Other systems do not allow such names.
+#[cfg(target_os = "linux")]
+#[test]
+fn names_that_are_not_utf_8_get_ids_of_their_own() {
+    let run = Scratch::new().ok(r"mkdir in; echo One > in/$'caf\xe8'; echo Two > in/$'caf\xe9'; ingest in");
+    assert_eq!(column(&run.stdout, "id"), [r"in/caf\xe8", r"in/caf\xe9"]);
+}
+
+#[test]
+fn zeros_after_gzip_data_are_padding_and_anything_else_is_damage() {
+    let (member, scratch) = (gzip("{\"text\":\"Words\"}\n"), Scratch::new());
+    scratch.write("padded.gz", [&member[..], &[0; 200_000], &member, &[0]].concat());
+    assert_eq!(column(&scratch.ok("ingest padded.gz").stdout, "text"), ["Words"; 2]);
+    assert_eq!(scratch.records("normalise padded.gz").len(), 2);
+    scratch.write("tail.gz", [&member[..], &[0; 9], b"Words that would be lost"].concat());
+    scratch.fails("ingest tail.gz", 1, &["the gzip data is damaged"]);
 }
