@@ -136,7 +136,10 @@ impl<R: Read> Utf8Reader<R> {
         self.ended = bytes.is_empty();
         if self.decoder.is_none() && (!bytes.is_ascii() || self.charset.flag.or(self.charset.served).is_some()) {
             // Whole lines of UTF-8 need no more evidence, for which a pipe might wait.
-            if !bytes.ends_with(b"\n") || str::from_utf8(&bytes).is_err() {
+            if !bytes.ends_with(b"\n") {
+                self.input.by_ref().take(SAMPLE as u64).read_until(b'\n', &mut bytes)?;
+            }
+            if str::from_utf8(&bytes).is_err() {
                 self.input.by_ref().take(SAMPLE as u64).read_to_end(&mut bytes)?;
             }
             self.decoder = Some(self.charset.choose(&bytes).new_decoder());

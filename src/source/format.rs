@@ -117,17 +117,22 @@ fn is_binary(start: &str) -> bool {
     controls > 2 + start.len() / 50
 }
 
+pub(super) fn starts_json(start: &[u8]) -> bool {
+    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
+    let marks: Vec<u8> = start.iter().copied().filter(|mark| !mark.is_ascii_whitespace()).take(3).collect();
+    marks.starts_with(b"{\"") || marks == b"[{\""
+}
+
 fn of_content(start: &str, options: &SourceOptions) -> FileFormat {
     let opening = start.trim_start().to_ascii_lowercase();
     let has_tag = |tag: &&str| {
         opening.match_indices(tag).any(|(at, _)| opening[at + tag.len()..].starts_with(['>', ' ', '\n', '\r']))
     };
-    let marks: String = opening.chars().filter(|mark| !mark.is_whitespace()).take(3).collect();
     if opening.starts_with('<')
         && ["<!doctype html", "<html", "<head", "<body", "<p", "<div", "<a", "<h1"].iter().any(has_tag)
     {
         FileFormat::Html
-    } else if marks.starts_with("{\"") || marks == "[{\"" {
+    } else if starts_json(start.as_bytes()) {
         FileFormat::Json
     } else if table::starts_a_table(start, options) {
         FileFormat::Delimited

@@ -8,14 +8,14 @@ use url::Url;
 
 use super::charset::{self, Charset};
 use super::http::Fetched;
-use super::{SourceOptions, bounded};
+use super::{SourceOptions, bounded, format};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::jsonl;
 use crate::sys::{self, Stream};
 
 /// Enough to hold a table's header under a long title.
-const HEAD_BYTES: u64 = 8 << 10;
+const HEAD_BYTES: usize = 8 << 10;
 
 pub(super) struct OpenSource {
     /// What messages call it.
@@ -70,8 +70,7 @@ impl OpenSource {
     fn new(name: String, path: &Path, input: impl Read + Send + 'static, options: &SourceOptions) -> Result<Self> {
         let failed = |error| Error::io(&name, error);
         let mut rest = jsonl::decompressed(input).map_err(failed)?;
-        let mut head = Vec::new();
-        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(failed)?;
+        let head = read_head(&mut rest).map_err(failed)?;
         Ok(Self {
             name,
             extension: extension(path),
@@ -117,6 +116,19 @@ impl Read for OpenSource {
             count => Ok(count),
         }
     }
+}
+
+/// JSON shows in its first bytes, and a pipe may send no more until it has had an answer.
+fn read_head(input: &mut impl Read) -> io::Result<Vec<u8>> {
+    let (mut head, mut length) = (vec![0; HEAD_BYTES], 0);
+    while length < HEAD_BYTES && !format::starts_json(&head[..length]) {
+        match input.read(&mut head[length..])? {
+            0 => break,
+            count => length += count,
+        }
+    }
+    head.truncate(length);
+    Ok(head)
 }
 
 pub(super) fn extension(path: &Path) -> String {

@@ -1,5 +1,8 @@
 //! CSV, JSON, Parquet and SQLite.
 
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
 use serde_json::json;
 
 use super::{column, gzip, utf16, windows_1252, with_fixtures};
@@ -184,4 +187,20 @@ fn rows_still_in_a_databases_log_are_read() {
     writer.execute("INSERT INTO labels VALUES ('Just in')", []).unwrap();
     let run = scratch.ok("ingest --table labels --text-field name notes.sqlite");
     assert_eq!(column(&run.stdout, "text"), ["Just in"]);
+}
+
+#[test]
+fn each_json_line_is_answered_before_the_next_is_sent() {
+    let scratch = Scratch::new();
+    for first in ["Short".into(), "é".repeat(9_000)] {
+        let mut ingest = scratch.command("ingest -").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut input, mut output) =
+            (ingest.stdin.take().unwrap(), BufReader::new(ingest.stdout.take().unwrap()).lines());
+        for text in [first, "Café".into()] {
+            writeln!(input, "{{\"text\":\"{text}\"}}").unwrap();
+            assert_eq!(column(&output.next().unwrap().unwrap(), "text"), [text]);
+        }
+        drop(input);
+        assert!(ingest.wait().unwrap().success());
+    }
 }
