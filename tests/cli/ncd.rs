@@ -123,3 +123,12 @@ fn pages_are_compared_after_content_decoding() {
     assert!(value(&scratch, &server.line("ncd --value SERVER/plain SERVER/scripted")) > 0.7);
     assert!(value(&scratch, &server.line("ncd --value --text SERVER/plain SERVER/scripted")) < 0.05);
 }
+
+#[test]
+fn compressed_files_are_compared_as_bytes_with_a_note() {
+    let scratch = Scratch::new();
+    scratch.write("a", "The ferry leaves at nine.").write("b", "The ferry leaves at ten.").ok("gzip -k a b");
+    scratch.ok("ncd a.gz b.gz").says(&["a.gz is compressed", "--text"]);
+    let (plain, unpacked) = (scratch.ok("ncd --value a b"), scratch.ok("ncd --value --text a.gz b.gz"));
+    assert_eq!((plain.stdout, plain.stderr + &unpacked.stderr), (unpacked.stdout, String::new()));
+}

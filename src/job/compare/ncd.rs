@@ -16,6 +16,9 @@ use crate::{source, sys};
 pub(super) const FIELD: &str = "ncd";
 const PAST_WINDOW: &str = "two texts together are past zlib's window of 32,506 bytes, so even copies can seem unrelated; \
     leave -c out to get a compressor that sees both";
+const COMPRESSED: &str = "is compressed, so its bytes are unlike those of a near copy; --text compares the texts";
+/// gzip, zstd, zip (docx and the like) and PDF.
+const COMPRESSED_SIGNATURES: [&[u8]; 4] = [b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"%PDF-"];
 
 fn measurement(value: f64, compressor: Compressor) -> Measurement {
     Measurement { name: FIELD, value, compressor: Some(compressor.name()) }
@@ -71,8 +74,12 @@ pub(crate) fn compare_bytes(
         operands.iter().filter(|operand| *operand != "-").filter_map(|operand| sys::metadata(operand.as_ref()).ok());
     let sizes = files.filter(|file| file.is_file()).map(|file| file.len().try_into().unwrap_or(usize::MAX));
     Compressor::choose(settings.compressor, compare::longest_pair(sizes))?;
+    let note = Once::new();
     let read = |operand: &String| {
         let bytes = source::operand_bytes(operand, limit, cx)?;
+        if COMPRESSED_SIGNATURES.iter().any(|signature| bytes.starts_with(signature)) {
+            note.call_once(|| cx.note(format_args!("{operand} {COMPRESSED}")));
+        }
         let not_text = |_| Error::new("--with-docs needs text, but this is not UTF-8; add --text").at(operand);
         let text = if settings.with_docs { str::from_utf8(&bytes).map_err(not_text)? } else { "" };
         Ok((KeptDocument::new(&Row::new(operand, text).document()?, settings.with_docs), bytes))
