@@ -85,6 +85,7 @@ fn list_folder(folder: &Path, sources: &mut Vec<Source>) {
                 Source::Ignored(entry.into_path())
             }
             Ok(entry) if is_folder(&entry) => continue,
+            Ok(entry) if is_database_log(entry.path()) => Source::Ignored(entry.into_path()),
             Ok(entry) if entry.file_type().is_file() => Source::InFolder(entry.into_path()),
             Ok(entry) => Source::Ignored(entry.into_path()),
             Err(error) => {
@@ -105,6 +106,12 @@ fn list_folder(folder: &Path, sources: &mut Vec<Source>) {
 fn is_housekeeping(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || name.starts_with("~$") || matches!(&*name, "__MACOSX" | "Thumbs.db" | "desktop.ini")
+}
+
+/// SQLite's own files. Closing one would release the locks of a thread that reads its database.
+fn is_database_log(path: &Path) -> bool {
+    let split = path.to_str().and_then(|path| path.rsplit_once('-'));
+    split.is_some_and(|(database, kind)| matches!(kind, "wal" | "shm" | "journal") && Path::new(database).is_file())
 }
 
 /// The addresses in a file, as they arrive: one a line, bare or as the `url` of a JSON object.

@@ -15,7 +15,8 @@ pub(crate) struct SourceOptions {
     /// The text column of a table holds HTML.
     pub(crate) html_column: bool,
     pub(crate) id_field: Option<String>,
-    pub(crate) text_field: Option<String>,
+    /// With none, the evident column is the text.
+    pub(crate) text_fields: Vec<String>,
     pub(crate) rows: RowQuery,
     /// The most bytes in a document or a row, after decompression.
     pub(crate) max_size: usize,
@@ -39,7 +40,7 @@ impl Default for SourceOptions {
             main_text: false,
             html_column: false,
             id_field: None,
-            text_field: None,
+            text_fields: Vec::new(),
             rows: RowQuery::Evident,
             max_size: ReadOptions::default().max_record,
             timeout: Duration::from_secs(30),

@@ -3,20 +3,22 @@
 use std::collections::HashSet;
 
 use crate::error::{Error, Result};
-use crate::jsonl::Object;
+use crate::jsonl::{Object, Value};
 use crate::record::{Cell, Row};
-use crate::source::event::{Event, EventBuffer};
 use crate::source::{SourceOptions, html};
 
 /// Where there is no `text`, a table's only column with one of these names is taken for it.
 const TEXT_SYNONYMS: &[&str] = &["body", "content", "full_text", "fulltext"];
 const MAX_COLUMNS_LISTED: usize = 40;
+const NOT_A_STRING: &str =
+    "the text is an array or an object; --text-field reaches into those, as in messages[].content";
 
-/// A column, or a field of the JSON object in it.
+/// A column, or what a path leads to in the JSON that it holds.
 #[derive(Clone)]
 pub(super) struct ColumnPath {
     pub(super) column: usize,
-    path: Option<String>,
+    /// What follows the column's name, such as `.body` or `[].content`.
+    steps: String,
 }
 
 /// Finds a name as it is written or, failing that, whatever its case and the space around it.
@@ -26,9 +28,11 @@ pub(super) fn find(names: &[impl AsRef<str>], wanted: &str) -> Option<ColumnPath
         let exact = names.iter().position(|name| name.as_ref() == wanted);
         exact.or_else(|| names.iter().position(|name| name.as_ref().trim().to_lowercase() == loosely))
     };
-    position(wanted).map(|column| ColumnPath { column, path: None }).or_else(|| {
-        let (name, path) = wanted.split_once('.')?;
-        Some(ColumnPath { column: position(name)?, path: Some(path.to_owned()) })
+    let mut ends = std::iter::once(wanted.len()).chain(wanted.match_indices(['.', '[']).map(|(at, _)| at));
+    ends.find_map(|end| {
+        let (name, steps) = wanted.split_at(end);
+        let is_path = steps.is_empty() || steps.starts_with('.') || steps.starts_with("[]");
+        Some(ColumnPath { column: position(name).filter(|_| is_path)?, steps: steps.to_owned() })
     })
 }
 
@@ -36,19 +40,24 @@ pub(super) fn find_id(names: &[impl AsRef<str>], options: &SourceOptions) -> Opt
     find(names, options.id_field.as_deref().unwrap_or("id"))
 }
 
-/// The text column, if the user named it or it is evident.
-pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> Option<ColumnPath> {
-    if let Some(wanted) = &options.text_field {
-        return find(names, wanted);
+/// The fields that make the text: those that the user named, if all are there, or the evident one.
+pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> Option<Vec<String>> {
+    if !options.text_fields.is_empty() {
+        return missing_field(names, options).is_none().then(|| options.text_fields.clone());
     }
-    find(names, "text").or_else(|| {
+    let evident = find(names, "text").or_else(|| {
         let mut synonyms = TEXT_SYNONYMS.iter().filter_map(|synonym| find(names, synonym));
         synonyms.next().filter(|_| synonyms.next().is_none())
-    })
+    });
+    evident.map(|place| vec![names[place.column].as_ref().to_owned()])
+}
+
+fn missing_field<'a>(names: &[impl AsRef<str>], options: &'a SourceOptions) -> Option<&'a String> {
+    options.text_fields.iter().find(|wanted| find(names, wanted).is_none())
 }
 
 pub(super) fn no_text_column(names: &[impl AsRef<str>], options: &SourceOptions) -> Error {
-    let problem = match &options.text_field {
+    let problem = match missing_field(names, options) {
         Some(wanted) => format!("there is no column {wanted:?}"),
         None => "it is not evident which column holds the text".to_owned(),
     };
@@ -66,10 +75,11 @@ pub(super) fn list(names: &[impl AsRef<str>]) -> String {
 
 /// How to read the rows of one table.
 pub(super) struct Columns {
-    /// What each column is called in a document. The id and the text have no entry.
+    /// What each column is called in a document. One that is the id or the whole text has no entry.
     fields: Vec<Option<OtherColumn>>,
-    id: Option<ColumnPath>,
-    text: Option<ColumnPath>,
+    pub(super) id: Option<ColumnPath>,
+    /// An entry for each text field, whether or not these rows have it.
+    pub(super) text: Vec<Option<ColumnPath>>,
     html: bool,
     main_text: bool,
 }
@@ -81,32 +91,12 @@ struct OtherColumn {
 }
 
 impl Columns {
-    /// For a table whose rows all have these columns. `table` is its name in messages.
-    pub(super) fn of_table(
-        table: &str,
-        names: &[String],
-        options: &SourceOptions,
-        events: &mut EventBuffer<'_>,
-    ) -> Result<Self> {
-        let text = find_text(names, options).ok_or_else(|| no_text_column(names, options).at(table))?;
-        if let (Some(wanted), None) = (&options.id_field, find_id(names, options)) {
-            let problem = format!("there is no column {wanted:?}; choose with --id-field among {}", list(names));
-            return Err(Error::usage(problem).at(table));
-        }
-        let name = names[text.column].trim();
-        if options.text_field.is_none() && !name.eq_ignore_ascii_case("text") {
-            events.push(Event::Note(format!(
-                "{table}: the text is taken from {name:?}; --text-field names another column"
-            )))?;
-        }
-        Ok(Self::new(names, Some(text), options))
-    }
-
-    pub(super) fn new(names: &[impl AsRef<str>], text: Option<ColumnPath>, options: &SourceOptions) -> Self {
+    pub(super) fn new(names: &[String], text_fields: &[String], options: &SourceOptions) -> Self {
         let id = find_id(names, options);
-        let is_used_up =
-            |column| [&id, &text].into_iter().flatten().any(|place| place.column == column && place.path.is_none());
-        let written: HashSet<&str> = names.iter().map(AsRef::as_ref).collect();
+        let text: Vec<_> = text_fields.iter().map(|field| find(names, field)).collect();
+        let used_up = [id.as_ref().and_then(ColumnPath::whole_column), sole_column(&text)];
+        let is_used_up = |column| used_up.contains(&Some(column));
+        let written: HashSet<&str> = names.iter().map(String::as_str).collect();
         let mut taken = HashSet::from(["id".to_owned(), "text".to_owned()]);
         let mut field = |column: usize, original: &str| {
             let was_unnamed = original.is_empty();
@@ -124,31 +114,21 @@ impl Columns {
             }
             OtherColumn { name, was_unnamed }
         };
-        let fields =
-            names.iter().enumerate().map(|(column, name)| (!is_used_up(column)).then(|| field(column, name.as_ref())));
+        let fields = names.iter().enumerate().map(|(column, name)| (!is_used_up(column)).then(|| field(column, name)));
         Self { fields: fields.collect(), id, text, html: options.html_column, main_text: options.main_text }
-    }
-
-    pub(super) fn text_column(&self) -> Option<usize> {
-        self.text.as_ref().map(|place| place.column)
     }
 
     /// `cells` has an entry for each column.
     pub(super) fn row(&self, mut cells: Vec<Cell>) -> Result<Row> {
-        let id = self.id.as_ref().map_or_else(Cell::null, |place| place.select(&cells[place.column]));
+        let mut id = Cell::null();
+        if let Some(place) = &self.id {
+            place.for_each(&cells[place.column], &mut |value| id = value.into());
+        }
         let id = match id.value().is_number() {
             true => id,
             false => Cell::Text(id.into_text().ok_or_else(|| Error::new("the id is an array or an object"))?),
         };
-        let text = match &self.text {
-            Some(ColumnPath { column, path: None }) => std::mem::replace(&mut cells[*column], Cell::null()),
-            Some(place) => place.select(&cells[place.column]),
-            None => Cell::null(),
-        };
-        let mut text = text.into_text().ok_or_else(|| Error::new("the text is an array or an object"))?;
-        if self.html {
-            text = html::content(&text, self.main_text)?.text;
-        }
+        let text = self.take_text(&mut cells)?;
         let fields = self.fields.iter().zip(cells).filter_map(|(field, cell)| {
             let field = field.as_ref()?;
             let is_unused = field.was_unnamed && matches!(&cell, Cell::Text(text) if text.trim().is_empty());
@@ -156,17 +136,55 @@ impl Columns {
         });
         Ok(Row { id: Some(id).filter(|id| !id.as_str().is_empty()), title: None, text, other_fields: fields.collect() })
     }
+
+    /// The strings in the text fields, with a blank line between them.
+    fn take_text(&self, cells: &mut [Cell]) -> Result<String> {
+        let mut found = Vec::new();
+        match sole_column(&self.text) {
+            Some(column) => found.push(std::mem::replace(&mut cells[column], Cell::null())),
+            None => (self.text.iter().flatten())
+                .for_each(|place| place.for_each(&cells[place.column], &mut |value| found.push(value.into()))),
+        }
+        let mut text = String::new();
+        for cell in found {
+            let mut part = cell.into_text().ok_or_else(|| Error::new(NOT_A_STRING))?;
+            if self.html {
+                part = html::content(&part, self.main_text)?.text;
+            }
+            if text.is_empty() {
+                text = part;
+            } else if !part.is_empty() {
+                text.extend(["\n\n", &part]);
+            }
+        }
+        Ok(text)
+    }
+}
+
+/// The column that is all of the text, and nothing else.
+fn sole_column(text: &[Option<ColumnPath>]) -> Option<usize> {
+    let [Some(place)] = text else { return None };
+    place.whole_column()
 }
 
 impl ColumnPath {
-    pub(super) fn is_nested(&self) -> bool {
-        self.path.is_some()
+    fn whole_column(&self) -> Option<usize> {
+        self.steps.is_empty().then_some(self.column)
     }
 
-    /// The value that the place stands for, given the cell in its column.
-    pub(super) fn select(&self, cell: &Cell) -> Cell {
-        let Some(path) = &self.path else { return cell.clone() };
-        let value = Object::parse(cell.as_str()).ok().and_then(|object| object.find(path));
-        value.map_or_else(Cell::null, Cell::from)
+    /// Whether the path leads anywhere, given the cell in its column.
+    pub(super) fn reaches(&self, cell: &Cell) -> bool {
+        let mut reached = false;
+        self.for_each(cell, &mut |_| reached = true);
+        reached
+    }
+
+    fn for_each<'a>(&self, cell: &'a Cell, visit: &mut dyn FnMut(Value<'a>)) {
+        if self.steps.is_empty() {
+            visit(cell.value());
+        // CSV and databases keep JSON as text.
+        } else if let Some(value) = Value::parse(cell.as_str().trim()) {
+            Object::from_iter([("", value)]).for_each_at(&self.steps, visit);
+        }
     }
 }

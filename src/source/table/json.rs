@@ -4,7 +4,8 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::columns::{ColumnPath, Columns, find, find_text, no_text_column};
+use super::columns::{find, find_text, no_text_column};
+use super::output::{MAX_HELD_BACK, Table};
 use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::{self, Splitter};
 use crate::record::Cell;
@@ -12,8 +13,6 @@ use crate::source::event::{Event, EventBuffer};
 use crate::source::open::OpenSource;
 use crate::source::{SourceOptions, bounded};
 
-/// Records may lack a text, but a file where this many at the top do is refused.
-const MAX_HELD_BACK: usize = 1_000;
 /// More than the record reader's buffer holds.
 const BYTES_UNDER_WAY: usize = 8 << 20;
 
@@ -25,15 +24,8 @@ struct JsonRecord {
 
 pub(in crate::source) fn read(opened: OpenSource, options: &SourceOptions, events: &mut EventBuffer<'_>) -> Result<()> {
     let name = opened.name.clone();
-    let mut table = JsonTable {
-        name: &name,
-        options,
-        text_field: None,
-        held_back: Vec::new(),
-        position: 0,
-        names: Vec::new(),
-        columns: None,
-    };
+    let mut table =
+        JsonTable { name: &name, options, table: None, held_back: Vec::new(), position: 0, names: Vec::new() };
     let (since_a_record, max_record) = (Arc::new(AtomicUsize::new(0)), options.max_size);
     let input = RecordLimit {
         input: opened.charset.clone().reader(opened),
@@ -66,10 +58,7 @@ pub(in crate::source) fn read(opened: OpenSource, options: &SourceOptions, event
         // The input may pause here.
         events.flush()?;
     }
-    if !table.held_back.is_empty() {
-        return Err(table.no_text_field());
-    }
-    (table.position..read).try_for_each(|_| events.push(Event::Gap))?;
+    table.finish(read, events)?;
     match first_bad {
         Some(error) if bad == read => Err(error.at("every record is bad; the first")),
         Some(error) if bad > 1 => Err(error.at(format_args!("{bad} bad records; the first"))),
@@ -97,41 +86,45 @@ impl<R: Read> Read for RecordLimit<R> {
 struct JsonTable<'a> {
     name: &'a str,
     options: &'a SourceOptions,
-    /// Settled by the first record that has a text.
-    text_field: Option<String>,
+    /// Made at the first record that has a text field.
+    table: Option<Table<'a>>,
     held_back: Vec<JsonRecord>,
     position: u64,
-    /// The last record's fields and how it was read, which will nearly always do for the next.
+    /// The last record's fields, which the next nearly always has too.
     names: Vec<String>,
-    columns: Option<Columns>,
 }
 
 impl JsonTable<'_> {
     fn add(&mut self, row: JsonRecord, events: &mut EventBuffer<'_>) -> Result<()> {
-        if self.text_field.is_none() {
-            let has_text = |place: &ColumnPath| place.select(&row.cells[place.column]).as_str() != "null";
-            let Some(place) = find_text(&row.names, self.options).filter(|place| !place.is_nested() || has_text(place))
-            else {
-                self.held_back.push(row);
-                return if self.held_back.len() < MAX_HELD_BACK { Ok(()) } else { Err(self.no_text_field()) };
-            };
-            Columns::of_table(self.name, &row.names, self.options, events)?;
-            self.text_field = self.options.text_field.clone().or_else(|| Some(row.names[place.column].clone()));
-            for row in std::mem::take(&mut self.held_back) {
-                self.add(row, events)?;
-            }
-        }
-        (self.position + 1..row.position).try_for_each(|_| events.push(Event::Gap))?;
+        let Some(table) = &mut self.table else { return self.look_for_text(row, events) };
+        (self.position + 1..row.position).try_for_each(|_| table.push_gap(events))?;
         self.position = row.position;
         if row.names != self.names {
-            (self.names, self.columns) = (row.names, None);
+            table.set_columns(&row.names);
+            self.names = row.names;
         }
-        let columns = self.columns.get_or_insert_with(|| {
-            let text = self.text_field.as_ref().and_then(|field| find(&self.names, field));
-            Columns::new(&self.names, text, self.options)
-        });
-        let place = format_args!("{}: record {}", self.name, row.position);
-        events.push_row(columns.row(row.cells).map_err(|error| error.at(place)))
+        table.push(Ok(row.cells), format_args!("{}: record {}", self.name, row.position), events)
+    }
+
+    fn look_for_text(&mut self, row: JsonRecord, events: &mut EventBuffer<'_>) -> Result<()> {
+        let wanted = &self.options.text_fields;
+        let has_some = wanted.iter().any(|field| find(&row.names, field).is_some());
+        let Some(fields) = has_some.then(|| wanted.clone()).or_else(|| find_text(&row.names, self.options)) else {
+            self.held_back.push(row);
+            return if self.held_back.len() < MAX_HELD_BACK { Ok(()) } else { Err(self.no_text_field()) };
+        };
+        self.table = Some(Table::with_text_fields(self.name, &row.names, fields, self.options, events)?);
+        self.names = row.names.clone();
+        std::mem::take(&mut self.held_back).into_iter().chain([row]).try_for_each(|row| self.add(row, events))
+    }
+
+    /// `records` counts the bad ones too.
+    fn finish(self, records: u64, events: &mut EventBuffer<'_>) -> Result<()> {
+        if !self.held_back.is_empty() {
+            return Err(self.no_text_field());
+        }
+        self.table.map_or(Ok(()), |table| table.finish(events))?;
+        (self.position..records).try_for_each(|_| events.push(Event::Gap))
     }
 
     fn no_text_field(&self) -> Error {

@@ -2,11 +2,14 @@
 
 mod cell;
 mod columns;
+mod csv_rows;
 pub(super) mod delimited;
 mod dialect;
-mod guard;
+mod grid;
 pub(super) mod json;
+mod output;
 pub(super) mod parquet;
 pub(super) mod sqlite;
+mod stray_quote;
 
 pub(super) use dialect::starts_a_table;

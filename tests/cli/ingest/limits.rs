@@ -85,6 +85,14 @@ fn a_pdf_page_that_inflates_without_end() {
 }
 
 #[test]
+fn a_parquet_page_too_large_to_decompress() {
+    let mut bytes = with_fixtures().read("zstd.parquet");
+    // The size in the first page's header, after `PAR1` and the page's type, becomes 1.5 GiB.
+    bytes[7..12].copy_from_slice(&[0x80, 0x80, 0x80, 0x80, 0x0C]);
+    refuses("", "huge.parquet", bytes, "a page of 1536M is too large");
+}
+
+#[test]
 fn a_row_of_nothing_but_delimiters() {
     refuses("", "wide.csv", format!("id,text\n{}", ",".repeat(70_000)), ":2: more than 65536 cells");
 }

@@ -204,3 +204,111 @@ fn each_json_line_is_answered_before_the_next_is_sent() {
         assert!(ingest.wait().unwrap().success());
     }
 }
+
+/// `id,text,by` with so many rows, whose texts are plain but for the given ones.
+fn numbered_rows(rows: usize, odd: &[(usize, &str)]) -> (String, Vec<String>) {
+    let text = |row| odd.iter().find(|(at, _)| *at == row).map_or("A plain row of an invented export", |odd| odd.1);
+    let lines: String = (1..=rows).map(|row| format!("{row},{},Ada\n", text(row))).collect();
+    (format!("id,text,by\n{lines}"), (1..=rows).map(|row| text(row).to_owned()).collect())
+}
+
+#[test]
+fn two_stray_quotes_do_not_make_one_cell_of_the_rows_between_them() {
+    let scratch = Scratch::new();
+    for (closing, at) in [("A board of 12\"", 4), ("A board of 12\"", 60), ("A 5\" nail", 4)] {
+        let (table, _) = numbered_rows(99, &[(3, "\"Never again"), (at, closing)]);
+        for table in [table.replace("\n", "\ndoc-").trim_end_matches("doc-").to_owned(), table] {
+            let run = scratch.write("a.csv", table).fails("ingest a.csv", 1, &["a.csv:4: a cell in this row starts"]);
+            assert_eq!(column(&run.stdout, "id").len(), 2);
+        }
+    }
+    let (table, _) = numbered_rows(9, &[(1, "\"Yes, quoted\""), (3, "\"Never again"), (6, "12\"")]);
+    scratch.write("numbered.csv", table).fails("ingest numbered.csv", 1, &["numbered.csv:4: a cell"]);
+    scratch.write("names.csv", "by,text\nAda,\"Never\nBob,again\nCy,twelve\"\n");
+    scratch.ok("ingest names.csv").says(&["names.csv:2: a quoted cell takes in lines that look like rows"]);
+}
+
+#[test]
+fn a_stray_quote_in_tab_separated_values_is_text_however_late_it_comes() {
+    for (rows, closing) in [(30, "12\""), (40_000, "12\""), (40_000, "A 5\" nail"), (40_000, "None")] {
+        let (table, texts) = numbered_rows(rows, &[(rows - 20, "\"Never again"), (rows - 10, closing)]);
+        let run = Scratch::new().write("a.tsv", table.replace(',', "\t")).ok("ingest a.tsv");
+        assert!(column(&run.stdout, "text") == texts, "{rows} {closing}");
+    }
+}
+
+#[test]
+fn cells_of_several_lines_are_not_taken_for_stray_quotes() {
+    let scratch = Scratch::new();
+    scratch.write("a.tsv", "id\ttext\n1\t\"Title\n\tIndented.\n\tAgain.\"\n");
+    scratch.write("b.csv", "id,text\n1,\"Dear Ada\nWell, no\"\n2,\"It cost\n1,000 pounds\"\n");
+    let texts = ["Title\n\tIndented.\n\tAgain.", "Dear Ada\nWell, no", "It cost\n1,000 pounds"];
+    assert_eq!(column(&scratch.ok("ingest a.tsv b.csv").stdout, "text"), texts);
+}
+
+#[test]
+fn a_path_passes_through_arrays_in_every_kind_of_table() {
+    let chat = r#"[{"content":"Hello"},{"content":null},{"role":"tool"},{"content":"Goodbye"}]"#;
+    let scratch = with_fixtures();
+    scratch.write("a.jsonl", format!("{{\"messages\":{chat}}}\n"));
+    scratch.write("a.csv", format!("id,Messages\n1,\"{}\"\n", chat.replace('"', "\"\"")));
+    let database = rusqlite::Connection::open(scratch.path("a.db")).unwrap();
+    database.execute("CREATE TABLE chats AS SELECT ? AS messages", [chat]).unwrap();
+    let run = scratch.ok("ingest --text-field 'messages[].content' a.jsonl a.csv a.db nested.parquet");
+    assert_eq!(column(&run.stdout, "text"), ["Hello\n\nGoodbye"; 4]);
+    scratch.fails("ingest --text-field messages a.jsonl", 1, &["record 1: the text is an array", "messages[].content"]);
+}
+
+#[test]
+fn a_mistyped_path_is_an_error_and_gives_no_empty_documents() {
+    let scratch = with_fixtures();
+    scratch.write("a.jsonl", "{\"meta\":{\"note\":\"note 0\"}}\n".repeat(2_000));
+    for file in ["zstd.parquet", "a.jsonl"] {
+        let line = format!("ingest --skip-bad --text-field meta.nite {file}");
+        let run = scratch.fails(&line, 1, &[r#"no row has "meta.nite""#, r#"{"note":"note 0"}"#]);
+        assert_eq!(column(&run.stdout, "text"), [""; 0]);
+    }
+    scratch.ok("ingest --id-field meta.key zstd.parquet").says(&[r#"no row has "meta.key""#]);
+}
+
+#[test]
+fn parquet_types_hold_at_any_depth() {
+    let scratch = with_fixtures();
+    let moment = "2020-02-29T12:30:00.000000001";
+    let row = &scratch.records("ingest --text-field 'messages[].content' nested.parquet")[0];
+    assert_eq!(row["log"], json!({"n": 1, "times": [format!("{moment}Z")], "local": {"start": moment}}));
+    assert_eq!(row["clock"], "00:00:01.000000002");
+    let rows = scratch.records("ingest interval.parquet");
+    assert_eq!(rows, [json!({"id": 1, "text": "Words", "span": "P14M3DT4.5S", "spans": ["P0M1DT0S"]})]);
+    assert_eq!(scratch.records("ingest brotli.parquet"), scratch.records("ingest zstd.parquet"));
+}
+
+#[test]
+fn a_parquet_page_that_fails_its_checksum_is_refused() {
+    let scratch = with_fixtures();
+    let mut bytes = scratch.read("nested.parquet");
+    let at = memchr::memmem::find(&bytes, b"Goodbye").unwrap();
+    bytes[at] ^= 1;
+    scratch.write("a.parquet", bytes).fails("ingest --text-field clock a.parquet", 1, &["checksum mismatch"]);
+}
+
+#[test]
+fn a_database_is_read_as_it_stood_at_one_moment() {
+    let scratch = Scratch::new();
+    let write = |statements: &str| {
+        rusqlite::Connection::open(scratch.path("live.db")).unwrap().execute_batch(statements).unwrap();
+    };
+    write(
+        "PRAGMA journal_mode = WAL; CREATE TABLE posts AS
+        WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 6000)
+        SELECT id, printf('%.4000c', 'a') AS text FROM n",
+    );
+    // The full pipe holds the reader up part of the way through, while a writer comes and goes.
+    let mut ingest = scratch.command("ingest -j 1 live.db").stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(ingest.stdout.take().unwrap()).lines().map(Result::unwrap);
+    lines.next().unwrap();
+    write("DELETE FROM posts WHERE id > 10; INSERT INTO posts VALUES (0, 'New'); PRAGMA wal_checkpoint");
+    assert_eq!(lines.filter(|line| line.ends_with("aaa\"}")).count(), 5_999);
+    assert!(ingest.wait().unwrap().success());
+    assert_eq!(scratch.records("ingest .").len(), 11);
+}

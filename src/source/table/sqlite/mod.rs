@@ -1,16 +1,13 @@
 //! SQLite databases, which are left exactly as they were found.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+mod snapshot;
 
-use rusqlite::config::DbConfig;
-use rusqlite::limits::Limit;
+use rusqlite::Connection;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags};
-use url::Url;
 
-use super::columns::{Columns, find_text, list};
+use self::snapshot::Snapshot;
+use super::columns::{find_text, list};
+use super::output::Table;
 use crate::error::{Error, Result};
 use crate::record::Cell;
 use crate::source::charset::Charset;
@@ -27,6 +24,17 @@ pub(in crate::source) fn read(
     events: &mut EventBuffer<'_>,
 ) -> Result<()> {
     let file = opened.on_disk()?;
+    let snapshot = Snapshot::of(file.path(), opened.head()).map_err(|error| error.at(&opened.name))?;
+    let outcome = read_rows(&snapshot, &opened, options, events);
+    snapshot.check().map_err(|error| error.at(&opened.name)).and(outcome)
+}
+
+fn read_rows(
+    snapshot: &Snapshot,
+    opened: &OpenSource,
+    options: &SourceOptions,
+    events: &mut EventBuffer<'_>,
+) -> Result<()> {
     let name = &opened.name;
     let failed = |error: rusqlite::Error| match error {
         _ if error.sqlite_error_code() == Some(rusqlite::ErrorCode::TooBig) => {
@@ -37,8 +45,7 @@ pub(in crate::source) fn read(
         }
         _ => Error::new(error.to_string()).at(name),
     };
-    let address = address(file.path()).map_err(|error| Error::io(name, error))?;
-    let database = open(&address, options.max_size).map_err(failed)?;
+    let database = snapshot.open(options.max_size).map_err(failed)?;
     let table = match &options.rows {
         RowQuery::Query(_) => None,
         _ => Some(choose_table(&tables(&database).map_err(failed)?, options).map_err(|error| error.at(name))?),
@@ -54,46 +61,20 @@ pub(in crate::source) fn read(
 
     let names: Vec<_> = statement.column_names().map(str::to_owned).collect();
     let is_steno = table.is_some_and(|table| is_steno(&table, &names))
-        && options.text_field.as_ref().is_none_or(|field| field == "content");
+        && (options.text_fields.is_empty() || options.text_fields == ["content"]);
     let steno =
-        SourceOptions { text_field: Some("content".into()), html_column: true, main_text: false, ..options.clone() };
-    let columns = Columns::of_table(name, &names, if is_steno { &steno } else { options }, events)?;
+        SourceOptions { text_fields: vec!["content".into()], html_column: true, main_text: false, ..options.clone() };
+    let mut table = Table::new(name, &names, if is_steno { &steno } else { options }, events)?;
 
     let mut rows = statement.query([]).map_err(failed)?;
     let mut number = 0;
     while let Some(row) = rows.next().map_err(failed)? {
         number += 1;
-        let cell =
-            |column| cell(row.get_ref(column).map_err(failed)?, columns.text_column() == Some(column), &opened.charset);
-        let found = (0..names.len()).map(cell).collect::<Result<_>>().and_then(|cells| columns.row(cells));
-        events.push_row(found.map_err(|error| error.at(format_args!("{name}: row {number}"))))?;
+        let cell = |column| cell(row.get_ref(column).map_err(failed)?, table.holds_text(column), &opened.charset);
+        let cells = (0..names.len()).map(cell).collect();
+        table.push(cells, format_args!("{name}: row {number}"), events)?;
     }
-    Ok(())
-}
-
-/// Even a reader leaves `-wal` and `-shm` files beside a database in WAL mode, and fails where it
-/// cannot write them. If there is no log, nobody has the database open, and it needs neither.
-fn address(path: &Path) -> io::Result<Url> {
-    const WAL_MODE: (usize, u8) = (18, 2);
-    let path = path.canonicalize()?;
-    let mut header = [0; 20];
-    File::open(&path)?.read_exact(&mut header)?;
-    let mut log = path.clone().into_os_string();
-    log.push("-wal");
-    let mut address = Url::from_file_path(&path).map_err(|()| io::ErrorKind::InvalidFilename)?;
-    if header[WAL_MODE.0] == WAL_MODE.1 && !Path::new(&log).exists() {
-        address.set_query(Some("immutable=1"));
-    }
-    Ok(address)
-}
-
-fn open(address: &Url, max_size: usize) -> rusqlite::Result<Connection> {
-    let database =
-        Connection::open_with_flags(address.as_str(), OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
-    database.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
-    // The limit also applies to the schema, which must be read whatever --max-record says.
-    database.set_limit(Limit::SQLITE_LIMIT_LENGTH, max_size.max(1 << 16).try_into().unwrap_or(i32::MAX))?;
-    Ok(database)
+    table.finish(events)
 }
 
 struct TableInfo {
