@@ -30,18 +30,26 @@ impl<'a> EventBuffer<'a> {
     /// Runs `read` on one source. If it fails, that is the last of its events.
     pub(super) fn gather(emit: Emit<'a, Vec<Event>>, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let mut events = Self { emit, batch: Vec::new(), bytes: 0, fatal: false };
-        match read(&mut events) {
-            Err(error) if events.fatal => return Err(error),
-            Err(error) => events.batch.push(Event::Failure(error)),
-            Ok(()) => {}
-        }
+        events.attempt(read)?;
         events.flush()
+    }
+
+    /// Runs `read` on a source or a file within one. It fails only if the whole run must end.
+    pub(super) fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        match read(self) {
+            Err(error) if !self.fatal => self.push(Event::Failure(error)),
+            outcome => outcome,
+        }
     }
 
     pub(super) fn push(&mut self, event: Event) -> Result<()> {
         self.bytes += size_of::<Event>() + if let Event::Row(row) = &event { row.bytes() } else { 0 };
         self.batch.push(event);
         if self.bytes >= RowBatch::BYTES { self.flush() } else { Ok(()) }
+    }
+
+    pub(super) fn extend(&mut self, events: Vec<Event>) -> Result<()> {
+        events.into_iter().try_for_each(|event| self.push(event))
     }
 
     /// Adds a row, or the reason why there is none.

@@ -10,8 +10,12 @@ pub(crate) enum FileFormat {
     /// CSV or TSV.
     Delimited,
     Json,
-    /// docx, odt, or a mere archive.
+    /// A page and its pictures in one MIME message.
+    Mhtml,
+    Rtf,
+    /// docx, odt, EPUB, a workbook, or a mere archive.
     Zip,
+    Warc,
     Pdf,
     Parquet,
     Sqlite,
@@ -24,11 +28,11 @@ pub(crate) enum FileFormat {
 const NO_DOCUMENT_EXTENSIONS: &[&str] = &[
     "7z", "avi", "avif", "bmp", "bz2", "eps", "exe", "flac", "gif", "heic", "ico", "idx", "jar", "jpeg", "jpg", "m4a",
     "mkv", "mov", "mp3", "mp4", "ogg", "png", "psd", "rar", "svg", "tar", "tgz", "tif", "tiff", "ttf", "wav", "webm",
-    "webp", "woff", "woff2", "xz", "zip",
+    "webp", "woff", "woff2", "xz",
 ];
 
 const SAVE_AS_DOCX: &str = "this word processor's format cannot be read; save it as docx or PDF";
-const SAVE_AS_CSV: &str = "a workbook cannot be read; save the sheet as CSV";
+const SAVE_AS_CSV: &str = "this spreadsheet's format cannot be read; save it as xlsx or CSV";
 
 /// What a file's name says that it is.
 pub(super) fn of_extension(extension: &str) -> Option<FileFormat> {
@@ -37,12 +41,15 @@ pub(super) fn of_extension(extension: &str) -> Option<FileFormat> {
         "html" | "htm" | "xhtml" | "shtml" => FileFormat::Html,
         "csv" | "tsv" | "tab" => FileFormat::Delimited,
         "json" | "jsonl" | "ndjson" => FileFormat::Json,
-        "docx" | "docm" | "dotx" | "odt" => FileFormat::Zip,
+        "docx" | "docm" | "dotx" | "odt" | "epub" | "xlsx" | "xlsm" | "ods" | "zip" => FileFormat::Zip,
+        "mht" | "mhtml" => FileFormat::Mhtml,
+        "rtf" => FileFormat::Rtf,
+        "warc" | "wet" => FileFormat::Warc,
         "pdf" => FileFormat::Pdf,
         "parquet" => FileFormat::Parquet,
         "sqlite" | "sqlite3" => FileFormat::Sqlite,
-        "doc" | "rtf" | "pages" | "wpd" | "epub" => FileFormat::Unreadable(SAVE_AS_DOCX),
-        "xls" | "xlsx" | "xlsm" | "ods" | "numbers" => FileFormat::Unreadable(SAVE_AS_CSV),
+        "doc" | "pages" | "wpd" => FileFormat::Unreadable(SAVE_AS_DOCX),
+        "xls" | "xlsb" | "numbers" => FileFormat::Unreadable(SAVE_AS_CSV),
         "ppt" | "pptx" | "odp" => FileFormat::Unreadable("slides cannot be read; save them as PDF"),
         _ if NO_DOCUMENT_EXTENSIONS.contains(&extension) => FileFormat::NoDocument,
         _ => return None,
@@ -72,11 +79,13 @@ pub(super) fn recognise(opened: &OpenSource, options: &SourceOptions) -> FileFor
     }
     match named {
         Some(FileFormat::Zip) => {
-            FileFormat::Unreadable("damaged document: it is not the zip archive that docx and odt files are")
+            FileFormat::Unreadable("damaged document: its name says that it is a zip file, and it is none")
         }
         Some(FileFormat::Pdf) if memchr::memmem::find(head, b"%PDF-").is_none() => {
             FileFormat::Unreadable("damaged PDF: it does not start with %PDF")
         }
+        Some(FileFormat::Rtf) => FileFormat::Unreadable("damaged RTF: it does not start with {\\rtf"),
+        Some(FileFormat::Warc) => FileFormat::Unreadable("damaged WARC file: it does not start with WARC/"),
         Some(FileFormat::Parquet) => FileFormat::Unreadable("damaged Parquet file: it does not start with PAR1"),
         Some(FileFormat::Sqlite) => FileFormat::Unreadable("this is no SQLite database, or an encrypted one"),
         Some(format @ (FileFormat::Pdf | FileFormat::Unreadable(_) | FileFormat::NoDocument)) => format,
@@ -94,25 +103,28 @@ pub(super) fn recognise(opened: &OpenSource, options: &SourceOptions) -> FileFor
 }
 
 fn of_signature(head: &[u8], named: Option<FileFormat>) -> Option<FileFormat> {
-    let unless_named = |format| named.filter(|named| matches!(named, FileFormat::Unreadable(_))).unwrap_or(format);
     Some(match head {
         [b'%', b'P', b'D', b'F', b'-', ..] => FileFormat::Pdf,
-        [b'P', b'K', 3, 4, ..] => unless_named(FileFormat::Zip),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => match named {
+            Some(unreadable @ FileFormat::Unreadable(_)) => unreadable,
+            _ => FileFormat::Zip,
+        },
         [b'P', b'A', b'R', b'1', next, ..] if next.is_ascii_control() => FileFormat::Parquet,
         [0xD0, 0xCF, 0x11, 0xE0, ..] if named == Some(FileFormat::Zip) => {
-            FileFormat::Unreadable("the document needs a password, or is in Word's old format; save it as plain docx")
+            FileFormat::Unreadable("the file needs a password, or is in an old format; save it as plain docx or xlsx")
         }
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
             FileFormat::Unreadable("UTF-32 cannot be read; save it as UTF-8")
         }
         _ if head.starts_with(b"SQLite format 3\0") => FileFormat::Sqlite,
-        _ if head.starts_with(b"{\\rtf") => FileFormat::Unreadable(SAVE_AS_DOCX),
+        _ if head.starts_with(b"{\\rtf") => FileFormat::Rtf,
+        _ if head.starts_with(b"WARC/1.") || head.starts_with(b"WARC/0.") => FileFormat::Warc,
         _ => return None,
     })
 }
 
 /// Old text files have a stray control character or two; other files have one in ten.
-fn is_binary(start: &str) -> bool {
+pub(super) fn is_binary(start: &str) -> bool {
     let controls = start.bytes().filter(|byte| matches!(byte, 0..=6 | 14..=25 | 28..=31)).count();
     controls > 2 + start.len() / 50
 }
@@ -132,6 +144,8 @@ fn of_content(start: &str, options: &SourceOptions) -> FileFormat {
         && ["<!doctype html", "<html", "<head", "<body", "<p", "<div", "<a", "<h1"].iter().any(has_tag)
     {
         FileFormat::Html
+    } else if opening.starts_with("mime-version:") && opening.contains("multipart/related") {
+        FileFormat::Mhtml
     } else if starts_json(start.as_bytes()) {
         FileFormat::Json
     } else if table::starts_a_table(start, options) {

@@ -103,7 +103,7 @@ fn list_folder(folder: &Path, sources: &mut Vec<Source>) {
 }
 
 /// Dot files, and what Word, Windows and macOS leave beside documents.
-fn is_housekeeping(path: &Path) -> bool {
+pub(super) fn is_housekeeping(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || name.starts_with("~$") || matches!(&*name, "__MACOSX" | "Thumbs.db" | "desktop.ini")
 }

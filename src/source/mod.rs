@@ -1,4 +1,4 @@
-//! Where do documents come from? Files, folders, tables, databases and URLs.
+//! Where do documents come from? Files, folders, archives, tables, databases and URLs.
 //!
 //! `list` turns operands into sources, `open` gives a source's bytes, `format` says what they are,
 //! and `read` hands them to that format's reader, which makes rows of them. Without the `sources`
@@ -8,6 +8,10 @@ mod bounded;
 
 #[cfg(feature = "sources")]
 mod charset;
+#[cfg(feature = "sources")]
+mod document;
+#[cfg(feature = "sources")]
+mod epub;
 #[cfg(feature = "sources")]
 mod event;
 #[cfg(feature = "sources")]
@@ -27,6 +31,8 @@ mod open;
 #[cfg(feature = "sources")]
 mod options;
 #[cfg(feature = "sources")]
+mod package;
+#[cfg(feature = "sources")]
 mod panic;
 #[cfg(feature = "sources")]
 mod pdf;
@@ -39,7 +45,11 @@ mod run;
 #[cfg(feature = "sources")]
 mod table;
 #[cfg(feature = "sources")]
+mod warc;
+#[cfg(feature = "sources")]
 mod whole;
+#[cfg(feature = "sources")]
+mod xml;
 
 #[cfg(not(feature = "sources"))]
 pub(crate) use self::plain::{operand_bytes, operand_document};

@@ -1,6 +1,7 @@
 //! A source as a stream of bytes, decompressed, with what is known about them.
 
-use std::io::{self, Cursor, Read};
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
@@ -8,6 +9,7 @@ use url::Url;
 
 use super::charset::{self, Charset};
 use super::http::Fetched;
+use super::package::{Nesting, Package, PackageKind};
 use super::{SourceOptions, bounded, format};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -29,9 +31,13 @@ pub(super) struct OpenSource {
     /// A regular file that holds the bytes as they are.
     in_place: Option<PathBuf>,
     max_size: usize,
+    nesting: Nesting,
     head: Cursor<Vec<u8>>,
     rest: Box<dyn Read + Send>,
 }
+
+pub(super) trait Seekable: Read + Seek {}
+impl<T: Read + Seek> Seekable for T {}
 
 /// A file for readers that must seek. A temporary one goes when this is dropped.
 pub(super) enum OnDisk {
@@ -60,11 +66,26 @@ impl OpenSource {
 
     pub(super) fn page(name: &str, fetched: Fetched, options: &SourceOptions, cx: &Context) -> Result<Self> {
         let Fetched { url, media_type, body } = fetched;
-        let mut opened = Self::new(name.to_owned(), Path::new(url.path()), cx.counting(Cursor::new(body)), options)?;
-        opened.charset.served = media_type.as_deref().and_then(charset::of_media_type);
-        opened.media_type = media_type.and_then(|full| Some(full.split(';').next()?.trim().to_ascii_lowercase()));
-        opened.address = Some(url);
-        Ok(opened)
+        let opened = Self::new(name.to_owned(), Path::new(url.path()), cx.counting(Cursor::new(body)), options)?;
+        Ok(Self { address: Some(url), ..opened.served_as(media_type.as_deref()) })
+    }
+
+    /// A file that was taken out of another.
+    pub(super) fn in_memory(
+        name: &str,
+        path: &Path,
+        bytes: Vec<u8>,
+        nesting: Nesting,
+        options: &SourceOptions,
+    ) -> Result<Self> {
+        Ok(Self { nesting, ..Self::new(name.to_owned(), path, Cursor::new(bytes), options)? })
+    }
+
+    /// Takes note of a server's `Content-Type`.
+    pub(super) fn served_as(mut self, media_type: Option<&str>) -> Self {
+        self.charset.served = media_type.and_then(charset::of_media_type);
+        self.media_type = media_type.and_then(|full| Some(full.split(';').next()?.trim().to_ascii_lowercase()));
+        self
     }
 
     fn new(name: String, path: &Path, input: impl Read + Send + 'static, options: &SourceOptions) -> Result<Self> {
@@ -79,6 +100,7 @@ impl OpenSource {
             charset: Charset::new(options.encoding),
             in_place: None,
             max_size: options.max_size,
+            nesting: Nesting::default(),
             head: Cursor::new(head),
             rest,
         })
@@ -92,7 +114,18 @@ impl OpenSource {
         let limit = self.max_size;
         let length = self.in_place.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |found| found.len());
         let bytes = if length > limit as u64 { Ok(None) } else { bounded::read_all(&mut *self, limit) };
+        // The input may hold a copy of the whole in memory.
+        self.rest = Box::new(io::empty());
         bytes.map_err(|error| Error::io(&self.name, error))?.ok_or_else(|| bounded::too_large(limit).at(&self.name))
+    }
+
+    pub(super) fn package(&mut self) -> Result<(Package, PackageKind)> {
+        let input: Box<dyn Seekable> = match &self.in_place {
+            Some(path) => Box::new(io::BufReader::new(File::open(path).map_err(|error| Error::io(&self.name, error))?)),
+            None => Box::new(Cursor::new(self.read_all()?)),
+        };
+        let package = Package::open(input, &self.nesting, self.max_size);
+        package.and_then(|mut package| package.kind().map(|kind| (package, kind))).map_err(|error| error.at(&self.name))
     }
 
     pub(super) fn on_disk(&mut self) -> Result<OnDisk> {

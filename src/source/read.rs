@@ -4,21 +4,21 @@ use std::path::Path;
 
 use url::Url;
 
+use super::document::DocumentReader;
 use super::event::{Event, EventBuffer};
 use super::format::{self, FileFormat};
-use super::html::{self, Links};
+use super::html::{self, Links, PageContent};
 use super::http::{Client, Fetched};
-use super::list::Source;
+use super::list::{self, Source};
 use super::open::{self, OpenSource};
+use super::package::{self, Package, PackageKind};
 use super::panic::catch_panic;
-use super::{SourceOptions, office, pdf, table};
+use super::{SourceOptions, table, warc};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::parallel::Emit;
 use crate::record::Row;
 use crate::sys;
-
-const NO_DOCUMENT: &str = "this is no text, page, docx, PDF, table or database; if it is an archive, unpack it first";
 
 /// Reads sources, on any number of threads at once.
 pub(crate) struct SourceReader {
@@ -47,7 +47,6 @@ impl SourceReader {
     /// The source's id and its content, or `None` for a file in a folder whose name is enough to
     /// show that it is no document.
     fn open(&self, source: &Source) -> Result<Option<(String, OpenSource)>> {
-        let is_no_document = |path: &Path| format::of_extension(&open::extension(path)) == Some(FileFormat::NoDocument);
         Ok(Some(match source {
             Source::Ignored(_) => return Ok(None),
             Source::InFolder(path) if is_no_document(path) => return Ok(None),
@@ -64,61 +63,75 @@ impl SourceReader {
 
     /// Gives `emit` all that the source holds. It fails only if the whole run must end.
     pub(super) fn read(&self, source: &Source, emit: Emit<Vec<Event>>) -> Result<()> {
-        EventBuffer::gather(emit, |events| catch_panic(source, || self.read_rows(source, events)))
+        EventBuffer::gather(emit, |events| catch_panic(&source.name(), || self.read_rows(source, events)))
     }
 
     fn read_rows(&self, source: &Source, events: &mut EventBuffer) -> Result<()> {
-        let no_document = |events: &mut EventBuffer| match source {
-            Source::InFolder(_) | Source::Ignored(_) => events.push(Event::Skipped(source.name())),
-            source => Err(Error::new(NO_DOCUMENT).at(source.name())),
-        };
-        let Some((id, opened)) = self.open(source)? else { return no_document(events) };
-        let (name, charset) = (opened.name.clone(), opened.charset.clone());
-        match format::recognise(&opened, &self.options) {
-            FileFormat::Delimited => table::delimited::read(opened, &self.options, events),
-            FileFormat::Json => table::json::read(opened, &self.options, events),
-            FileFormat::Parquet => table::parquet::read(opened, &self.options, events),
-            FileFormat::Sqlite => table::sqlite::read(opened, &self.options, events),
-            format => match self.whole_document(opened, format, events)? {
-                Some((title, text)) => events.push(Event::Row(Row { title, ..Row::new(id, text) })),
-                None => no_document(events),
-            },
-        }?;
-        charset.remarks(&name).into_iter().try_for_each(|remark| events.push(remark))
+        match self.open(source)? {
+            Some((id, opened)) => self.read_file(id, opened, matches!(source, Source::InFolder(_)), events),
+            None => events.push(Event::Skipped(source.name())),
+        }
     }
 
-    /// The title and the text of a file that is one document.
-    fn whole_document(
-        &self,
-        mut opened: OpenSource,
-        format: FileFormat,
-        events: &mut EventBuffer,
-    ) -> Result<Option<(Option<String>, String)>> {
-        let SourceOptions { main_text, max_size, .. } = self.options;
-        let bytes = match format {
-            FileFormat::Unreadable(reason) => return Err(Error::new(reason).at(&opened.name)),
-            FileFormat::NoDocument => return Ok(None),
-            _ => opened.read_all()?,
-        };
-        let OpenSource { name, charset, .. } = &opened;
-        let document = match format {
-            FileFormat::Html => (charset.decode(bytes).and_then(|markup| html::content(&markup, main_text)))
-                .map(|page| Some((page.title, page.text))),
-            FileFormat::Zip => office::text(&bytes, max_size).map(|text| Some((None, text?))),
-            FileFormat::Pdf => {
-                let layer = pdf::text(&bytes, max_size, &self.cx.pdf_reader).map_err(|error| error.at(name))?;
-                layer.notes().try_for_each(|note| events.push(Event::Note(format!("{name}: {note}"))))?;
-                Ok(Some((None, layer.text)))
+    /// What is no document is skipped if it is `in_folder`, and a failure if the user named it.
+    fn read_file(&self, id: String, mut opened: OpenSource, in_folder: bool, events: &mut EventBuffer) -> Result<()> {
+        let (name, charset, options) = (opened.name.clone(), opened.charset.clone(), &self.options);
+        let documents = DocumentReader { options, cx: &self.cx };
+        let row = |id, PageContent { title, text }| Event::Row(Row { title, ..Row::new(id, text) });
+        match format::recognise(&opened, options) {
+            FileFormat::NoDocument if in_folder => events.push(Event::Skipped(name.clone())),
+            FileFormat::Delimited => table::delimited::read(opened, options, events),
+            FileFormat::Json => table::json::read(opened, options, events),
+            FileFormat::Parquet => table::parquet::read(opened, options, events),
+            FileFormat::Sqlite => table::sqlite::read(opened, options, events),
+            FileFormat::Warc => warc::read(opened, documents, events),
+            FileFormat::Zip => {
+                let is_named_zip = format::of_extension(&opened.extension) == Some(FileFormat::Zip);
+                match opened.package()? {
+                    // Programs and their data often come in zip files of other names.
+                    (_, PackageKind::Archive | PackageKind::Other) if in_folder && !is_named_zip => {
+                        events.push(Event::Skipped(name.clone()))
+                    }
+                    (package, PackageKind::Archive) if opened.extension == "zip" || !is_named_zip => {
+                        self.read_archive(&id, &name, package, events)
+                    }
+                    (package, kind @ (PackageKind::Xlsx | PackageKind::Ods)) => {
+                        table::workbook::read(&name, package, &kind, options, events)
+                    }
+                    (package, kind) => documents
+                        .read_package(&opened, package, kind, events)
+                        .and_then(|content| events.push(row(id, content))),
+                }
             }
-            _ => charset.decode(bytes).map(|text| Some((None, text))),
-        };
-        document.map_err(|error| error.at(name))
+            format => documents.read(&mut opened, format, events).and_then(|content| events.push(row(id, content))),
+        }?;
+        events.extend(charset.remarks(&name))
+    }
+
+    /// Reads a zip as the folder that it stands for.
+    fn read_archive(&self, id: &str, name: &str, mut archive: Package, events: &mut EventBuffer) -> Result<()> {
+        for file in archive.files().map_err(|error| error.at(name))? {
+            let title = format!("{name}/{file}");
+            let is_ignored = package::components(&file).any(list::is_housekeeping) || archive.is_link(&file);
+            if is_ignored || is_no_document(Path::new(&file)) {
+                events.push(Event::Skipped(title))?;
+                continue;
+            }
+            events.attempt(|events| {
+                let opened = archive.member(&file, &title, &self.options)?;
+                catch_panic(&title, || self.read_file(format!("{id}/{file}"), opened, true, events))
+            })?;
+        }
+        match archive.has_duplicates() {
+            true => Err(Error::new("several of its files have one name, and only one of them is read").at(name)),
+            false => Ok(()),
+        }
     }
 
     /// The links of a page, or `None` for a file in a folder that is no page. `base` is the address
     /// of a saved page.
     pub(crate) fn links(&self, source: &Source, base: Option<&Url>) -> Result<Option<PageLinks>> {
-        catch_panic(source, || self.read_links(source, base))
+        catch_panic(&source.name(), || self.read_links(source, base))
     }
 
     fn read_links(&self, source: &Source, base: Option<&Url>) -> Result<Option<PageLinks>> {
@@ -136,4 +149,8 @@ impl SourceReader {
             .map_err(|error| error.at(&opened.name))?;
         Ok(Some(PageLinks { page, links }))
     }
+}
+
+fn is_no_document(path: &Path) -> bool {
+    format::of_extension(&open::extension(path)) == Some(FileFormat::NoDocument)
 }

@@ -1,13 +1,17 @@
 //! `ingest`, by kind of source.
 
+mod archives;
 mod files;
 mod limits;
+mod office;
 mod pdf;
 pub mod server;
 mod tables;
+mod warc;
 mod web;
+mod workbooks;
 
-use std::io::Write;
+use std::io::{Cursor, Write};
 
 use serde_json::Value;
 
@@ -33,6 +37,15 @@ fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes.as_ref()).unwrap();
     encoder.finish().unwrap()
+}
+
+fn zip(files: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in files {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(content.as_ref()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
 }
 
 /// A small gzip file of so many MiB of one letter.

@@ -11,5 +11,6 @@ mod output;
 pub(super) mod parquet;
 pub(super) mod sqlite;
 mod stray_quote;
+pub(super) mod workbook;
 
 pub(super) use dialect::starts_a_table;

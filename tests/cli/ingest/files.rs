@@ -50,9 +50,9 @@ fn a_named_encoding_overrules_the_guess_but_not_a_mark() {
 fn word_processors_files_give_their_finished_text() {
     let essay = "An invented essay\n\nThe café’s first office sold fish & chips.\n\nПривет, мир.\nNext line.\n\n\
         שלום לכם\n\nleft\n\nright\n\nA footnote.";
-    let run = with_fixtures().ok("cp essay.docx upload; ingest essay.docx essay.odt upload runs.docx");
+    let run = with_fixtures().ok("cp essay.docx upload; ingest essay.docx essay.odt essay.rtf upload runs.docx");
     let runs = "One unbreakable word,\tthen a tab.\n\nA second paragraph.";
-    assert_eq!(column(&run.stdout, "text"), [essay, essay, essay, runs]);
+    assert_eq!(column(&run.stdout, "text"), [essay, essay, essay, essay, runs]);
 }
 
 #[test]

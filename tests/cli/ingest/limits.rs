@@ -1,8 +1,8 @@
 //! Input that is too large, too deep or damaged: always a named failure, within 1 GiB.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 
-use super::{column, gzip_bomb, with_fixtures};
+use super::{column, gzip_bomb, with_fixtures, zip};
 use crate::support::Scratch;
 
 /// Checks that `file` is refused for `cause` and that the file after it is still read.
@@ -16,10 +16,7 @@ fn refuses(flags: &str, file: &str, bytes: impl AsRef<[u8]>, cause: &str) {
 }
 
 fn docx(body: &str) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    archive.start_file("word/document.xml", zip::write::SimpleFileOptions::default()).unwrap();
-    archive.write_all(body.as_bytes()).unwrap();
-    archive.finish().unwrap().into_inner()
+    zip(&[("word/document.xml", format!("<document>{body}</document>"))])
 }
 
 #[test]
@@ -38,9 +35,9 @@ fn a_zip_that_inflates_past_the_limit_whatever_it_declares() {
     let body = format!("<p><t>{}</t></p>", "a".repeat(3 << 20));
     let mut bomb = docx(&body);
     refuses("--max-record 1M", "honest.docx", &bomb, "larger than 1M");
-    let size = u32::try_from(body.len()).unwrap().to_le_bytes();
+    let size = u32::try_from(body.len() + "<document></document>".len()).unwrap().to_le_bytes();
     while let Some(at) = memchr::memmem::find(&bomb, &size) {
-        bomb[at..at + 4].copy_from_slice(&(1_u32 << 20).to_le_bytes());
+        bomb[at..at + 4].copy_from_slice(&(1_u32 << 19).to_le_bytes());
     }
     refuses("--max-record 1M", "lying.docx", bomb, "word/document.xml: ");
 }
@@ -51,6 +48,27 @@ fn markup_nested_100_000_deep() {
         refuses("--main-text", "deep.html", tag.repeat(100_000), "nested more than 2000");
     }
     refuses("", "deep.docx", docx(&"<p>".repeat(100_000)), "nested more than 2000");
+    refuses("", "deep.rtf", "{\\rtf1".repeat(100_000), "nested more than 2000");
+}
+
+#[test]
+fn an_archive_that_is_too_deep_or_inflates_too_far() {
+    let nested = |depth| (0..depth).fold(zip(&[("a.txt", "Words")]), |inner, _| zip(&[("a.zip", inner)]));
+    assert_eq!(Scratch::new().write("a.zip", nested(3)).records("ingest a.zip")[0]["text"], "Words");
+    refuses("", "deep.zip", nested(4), "zip files nested more than 4 deep");
+    let spaces = vec![b' '; 900 << 10];
+    let bomb = zip(&[("a.txt", &spaces), ("b.txt", &spaces), ("c.txt", &spaces)]);
+    refuses("--max-record 1M", "bomb.zip", &bomb, "inflates over 100 times");
+    refuses("--max-record 1M", "outer.zip", zip(&[("bomb.zip", bomb)]), "inflates over 100 times");
+    refuses("--max-record 850K", "large.zip", zip(&[("a.txt", spaces)]), "large.zip/a.txt: larger than");
+}
+
+#[test]
+fn a_sheet_that_repeats_one_cell_without_end() {
+    let sheet = "<table><table-row number-rows-repeated='9000'>\
+        <table-cell number-columns-repeated='9000' value-type='string'><p>text</p></table-cell></table-row></table>";
+    let book = zip(&[("mimetype", "application/vnd.oasis.opendocument.spreadsheet"), ("content.xml", sheet)]);
+    refuses("", "bomb.ods", book, "larger than 256M");
 }
 
 /// A PDF that declares `pages` pages and has one, with this compressed content.
@@ -112,7 +130,9 @@ fn a_pdf_reader_that_dies_takes_only_its_own_file_with_it() {
 fn damaged_files_are_read_or_named_and_never_crash_the_run() {
     let scratch = with_fixtures();
     let mut random = fastrand::Rng::with_seed(6);
-    for (name, copies) in [("pages.pdf", 30), ("essay.docx", 60), ("snappy.parquet", 300), ("notes.sqlite", 100)] {
+    let others = ["essay.docx", "essay.rtf", "book.epub", "answers.xlsx", "answers.ods"].map(|name| (name, 60));
+    for (name, copies) in [("pages.pdf", 30), ("snappy.parquet", 300), ("notes.sqlite", 100)].into_iter().chain(others)
+    {
         for copy in 0..copies {
             let mut bytes = scratch.read(name);
             for _ in 0..random.usize(1..6) {
