@@ -20,7 +20,7 @@ const MIN_MEMORY: usize = 1 << 20;
 #[derive(Debug, Args)]
 #[command(next_help_heading = GENERAL)]
 pub(crate) struct CommonFlags {
-    /// Write to FILE, which changes only if the run succeeds; .gz and .zst are compressed
+    /// Write to FILE, which changes only if the run succeeds; .gz and .zst are compressed, .parquet is a table
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 

@@ -9,8 +9,8 @@ use crate::source::{self, FileFormat, RowQuery};
 
 /// Turn files, folders, tables, databases and URLs into documents
 ///
-/// Reads text, Markdown, HTML, docx, odt, PDF, CSV, TSV, JSON, Parquet and SQLite, and detects
-/// their character sets. A file's id is its path and a page's its URL. Each row of a table is a
+/// Reads text, Markdown, HTML, docx, odt, RTF, EPUB, PDF, CSV, TSV, xlsx, ods, JSON, Parquet,
+/// SQLite, WARC and zip, and detects their character sets. A file's id is its path and a page's its URL. Each row of a table is a
 /// document, and keeps its other columns. A document that cannot be read is named and the others
 /// are still written; then the run fails, unless --skip-bad is given. Each thread holds one
 /// document in memory, and tables are streamed.
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long, help_heading = CONTENT)]
     html: bool,
 
-    /// Read this table or view of a database
+    /// Read this table or view of a database, or this sheet of a workbook
     #[arg(long, value_name = "NAME", conflicts_with = "sql", help_heading = CONTENT)]
     table: Option<String>,
 

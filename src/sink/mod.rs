@@ -8,6 +8,8 @@ mod csv;
 mod documents;
 mod lines;
 mod output;
+#[cfg(feature = "sources")]
+mod parquet;
 
 pub use self::callback::{for_each_pair, for_each_verdict};
 pub(crate) use self::csv::Csv;

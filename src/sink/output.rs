@@ -25,7 +25,7 @@ pub(super) trait Encoder: Write + Send {
 
 impl<'a> Output<'a> {
     /// A file that is replaced atomically, and only if the job succeeds. It is compressed if its
-    /// name ends in `.gz` or `.zst`.
+    /// name ends in `.gz` or `.zst`, and JSON lines become a table if it ends in `.parquet`.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let Self { name, replaces, encoder } = Self::index_file(path)?;
@@ -77,6 +77,10 @@ fn encode<'a>(file: Box<dyn Encoder + 'a>, path: &Path) -> io::Result<Box<dyn En
             encoder.include_checksum(true)?;
             Box::new(encoder)
         }
+        #[cfg(feature = "sources")]
+        Some("parquet") => Box::new(super::parquet::ParquetEncoder::new(file)?),
+        #[cfg(not(feature = "sources"))]
+        Some("parquet") => return Err(io::Error::other("this build has no Parquet")),
         _ => file,
     })
 }

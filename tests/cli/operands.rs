@@ -55,3 +55,26 @@ fn a_new_crawl_is_not_skipped_for_its_made_up_ids() {
     scratch.ok("index-build -q --on-duplicate skip all.idx edited").says(&["skipped 1 document", "a new text"]);
     scratch.ok("query -n 1 -l none --skip-same-id old.csv <(echo '{\"text\":\"red cat\"}')").says(&["skipped 1 pair"]);
 }
+
+#[test]
+fn documents_written_as_parquet_come_back_with_their_fields() {
+    let scratch = Scratch::new();
+    let lines = r#"{"id":1,"text":"red fox","hash":18446744073709551615,"meta":{"tags":["a","b"],"n":2}}
+                   {"id":2,"text":"grüne Henne","hash":7,"meta":{"tags":[],"n":3},"late":0.5}"#;
+    scratch.write("docs.jsonl", lines).ok("dedup docs.jsonl -o out.parquet");
+    let rows = scratch.records("ingest out.parquet");
+    assert_eq!((&rows[0]["id"], &rows[0]["hash"]), (&1.into(), &"18446744073709551615".into()));
+    assert_eq!(rows[0]["meta"], serde_json::json!({"tags": ["a", "b"], "n": 2}));
+    assert_eq!((&rows[1]["text"], &rows[1]["late"]), (&"grüne Henne".into(), &0.5.into()));
+    assert_eq!(scratch.ok("dedup /dev/null -o none.parquet && head -c 4 none.parquet").stdout, "PAR1");
+    scratch.write("mixed.jsonl", "{\"text\":\"a\",\"x\":{\"y\":1}}\n{\"text\":\"b\",\"x\":1}");
+    scratch.fails("dedup mixed.jsonl -o out.parquet", 1, &["cannot write out.parquet"]);
+    assert_eq!(scratch.records("ingest out.parquet"), rows);
+}
+
+#[test]
+fn a_table_has_its_text_in_several_columns() {
+    let scratch = Scratch::new();
+    scratch.write("table.csv", "q,a\nWhy?,Rain.\n");
+    assert_eq!(scratch.records("dedup --text-field q --text-field a table.csv")[0]["text"], "Why?\n\nRain.");
+}
