@@ -55,7 +55,8 @@ fn words_rules_for_hiding_are_followed() {
         run("<webHidden/>", "fo"),
         format!("<r><rPr><vanish/></rPr><txbxContent><p>{}</p></txbxContent></r>", run("<vanish val='0'/>", "box")),
     ];
-    let body = format!("<p><pPr><rPr><vanish/></rPr></pPr>{}</p>{}", runs.concat(), paragraph("", "ur"));
+    let rest = paragraph("", "ur") + &paragraph("<pStyle val='Unseen'/>", "five");
+    let body = format!("<p><pPr><rPr><vanish/></rPr></pPr>{}</p>{rest}", runs.concat());
     assert_eq!(text_of("a.docx", docx(&body, &[("styles", "styles.xml", styles)])), "One two three four");
 }
 
