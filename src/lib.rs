@@ -43,6 +43,7 @@ mod parallel;
 mod recipe;
 mod record;
 mod report;
+mod reuse;
 mod search;
 mod sink;
 mod source;

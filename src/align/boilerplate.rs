@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::words::may_end_sentence;
+use super::tokens::may_end_sentence;
 use crate::error::Result;
 use crate::recipe::Analysis;
 use crate::text::{Analyser, StemLogs, chain_in_place};

@@ -1,7 +1,6 @@
 //! Single-link clustering of seeds, in one sweep.
 
-use std::ops::Range;
-
+use super::ranges::extents;
 use super::seeds::Seed;
 use super::sets::DisjointSets;
 use super::{MATCH, QUERY};
@@ -9,7 +8,7 @@ use super::{MATCH, QUERY};
 /// The groups of at least `least` seeds, linked by steps of at most `gaps` words in each text.
 /// `seeds` are in the query's order, and so is each group.
 pub(super) fn clusters(seeds: &[Seed], gaps: [u32; 2], least: usize) -> Vec<Vec<Seed>> {
-    let Some(extent) = extent(seeds, MATCH) else { return Vec::new() };
+    let Some([_, extent]) = extents(seeds.iter().map(|seed| seed.at)) else { return Vec::new() };
     // The match is cut into bands as wide as its gap. Recent seeds of one band are all linked
     // already, so a seed needs one link to each of three bands.
     let width = gaps[MATCH] as usize + 1;
@@ -29,10 +28,4 @@ pub(super) fn clusters(seeds: &[Seed], gaps: [u32; 2], least: usize) -> Vec<Vec<
         earlier.push(latest[band].replace(index as u32));
     }
     sets.groups(least).into_iter().map(|group| group.into_iter().map(|index| seeds[index]).collect()).collect()
-}
-
-/// The words from the first seed to the last.
-pub(super) fn extent(seeds: &[Seed], side: usize) -> Option<Range<usize>> {
-    let places = seeds.iter().map(|seed| seed.at(side));
-    Some(places.clone().min()?..places.max()? + 1)
 }

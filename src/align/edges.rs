@@ -1,87 +1,78 @@
-//! From ranges of words to passages in the untouched texts.
+//! Gives passages their last edges, and their places in the untouched texts.
+
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::seeds::common_prefix;
-use super::tuning::{Limits, MARGIN};
+use super::evidence::lies_in;
+use super::ranges::extents;
+use super::seeds::Seed;
+use super::tuning::MARGIN;
 use super::words::Words;
-use super::{Offsets, Passage, Ranges, SIDES};
+use super::{Found, Passage, Ranges, SIDES, Token};
+use crate::record::PassageKind;
 
-/// Those of `found` that are long enough, in the query's order.
-pub(super) fn passages(words: &[Words; 2], found: &[Ranges], limits: &Limits) -> Vec<Passage> {
-    if found.is_empty() {
-        return Vec::new();
-    }
-    let offsets = words.each_ref().map(|words| Offsets::code_points(words.text));
-    let place = |ranges: &Ranges| {
-        let ranges = with_last_character(words, with_equal_words(words, ranges));
-        let bytes = with_punctuation(words, &ranges);
-        let chars = SIDES.map(|side| offsets[side].of_bytes(&bytes[side]));
-        let long_enough = SIDES.into_iter().all(|side| limits.is_long_enough(chars[side].len(), ranges[side].len()));
-        let [query, matched] = chars;
-        long_enough.then(|| Passage {
-            query_start: query.start,
-            query_end: query.end,
-            match_start: matched.start,
-            match_end: matched.end,
-            score: Some(score(words, &ranges, &bytes)),
-        })
-    };
-    let mut passages: Vec<_> = found.iter().filter_map(place).collect();
-    passages.sort_by_key(|passage| (passage.query_start, passage.match_start));
-    passages
-}
+/// What is left of a passage between two ignored parts needs this many seeds.
+const LEAST_SEEDS: usize = 4;
 
 /// Takes back the few verbatim words that an edge may have given up to fall between sentences.
-fn with_equal_words(words: &[Words; 2], ranges: &Ranges) -> Ranges {
-    let before = |side: usize| words[side].terms[..ranges[side].start].iter().rev().take(MARGIN);
-    let after = |side: usize| words[side].terms[ranges[side].end..].iter().take(MARGIN);
-    let (lead, trail) = (common_prefix(before(0), before(1)), common_prefix(after(0), after(1)));
+pub(super) fn with_equal_words(words: &[Words; 2], ranges: &Ranges) -> Ranges {
+    let before = |side: usize| words[side].tokens[..ranges[side].start].iter().rev().take(MARGIN);
+    let after = |side: usize| words[side].tokens[ranges[side].end..].iter().take(MARGIN);
+    let same = |(a, b): &(&Token, &Token)| a.is_same_word(**b);
+    let (lead, trail) =
+        (before(0).zip(before(1)).take_while(same).count(), after(0).zip(after(1)).take_while(same).count());
     ranges.clone().map(|range| range.start - lead..range.end + trail)
 }
 
-/// In scripts without spaces a term is two characters, so a copy's last one is still to be added.
-fn with_last_character(words: &[Words; 2], ranges: Ranges) -> Ranges {
-    let [ours, theirs] = SIDES.map(|side| {
-        let (words, next) = (&words[side], ranges[side].end);
-        words.spans.get(next).filter(|_| words.before(next).is_empty()).map(|span| &words.text[span.clone()])
-    });
-    if ours.is_some() && ours == theirs { ranges.map(|range| range.start..range.end + 1) } else { ranges }
+/// The parts of a passage that hold no ignored word. `seeds` tell which parts of the two sides belong together.
+pub(super) fn without_ignored(words: &[Words; 2], ranges: &Ranges, seeds: &[Seed]) -> Vec<Ranges> {
+    let ignored: [Vec<usize>; 2] =
+        SIDES.map(|side| ranges[side].clone().filter(|&at| words[side].tokens[at].is_ignored()).collect());
+    if ignored.iter().all(Vec::is_empty) {
+        return vec![ranges.clone()];
+    }
+    let first_from = |at: usize| seeds.partition_point(|seed| seed.at(0) < at);
+    let mut parts = BTreeMap::<_, Vec<_>>::new();
+    for seed in
+        seeds[first_from(ranges[0].start)..first_from(ranges[0].end)].iter().filter(|seed| lies_in(seed, ranges))
+    {
+        let part = SIDES.map(|side| ignored[side].partition_point(|&at| at < seed.at(side)));
+        parts.entry(part).or_default().push(seed.at);
+    }
+    let parts = parts.into_values().filter(|part| part.len() >= LEAST_SEEDS);
+    parts.filter_map(|part| extents(part.into_iter())).map(|part| with_equal_words(words, &part)).collect()
 }
 
-/// The byte ranges, with the quotes and stops that cling to their ends or that both texts have there.
-fn with_punctuation(words: &[Words; 2], ranges: &Ranges) -> Ranges {
-    let before = SIDES.map(|side| words[side].before(ranges[side].start));
-    let after = SIDES.map(|side| words[side].before(ranges[side].end));
-    let same = |(a, b): (char, char)| (a == b).then(|| a.len_utf8());
-    let same_before: usize = before[0].chars().rev().zip(before[1].chars().rev()).map_while(same).sum();
-    let same_after: usize = after[0].chars().zip(after[1].chars()).map_while(same).sum();
-    SIDES.map(|side| {
-        let (words, range, before, after) = (&words[side], &ranges[side], before[side], after[side]);
-        // White space counts only at the very ends, so that equal texts are covered in full.
-        let lead = match &before[before.len() - same_before..] {
-            same if range.start == 0 && same.len() == before.len() => same.len(),
-            _ => before.rsplit_once(char::is_whitespace).map_or(0, |(_, clinging)| clinging.len()),
-        };
-        let trail = match &after[..same_after] {
-            same if range.end == words.len() && same.len() == after.len() => same.len(),
-            same => same.trim_end().len().max(after.find(char::is_whitespace).unwrap_or(0)),
-        };
-        let bytes = words.bytes(range);
-        bytes.start - lead..bytes.end + trail
-    })
+/// `chars` are the lengths of the whole texts, and `query` is the side of the query.
+pub(super) fn passage(words: &[Words; 2], found: &Found, chars: [usize; 2], query: usize) -> Passage {
+    let tokens = SIDES.map(|side| &words[side].tokens[found.ranges[side].clone()]);
+    let [first, last] = [tokens.map(|tokens| tokens[0]), tokens.map(|tokens| tokens[tokens.len() - 1])];
+    // White space counts only at the very ends, so that equal texts are covered in full.
+    let (opens, closes) = (first.iter().all(|token| token.is_first()), last.iter().all(|token| token.is_last()));
+    let place = |side: usize| {
+        let start = if opens { 0 } else { first[side].start as usize };
+        start..if closes { chars[side] } else { last[side].end as usize }
+    };
+    let [ours, theirs] = tokens.map(|tokens| tokens.iter().map(|token| token.word));
+    let (kind, score) = match found {
+        _ if ours.eq(theirs) && !found.is_summary => (PassageKind::Verbatim, 1.0),
+        Found { is_summary: true, ranges, .. } => (PassageKind::Summary, score(words, ranges)),
+        Found { score: known, ranges, .. } => (PassageKind::Edited, known.unwrap_or_else(|| score(words, ranges))),
+    };
+    Passage::new([place(query), place(1 - query)], kind, score)
 }
 
 /// The share of words and of adjacent word pairs that the other side has too, to three places.
-fn score(words: &[Words; 2], ranges: &Ranges, bytes: &Ranges) -> f64 {
+fn score(words: &[Words; 2], ranges: &Ranges) -> f64 {
     let terms = SIDES.map(|side| &words[side].terms[ranges[side].clone()]);
-    if terms[0] == terms[1] || words[0].text[bytes[0].clone()] == words[1].text[bytes[1].clone()] {
-        return 1.0;
-    }
-    let features = |side: usize| terms[side].windows(1).chain(terms[side].windows(2));
+    let features = |side: usize| {
+        let pairs = terms[side].windows(2).map(|pair| u64::from(pair[0] + 1) << 32 | u64::from(pair[1]));
+        terms[side].iter().copied().map(u64::from).chain(pairs)
+    };
     let (mut found, mut all) = (0, 0);
     for side in SIDES {
-        let theirs: FxHashSet<&[u32]> = features(1 - side).collect();
+        let theirs: FxHashSet<u64> = features(1 - side).collect();
         found += features(side).filter(|feature| theirs.contains(feature)).count();
         all += features(side).count();
     }

@@ -68,6 +68,12 @@ impl<'a> Scales<'a> {
         Self { words, bag: vec![0; counts.len()], counts, content_words }
     }
 
+    /// How surprising a term is in these texts.
+    pub fn rarity(&self, term: u32) -> f32 {
+        let [ours, theirs] = self.counts[term as usize];
+        ((self.content_words + UNSEEN_WORDS) / (ours + theirs) as f32).ln()
+    }
+
     /// Gives one side its best edges, up to `margin` words beyond those it has.
     pub fn fit(&mut self, ranges: &mut Ranges, seeds: &[Seed], side: usize, margin: usize, word_cost: f32) {
         let words = &self.words[side];

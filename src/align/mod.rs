@@ -1,19 +1,39 @@
 //! Finds the passages that two texts share, be they verbatim, edited, reordered or condensed.
 //!
-//! `seeds` finds words that correspond, `cluster` gathers those that lie close in both texts,
-//! `evidence` gives each cluster its edges and its weight, and `select` decides which to keep.
-//! Things that exist once for each text come as an array: the query's, then the match's.
+//! `seeds` finds words that correspond. `regions` gathers those that lie close in both texts, and
+//! `stretches` those that keep their order; `select` decides from both what was copied. `letters`
+//! does the work of all four for OCR. `runs` then adds any verbatim run that is still outside.
+//! Things that exist once for each text come as an array.
+
+macro_rules! knob {
+    ($name:ident, $default:expr) => {{
+        static V: std::sync::LazyLock<f32> =
+            std::sync::LazyLock::new(|| std::env::var(stringify!($name)).map_or($default, |v| v.parse().unwrap()));
+        *V
+    }};
+}
+pub(crate) use knob;
 
 mod boilerplate;
+mod chain;
 mod cluster;
 mod edges;
 mod evidence;
+mod extend;
+mod letters;
 mod offsets;
+mod pair;
+mod quoted;
+mod ranges;
+mod regions;
+mod runs;
 mod seeds;
 mod select;
 mod sets;
+mod stretches;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod tuning;
 mod words;
 
@@ -24,14 +44,39 @@ use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords, Version};
 use crate::record::{Alignment, Passage, Ranges};
 use crate::text::{Analyser, StemLogs};
 use boilerplate::IgnoredNgrams;
+pub(crate) use chain::{Anchor, GapCosts, chains};
 pub(crate) use offsets::Offsets;
+pub(crate) use pair::TokenAligner;
+pub(crate) use quoted::quoted;
+pub(crate) use runs::for_each_run;
 pub(crate) use sets::DisjointSets;
-use tuning::Limits;
-use words::TermReader;
+use tokens::Tokeniser;
+pub(crate) use tokens::{Letters, Token, TokenText};
+pub(crate) use tuning::{MIN_RUN, Shortest};
 
 const QUERY: usize = 0;
 const MATCH: usize = 1;
 const SIDES: [usize; 2] = [QUERY, MATCH];
+
+/// A passage, as ranges of words.
+struct Found {
+    ranges: Ranges,
+    is_summary: bool,
+    /// Whether it has a verbatim run that makes it long enough.
+    holds_run: bool,
+    /// Present if its words do not tell the score.
+    score: Option<f64>,
+}
+
+impl Found {
+    fn copy(ranges: Ranges) -> Self {
+        Self { ranges, is_summary: false, holds_run: false, score: None }
+    }
+
+    fn summary(ranges: Ranges) -> Self {
+        Self { is_summary: true, ..Self::copy(ranges) }
+    }
+}
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct AlignOptions {
@@ -41,85 +86,99 @@ pub(crate) struct AlignOptions {
     pub version: Option<Version>,
     /// The shortest passage. By default it suits the texts.
     pub min_chars: Option<usize>,
+    /// Aligns letters, not words.
+    pub ocr: bool,
     /// Texts whose n-grams are boilerplate.
     pub ignored: Vec<String>,
     pub stem_logs: StemLogs,
 }
 
-/// One thread's aligner.
-pub(crate) struct Aligner<'a> {
-    options: &'a AlignOptions,
-    /// For each recipe met so far; nearly always there is one.
-    tools: Vec<RecipeTools>,
-    /// Whether each text of the last pair had words with look-alike letters.
-    pub look_alikes: [bool; 2],
-}
-
-struct RecipeTools {
+/// Reads texts into tokens by one recipe, and marks their boilerplate.
+pub(crate) struct TextReader {
     recipe: Option<Recipe>,
-    reader: TermReader,
+    tokeniser: Tokeniser,
     boilerplate: Option<IgnoredNgrams>,
 }
 
-impl RecipeTools {
-    fn new(recipe: Option<Recipe>, options: &AlignOptions) -> Result<Self> {
+impl TextReader {
+    pub fn new(recipe: Option<Recipe>, options: &AlignOptions) -> Result<Self> {
         let mut analysis = recipe.and_then(Recipe::analysis).unwrap_or_default();
         analysis.language = options.language.unwrap_or(analysis.language);
         analysis.version = options.version.unwrap_or(analysis.version);
         // Pairs name a user's stop list but do not hold it.
         if matches!(analysis.stop_words, StopWords::Custom(_)) {
-            analysis.stop_words = StopWords::Standard;
+            analysis = Analysis { stop_words: StopWords::Standard, ..analysis };
         }
         let Shape { n, .. } = recipe.and_then(Recipe::shape).filter(|shape| !shape.chars).unwrap_or_default();
         let boilerplate = (!options.ignored.is_empty())
             .then(|| IgnoredNgrams::new(&options.ignored, analysis, n, &options.stem_logs));
-        // Stems and stop words help alignment, whatever was best for the search.
-        let analysis = Analysis { no_stem: false, stop_words: StopWords::Standard, symbols: false, ..analysis };
-        let reader = TermReader::new(Analyser::new(analysis, None, &options.stem_logs)?);
-        Ok(Self { recipe, reader, boilerplate: boilerplate.transpose()? })
+        let tokeniser = Tokeniser::new(analysis, options.ocr, &options.stem_logs)?;
+        Ok(Self { recipe, tokeniser, boilerplate: boilerplate.transpose()? })
+    }
+
+    pub fn read(&mut self, text: &str, into: &mut TokenText) -> Result<()> {
+        self.tokeniser.read(text, into)?;
+        into.ignore_bytes(text, &self.ignored(text));
+        Ok(())
+    }
+
+    /// The analyser that has seen the whole of the last text.
+    pub fn analyser(&self) -> &Analyser {
+        &self.tokeniser.splitter
+    }
+
+    fn ignored(&mut self, text: &str) -> Vec<Range<usize>> {
+        self.boilerplate.as_mut().map_or_else(Vec::new, |boilerplate| boilerplate.find(text))
     }
 }
 
-fn ignored_in(text: &str, boilerplate: &mut Option<IgnoredNgrams>) -> Vec<Range<usize>> {
-    boilerplate.as_mut().map_or_else(Vec::new, |boilerplate| boilerplate.find(text))
+/// One thread's aligner for pairs of whole texts.
+pub(crate) struct Aligner<'a> {
+    options: &'a AlignOptions,
+    /// For each recipe met so far; nearly always there is one.
+    readers: Vec<TextReader>,
+    /// Pairs come grouped by query, so the last one's tokens are often of use.
+    query: Option<(Option<Recipe>, String)>,
+    texts: [TokenText; 2],
+    aligner: TokenAligner,
+    /// Whether each text of the last pair had words with look-alike letters.
+    pub look_alikes: [bool; 2],
 }
 
 impl<'a> Aligner<'a> {
     const MAX_RECIPES: usize = 8;
 
     pub fn new(options: &'a AlignOptions) -> Self {
-        Self { options, tools: Vec::new(), look_alikes: [false; 2] }
+        let (texts, aligner) = Default::default();
+        Self { options, readers: Vec::new(), query: None, texts, aligner, look_alikes: [false; 2] }
     }
 
     /// The passages are in the query's order. `recipe` is the one by which the pair was found.
     pub fn align(&mut self, texts: [&str; 2], recipe: Option<Recipe>) -> Result<Alignment> {
-        let min_chars = self.options.min_chars;
-        let RecipeTools { reader, boilerplate, .. } = self.tools(recipe)?;
-        let words = reader.read(texts, |text| ignored_in(text, boilerplate));
-        let passages = if words.iter().any(|words| words.terms.is_empty()) {
-            Vec::new()
-        } else {
-            let limits = Limits::new(min_chars, &words);
-            edges::passages(&words, &select::passages(&words, &limits), &limits)
-        };
-        self.look_alikes = reader.look_alikes;
-        Ok(Alignment::new(passages, texts))
+        let reader = self.reader(recipe)?;
+        let known = self.query.take().filter(|last| last.0 == recipe && last.1 == texts[QUERY]);
+        for side in SIDES.into_iter().skip(usize::from(known.is_some())) {
+            self.readers[reader].read(texts[side], &mut self.texts[side])?;
+            self.look_alikes[side] = self.readers[reader].analyser().saw_look_alikes();
+        }
+        self.query = known.or_else(|| Some((recipe, texts[QUERY].to_owned())));
+        let texts = self.texts.each_ref();
+        let passages =
+            self.aligner.passages(texts, self.options.min_chars.map_or(Shortest::SuitsTexts, Shortest::Chars));
+        Ok(Alignment::new(passages, texts.map(|text| text.chars), texts.map(TokenText::ignored)))
     }
 
     /// The boilerplate in `text`, as ordered byte ranges.
     pub fn ignored(&mut self, text: &str, recipe: Option<Recipe>) -> Result<Vec<Range<usize>>> {
-        Ok(ignored_in(text, &mut self.tools(recipe)?.boilerplate))
+        self.reader(recipe).map(|reader| self.readers[reader].ignored(text))
     }
 
-    fn tools(&mut self, recipe: Option<Recipe>) -> Result<&mut RecipeTools> {
-        let index = match self.tools.iter().position(|tools| tools.recipe == recipe) {
-            Some(index) => index,
-            None => {
-                self.tools.truncate(Self::MAX_RECIPES - 1);
-                self.tools.insert(0, RecipeTools::new(recipe, self.options)?);
-                0
-            }
-        };
-        Ok(&mut self.tools[index])
+    fn reader(&mut self, recipe: Option<Recipe>) -> Result<usize> {
+        if let Some(index) = self.readers.iter().position(|reader| reader.recipe == recipe) {
+            return Ok(index);
+        }
+        self.readers.truncate(Self::MAX_RECIPES - 1);
+        self.readers.insert(0, TextReader::new(recipe, self.options)?);
+        Ok(0)
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::tuning::{LONG_RUN, NEIGHBOURHOOD};
+use super::tuning::{FORMULA_PLACES, FORMULA_WORDS, LONG_RUN, Limits, NEIGHBOURHOOD};
 use super::words::Words;
 use super::{MATCH, QUERY, SIDES};
 
@@ -40,12 +40,12 @@ struct SeedRun {
 }
 
 /// Every seed once, in the query's order. `counts` tells how often each text has each term.
-pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], shortest_run: usize) -> Vec<Seed> {
+pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], limits: &Limits) -> Vec<Seed> {
     let is_shared = |term: u32| counts[term as usize][QUERY].min(counts[term as usize][MATCH]) > 0;
-    let grams = words.each_ref().map(|words| shared_grams(words.terms, shortest_run, is_shared));
+    let grams = words.each_ref().map(|words| shared_grams(words.terms, limits.run, is_shared));
     let mut runs = Vec::new();
     for side in SIDES {
-        tile(words, &grams, side, shortest_run, &mut runs);
+        tile(words, &grams, side, limits, &mut runs);
     }
     runs.sort_unstable();
     runs.dedup();
@@ -86,8 +86,8 @@ fn shared_grams(terms: &[u32], length: usize, is_shared: impl Fn(u32) -> bool) -
 }
 
 /// Covers one side, left to right, with the longest runs that the other has.
-fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortest: usize, runs: &mut Vec<SeedRun>) {
-    let (ours, theirs) = (words[side].terms, words[1 - side].terms);
+fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, limits: &Limits, runs: &mut Vec<SeedRun>) {
+    let (ours, theirs, shortest) = (words[side].terms, words[1 - side].terms, limits.run);
     let mut places = grams[1 - side].clone();
     places.sort_unstable();
     let mut by_hash = FxHashMap::default();
@@ -101,7 +101,8 @@ fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortes
         let tried = ahead.iter().chain(passed).take(MAX_PLACES);
         let lengths = tried.map(|&(_, place)| (common_prefix(ours[start..].iter(), theirs[place..].iter()), place));
         let best = lengths.min_by_key(|(length, _)| Reverse(*length));
-        let Some((length, place)) = best.filter(|(length, _)| *length >= shortest) else { continue };
+        let least = if places.len() > FORMULA_PLACES { FORMULA_WORDS } else { shortest };
+        let Some((length, place)) = best.filter(|(length, _)| *length >= least) else { continue };
         let back = common_prefix(ours[..start].iter().rev().take(LONG_RUN), theirs[..place].iter().rev());
         let mut run = SeedRun { length: Reverse(back + length), start: [place - back; 2] };
         run.start[side] = start - back;
@@ -110,7 +111,7 @@ fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, shortes
     }
 }
 
-pub(super) fn common_prefix<'a>(a: impl Iterator<Item = &'a u32>, b: impl Iterator<Item = &'a u32>) -> usize {
+fn common_prefix<'a>(a: impl Iterator<Item = &'a u32>, b: impl Iterator<Item = &'a u32>) -> usize {
     a.zip(b).take_while(|(a, b)| a == b).count()
 }
 

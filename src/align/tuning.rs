@@ -2,6 +2,8 @@
 //!
 //! They were chosen on the tuning half of the PAN 2013 training corpus: see `docs/passages.md`.
 
+use super::Ranges;
+use super::ranges::length;
 use super::words::Words;
 
 /// The shortest passage by default, in characters...
@@ -9,10 +11,16 @@ const MIN_CHARS: usize = 100;
 /// ...or in words, which suits scripts whose characters are words.
 const MIN_WORDS: usize = 25;
 
+/// This many words in the same order always lie in a passage.
+pub(crate) const MIN_RUN: usize = 15;
 /// This many words in the same order are a verbatim run.
 const RUN: usize = 6;
 /// A run this long explains its words, so that they seed nothing weaker elsewhere.
 pub(super) const LONG_RUN: usize = 24;
+/// A run with more places than this in one text, such as a log line's wording, is a formula...
+pub(super) const FORMULA_PLACES: usize = 3;
+/// ...and is no seed unless it goes on for this many words.
+pub(super) const FORMULA_WORDS: usize = 15;
 /// Two content words are neighbours up to this many content words apart.
 pub(super) const NEIGHBOURHOOD: usize = 4;
 
@@ -49,34 +57,81 @@ pub(super) mod summary {
     pub const MIN_FOUND: f32 = 0.63;
     /// For each of its words. Two texts on one topic share many words too, but the same few again and again.
     pub const MIN_EVIDENCE: f32 = 0.5;
-    /// It replaces the passages inside it, unless they have more words than this...
-    pub const MAX_REPLACED: usize = 120;
-    /// ...or one of them, or the close copies together, make up this share of it.
-    pub const MAX_EXPLAINED: f32 = 0.7;
+}
+
+/// Words in the same order.
+pub(super) mod order {
+    use crate::align::GapCosts;
+
+    pub fn costs() -> GapCosts {
+        GapCosts {
+            forward: super::GAP,
+            back: knob!(BACK, 8.0) as u32,
+            open: knob!(OPEN, 0.5),
+            skip: knob!(SKIP, 0.25),
+            shift: knob!(SHIFT, 0.25),
+        }
+    }
+}
+
+/// The shortest passage that is wanted.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Shortest {
+    /// The default, or less where a text is short.
+    SuitsTexts,
+    Chars(usize),
+    /// The default, and this many words. A verbatim run of so many is always enough.
+    Run(usize),
 }
 
 /// What is asked of a passage. Where short ones are wanted, less is asked.
 pub(super) struct Limits {
+    shortest: Shortest,
     min_chars: usize,
-    min_words: usize,
+    /// The words of a run that is a seed, and of one that is a passage.
     pub run: usize,
+    pub min_run: usize,
     pub min_evidence: f32,
+    /// The scores of a chain that counts for anything, and of a passage.
+    pub min_chain: f32,
+    pub min_order: f32,
 }
 
 impl Limits {
-    pub fn new(asked: Option<usize>, words: &[Words; 2]) -> Self {
-        let shorter = |length: fn(&Words) -> usize| length(&words[0]).min(length(&words[1]));
-        let min_chars = asked.unwrap_or_else(|| MIN_CHARS.min(shorter(|words| words.char_count(2 * MIN_CHARS)) / 2));
+    pub fn new(shortest: Shortest, words: &[Words; 2]) -> Self {
+        let whole = words.each_ref().map(|words| 0..words.len());
+        let (min_chars, min_run) = match shortest {
+            Shortest::SuitsTexts => (MIN_CHARS.min(chars(words, &whole, 0).min(chars(words, &whole, 1)) / 2), MIN_RUN),
+            Shortest::Chars(chars) => (chars, MIN_RUN),
+            Shortest::Run(words) => (MIN_CHARS, words),
+        };
         let scale = min_chars.min(MIN_CHARS) as f32 / MIN_CHARS as f32;
+        let run = ((RUN as f32 * scale).ceil() as usize).max(2);
         Self {
+            shortest,
             min_chars,
-            min_words: asked.map_or(MIN_WORDS, |_| usize::MAX),
-            run: ((RUN as f32 * scale).ceil() as usize).max(2).min(shorter(|words| words.terms.len())),
+            run: run.min(min_run).min(words[0].len()).min(words[1].len()),
+            min_run,
             min_evidence: MIN_EVIDENCE * scale.max(0.5),
+            min_chain: if scale < 1.0 { 0.0 } else { knob!(WEAK, 7.0) },
+            min_order: knob!(STRONG, 30.0) * scale.max(0.5),
         }
     }
 
-    pub fn is_long_enough(&self, chars: usize, words: usize) -> bool {
-        chars >= self.min_chars || words >= self.min_words
+    /// Whether a passage is long enough.
+    pub fn admits(&self, words: &[Words; 2], ranges: &Ranges) -> bool {
+        let min_words = if matches!(self.shortest, Shortest::Chars(_)) { usize::MAX } else { MIN_WORDS };
+        let is_long = |side: usize| chars(words, ranges, side) >= self.min_chars || ranges[side].len() >= min_words;
+        is_long(0) && is_long(1) && !matches!(self.shortest, Shortest::Run(least) if length(ranges) < least)
     }
+
+    /// The same for one that holds a verbatim run, or is a piece of a longer one.
+    pub fn admits_run(&self, words: &[Words; 2], ranges: &Ranges) -> bool {
+        !matches!(self.shortest, Shortest::Chars(_)) || self.admits(words, ranges)
+    }
+}
+
+fn chars(words: &[Words; 2], ranges: &Ranges, side: usize) -> usize {
+    let tokens = &words[side].tokens[ranges[side].clone()];
+    tokens.first().zip(tokens.last()).map_or(0, |(first, last)| last.end.saturating_sub(first.start) as usize)
 }

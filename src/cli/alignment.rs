@@ -26,7 +26,11 @@ pub(crate) struct AlignFlags {
     #[arg(long, value_name = "N")]
     pub min_chars: Option<usize>,
 
-    /// Documents whose text is boilerplate, as given to query; it starts no passage
+    /// Compare letters, not words: for text with misread letters, and split and joined words
+    #[arg(long)]
+    ocr: bool,
+
+    /// Documents whose text is boilerplate, as given to query; it is in no passage and no coverage
     #[arg(long, value_name = "FILE")]
     pub ignore: Vec<PathBuf>,
 }
@@ -59,6 +63,7 @@ impl AlignFlags {
             language: self.language,
             version: self.version,
             min_chars: self.min_chars,
+            ocr: self.ocr,
             ignore,
             with_docs: false,
         }

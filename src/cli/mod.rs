@@ -8,6 +8,7 @@ pub(crate) mod manual;
 mod matching;
 mod messages;
 mod output;
+mod reuse;
 mod run;
 #[cfg(feature = "sources")]
 mod sources;
@@ -15,8 +16,9 @@ mod sources;
 pub(crate) use alignment::AlignFlags;
 pub(crate) use comparison::ComparisonFlags;
 pub(crate) use flags::*;
-pub(crate) use matching::{BoilerplateFlags, MeasureFlag};
+pub(crate) use matching::{BoilerplateFlags, FilterFlags, MeasureFlag, query_files};
 pub(crate) use output::open_output;
+pub(crate) use reuse::ReuseFlags;
 pub(crate) use run::{Command, main};
 #[cfg(feature = "sources")]
 pub(crate) use sources::SourceFlags;

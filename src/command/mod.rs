@@ -12,8 +12,10 @@ mod ingest;
 mod ncd;
 mod ngrams;
 mod normalise;
+mod passages;
 mod query;
 mod render_diff;
+mod reprints;
 #[cfg(feature = "sources")]
 mod steno_similar;
 
@@ -53,8 +55,10 @@ commands! {
     ncd,
     ngrams,
     normalise,
+    passages,
     query,
     render_diff,
+    reprints,
     #[cfg(feature = "sources")]
     steno_similar,
 }

@@ -3,12 +3,11 @@ use std::path::PathBuf;
 use clap::value_parser;
 
 use crate::cli::{
-    self, AnalysisFlags, BoilerplateFlags, Command, CommonFlags, FormatFlags, MeasureFlag, MemoryFlags, ReadFlags,
-    ShapeFlags,
+    self, AnalysisFlags, BoilerplateFlags, Command, CommonFlags, FilterFlags, FormatFlags, MeasureFlag, MemoryFlags,
+    ReadFlags, ShapeFlags,
 };
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::job::{self, Context, SearchSettings};
-use crate::sys;
 
 /// Find every indexed document that a text shares enough n-grams with
 ///
@@ -59,14 +58,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "INDEX")]
     also: Vec<PathBuf>,
 
-    /// Skip pairs whose two ids are the same
-    #[arg(long)]
-    skip_same_id: bool,
-
-    /// Skip pairs that agree on this field, such as the publisher
-    #[arg(long, value_name = "FIELD")]
-    different: Vec<String>,
-
+    #[command(flatten)]
+    filter: FilterFlags,
     #[command(flatten)]
     boilerplate: BoilerplateFlags,
     #[command(flatten)]
@@ -98,7 +91,8 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let indexes: Vec<_> = [&self.index].into_iter().chain(&self.also).cloned().collect();
-        let (files, min_words) = (self.query_files()?, self.analysis.min_words);
+        let (files, min_words) =
+            (cli::query_files(&self.index, &self.files, self.each_other)?, self.analysis.min_words);
         let inputs = self.analysis.with_inputs(&[&indexes[..], &files, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
         let sink = self.format.sink(common.output(&inputs)?);
@@ -111,28 +105,9 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
             ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
             max_df: self.boilerplate.max_df,
             min_shared: self.min_shared,
-            skip_same_id: self.skip_same_id,
-            different: self.different,
+            filter: self.filter.filter(&["ngrams"])?,
         };
         let (collection, queries) = (self.read.input(&indexes, min_words), self.read.optional_input(&files, min_words));
         job::search(settings, collection, queries, sink, &self.memory.apply(cx)?)
-    }
-}
-
-impl Args {
-    fn query_files(&self) -> Result<Vec<PathBuf>> {
-        match (self.each_other, self.files.first()) {
-            (true, None) => Ok(Vec::new()),
-            (true, Some(file)) => Err(Error::usage(format!(
-                "--self takes no queries; to compare {0} too, write --also {0}",
-                file.display()
-            ))),
-            (false, None) if sys::is_standard(&self.index) => {
-                Err(Error::usage("no queries: name a file of them after -, or add --self to compare the input with itself"))
-            }
-            (false, _) => cli::inputs_or_stdin(&self.files).map_err(|_| {
-                Error::usage("no queries: name a file, pipe one in, or add --self to compare the indexed documents with each other")
-            }),
-        }
     }
 }

@@ -17,6 +17,8 @@ pub struct AlignSettings {
     pub ignore: Option<Input>,
     /// Makes the pair of two texts carry them. Pairs that are read keep what they have.
     pub with_docs: bool,
+    /// Aligns letters, not words, for text with misread letters and broken words.
+    pub ocr: bool,
     pub(crate) version: Option<Version>,
     pub(crate) min_chars: Option<usize>,
 }
@@ -29,6 +31,7 @@ impl AlignSettings {
             language: self.language,
             version: self.version,
             min_chars: self.min_chars,
+            ocr: self.ocr,
             ignored,
             ..AlignOptions::default()
         })

@@ -34,6 +34,7 @@ pub(crate) mod inspect;
 #[cfg(feature = "sources")]
 pub(crate) mod links;
 mod report;
+pub(crate) mod reuse;
 mod search;
 pub(crate) mod stages;
 #[cfg(feature = "sources")]
@@ -50,7 +51,7 @@ pub use search::{SearchSettings, search};
 pub use crate::context::{Context, Level, Progress};
 pub use crate::input::Input;
 pub use crate::recipe::Language;
-pub use crate::record::{Document, Pair, Passage, Verdict};
+pub use crate::record::{Document, Pair, Passage, PassageKind, Verdict};
 pub use crate::sink::Output;
 
 /// Where a job's pairs or verdicts go. The job finishes its sink if it succeeds.

@@ -5,8 +5,8 @@ use crate::align::Aligner;
 use crate::context::count;
 use crate::error::Result;
 use crate::input::Operand;
-use crate::record::{Alignment, Provenance};
-use crate::report::{DEFAULT_LIMIT, DEFAULT_TITLE, Report, TextStyle, given_passages};
+use crate::record::Provenance;
+use crate::report::{DEFAULT_LIMIT, DEFAULT_TITLE, Report, TextStyle, given_alignment};
 use crate::sink::{PairSink, Sink};
 
 /// The settings of [`report`].
@@ -47,7 +47,7 @@ pub fn report(settings: ReportSettings, pairs: Input, output: Output, cx: &Conte
             }
             let texts = documents.each_ref().map(|document| document.text());
             let texts = [&*texts[0], &*texts[1]];
-            let given = given_passages(pair, texts)?.map(|passages| Alignment::new(passages, texts));
+            let given = given_alignment(pair, texts)?;
             let alignment = given.map_or_else(|| aligner.align(texts, pair.recipe()?), Ok)?;
             let measure = Some("the greater of the two coverages".into());
             let provenance = Provenance { measure, ..pair.provenance.cloned().unwrap_or_default() };

@@ -26,8 +26,7 @@ pub struct SearchSettings {
     pub ignore: Option<Input>,
     pub(crate) max_df: Option<MaxDf>,
     pub(crate) min_shared: u32,
-    pub(crate) skip_same_id: bool,
-    pub(crate) different: Vec<String>,
+    pub(crate) filter: PairFilter,
 }
 
 impl Default for SearchSettings {
@@ -41,8 +40,7 @@ impl Default for SearchSettings {
             ignore: None,
             max_df: None,
             min_shared: 1,
-            skip_same_id: false,
-            different: Vec::new(),
+            filter: PairFilter::default(),
         }
     }
 }
@@ -56,10 +54,9 @@ pub fn search(
     sink: impl PairSink,
     cx: &Context,
 ) -> Result<()> {
-    let SearchSettings { analysis, measure, best, with_docs, ignore, max_df, skip_same_id, different, .. } = settings;
+    let SearchSettings { analysis, measure, best, with_docs, ignore, max_df, filter, .. } = settings;
     let scoring = Scoring::new(measure, settings.threshold, settings.min_shared)?;
-    let needing_documents = [(with_docs, "--with-docs"), (!different.is_empty(), "--different")].into_iter();
-    let flag = needing_documents.filter_map(|(given, flag)| given.then_some(flag)).next();
+    let flag = with_docs.then_some("--with-docs").or(filter.flag_with_fields());
     let loader = Loader {
         analysis: &analysis,
         keep_documents: flag.is_some(),
@@ -69,7 +66,7 @@ pub fn search(
     let (corpus, postings) = loader.load(collection, cx)?;
     flag.map_or(Ok(()), |flag| corpus.need_documents(flag))?;
 
-    let mut selector = PairSelector::new(&corpus, scoring, PairFilter { best, skip_same_id, different }, with_docs, cx);
+    let mut selector = PairSelector::new(&corpus, scoring, PairFilter { best, ..filter }, with_docs, cx);
     selector.may_suggest_boilerplate = (ignore.is_none() && max_df.is_none()).into();
     let boilerplate = read_boilerplate(ignore, max_df, &corpus.recipe, corpus.documents(), cx)?;
     warn_of_short_documents(&corpus, measure, cx);
@@ -80,7 +77,7 @@ pub fn search(
     corpus.recipe.report(cx);
     selector.report();
     corpus.check_unchanged()?;
-    sink.finish([Pair::COLUMNS, Pair::NGRAM_COLUMNS].as_flattened(), cx)
+    sink.finish(&[&Pair::COLUMNS[..], &Pair::NGRAM_COLUMNS, &selector.judge.columns()].concat(), cx)
 }
 
 pub(super) fn overlaps(

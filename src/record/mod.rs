@@ -1,6 +1,7 @@
 //! The typed values that jobs work on: documents, pairs, passages and verdicts.
 
 mod convert;
+mod date;
 mod document;
 mod fields;
 mod ngrams;
@@ -10,16 +11,19 @@ mod resolved;
 mod row;
 mod stamp;
 mod store;
+mod total;
 
+pub(crate) use date::{Moment, check_date_format, read_date};
 pub use document::Document;
 pub(crate) use document::{Content, LazyDocument};
 pub(crate) use fields::{FieldChoice, Fields, ReadOptions};
 pub(crate) use ngrams::NgramMaker;
-pub(crate) use pair::{FieldVisitor, Measurement, Provenance, Side, is_pair};
+pub(crate) use pair::{CopiedFields, FieldVisitor, Measurement, Provenance, Side, Visit, is_pair};
 pub use pair::{Pair, Verdict};
-pub use passage::Passage;
-pub(crate) use passage::{Alignment, Ranges, merged};
+pub(crate) use passage::{Alignment, Ranges, merged, total_length, without};
+pub use passage::{Passage, PassageKind};
 pub(crate) use resolved::{LookAlikes, ResolvedRecipe};
 pub(crate) use row::{Cell, Row, RowBatch};
 pub(crate) use stamp::{STAMP_FIELD, Stamp};
 pub(crate) use store::{DocumentStore, StoreBatch, StoreWriter};
+pub(crate) use total::{Total, apportion};

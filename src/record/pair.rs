@@ -16,6 +16,9 @@ pub struct Pair<'a> {
     pub(crate) ngrams: Option<[u32; 3]>,
     pub(crate) measurement: Option<Measurement>,
     pub(crate) alignment: Option<&'a Alignment>,
+    /// Makes the pair a row of a table, which shows this one of its passages.
+    pub(crate) row: Option<&'a Passage>,
+    pub(crate) copied: Option<CopiedFields<'a>>,
     pub(crate) provenance: Option<&'a Provenance>,
     /// The record that the pair was read from, whose fields pass through.
     pub(crate) record: Option<&'a Object<'a>>,
@@ -33,6 +36,15 @@ impl<'a> Side<'a> {
     pub fn of(document: &'a Document<'a>, carry: bool) -> Self {
         Self { id: document.id_value(), document: carry.then(|| (LazyDocument::Parsed(document), document.fields())) }
     }
+}
+
+/// Fields of the two documents that a pair repeats.
+#[derive(Clone, Copy)]
+pub(crate) struct CopiedFields<'a> {
+    /// For each field, its name in the pair for each document.
+    pub names: &'a [[String; 2]],
+    /// For each document, the JSON of each field.
+    pub values: [&'a [String]; 2],
 }
 
 /// What `cosine` or `ncd` makes of a pair.
@@ -69,9 +81,16 @@ impl Provenance {
     }
 }
 
-/// Receives a pair's fields in their order. Every format that writes pairs is one of these.
+/// A result that gives its fields to a [`FieldVisitor`].
+pub(crate) trait Visit {
+    fn visit(&self, visitor: &mut impl FieldVisitor) -> Result<()>;
+}
+
+/// Receives a result's fields in their order. Every format that writes pairs is one of these.
 pub(crate) trait FieldVisitor {
     fn flat(&mut self, name: &'static str, value: Value);
+    /// A field that a user has named.
+    fn named(&mut self, name: &str, value: Value);
     /// A field of the record that the pair was read from.
     fn passed(&mut self, member: &Member);
     /// An array or an object, which `write_json` appends.
@@ -82,6 +101,9 @@ impl<'a> Pair<'a> {
     pub(crate) const COLUMNS: [&'static str; 3] = ["query", "match", "score"];
     pub(crate) const NGRAM_COLUMNS: [&'static str; 3] = ["shared", "query_ngrams", "match_ngrams"];
     pub(crate) const COVERAGE_COLUMNS: [&'static str; 2] = ["query_coverage", "match_coverage"];
+    pub(crate) const PASSAGE_COLUMNS: [&'static str; 7] =
+        ["kind", "query_text", "match_text", "query_start", "query_end", "match_start", "match_end"];
+    pub(crate) const IGNORED_FIELDS: [&'static str; 2] = ["query_ignored", "match_ignored"];
 
     /// The ids of the query and the match; numeric ones as their digits.
     pub fn ids(&self) -> [Cow<'a, str>; 2] {
@@ -105,16 +127,35 @@ impl<'a> Pair<'a> {
     }
 
     pub(crate) fn new(sides: [Side<'a>; 2], score: Option<f64>) -> Self {
-        Self { sides, score, ngrams: None, measurement: None, alignment: None, provenance: None, record: None }
+        Self {
+            sides,
+            score,
+            ngrams: None,
+            measurement: None,
+            alignment: None,
+            row: None,
+            copied: None,
+            provenance: None,
+            record: None,
+        }
     }
 
     pub(crate) fn recipe(&self) -> Result<Option<Recipe>> {
         self.provenance.and_then(|provenance| provenance.recipe.as_deref()).map(str::parse).transpose()
     }
 
+    /// Whether a job has found a new value for this field of the record.
+    fn replaces(&self, name: &str) -> bool {
+        self.measurement.is_some_and(|new| name == new.name || name == "compressor" && new.compressor.is_some())
+            || self.alignment.is_some()
+                && (name == "passages" || [Self::COVERAGE_COLUMNS, Self::IGNORED_FIELDS].as_flattened().contains(&name))
+    }
+}
+
+impl Visit for Pair<'_> {
     /// The one place that says which fields a pair has, and in what order.
     #[inline(always)]
-    pub(crate) fn visit(&self, visitor: &mut impl FieldVisitor) -> Result<()> {
+    fn visit(&self, visitor: &mut impl FieldVisitor) -> Result<()> {
         if let Some(record) = self.record {
             record
                 .members()
@@ -124,7 +165,10 @@ impl<'a> Pair<'a> {
         } else {
             visitor.flat(Self::COLUMNS[0], self.sides[0].id);
             visitor.flat(Self::COLUMNS[1], self.sides[1].id);
-            visitor.flat(Self::COLUMNS[2], self.score.map_or(Value::NULL, Value::Float));
+            visitor.flat(
+                Self::COLUMNS[2],
+                self.row.map_or(self.score, |passage| passage.score).map_or(Value::NULL, Value::Float),
+            );
         }
         if let Some([shared, query, matched]) = self.ngrams {
             visitor.flat(Self::NGRAM_COLUMNS[0], Value::Integer(shared.into()));
@@ -134,6 +178,21 @@ impl<'a> Pair<'a> {
         if let Some(Measurement { name, value, compressor }) = self.measurement {
             visitor.flat(name, Value::Float(value));
             compressor.into_iter().for_each(|compressor| visitor.flat("compressor", Value::Text(compressor)));
+        }
+        if let Some(passage) = self.row {
+            let texts =
+                [passage.kind.map(|kind| kind.name()), passage.query_text.as_deref(), passage.match_text.as_deref()];
+            let places = [passage.query_start, passage.query_end, passage.match_start, passage.match_end];
+            let values = texts
+                .map(|text| text.map_or(Value::NULL, Value::Text))
+                .into_iter()
+                .chain(places.map(|at| Value::Integer(at as u64)));
+            Self::PASSAGE_COLUMNS.into_iter().zip(values).for_each(|(name, value)| visitor.flat(name, value));
+        }
+        if let Some(CopiedFields { names, values }) = self.copied {
+            for (at, names) in names.iter().enumerate() {
+                names.iter().zip(values).for_each(|(name, values)| visitor.named(name, Value::Json(&values[at])));
+            }
         }
         if let (None, Some(query), Some(matched)) = (self.record, self.sides[0].document, self.sides[1].document) {
             visitor.nested("query_doc", |out| query.0.write_original(out))?;
@@ -145,20 +204,21 @@ impl<'a> Pair<'a> {
                 })?;
             }
         }
-        if let Some(Alignment { passages, coverage }) = self.alignment {
+        if let Some(Alignment { passages, coverage, ignored, .. }) = self.alignment {
             visitor.flat(Self::COVERAGE_COLUMNS[0], Value::Float(coverage[0]));
             visitor.flat(Self::COVERAGE_COLUMNS[1], Value::Float(coverage[1]));
-            visitor
-                .nested("passages", |out| Ok(serde_json::to_writer(out, passages).map_err(std::io::Error::from)?))?;
+            visitor.nested("passages", |out| write_json(passages, out))?;
+            for (name, ranges) in Self::IGNORED_FIELDS.into_iter().zip(ignored).filter(|side| !side.1.is_empty()) {
+                let ranges: Vec<_> = ranges.iter().map(|range| [range.start, range.end]).collect();
+                visitor.nested(name, |out| write_json(&ranges, out))?;
+            }
         }
         Ok(())
     }
+}
 
-    /// Whether a job has found a new value for this field of the record.
-    fn replaces(&self, name: &str) -> bool {
-        self.measurement.is_some_and(|new| name == new.name || name == "compressor" && new.compressor.is_some())
-            || self.alignment.is_some() && (name == "passages" || Self::COVERAGE_COLUMNS.contains(&name))
-    }
+fn write_json(value: &impl serde::Serialize, out: &mut Vec<u8>) -> Result<()> {
+    Ok(serde_json::to_writer(out, value).map_err(std::io::Error::from)?)
 }
 
 /// Tells pairs, with or without their documents, from documents.

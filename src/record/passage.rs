@@ -22,11 +22,60 @@ pub struct Passage {
     /// The share of its words and word pairs that the other side has too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
+    /// How close a copy it is. Passages from other programs may not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<PassageKind>,
+    /// The passage as the query has it, if excerpts were asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub query_text: Option<String>,
+    /// The same for the match.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub match_text: Option<String>,
+}
+
+/// How close a copy a [`Passage`] is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum PassageKind {
+    /// The same words in the same order; case, punctuation and spacing aside.
+    Verbatim,
+    /// The same text with words changed, added, dropped, moved or misread.
+    Edited,
+    /// Only the subject and scattered words agree. It counts in no coverage.
+    Summary,
+}
+
+impl PassageKind {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Verbatim => "verbatim",
+            Self::Edited => "edited",
+            Self::Summary => "summary",
+        }
+    }
 }
 
 impl Passage {
+    pub(crate) fn new([query, matched]: Ranges, kind: PassageKind, score: f64) -> Self {
+        Self {
+            query_start: query.start,
+            query_end: query.end,
+            match_start: matched.start,
+            match_end: matched.end,
+            score: Some(score),
+            kind: Some(kind),
+            query_text: None,
+            match_text: None,
+        }
+    }
+
     pub(crate) fn ranges(&self) -> Ranges {
         [self.query_start..self.query_end, self.match_start..self.match_end]
+    }
+
+    pub(crate) fn is_copy(&self) -> bool {
+        self.kind != Some(PassageKind::Summary)
     }
 }
 
@@ -34,17 +83,44 @@ impl Passage {
 #[derive(Debug, Clone)]
 pub(crate) struct Alignment {
     pub passages: Vec<Passage>,
-    /// For each text, the share of its characters that lie in at least one passage.
+    /// For each text, the share of its counted characters that were copied.
     pub coverage: [f64; 2],
+    /// For each text, the code points that count for nothing, as ordered ranges that do not overlap.
+    pub ignored: [Vec<Range<usize>>; 2],
+    /// For each text, the number of its other code points.
+    pub counted: [usize; 2],
 }
 
 impl Alignment {
-    pub fn new(passages: Vec<Passage>, texts: [&str; 2]) -> Self {
-        let coverage = [0, 1].map(|side| {
-            let covered = merged(passages.iter().map(|passage| passage.ranges()[side].clone()));
-            covered.iter().map(Range::len).sum::<usize>() as f64 / texts[side].chars().count().max(1) as f64
-        });
-        Self { passages, coverage }
+    /// `chars` are the lengths of the texts.
+    pub fn new(passages: Vec<Passage>, chars: [usize; 2], ignored: [Vec<Range<usize>>; 2]) -> Self {
+        let counted = [0, 1].map(|side| chars[side].saturating_sub(total_length(&ignored[side])));
+        let mut alignment = Self { passages, coverage: [0.0; 2], ignored, counted };
+        alignment.coverage = [0, 1].map(|side| alignment.share(total_length(&alignment.copied(side)), side));
+        alignment
+    }
+
+    /// The characters of one text that lie in verbatim or edited passages.
+    pub fn copied(&self, side: usize) -> Vec<Range<usize>> {
+        let copies = self.passages.iter().filter(|passage| passage.is_copy());
+        without(&merged(copies.map(|passage| passage.ranges()[side].clone())), &self.ignored[side])
+    }
+
+    /// Makes the match the query. Passages have no excerpts yet.
+    pub fn reverse(&mut self) {
+        for Passage { query_start, query_end, match_start, match_end, .. } in &mut self.passages {
+            std::mem::swap(query_start, match_start);
+            std::mem::swap(query_end, match_end);
+        }
+        self.passages.sort_by_key(|passage| (passage.query_start, passage.match_start));
+        self.coverage.reverse();
+        self.ignored.reverse();
+        self.counted.reverse();
+    }
+
+    /// So many characters, as a share of one text.
+    pub fn share(&self, chars: usize, side: usize) -> f64 {
+        chars as f64 / self.counted[side].max(1) as f64
     }
 
     /// The score of a pair that has no other: how much of either text is in the other.
@@ -63,4 +139,22 @@ pub(crate) fn merged(ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<us
         touches
     });
     ranges
+}
+
+/// The parts of `ranges` that lie outside `holes`. Both are ordered, and neither overlaps itself.
+pub(crate) fn without(ranges: &[Range<usize>], holes: &[Range<usize>]) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    for &Range { mut start, end } in ranges {
+        for hole in holes[holes.partition_point(|hole| hole.end <= start)..].iter().take_while(|hole| hole.start < end)
+        {
+            parts.extend((start < hole.start).then_some(start..hole.start));
+            start = hole.end;
+        }
+        parts.extend((start < end).then_some(start..end));
+    }
+    parts
+}
+
+pub(crate) fn total_length(ranges: &[Range<usize>]) -> usize {
+    ranges.iter().map(Range::len).sum()
 }

@@ -18,8 +18,8 @@ pub(super) struct PairDiff {
 impl PairDiff {
     pub fn new(pair: &ShownPair, aligner: &mut Aligner) -> Result<Self> {
         let texts = pair.texts();
-        let given = pair.passages.clone().map(|passages| Alignment::new(passages, texts));
-        let Alignment { passages, coverage } = given.map_or_else(|| aligner.align(texts, pair.recipe), Ok)?;
+        let Alignment { passages, coverage, .. } =
+            pair.alignment.clone().map_or_else(|| aligner.align(texts, pair.recipe), Ok)?;
         Ok(Self { passages, coverage, changes: diff::changes(texts) })
     }
 }

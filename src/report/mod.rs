@@ -12,7 +12,7 @@ use comparison::PairDiff;
 use document::ShownDocument;
 #[cfg(feature = "sources")]
 pub(crate) use document::url_of;
-pub(crate) use shortlist::given_passages;
+pub(crate) use shortlist::given_alignment;
 use shortlist::{Shortlist, ShownPair};
 pub(crate) use terminal::TextStyle;
 

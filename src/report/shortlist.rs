@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use serde::de::DeserializeOwned;
 
 use super::ShownDocument;
 use crate::context::count;
 use crate::error::{Error, Result};
+use crate::jsonl::Value;
 use crate::recipe::Recipe;
-use crate::record::{Pair, Passage, Provenance};
+use crate::record::{Alignment, Pair, Passage, Provenance, merged};
 
 /// A setting lists this many different values at most.
 const MAX_VALUES: usize = 8;
@@ -18,8 +20,8 @@ pub struct ShownPair {
     pub(super) documents: [Arc<ShownDocument>; 2],
     /// Finite.
     pub(super) score: f64,
-    /// Within the texts. Without them, the report aligns the pair.
-    pub(super) passages: Option<Vec<Passage>>,
+    /// Within the texts. Without it, the report aligns the pair.
+    pub(super) alignment: Option<Alignment>,
     /// By which the pair was found.
     pub(super) recipe: Option<Recipe>,
     provenance: Provenance,
@@ -34,12 +36,12 @@ impl ShownPair {
             let found = given("score").map_or("missing".into(), |score| score.describe());
             Error::bad_record(format!("\"score\" is {found}, not a finite number"))
         })?;
-        let passages = match pair.alignment {
-            Some(alignment) => Some(alignment.passages.clone()),
-            None => given_passages(pair, documents.each_ref().map(|document| &*document.text))?,
+        let alignment = match pair.alignment {
+            Some(alignment) => Some(alignment.clone()),
+            None => given_alignment(pair, documents.each_ref().map(|document| &*document.text))?,
         };
         let provenance = pair.provenance.cloned().unwrap_or_default();
-        Ok(Self { documents, score, passages, recipe: pair.recipe()?, provenance })
+        Ok(Self { documents, score, alignment, recipe: pair.recipe()?, provenance })
     }
 
     pub(super) fn texts(&self) -> [&str; 2] {
@@ -47,26 +49,31 @@ impl ShownPair {
     }
 }
 
-/// The passages of the record that a pair was read from.
-pub(crate) fn given_passages(pair: &Pair, texts: [&str; 2]) -> Result<Option<Vec<Passage>>> {
-    let Some(json) = pair.record.and_then(|record| record.get("passages")).filter(|value| !value.is_null()) else {
-        return Ok(None);
-    };
-    let passages: Vec<Passage> = serde_json::from_str(&json.json())
-        .map_err(|_| Error::bad_record("\"passages\" is not as align writes it; run align again, or remove it"))?;
+/// The passages and the ignored text of the record that a pair was read from.
+pub(crate) fn given_alignment(pair: &Pair, texts: [&str; 2]) -> Result<Option<Alignment>> {
+    let Some(passages) = given::<Vec<Passage>>(pair, "passages")? else { return Ok(None) };
+    let (chars, mut ignored) = (texts.map(|text| text.chars().count()), [Vec::new(), Vec::new()]);
     for (side, name) in ["query", "match"].into_iter().enumerate() {
-        let length = texts[side].chars().count();
-        let mut ranges = passages.iter().map(|passage| passage.ranges()[side].clone());
-        if let Some(range) = ranges.find(|range| range.start > range.end || range.end > length) {
+        let left_out: Vec<[usize; 2]> = given(pair, Pair::IGNORED_FIELDS[side])?.unwrap_or_default();
+        let left_out = left_out.iter().map(|&[start, end]| start..end);
+        let mut ranges = passages.iter().map(|passage| passage.ranges()[side].clone()).chain(left_out.clone());
+        if let Some(range) = ranges.find(|range| range.start > range.end || range.end > chars[side]) {
             return Err(Error::bad_record(format!(
                 "the passage from {} to {} does not lie in the {name}'s text of {}; run align again",
                 range.start,
                 range.end,
-                count(length as u64, "character")
+                count(chars[side] as u64, "character")
             )));
         }
+        ignored[side] = merged(left_out);
     }
-    Ok(Some(passages))
+    Ok(Some(Alignment::new(passages, chars, ignored)))
+}
+
+fn given<T: DeserializeOwned>(pair: &Pair, name: &str) -> Result<Option<T>> {
+    let json = pair.record.and_then(|record| record.get(name)).unwrap_or(Value::NULL);
+    serde_json::from_str(&json.json())
+        .map_err(|_| Error::bad_record(format!("\"{name}\" is not as align writes it; run align again, or remove it")))
 }
 
 /// Holds the best of the pairs that it is given, and each of their documents once.

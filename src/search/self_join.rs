@@ -25,7 +25,7 @@ pub(crate) fn self_join(
     cx: &Context,
 ) -> Result<()> {
     let (corpus, scoring, filter, least_size) =
-        (selector.corpus, &selector.scoring, &selector.filter, overlaps.least_size());
+        (selector.corpus, &selector.scoring, &selector.judge.filter, overlaps.least_size());
     let (sizes, documents) = (&overlaps.sizes, overlaps.sizes.len());
     let can_match = |&doc: &Doc| overlaps.shared[doc as usize] >= scoring.least_shared(sizes[doc as usize], least_size);
     let queue: Vec<Doc> = (0..documents as Doc).filter(can_match).collect();
@@ -37,7 +37,7 @@ pub(crate) fn self_join(
         .transpose()?
         .flatten();
     let docs = pruned.as_ref().map_or(overlaps.lists.docs(), |pruned| &pruned.docs);
-    let later_only = scoring.measure.is_symmetric() && filter.best.is_none();
+    let later_only = scoring.measure.is_symmetric() && !filter.is_directed();
     let linker = |StoredList { start, docs: list, weight }: StoredList| {
         let len = pruned.as_ref().map_or(list.len(), |pruned| pruned.len_of(list));
         let (pair, last) = (pruned.is_none() && len == 2, list.len() - 1);

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::jsonl::{Member, Value};
 use crate::parallel::Batch;
-use crate::record::{FieldVisitor, Pair};
+use crate::record::{FieldVisitor, Pair, Visit};
 use crate::text::push_printable;
 
 /// Writes a header, and a row for each pair, as `--format csv` does.
@@ -47,6 +47,10 @@ impl Batch for CsvBatch {
 }
 
 impl CsvBatch {
+    pub(super) fn push(&mut self, row: &impl Visit) -> Result<()> {
+        row.visit(self).map(|()| self.row_ends.push(self.names.len()))
+    }
+
     fn add(&mut self, name: Cow<'static, str>, value: Value) {
         self.names.push(name);
         match value {
@@ -60,6 +64,10 @@ impl CsvBatch {
 impl FieldVisitor for CsvBatch {
     fn flat(&mut self, name: &'static str, value: Value) {
         self.add(name.into(), value);
+    }
+
+    fn named(&mut self, name: &str, value: Value) {
+        self.add(name.to_owned().into(), value);
     }
 
     fn passed(&mut self, member: &Member) {
@@ -125,7 +133,7 @@ impl Sink for Csv<'_> {
 
 impl PairSink for Csv<'_> {
     fn push(&self, pair: &Pair, batch: &mut CsvBatch) -> Result<()> {
-        pair.visit(batch).map(|()| batch.row_ends.push(batch.names.len()))
+        batch.push(pair)
     }
 }
 

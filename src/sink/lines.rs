@@ -7,7 +7,7 @@ use super::{Csv, Output, PairSink, Sink};
 use crate::context::Context;
 use crate::error::Result;
 use crate::jsonl::{Member, ObjectWriter, Value};
-use crate::record::{FieldVisitor, Pair};
+use crate::record::{FieldVisitor, Pair, Visit};
 
 /// Writes each pair as a line of JSON, as the commands do.
 pub fn json_lines(output: Output<'_>) -> impl PairSink {
@@ -39,17 +39,28 @@ impl Sink for PairWriter<'_> {
     }
 }
 
+impl PairWriter<'_> {
+    pub fn is_table(&self) -> bool {
+        matches!(self, Self::Csv(_))
+    }
+
+    #[inline]
+    pub fn push_fields(&self, result: &impl Visit, (lines, rows): &mut <Self as Sink>::Batch) -> Result<()> {
+        if self.is_table() {
+            return rows.push(result);
+        }
+        let start = lines.len();
+        let mut object = ObjectWriter::new(lines);
+        result.visit(&mut object).map(|()| object.end_line()).inspect_err(|_| lines.truncate(start))
+    }
+}
+
 impl PairSink for PairWriter<'_> {
     #[inline]
-    fn push(&self, pair: &Pair, (lines, rows): &mut Self::Batch) -> Result<()> {
+    fn push(&self, pair: &Pair, batch: &mut Self::Batch) -> Result<()> {
         match self {
-            Self::JsonLines(_) => {
-                let start = lines.len();
-                let mut object = ObjectWriter::new(lines);
-                pair.visit(&mut object).map(|()| object.end_line()).inspect_err(|_| lines.truncate(start))
-            }
-            Self::Values(_) => pair.measurement.map_or(Ok(()), |measured| Ok(writeln!(lines, "{}", measured.value)?)),
-            Self::Csv(csv) => csv.push(pair, rows),
+            Self::Values(_) => pair.measurement.map_or(Ok(()), |measured| Ok(writeln!(batch.0, "{}", measured.value)?)),
+            _ => self.push_fields(pair, batch),
         }
     }
 }
@@ -58,6 +69,10 @@ impl FieldVisitor for ObjectWriter<'_> {
     #[inline(always)]
     fn flat(&mut self, name: &'static str, value: Value) {
         value.write_json(self.plain_field(name));
+    }
+
+    fn named(&mut self, name: &str, value: Value) {
+        self.value(name, value);
     }
 
     fn passed(&mut self, member: &Member) {

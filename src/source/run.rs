@@ -72,7 +72,8 @@ impl SourceList {
     /// Gives `sink` every row. What cannot be read is named, and fails the run only at its end.
     pub fn read(mut self, options: &ReadOptions, cx: &Context, sink: Emit<RowBatch>) -> Result<()> {
         self.options.id_field = options.fields.id.clone();
-        self.options.text_fields = options.fields.text.iter().flat_map(|paths| paths.split('\n')).map(Into::into).collect();
+        self.options.text_fields =
+            options.fields.text.iter().flat_map(|paths| paths.split('\n')).map(Into::into).collect();
         self.options.max_size = options.max_record;
         let mut log = FailureLog::default();
         self.for_each(

@@ -97,13 +97,18 @@ impl Analyser {
 
     /// Calls `each` with every word, stop words too, in text order.
     pub fn words(&mut self, text: &str, mut each: impl FnMut(Word)) {
+        self.spelt_words(text, |word, _| each(word));
+    }
+
+    /// Like [`words`](Self::words), with the stem of each.
+    pub fn spelt_words(&mut self, text: &str, mut each: impl FnMut(Word, &str)) {
         self.prepared.fill(text);
         let PreparedText { joined, unmasked, .. } = &self.prepared;
         let is_changed = joined.is_changed() || unmasked.is_changed();
-        self.cache.for_each_word(self.prepared.text(text), |run, Token { hash, stop, place, .. }| {
+        self.cache.for_each_word(self.prepared.text(text), |run, Token { hash, stop, place, stem }| {
             let place = run + place.start..run + place.end;
             let place = if is_changed { joined.original(unmasked.original(place)) } else { place };
-            each(Word { start: place.start, end: place.end, hash, stop });
+            each(Word { start: place.start, end: place.end, hash, stop }, &stem);
         });
     }
 }

@@ -1,0 +1,88 @@
+//! Chains: anchors that follow each other in both texts. Order is what tells a copy from a text on the same subject.
+
+use std::cmp::Reverse;
+
+/// How many earlier anchors are tried as the one before another.
+const LOOK_BACK: usize = 48;
+const NONE: u32 = u32::MAX;
+
+/// A place in each text where the two agree.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Anchor {
+    pub at: [u32; 2],
+    pub weight: f32,
+}
+
+/// What it costs to go from one anchor to the next.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct GapCosts {
+    /// The longest step forward, in either text.
+    pub forward: u32,
+    /// The longest step back in the second text, for words that changed places.
+    pub back: u32,
+    /// For any step but that to the very next place in both.
+    pub open: f32,
+    /// For each place that the step passes in both texts.
+    pub skip: f32,
+    /// For each place by which its lengths in the two texts differ.
+    pub shift: f32,
+}
+
+impl GapCosts {
+    pub fn between(&self, from: &Anchor, to: &Anchor) -> Option<f32> {
+        let [ours, theirs] = [0, 1].map(|side| i64::from(to.at[side]) - i64::from(from.at[side]));
+        let (forward, back) = (i64::from(self.forward), -i64::from(self.back));
+        if (ours, theirs) == (1, 1) {
+            return Some(0.0);
+        }
+        let passed = (ours.min(theirs) - 1).max(0) as f32;
+        ((1..=forward).contains(&ours) && (back..=forward).contains(&theirs) && theirs != 0)
+            .then(|| self.open + self.skip * passed + self.shift * ours.abs_diff(theirs) as f32)
+    }
+}
+
+/// The chains that score `least` or more, the best first. `anchors` are in the order of the first
+/// text, and each goes into one chain at most.
+pub(crate) fn chains(anchors: &[Anchor], costs: &GapCosts, least: f32) -> Vec<Vec<Anchor>> {
+    // For each anchor, the score of the best chain that ends in it, and the anchor before it.
+    let mut best: Vec<(f32, u32)> = Vec::with_capacity(anchors.len());
+    for (index, anchor) in anchors.iter().enumerate() {
+        let mut before = (0.0, NONE);
+        for (other, earlier) in anchors[..index].iter().enumerate().rev().take(LOOK_BACK) {
+            if anchor.at[0] - earlier.at[0] > costs.forward {
+                break;
+            }
+            let Some(cost) = costs.between(earlier, anchor) else { continue };
+            if best[other].0 - cost > before.0 {
+                before = (best[other].0 - cost, other as u32);
+            }
+            if cost == 0.0 {
+                break;
+            }
+        }
+        best.push((before.0 + anchor.weight, before.1));
+    }
+
+    let mut ends: Vec<usize> = (0..anchors.len()).rev().filter(|&end| best[end].0 >= least).collect();
+    // Scores are not negative, so their bits sort as they do.
+    ends.sort_by_key(|&end| Reverse(best[end].0.to_bits()));
+    let (mut used, mut chains) = (vec![false; anchors.len()], Vec::new());
+    for end in ends {
+        // A chain that runs into a better one keeps only its own best part.
+        let (mut chain, mut kept, mut score, mut at) = (Vec::new(), 0, f32::MIN, end as u32);
+        while at != NONE && !std::mem::replace(&mut used[at as usize], true) {
+            let (anchor, (so_far, before)) = (anchors[at as usize], best[at as usize]);
+            chain.push(anchor);
+            if best[end].0 - so_far + anchor.weight >= score {
+                (kept, score) = (chain.len(), best[end].0 - so_far + anchor.weight);
+            }
+            at = before;
+        }
+        if score >= least {
+            chain.truncate(kept);
+            chain.reverse();
+            chains.push(chain);
+        }
+    }
+    chains
+}

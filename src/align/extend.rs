@@ -1,0 +1,51 @@
+//! Gapped extension: how far two strings of letters go on alike from their starts.
+//!
+//! It follows, for each number of edits, the furthest point on each diagonal (Ukkonen; Zhang and
+//! others), so that the time depends on the edits and not on the length.
+
+/// An alignment earns 1 for each letter of either string, and pays this for each edit.
+pub(super) const EDIT_COST: i32 = 4;
+/// A path that has fallen this far below the best is given up.
+const DROP: i32 = 48;
+const DEAD: i32 = i32::MIN / 2;
+
+#[derive(Debug, Default, Clone, Copy)]
+pub(super) struct Extension {
+    pub lengths: [usize; 2],
+    pub edits: usize,
+    pub score: i32,
+}
+
+/// The starts of the two strings that align with the best score.
+pub(super) fn extend(strings: [&[u8]; 2]) -> Extension {
+    let [ours, theirs] = strings.map(|string| &string[..string.len().min(1 << 28)]);
+    // How far each diagonal has come in `ours`, with two dead ones at each end. `low` is the first of the next wave.
+    let (mut wave, mut next, mut low) = (vec![DEAD, -1, DEAD], Vec::new(), 0);
+    let mut best = Extension::default();
+    for edits in 0.. {
+        next.clear();
+        next.extend([DEAD; 2]);
+        for (diagonal, from) in (low..).zip(wave.windows(3)) {
+            let mut at = from[0].max(from[1] + 1).max(from[2] + 1);
+            let rest = ours.get(at as usize..).zip(theirs.get((at + diagonal) as usize..));
+            let Some((ours, theirs)) = rest.filter(|_| 2 * at + diagonal - EDIT_COST * edits >= best.score - DROP)
+            else {
+                next.push(DEAD);
+                continue;
+            };
+            at += ours.iter().zip(theirs).take_while(|(a, b)| a == b).count() as i32;
+            let score = 2 * at + diagonal - EDIT_COST * edits;
+            if score > best.score {
+                best = Extension { lengths: [at as usize, (at + diagonal) as usize], edits: edits as usize, score };
+            }
+            next.push(at);
+        }
+        next.extend([DEAD; 2]);
+        let is_alive = |&at: &i32| at != DEAD;
+        let Some((first, last)) = next.iter().position(is_alive).zip(next.iter().rposition(is_alive)) else { break };
+        low += first as i32 - 3;
+        wave.clear();
+        wave.extend_from_slice(&next[first - 2..last + 3]);
+    }
+    best
+}

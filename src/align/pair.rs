@@ -1,0 +1,53 @@
+//! Aligns two texts that have been read into tokens.
+
+use super::ranges::length;
+use super::tuning::Limits;
+use super::words::TermNumbers;
+use super::{Found, Passage, Shortest, TokenText, edges, letters, runs, select};
+
+/// One thread's buffers.
+#[derive(Default)]
+pub(crate) struct TokenAligner(TermNumbers);
+
+impl TokenAligner {
+    /// The passages, in the query's order. Texts that come with their letters are aligned by those.
+    pub fn passages(&mut self, mut texts: [&TokenText; 2], shortest: Shortest) -> Vec<Passage> {
+        if texts.iter().any(|text| text.tokens.is_empty()) {
+            return Vec::new();
+        }
+        // The texts go in an order of their own, so that it makes no difference which was given first.
+        let [ours, theirs] = texts.map(|text| text.tokens.iter().map(|token| token.key()));
+        let query = usize::from(ours.len().cmp(&theirs.len()).then_with(|| ours.cmp(theirs)).is_gt());
+        texts.rotate_left(query);
+
+        let words = self.0.read(texts);
+        let limits = Limits::new(shortest, &words);
+        let by_letters = !texts[0].letters.is_empty();
+        let (found, seeds) =
+            if by_letters { letters::passages(texts) } else { select::passages(&words, query, &limits) };
+        let mut kept = Vec::new();
+        for found in found {
+            let ranges = edges::with_equal_words(&words, &found.ranges);
+            if found.holds_run || limits.admits(&words, &ranges) {
+                let mut parts = edges::without_ignored(&words, &ranges, &seeds);
+                if found.is_summary {
+                    parts = parts
+                        .into_iter()
+                        .max_by_key(length)
+                        .into_iter()
+                        .filter(|part| limits.admits(&words, part))
+                        .collect();
+                }
+                kept.extend(parts.into_iter().map(|ranges| Found { ranges, ..found }));
+            }
+        }
+        runs::cover(texts.map(|text| &text.tokens[..]), limits.min_run, &mut kept);
+
+        let long_enough = kept.iter().filter(|found| limits.admits_run(&words, &found.ranges));
+        let chars = texts.map(|text| text.chars);
+        let mut passages: Vec<_> = long_enough.map(|found| edges::passage(&words, found, chars, query)).collect();
+        passages.sort_by_key(|passage| (passage.query_start, passage.match_start));
+        passages.dedup();
+        passages
+    }
+}

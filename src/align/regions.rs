@@ -1,0 +1,143 @@
+//! Regions: stretches of the two texts that have many of the same words, in whatever order.
+
+use std::ops::Range;
+
+use super::cluster::clusters;
+use super::evidence::{Evidence, Scales, lies_in};
+use super::ranges::{Owners, distance, extents, hull};
+use super::seeds::Seed;
+use super::tuning::{GAP, Limits, MARGIN, MIN_FOUND, WORD_COST, summary};
+use super::words::Words;
+use super::{Ranges, SIDES};
+
+/// Two pairs of neighbours, or a verbatim run.
+const LEAST_SEEDS: usize = 4;
+/// Three times that, before a summary is worth weighing.
+const LEAST_SUMMARY_SEEDS: usize = 3 * LEAST_SEEDS;
+/// How often the seeds that a region leaves out are clustered again.
+const MAX_ROUNDS: usize = 8;
+/// A candidate with this share of the evidence needed may yet be joined to another.
+const PROMISING: f32 = 1.0 / 3.0;
+
+struct Candidate {
+    ranges: Ranges,
+    seeds: Vec<Seed>,
+    measures: [Evidence; 2],
+}
+
+impl Candidate {
+    fn new(ranges: Ranges, seeds: Vec<Seed>, scales: &mut Scales, word_cost: f32) -> Self {
+        Self { measures: SIDES.map(|side| scales.measure(&ranges, &seeds, side, word_cost)), ranges, seeds }
+    }
+
+    fn evidence(&self) -> f32 {
+        (self.measures[0].evidence + self.measures[1].evidence) / 2.0
+    }
+
+    fn is_close(&self) -> bool {
+        self.measures.iter().all(Evidence::is_close)
+    }
+
+    fn is_convincing(&self, min_evidence: f32) -> bool {
+        self.is_close() || self.evidence() >= min_evidence && self.measures.iter().all(|side| side.found >= MIN_FOUND)
+    }
+}
+
+/// The regions whose two sides are about as long, the strongest first.
+pub(super) fn similar(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scales: &mut Scales) -> Vec<Ranges> {
+    let mut candidates = Vec::new();
+    propose(seeds, MAX_ROUNDS, limits, scales, &mut candidates);
+    let joined = without_rivals(candidates, words).into_iter();
+    let finished = joined.map(|Candidate { ranges, seeds, .. }| trimmed(ranges, seeds, limits, scales));
+    finished.filter(|region| region.is_convincing(limits.min_evidence)).map(|region| region.ranges).collect()
+}
+
+/// The regions in which side `short` condenses a far longer stretch of the other, the strongest first.
+pub(super) fn condensed(seeds: &[Seed], short: usize, scales: &mut Scales) -> Vec<Ranges> {
+    let gaps = SIDES.map(|side| if side == short { GAP } else { summary::GAP });
+    let wide = clusters(seeds, gaps, LEAST_SUMMARY_SEEDS).into_iter();
+    let mut found: Vec<_> = wide.filter_map(|seeds| as_summary(seeds, short, scales)).collect();
+    found.sort_by(|a, b| b.measures[short].evidence.total_cmp(&a.measures[short].evidence));
+    found.into_iter().map(|region| region.ranges).collect()
+}
+
+fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, candidates: &mut Vec<Candidate>) {
+    for seeds in clusters(seeds, [GAP; 2], LEAST_SEEDS.min(limits.run)) {
+        let Some(mut ranges) = extents(seeds.iter().map(|seed| seed.at)) else { continue };
+        // Each side's edges depend on the other's, so a second round follows if any moved.
+        for _ in 0..2 {
+            let before = ranges.clone();
+            SIDES.into_iter().for_each(|side| scales.fit(&mut ranges, &seeds, side, MARGIN, WORD_COST));
+            if ranges == before {
+                break;
+            }
+        }
+        let mut candidate = trimmed(ranges, seeds, limits, scales);
+        if candidate.is_convincing(limits.min_evidence * PROMISING) {
+            let outside: Vec<_> = candidate.seeds.extract_if(.., |seed| !lies_in(seed, &candidate.ranges)).collect();
+            candidates.push(candidate);
+            // Stray seeds can chain two regions into one cluster, of which one is found so far.
+            if rounds > 1 {
+                propose(&outside, rounds - 1, limits, scales, candidates);
+            }
+        }
+    }
+}
+
+/// Takes candidates from the strongest down. One that continues a stronger one is joined to it.
+fn without_rivals(mut candidates: Vec<Candidate>, words: &[Words; 2]) -> Vec<Candidate> {
+    candidates.sort_by(|a, b| b.evidence().total_cmp(&a.evidence()));
+    let mut kept: Vec<Candidate> = Vec::new();
+    let mut owners = Owners::new(words.each_ref().map(Words::len));
+    for mut candidate in candidates {
+        if !owners.has_room(&candidate.ranges, candidate.is_close()) {
+            continue;
+        }
+        let reach = GAP as usize + MARGIN / 2;
+        let continues = |other: &Candidate| {
+            !(candidate.is_close() && other.is_close()) && distance(&candidate.ranges, &other.ranges) < reach
+        };
+        let Range { start, end } = candidate.ranges[0];
+        let nearby = &owners.0[0][start.saturating_sub(reach)..words[0].len().min(end + reach)];
+        let joined = nearby.iter().flatten().map(|&index| index as usize).find(|&index| continues(&kept[index]));
+        owners.claim(&candidate.ranges, joined.unwrap_or(kept.len()));
+        match joined.map(|index| &mut kept[index]) {
+            Some(stronger) => {
+                stronger.ranges = hull(&stronger.ranges, &candidate.ranges);
+                stronger.seeds.append(&mut candidate.seeds);
+            }
+            None => kept.push(candidate),
+        }
+    }
+    kept
+}
+
+/// Measures a candidate, and trims it if it is a close copy on either side.
+fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, scales: &mut Scales) -> Candidate {
+    let candidate = Candidate::new(ranges, seeds, scales, WORD_COST);
+    if !candidate.measures.iter().any(Evidence::is_close) {
+        return candidate;
+    }
+    let Candidate { mut ranges, seeds, .. } = candidate;
+    SIDES.into_iter().for_each(|side| scales.trim(&mut ranges, &seeds, side, limits.run));
+    Candidate::new(ranges, seeds, scales, WORD_COST)
+}
+
+fn as_summary(mut seeds: Vec<Seed>, short: usize, scales: &mut Scales) -> Option<Candidate> {
+    let (long, mut ranges) = (1 - short, extents(seeds.iter().map(|seed| seed.at))?);
+    if ranges[long].len() < ranges[short].len() * summary::MIN_RATIO / 2 {
+        return None;
+    }
+    scales.fit(&mut ranges, &seeds, short, MARGIN, summary::WORD_COST);
+    seeds.retain(|seed| lies_in(seed, &ranges));
+    let left = extents(seeds.iter().map(|seed| seed.at)).filter(|_| seeds.len() >= LEAST_SUMMARY_SEEDS)?;
+    ranges[long] = left[long].clone();
+    scales.fit(&mut ranges, &seeds, short, MARGIN, summary::WORD_COST);
+    // Most of a source is missing from its summary, so missing words cost nothing there.
+    scales.fit(&mut ranges, &seeds, long, summary::GAP as usize, 0.0);
+    let candidate = Candidate::new(ranges, seeds, scales, summary::WORD_COST);
+    let (measure, words) = (candidate.measures[short], candidate.ranges[short].len());
+    let condensed = words >= summary::MIN_WORDS && candidate.ranges[long].len() >= words * summary::MIN_RATIO;
+    let convincing = measure.found >= summary::MIN_FOUND && measure.evidence >= summary::MIN_EVIDENCE * words as f32;
+    (condensed && convincing && !measure.is_close()).then_some(candidate)
+}

@@ -1,0 +1,81 @@
+//! Runs of the very same words. Whatever else is found, each one lies in a passage.
+
+use rustc_hash::FxHashMap;
+
+use super::ranges::{Owners, distance, hull};
+use super::{Found, SIDES, Token};
+
+/// Calls `each` with the start and the hash of every `length` words in a row, of which none is ignored.
+#[inline]
+pub(crate) fn for_each_run(tokens: &[Token], length: usize, mut each: impl FnMut(usize, u64)) {
+    const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
+    let (mut hash, mut streak, oldest) = (0_u64, 0, BASE.wrapping_pow(length as u32));
+    for (last, token) in tokens.iter().enumerate() {
+        let leaving = last.checked_sub(length).map_or(0, |at| u64::from(tokens[at].word));
+        hash = hash.wrapping_mul(BASE).wrapping_add(u64::from(token.word).wrapping_sub(leaving.wrapping_mul(oldest)));
+        streak = if token.is_ignored() { 0 } else { streak + 1 };
+        if streak >= length {
+            each(last + 1 - length, hash.wrapping_mul(BASE));
+        }
+    }
+}
+
+/// Adds or widens passages, until every run of `length` words that both texts have lies in copies on both sides.
+pub(super) fn cover(texts: [&[Token]; 2], length: usize, found: &mut Vec<Found>) {
+    let mut owners = Owners::new(texts.map(<[Token]>::len));
+    for (index, copy) in found.iter().enumerate().filter(|(_, found)| !found.is_summary) {
+        owners.claim(&copy.ranges, index);
+    }
+    let runs = texts.map(|tokens| {
+        let mut runs = Vec::with_capacity(tokens.len());
+        for_each_run(tokens, length, |start, hash| runs.push((start, hash)));
+        runs
+    });
+    for side in SIDES {
+        let (ours, theirs) = (texts[side], texts[1 - side]);
+        let open = open_runs(&runs[side], &runs[1 - side], &owners.0[side], length);
+        let mut resume = 0;
+        for (start, place) in open {
+            if start < resume || !owners.0[side][start..start + length].contains(&None) {
+                continue;
+            }
+            let same = ours[start..].iter().zip(&theirs[place..]).take_while(|(a, b)| a.is_same_word(**b)).count();
+            if same < length {
+                continue;
+            }
+            let mut ranges = [place..place + same, place..place + same];
+            ranges[side] = start..start + same;
+            let at_ends = [start, start + same - 1].map(|at| owners.0[side][at].map(|index| index as usize));
+            let met = at_ends.into_iter().flatten().find(|&index| distance(&found[index].ranges, &ranges) == 0);
+            owners.claim(&ranges, met.unwrap_or(found.len()));
+            match met {
+                Some(index) => found[index].ranges = hull(&found[index].ranges, &ranges),
+                None => found.push(Found::copy(ranges)),
+            }
+            resume = start + same + 1 - length;
+        }
+    }
+}
+
+/// The starts of our runs that have a word without an owner, each with its first place among theirs.
+fn open_runs(
+    ours: &[(usize, u64)],
+    theirs: &[(usize, u64)],
+    owners: &[Option<u32>],
+    length: usize,
+) -> Vec<(usize, usize)> {
+    // Few runs are shared, and a bit for each hash rules out most of the others.
+    let bits = (theirs.len() * 64).next_power_of_two().clamp(64, 1 << 28);
+    let (mut filter, bit) = (vec![0_u64; bits / 64], |hash: u64| (hash >> 36) as usize % bits);
+    theirs.iter().for_each(|&(_, hash)| filter[bit(hash) / 64] |= 1 << (bit(hash) % 64));
+    let may_be_shared = ours.iter().filter(|&&(_, hash)| filter[bit(hash) / 64] >> (bit(hash) % 64) & 1 == 1);
+    let open: Vec<_> = may_be_shared.filter(|&&(start, _)| owners[start..start + length].contains(&None)).collect();
+
+    let mut places: FxHashMap<u64, Option<usize>> = open.iter().map(|&&(_, hash)| (hash, None)).collect();
+    for (place, hash) in theirs {
+        if let Some(first) = places.get_mut(hash) {
+            first.get_or_insert(*place);
+        }
+    }
+    open.into_iter().filter_map(|(start, hash)| Some((*start, places[hash]?))).collect()
+}

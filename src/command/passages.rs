@@ -1,0 +1,119 @@
+use std::path::PathBuf;
+
+use clap::value_parser;
+
+use crate::cli::{self, Command, CommonFlags, FilterFlags, FormatFlags, MemoryFlags, ReadFlags, ReuseFlags};
+use crate::error::Result;
+use crate::job::Context;
+use crate::job::reuse::{self, PassageOutput, PassageSettings};
+use crate::search::PairFilter;
+
+/// Find the passages that documents share, however small a part of either they are
+///
+/// Writes a pair for each two documents with a passage, as align does; "score" is the query's
+/// coverage. Every run of --min-run words that they share lies in a passage, and edited passages
+/// are found from much shorter seeds. Queries come in input order, and their matches by falling
+/// score. With --format csv or tsv, each passage is a row, with its excerpts.
+///
+/// All documents are read first. Memory stays near --memory, and the rest goes to temporary files.
+#[derive(Debug, clap::Parser)]
+#[command(name = "passages")]
+pub(crate) struct Args {
+    /// Documents, or an index with their records; - is standard input
+    #[arg(value_name = "COLLECTION")]
+    collection: PathBuf,
+
+    /// The queries: JSON lines, or files and folders that ingest reads [default: standard input]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Compare the collection's documents with each other
+    ///
+    /// Without -k, --earlier and --totals, each two come once. The first in the input is the query,
+    /// unless only the other reaches -m.
+    #[arg(long = "self")]
+    each_other: bool,
+
+    /// The lowest coverage of the query to report, from 0 to 1
+    #[arg(short = 'm', long, value_name = "SCORE", default_value_t = 0.0, value_parser = cli::parse_threshold)]
+    threshold: f64,
+
+    /// Give each query only its best N matches
+    #[arg(short = 'k', long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    best: Option<u32>,
+
+    /// Drop passages whose own score is lower; a verbatim one scores 1
+    #[arg(long, value_name = "SCORE", default_value_t = 0.0, value_parser = cli::parse_threshold)]
+    min_score: f64,
+
+    /// Leave out the query's quotations, block quotes and closing list of references
+    #[arg(long)]
+    skip_quoted: bool,
+
+    /// Add each passage's two texts, as "query_text" and "match_text"
+    #[arg(long)]
+    excerpts: bool,
+
+    /// Put both original records in each pair, as render-diff needs
+    #[arg(long)]
+    with_docs: bool,
+
+    /// Write one record for every query: how much of it was copied, and how much from each source
+    #[arg(long, conflicts_with_all = ["excerpts", "with_docs", "fields"])]
+    totals: bool,
+
+    /// Search these documents, or this index, too
+    #[arg(long, value_name = "COLLECTION")]
+    also: Vec<PathBuf>,
+
+    #[command(flatten)]
+    reuse: ReuseFlags,
+    #[command(flatten)]
+    filter: FilterFlags,
+    #[command(flatten)]
+    read: ReadFlags,
+    #[command(flatten)]
+    memory: MemoryFlags,
+    #[command(flatten)]
+    format: FormatFlags,
+}
+
+impl Command for Args {
+    const EXAMPLES: &str = "
+# Show what the news took from which press releases
+passages docs.jsonl new.jsonl --with-docs | render-diff > report.html
+# List the passages for a spreadsheet, a row each
+passages docs.jsonl new.jsonl --min-run 8 --fields title --format csv
+# Tell how much of each essay is in the others, the question aside
+passages --self essays --ignore prompt.jsonl --totals
+";
+    const WRITES_JSON_LINES: bool = true;
+
+    fn is_reformatted(&self) -> bool {
+        self.format.is_table()
+    }
+
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
+        let Self { threshold, min_score, with_docs, excerpts, totals, skip_quoted, .. } = self;
+        let collection: Vec<_> = [&self.collection].into_iter().chain(&self.also).cloned().collect();
+        let files = cli::query_files(&self.collection, &self.files, self.each_other)?;
+        let inputs = [&collection[..], &files, &self.reuse.ignore].concat();
+        cli::check_inputs(&inputs)?;
+        let taken = ["coverage", "ignored", "text", "start", "end"];
+        let filter = self.filter.filter(if self.format.is_table() { &taken } else { &taken[..2] })?;
+        let settings = PassageSettings {
+            reuse: self.reuse.settings(&self.read),
+            filter: PairFilter { best: self.best.map(|best| best as usize), ..filter },
+            output: PassageOutput { threshold, min_score, with_docs, excerpts, totals },
+            skip_quoted,
+        };
+        let (collection, queries) = (self.read.input(&collection, 0), self.read.optional_input(&files, 0));
+        reuse::passages(
+            settings,
+            collection,
+            queries,
+            self.format.sink(common.output(&inputs)?),
+            &self.memory.apply(cx)?,
+        )
+    }
+}

@@ -1,0 +1,52 @@
+use std::path::PathBuf;
+
+use clap::value_parser;
+
+use crate::cli::{self, Command, CommonFlags, MemoryFlags, ReadFlags, ReuseFlags};
+use crate::error::Result;
+use crate::job::{Context, reuse};
+
+/// Group the passages of one collection into texts that were printed more than once
+///
+/// Writes a document for each appearance of such a text: the original's other fields, and "id",
+/// "start", "end", "text" (that slice), "cluster" and "size". Clusters are numbered from 1, the
+/// largest first. A page that holds two reprinted texts is in two clusters.
+///
+/// Time grows in step with the number of copies. Memory stays near --memory, and the rest goes to
+/// temporary files.
+#[derive(Debug, clap::Parser)]
+#[command(name = "reprints")]
+pub(crate) struct Args {
+    /// JSON lines, files and folders that ingest reads, or indexes with their records [default: standard input]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Write only the texts with this many appearances
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(2..))]
+    min_size: u32,
+
+    #[command(flatten)]
+    reuse: ReuseFlags,
+    #[command(flatten)]
+    read: ReadFlags,
+    #[command(flatten)]
+    memory: MemoryFlags,
+}
+
+impl Command for Args {
+    const EXAMPLES: &str = "
+# List every appearance of a text that was printed twice or more
+reprints docs.jsonl new.jsonl > reprints.jsonl
+# Show the reprinted texts of scanned pages
+reprints --ocr docs.jsonl new.jsonl | render-diff > reprints.html
+";
+    const WRITES_JSON_LINES: bool = true;
+
+    fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
+        let files = cli::inputs_or_stdin(&self.files)?;
+        let inputs = [&files[..], &self.reuse.ignore].concat();
+        cli::check_inputs(&inputs)?;
+        let (settings, input) = (self.reuse.settings(&self.read), self.read.input(&files, 0));
+        reuse::reprints(settings, self.min_size as usize, input, common.output(&inputs)?, &self.memory.apply(cx)?)
+    }
+}

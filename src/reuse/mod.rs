@@ -1,0 +1,18 @@
+//! Finds passages across a whole corpus.
+//!
+//! `store` holds every document's tokens. `seeds` hashes short runs of them, and `repeats` finds
+//! the hashes that stand in several places. `candidates` turns those into the places where two
+//! documents may share a passage, and `searcher` aligns the text around these places only.
+
+mod candidates;
+mod clusters;
+mod layout;
+mod repeats;
+mod searcher;
+mod seeds;
+mod store;
+
+pub(crate) use clusters::{Appearance, Shared, clusters};
+pub(crate) use searcher::Searcher;
+pub(crate) use seeds::{Partners, Seeds, without_widespread};
+pub(crate) use store::{TokenBatch, TokenStore, TokenWriter};
