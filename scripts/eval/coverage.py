@@ -45,7 +45,7 @@ def same_subject(reuters: list[Record], subject: str, edit: float) -> None:
 def stitched(reuters: list[Record]) -> None:
     """Essays in which pieces of five stories take turns with words of their own."""
     rng, errors = random.Random(2), []
-    stories = [words for story in reuters if len(words := story["text"].split()) >= 200]
+    stories = [words for story in reuters if len(words := re.findall(r"\S*\w\S*", story["text"])) >= 200]
     for _ in range(100):
         own, *sources = rng.sample(stories, 6)
         parts, copied = [], 0

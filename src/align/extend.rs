@@ -3,10 +3,11 @@
 //! It follows, for each number of edits, the furthest point on each diagonal (Ukkonen; Zhang and
 //! others), so that the time depends on the edits and not on the length.
 
-/// An alignment earns 1 for each letter of either string, and pays this for each edit.
-pub(super) const EDIT_COST: i32 = 4;
+/// An alignment earns this for each letter of either string, and pays that for each edit.
+const LETTER: i32 = 2;
+const EDIT_COST: i32 = 7;
 /// A path that has fallen this far below the best is given up.
-const DROP: i32 = 48;
+const DROP: i32 = 100;
 const DEAD: i32 = i32::MIN / 2;
 
 #[derive(Debug, Default, Clone, Copy)]
@@ -18,9 +19,10 @@ pub(super) struct Extension {
 
 /// The starts of the two strings that align with the best score.
 pub(super) fn extend(strings: [&[u8]; 2]) -> Extension {
-    let [ours, theirs] = strings.map(|string| &string[..string.len().min(1 << 28)]);
+    let [ours, theirs] = strings.map(|string| &string[..string.len().min(1 << 27)]);
     // How far each diagonal has come in `ours`, with two dead ones at each end. `low` is the first of the next wave.
     let (mut wave, mut next, mut low) = (vec![DEAD, -1, DEAD], Vec::new(), 0);
+    let (ecost, drop) = (knob!(ECOST, 7.0) as i32, knob!(DROP, 100.0) as i32);
     let mut best = Extension::default();
     for edits in 0.. {
         next.clear();
@@ -28,13 +30,14 @@ pub(super) fn extend(strings: [&[u8]; 2]) -> Extension {
         for (diagonal, from) in (low..).zip(wave.windows(3)) {
             let mut at = from[0].max(from[1] + 1).max(from[2] + 1);
             let rest = ours.get(at as usize..).zip(theirs.get((at + diagonal) as usize..));
-            let Some((ours, theirs)) = rest.filter(|_| 2 * at + diagonal - EDIT_COST * edits >= best.score - DROP)
+            let Some((ours, theirs)) =
+                rest.filter(|_| LETTER * (2 * at + diagonal) - ecost * edits >= best.score - drop)
             else {
                 next.push(DEAD);
                 continue;
             };
             at += ours.iter().zip(theirs).take_while(|(a, b)| a == b).count() as i32;
-            let score = 2 * at + diagonal - EDIT_COST * edits;
+            let score = LETTER * (2 * at + diagonal) - ecost * edits;
             if score > best.score {
                 best = Extension { lengths: [at as usize, (at + diagonal) as usize], edits: edits as usize, score };
             }

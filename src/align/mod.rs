@@ -13,6 +13,11 @@ macro_rules! knob {
     }};
 }
 pub(crate) use knob;
+macro_rules! kn {
+    ($a:ident, $b:expr) => {
+        knob!($a, $b)
+    };
+}
 
 mod boilerplate;
 mod chain;
@@ -49,6 +54,7 @@ pub(crate) use offsets::Offsets;
 pub(crate) use pair::TokenAligner;
 pub(crate) use quoted::quoted;
 pub(crate) use runs::for_each_run;
+pub(crate) use select::Wanted;
 pub(crate) use sets::DisjointSets;
 use tokens::Tokeniser;
 pub(crate) use tokens::{Letters, Token, TokenText};
@@ -163,8 +169,11 @@ impl<'a> Aligner<'a> {
         }
         self.query = known.or_else(|| Some((recipe, texts[QUERY].to_owned())));
         let texts = self.texts.each_ref();
-        let passages =
-            self.aligner.passages(texts, self.options.min_chars.map_or(Shortest::SuitsTexts, Shortest::Chars));
+        let passages = self.aligner.passages(
+            texts,
+            self.options.min_chars.map_or(Shortest::SuitsTexts, Shortest::Chars),
+            Wanted::All,
+        );
         Ok(Alignment::new(passages, texts.map(|text| text.chars), texts.map(TokenText::ignored)))
     }
 

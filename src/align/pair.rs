@@ -3,7 +3,7 @@
 use super::ranges::length;
 use super::tuning::Limits;
 use super::words::TermNumbers;
-use super::{Found, Passage, Shortest, TokenText, edges, letters, runs, select};
+use super::{Found, Passage, Shortest, TokenText, Wanted, edges, letters, runs, select};
 
 /// One thread's buffers.
 #[derive(Default)]
@@ -11,7 +11,7 @@ pub(crate) struct TokenAligner(TermNumbers);
 
 impl TokenAligner {
     /// The passages, in the query's order. Texts that come with their letters are aligned by those.
-    pub fn passages(&mut self, mut texts: [&TokenText; 2], shortest: Shortest) -> Vec<Passage> {
+    pub fn passages(&mut self, mut texts: [&TokenText; 2], shortest: Shortest, wanted: Wanted) -> Vec<Passage> {
         if texts.iter().any(|text| text.tokens.is_empty()) {
             return Vec::new();
         }
@@ -24,7 +24,7 @@ impl TokenAligner {
         let limits = Limits::new(shortest, &words);
         let by_letters = !texts[0].letters.is_empty();
         let (found, seeds) =
-            if by_letters { letters::passages(texts) } else { select::passages(&words, query, &limits) };
+            if by_letters { letters::passages(texts) } else { select::passages(&words, query, &limits, wanted) };
         let mut kept = Vec::new();
         for found in found {
             let ranges = edges::with_equal_words(&words, &found.ranges);

@@ -1,49 +1,58 @@
 //! Decides what was copied, and what only has the same subject.
 
 use super::evidence::Scales;
-use super::ranges::{Owners, hull, length, middle};
+use super::ranges::{Owners, middle};
 use super::seeds::{self, Seed};
 use super::stretches::{self, Stretch};
 use super::tuning::Limits;
 use super::words::Words;
 use super::{Found, Ranges, SIDES, regions};
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Wanted {
+    All,
+    /// No summaries, and the edges of edited passages only as order shows them. It takes half the time.
+    Copies,
+}
+
 /// The passages that words alone show, and their seeds. Summaries are looked for on side `query`.
-pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits) -> (Vec<Found>, Vec<Seed>) {
+pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted: Wanted) -> (Vec<Found>, Vec<Seed>) {
     let mut scales = Scales::new(words);
     let seeds = seeds::find(words, &scales.counts, limits);
-    let stretches = stretches::find(words, &seeds, limits, &scales);
-    let mut by_place: Vec<&Stretch> = stretches.iter().collect();
-    by_place.sort_by_key(|stretch| middle(&stretch.ranges[0]));
+    let lengths = words.each_ref().map(Words::len);
+    let similar = if wanted == Wanted::All { regions::similar(words, &seeds, limits, &mut scales) } else { Vec::new() };
+    let mut in_similar = Owners::new(lengths);
+    similar.iter().enumerate().rev().for_each(|(index, region)| in_similar.claim(region, index));
 
-    let (mut found, mut similar) = (Vec::new(), Vec::new());
-    let mut copied = Owners::new(words.each_ref().map(Words::len));
-    for region in regions::similar(words, &seeds, limits, &mut scales) {
-        match edited_throughout(&region, &by_place, limits).filter(|ranges| limits.admits(words, ranges)) {
-            Some(ranges) => {
-                copied.claim(&ranges, found.len());
-                found.push(Found::copy(ranges));
-            }
-            None => similar.push(region),
-        }
-    }
-    for stretch in &stretches {
-        let is_run = stretch.longest_run >= limits.min_run;
-        let convinces = stretch.is_close() || stretch.score >= limits.min_order * knob!(ALONE, 1.0);
-        if (is_run || convinces && limits.admits(words, &stretch.ranges))
-            && copied.has_room(&stretch.ranges, stretch.is_close())
-        {
-            copied.claim(&stretch.ranges, found.len());
-            found.push(Found { holds_run: is_run, ..Found::copy(stretch.ranges.clone()) });
+    let (mut found, mut copied) = (Vec::new(), Owners::new(lengths));
+    for stretch in stretches::find(words, &seeds, limits, &scales) {
+        let [ours, theirs] = SIDES.map(|side| in_similar.0[side][middle(&stretch.ranges[side])]);
+        let region = ours.filter(|_| ours == theirs).map(|index| &similar[index as usize]);
+        let ranges = region.map_or_else(|| stretch.ranges.clone(), |region| with_edges_of(region, &stretch));
+        let least = limits.min_order
+            * (1.0 + knob!(LOOSEK, 1.5) * stretch.looseness())
+            * if region.is_some() { 1.0 } else { knob!(ALONE, 1.1) };
+        let holds_run = stretch.longest_run >= limits.min_run;
+        let convinces = holds_run || (stretch.is_close() || stretch.score >= least) && limits.admits(words, &ranges);
+        if convinces && copied.has_room(&ranges, stretch.is_close()) {
+            copied.claim(&ranges, found.len());
+            found.push(Found { holds_run, ..Found::copy(ranges) });
         }
     }
 
-    let mut summarised = Owners::new(words.each_ref().map(Words::len));
-    let condensed = regions::condensed(&seeds, query, &mut scales);
-    let wide = condensed.len();
-    for (at, region) in condensed.into_iter().chain(similar).enumerate() {
-        let most = if at < wide { knob!(MAXC, 0.7) } else { knob!(MAXS, 0.3) };
-        if copied.share(&region, query) <= most && summarised.share(&region, query) < 0.4 {
+    if wanted == Wanted::Copies {
+        return (found, seeds);
+    }
+    let mut summarised = Owners::new(lengths);
+    let adds_to_similar = |region: &Ranges| {
+        in_similar.share(region, query) <= knob!(MAXE, 0.7) && copied.share(region, query) <= knob!(MAXC, 0.2)
+    };
+    let condensed = regions::condensed(&seeds, query, &mut scales).into_iter().filter(adds_to_similar);
+    let adds_to_copies = |region: &&Ranges| {
+        copied.share(region, query) <= knob!(MAXS, 0.15) && region[query].len() >= knob!(SUMW, 25.0) as usize
+    };
+    for region in condensed.chain(similar.iter().filter(adds_to_copies).cloned()) {
+        if summarised.share(&region, query) < 0.4 {
             summarised.claim(&region, found.len());
             found.push(Found::summary(region));
         }
@@ -51,30 +60,12 @@ pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits) -> (Ve
     (found, seeds)
 }
 
-/// A region is one edited passage if words keep their order all through it, and not only in a close
-/// copy that lies inside. It ends where that order does.
-fn edited_throughout(region: &Ranges, by_place: &[&Stretch], limits: &Limits) -> Option<Ranges> {
-    let first_from = |at: usize| by_place.partition_point(|stretch| middle(&stretch.ranges[0]) < at);
-    let inside = by_place[first_from(region[0].start)..first_from(region[0].end)]
-        .iter()
-        .filter(|stretch| region[1].contains(&middle(&stretch.ranges[1])));
-    let (mut total, mut loose_score, mut loose_words) = (0.0, 0.0, (region[0].len() + region[1].len()) as f32 / 2.0);
-    for stretch in inside.clone() {
-        total += stretch.score;
-        if stretch.is_close() && stretch.longest_run >= knob!(LONG, 14.0) as usize {
-            loose_words -= length(&stretch.ranges) as f32;
-        } else {
-            loose_score += stretch.score;
-        }
-    }
-    if total < limits.min_order || loose_score < knob!(LOOSE, 10.0) || loose_score < knob!(DENSE, 0.4) * loose_words {
-        return None;
-    }
-    let ordered = inside.map(|stretch| stretch.ranges.clone()).reduce(|a, b| hull(&a, &b))?;
-    Some(SIDES.map(|side| {
-        let edge = |of_region: usize, of_order: usize| {
-            if of_region.abs_diff(of_order) <= knob!(SNAP, 20.0) as usize { of_region } else { of_order }
-        };
-        edge(region[side].start, ordered[side].start)..edge(region[side].end, ordered[side].end)
-    }))
+/// Order shows where heavily edited text ends only roughly. The region around it knows better, by words and sentences.
+fn with_edges_of(region: &Ranges, stretch: &Stretch) -> Ranges {
+    let reach = (knob!(SNAP, 50.0) * (stretch.looseness() - knob!(SNAP0, 0.05))) as usize;
+    let edge = |of_region: usize, own: usize| if of_region.abs_diff(own) <= reach { of_region } else { own };
+    SIDES.map(|side| {
+        let (region, own) = (&region[side], &stretch.ranges[side]);
+        edge(region.start, own.start)..edge(region.end, own.end)
+    })
 }

@@ -2,16 +2,21 @@
 
 use super::chain::{Anchor, chains};
 use super::evidence::Scales;
-use super::ranges::{extents, length};
+use super::ranges::{distance, extents, hull, length};
 use super::seeds::Seed;
 use super::tuning::{CLOSE, Limits, order};
 use super::words::Words;
 use super::{Ranges, SIDES};
 
+/// Anchors that follow each other word for word.
+type Run<'a> = &'a [Anchor];
+
+#[derive(Clone)]
 pub(super) struct Stretch {
     pub ranges: Ranges,
     pub score: f32,
-    /// The words in verbatim runs.
+    /// The words that correspond, and those of them that lie in verbatim runs.
+    matched: usize,
     verbatim: usize,
     pub longest_run: usize,
 }
@@ -19,6 +24,30 @@ pub(super) struct Stretch {
 impl Stretch {
     pub fn is_close(&self) -> bool {
         self.verbatim as f32 >= CLOSE * length(&self.ranges) as f32
+    }
+
+    /// How heavily it is edited, from 0 to 1.
+    pub fn looseness(&self) -> f32 {
+        (1.0 - self.matched as f32 / length(&self.ranges) as f32).max(0.0)
+    }
+
+    /// The longest gap that passes for an edit of it. In a close copy, a gap is where the copying stopped.
+    fn max_gap(&self) -> usize {
+        (knob!(EDIT, 6.0) + knob!(GAPG, 60.0) * self.looseness()) as usize
+    }
+
+    fn absorb(&mut self, other: &Self) {
+        let ranges = hull(&self.ranges, &other.ranges);
+        // One that lies inside adds nothing: it is most likely a phrase that the text has twice.
+        let new = (length(&ranges) - length(&self.ranges)) as f32 / length(&other.ranges) as f32;
+        let part = |count: usize| (count as f32 * new.min(1.0)) as usize;
+        *self = Self {
+            ranges,
+            score: self.score + other.score * new.min(1.0),
+            matched: self.matched + part(other.matched),
+            verbatim: self.verbatim + part(other.verbatim),
+            longest_run: self.longest_run.max(other.longest_run),
+        };
     }
 }
 
@@ -28,16 +57,20 @@ pub(super) fn find(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scales: 
         seeds.iter().map(|seed| Anchor { at: seed.at, weight: weight(seed, words, scales) }).collect();
     let mut stretches = Vec::new();
     for chain in chains(&anchors, &order::costs(), limits.min_chain) {
-        let runs: Vec<_> = chain.chunk_by(|a, b| a.at.map(|at| at + 1) == b.at).collect();
+        let runs: Vec<Run> = chain.chunk_by(|a, b| a.at.map(|at| at + 1) == b.at).collect();
         // Where exact copying stops for more than a few words, what follows must stand by itself.
-        let goes_on = |a: &&[Anchor], b: &&[Anchor]| {
-            let is_near = |side: usize| a[a.len() - 1].at[side].abs_diff(b[0].at[side]) <= knob!(EDIT, 7.0) as u32;
-            SIDES.into_iter().all(is_near) || a.len().max(b.len()) < knob!(LONG, 14.0) as usize
+        let goes_on = |a: &Run, b: &Run| {
+            let is_near = |side: usize| a[a.len() - 1].at[side].abs_diff(b[0].at[side]) <= knob!(EDIT, 6.0) as u32 + 1;
+            SIDES.into_iter().all(is_near) || !is_long(a) && !is_long(b)
         };
-        stretches.extend(runs.chunk_by(goes_on).filter_map(|runs| stretch(runs, limits)));
+        stretches.extend(runs.chunk_by(goes_on).filter_map(|runs| stretch(without_weak_ends(runs), limits)));
     }
-    stretches.sort_by(|a, b| b.score.total_cmp(&a.score));
-    stretches
+    stretches.retain(|stretch| stretch.score >= limits.min_chain);
+    joined(stretches)
+}
+
+fn is_long(run: &Run) -> bool {
+    run.len() >= knob!(LONG, 14.0) as usize
 }
 
 /// A rare word says most, and more if the words beside it agree as well.
@@ -53,13 +86,67 @@ fn weight(seed: &Seed, words: &[Words; 2], scales: &Scales) -> f32 {
     rarity + knob!(BESIDE, 0.3) * (agrees(-1) + agrees(1))
 }
 
-fn stretch(runs: &[&[Anchor]], limits: &Limits) -> Option<Stretch> {
-    let (anchors, lengths) = (runs.iter().copied().flatten(), runs.iter().map(|run| run.len()));
+fn score(runs: &[Run]) -> f32 {
     let gaps = runs.windows(2).filter_map(|runs| order::costs().between(runs[0].last()?, &runs[1][0]));
+    runs.iter().copied().flatten().map(|anchor| anchor.weight).sum::<f32>() - gaps.sum::<f32>()
+}
+
+/// A word or two that agree just beyond an exact copy do so by chance.
+fn without_weak_ends<'a>(runs: &'a [Run<'a>]) -> &'a [Run<'a>] {
+    let Some((first, last)) = runs.iter().position(is_long).zip(runs.iter().rposition(is_long)) else { return runs };
+    let is_weak = |end: &[Run]| score(end) < knob!(TAIL, 6.0);
+    &runs[if is_weak(&runs[..first]) { first } else { 0 }..if is_weak(&runs[last + 1..]) {
+        last + 1
+    } else {
+        runs.len()
+    }]
+}
+
+fn stretch(runs: &[Run], limits: &Limits) -> Option<Stretch> {
+    let lengths = runs.iter().map(|run| run.len());
     Some(Stretch {
-        ranges: extents(anchors.clone().map(|anchor| anchor.at))?,
-        score: anchors.map(|anchor| anchor.weight).sum::<f32>() - gaps.sum::<f32>(),
+        ranges: extents(runs.iter().copied().flatten().map(|anchor| anchor.at))?,
+        score: score(runs),
+        matched: lengths.clone().sum(),
         verbatim: lengths.clone().filter(|&length| length >= limits.run).sum(),
         longest_run: lengths.max()?,
     })
+}
+
+/// Lets each stretch, from the strongest down, take in those that lie close to it in both texts, in any order.
+fn joined(mut stretches: Vec<Stretch>) -> Vec<Stretch> {
+    stretches.sort_by_key(|stretch| stretch.ranges[0].start);
+    let mut order: Vec<usize> = (0..stretches.len()).collect();
+    order.sort_by(|&a, &b| stretches[b].score.total_cmp(&stretches[a].score));
+    let (mut is_free, mut joined) = (vec![true; stretches.len()], Vec::new());
+    for core in order {
+        if !std::mem::take(&mut is_free[core]) {
+            continue;
+        }
+        let (mut whole, max_gap) = (stretches[core].clone(), stretches[core].max_gap());
+        for _ in 0..2 {
+            for step in [1, -1] {
+                let (mut at, mut beyond) = (core.wrapping_add_signed(step), 0);
+                while let Some(other) = stretches.get(at).filter(|_| beyond < order::MAX_BEYOND) {
+                    let is_near = is_free[at] && distance(&whole.ranges, &other.ranges) <= max_gap;
+                    // A second close copy of the same words is a passage of its own.
+                    let adds = |side: usize| hull(&whole.ranges, &other.ranges)[side].len() - whole.ranges[side].len();
+                    let is_again = other.is_close() && is_one_sided(SIDES.map(adds), length(&other.ranges));
+                    if is_near && !is_again {
+                        whole.absorb(other);
+                        is_free[at] = false;
+                    }
+                    beyond += usize::from(!whole.ranges[0].contains(&other.ranges[0].start));
+                    at = at.wrapping_add_signed(step);
+                }
+            }
+        }
+        joined.push(whole);
+    }
+    joined.sort_by(|a, b| b.score.total_cmp(&a.score));
+    joined
+}
+
+fn is_one_sided(added: [usize; 2], words: usize) -> bool {
+    (2 * added[0] < words) != (2 * added[1] < words)
 }

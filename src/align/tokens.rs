@@ -183,15 +183,25 @@ impl Tokeniser {
             token.flags |= Token::LAST;
             token.end += closing(&text[last.end..]).unwrap_or(text.len() - last.end) as u32;
         }
-        let offsets = Offsets::code_points(text);
-        *chars = offsets.of_bytes(&(0..text.len())).end;
+        *chars = text.chars().count();
         if *chars != text.len() {
-            for token in tokens {
-                let Range { start, end } = offsets.of_bytes(&(token.start as usize..token.end as usize));
-                (token.start, token.end) = (start as u32, end as u32);
-            }
+            in_code_points(text, tokens);
         }
         Ok(())
+    }
+}
+
+/// Turns the places of `tokens` from bytes into code points.
+fn in_code_points(text: &str, tokens: &mut [Token]) {
+    let later_bytes: Vec<u32> =
+        (0..).zip(text.bytes()).filter(|&(_, byte)| byte & 0xc0 == 0x80).map(|(at, _)| at).collect();
+    // Starts never go back, and nor do ends.
+    let mut passed = [0; 2];
+    for token in tokens {
+        for (at, passed) in [token.start, token.end].into_iter().zip(&mut passed) {
+            *passed += later_bytes[*passed..].iter().take_while(|&&byte| byte < at).count();
+        }
+        (token.start, token.end) = (token.start - passed[0] as u32, token.end - passed[1] as u32);
     }
 }
 

@@ -63,12 +63,15 @@ pub(super) mod summary {
 pub(super) mod order {
     use crate::align::GapCosts;
 
+    /// How many stretches that start outside another are tried as its continuation, on each side.
+    pub const MAX_BEYOND: usize = 8;
+
     pub fn costs() -> GapCosts {
         GapCosts {
             forward: super::GAP,
             back: knob!(BACK, 8.0) as u32,
             open: knob!(OPEN, 0.5),
-            skip: knob!(SKIP, 0.25),
+            skip: knob!(SKIP, 0.2),
             shift: knob!(SHIFT, 0.25),
         }
     }
@@ -112,9 +115,9 @@ impl Limits {
             min_chars,
             run: run.min(min_run).min(words[0].len()).min(words[1].len()),
             min_run,
-            min_evidence: MIN_EVIDENCE * scale.max(0.5),
-            min_chain: if scale < 1.0 { 0.0 } else { knob!(WEAK, 7.0) },
-            min_order: knob!(STRONG, 30.0) * scale.max(0.5),
+            min_evidence: kn!(MIN_EVIDENCE, MIN_EVIDENCE) * scale.max(0.5),
+            min_chain: if scale < 1.0 { 0.0 } else { knob!(WEAK, 9.0) },
+            min_order: knob!(STRONG, 22.0) * scale.max(0.5),
         }
     }
 

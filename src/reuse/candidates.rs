@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::layout::Layout;
-use super::seeds::{RUN_TAG, Seeds};
+use super::seeds::{Partners, RUN_TAG, Seeds};
 use super::store::TokenStore;
 use crate::align::{Anchor, GapCosts, chains, knob};
 use crate::error::Result;
@@ -18,6 +18,10 @@ const RUN_WEIGHT: f32 = 1000.0;
 const AHEAD: usize = 8;
 /// A query that links to a longer list than this twice is given one place in each of its documents.
 const SHORT_LIST: usize = 4;
+
+const WORD_COSTS: GapCosts = GapCosts { forward: 100, back: 100, open: 0.0, skip: 0.002, shift: 0.002 };
+const CLOSE_COSTS: GapCosts = GapCosts { forward: 24, back: 0, open: 0.0, skip: 0.05, shift: 0.1 };
+const LETTER_COSTS: GapCosts = GapCosts { forward: 50, back: 0, open: 0.0, skip: 0.01, shift: 0.08 };
 
 pub(crate) struct Candidate {
     pub doc: Doc,
@@ -47,34 +51,51 @@ impl CandidateFinder {
     pub fn find(&mut self, query: Doc, store: &TokenStore, seeds: &Seeds) -> Result<Vec<Candidate>> {
         self.gather(query, &store.layout, seeds)?;
         let Self { tallies, hits, .. } = self;
-        let (costs, least) = if store.has_letters() {
-            (
-                GapCosts { forward: 50, back: 0, open: 0.0, skip: knob!(OSKIP, 0.01), shift: knob!(OSHIFT, 0.08) },
-                knob!(OLEAST, 3.0),
-            )
-        } else {
-            (
-                GapCosts {
-                    forward: knob!(FWD, 100.0) as u32,
-                    back: knob!(FWD, 100.0) as u32,
-                    open: 0.0,
-                    skip: knob!(CSKIP, 0.002),
-                    shift: knob!(CSHIFT, 0.002),
-                },
-                knob!(LEAST, 1.4),
-            )
+        let (costs, least) = match seeds.partners {
+            _ if store.has_letters() => (LETTER_COSTS, knob!(OLEAST, 2.2)),
+            Partners::Few => (CLOSE_COSTS, knob!(FLEAST, 6.0)),
+            _ => (WORD_COSTS, knob!(LEAST, 0.6)),
         };
         let mut kept: Vec<_> = hits.iter().filter(|hit| tallies[hit.0 as usize].weight >= least).copied().collect();
         hits.drain(..).for_each(|(doc, _)| tallies[doc as usize] = Tally::default());
-        kept.sort_unstable_by_key(|&(doc, anchor)| (doc, anchor.at));
-        let candidate = |hits: &[(Doc, Anchor)]| {
-            let (mut anchors, mut loose): (Vec<_>, Vec<_>) =
-                hits.iter().map(|hit| hit.1).partition(|anchor| anchor.weight == RUN_WEIGHT);
-            loose.dedup_by(|next, last| next.at == last.at && (last.weight = last.weight.max(next.weight), true).1);
-            anchors.extend(chains(&loose, &costs, least).into_iter().flatten());
-            (!anchors.is_empty()).then_some(Candidate { doc: hits[0].0, anchors })
-        };
-        Ok(kept.chunk_by(|a, b| a.0 == b.0).filter_map(candidate).collect())
+        kept.sort_by_key(|hit| hit.0);
+        let mut candidates = Vec::new();
+        for hits in kept.chunk_by(|a, b| a.0 == b.0) {
+            let (doc, all) = (hits[0].0, hits.iter().map(|hit| hit.1));
+            let (mut anchors, mut loose): (Vec<_>, Vec<_>) = all.partition(|anchor| anchor.weight == RUN_WEIGHT);
+            loose.sort_by(|a, b| a.at.cmp(&b.at).then(b.weight.total_cmp(&a.weight)));
+            loose.dedup_by_key(|anchor| anchor.at);
+            for chain in chains(&loose, &costs, least) {
+                let is_sure =
+                    store.has_letters() || chain.iter().map(|anchor| anchor.weight).sum::<f32>() >= knob!(SURE, 3.0);
+                if is_sure || self.has_company([query, doc], &chain, store)? {
+                    anchors.extend(chain);
+                }
+            }
+            candidates.extend((!anchors.is_empty()).then_some(Candidate { doc, anchors }));
+        }
+        Ok(candidates)
+    }
+
+    /// Whether more words agree around one of a few seeds. This look costs far less than aligning.
+    fn has_company(&mut self, docs: [Doc; 2], chain: &[Anchor], store: &TokenStore) -> Result<bool> {
+        let reach = knob!(NEAR, 25.0) as usize;
+        for anchor in chain {
+            let mut terms = [[0_u64; 32]; 2];
+            for (side, terms) in terms.iter_mut().enumerate() {
+                let (at, words) = (anchor.at[side] as usize, store.layout.range(docs[side]).len());
+                let near =
+                    store.tokens(docs[side], at.saturating_sub(reach)..words.min(at + reach), &mut self.buffer)?;
+                for token in near {
+                    terms[token.term as usize / 64 % 32] |= u64::from(!token.is_stop()) << (token.term % 64);
+                }
+            }
+            let shared: u32 = terms[0].iter().zip(terms[1]).map(|(ours, theirs)| (ours & theirs).count_ones()).sum();
+            if shared >= knob!(COMPANY, 6.0) as u32 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn gather(&mut self, query: Doc, layout: &Layout, Seeds { repeats, .. }: &Seeds) -> Result<()> {

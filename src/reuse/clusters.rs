@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::align::{DisjointSets, knob};
 use crate::index::Doc;
-use crate::record::{Ranges, merged, total_length, without};
+use crate::record::{Ranges, merged};
 
 /// A passage of two documents.
 pub(crate) struct Shared {
@@ -32,14 +32,22 @@ pub(crate) fn clusters(shared: &[Shared], min_size: usize) -> Vec<Vec<Appearance
     let mut sets = DisjointSets::new(appearances.len());
     ends.iter().for_each(|&[a, b]| sets.join(a, b));
     let graph = Graph::new(appearances, sets.groups(1));
-    let is_compound: Vec<bool> =
-        graph.members.iter().map(|members| members.iter().all(|&at| graph.is_explained(at))).collect();
-    let wholes = graph.wholes(&ends, &is_compound);
+    // Two parts of one text are not two texts, so a first round must tell which belong together.
+    let first = graph.wholes(&ends, &vec![false; graph.members.len()]);
+    let is_joint: Vec<bool> = (0..graph.appearances.len()).map(|at| graph.is_joint(at, &first)).collect();
+    let is_compound: Vec<bool> = graph
+        .members
+        .iter()
+        .map(|members| {
+            members.iter().filter(|&&at| is_joint[at]).count() as f32 >= knob!(COMP, 0.5) * members.len() as f32
+        })
+        .collect();
+    let mut wholes = graph.wholes(&ends, &is_compound);
+    graph.add_rewritten(&mut wholes, &is_compound);
 
     let mut printings = vec![Vec::new(); graph.members.len()];
-    for (at, &cluster) in graph.cluster_of.iter().enumerate().filter(|(_, cluster)| !is_compound[**cluster]) {
-        let whole = std::iter::successors(Some(cluster), |&cluster| wholes[cluster]).last().unwrap_or(cluster);
-        printings[whole].push((graph.appearances[at].clone(), whole != cluster));
+    for (at, &cluster) in graph.cluster_of.iter().enumerate().filter(|&(at, _)| !is_joint[at]) {
+        printings[root(&wholes, cluster)].push((graph.appearances[at].clone(), wholes[cluster].is_some()));
     }
     let mut clusters: Vec<_> =
         printings.into_iter().map(mended).filter(|cluster| cluster.len() >= min_size.max(1)).collect();
@@ -47,8 +55,16 @@ pub(crate) fn clusters(shared: &[Shared], min_size: usize) -> Vec<Vec<Appearance
     clusters
 }
 
+fn root(wholes: &[Option<usize>], cluster: usize) -> usize {
+    std::iter::successors(Some(cluster), |&cluster| wholes[cluster]).last().unwrap_or(cluster)
+}
+
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> f32 {
     a.end.min(b.end).saturating_sub(a.start.max(b.start)) as f32
+}
+
+fn likeness(a: &Range<usize>, b: &Range<usize>) -> f32 {
+    overlap(a, b) / a.len().max(b.len()) as f32
 }
 
 /// The appearances in the order of the text, and for each passage those at its two ends.
@@ -63,9 +79,9 @@ fn appearances(shared: &[Shared]) -> (Vec<Appearance>, Vec<[usize; 2]>) {
         // A group is compared by its middle member, so that it cannot creep along a text.
         let typical = |group: usize| place(groups[group][groups[group].len() / 2]);
         open.retain(|&group| typical(group).0 == doc && typical(group).1.end > range.start);
-        let likeness = |group: usize| overlap(typical(group).1, range) / typical(group).1.len().max(range.len()) as f32;
+        let likeness = |group: usize| likeness(typical(group).1, range);
         let best = open.iter().copied().max_by(|&a, &b| likeness(a).total_cmp(&likeness(b)));
-        match best.filter(|&group| likeness(group) >= knob!(SIM, 0.75)) {
+        match best.filter(|&group| likeness(group) >= knob!(SIM, 0.8)) {
             Some(group) => groups[group].push(end),
             None => {
                 open.push(groups.len());
@@ -95,6 +111,7 @@ struct Graph {
     neighbours: Vec<Vec<usize>>,
     cluster_of: Vec<usize>,
     members: Vec<Vec<usize>>,
+    typical_length: Vec<usize>,
 }
 
 impl Graph {
@@ -111,32 +128,83 @@ impl Graph {
         for (cluster, members) in members.iter().enumerate() {
             members.iter().for_each(|&at| cluster_of[at] = cluster);
         }
-        Self { appearances, neighbours, cluster_of, members }
+        let median_length = |members: &Vec<usize>| {
+            let mut lengths: Vec<_> = members.iter().map(|&at| appearances[at].range.len()).collect();
+            *lengths.select_nth_unstable(members.len() / 2).1
+        };
+        let typical_length = members.iter().map(median_length).collect();
+        Self { appearances, neighbours, cluster_of, members, typical_length }
     }
 
-    fn size(&self, appearance: usize) -> usize {
-        self.members[self.cluster_of[appearance]].len()
+    fn rank(&self, cluster: usize) -> (usize, Reverse<usize>) {
+        (self.members[cluster].len(), Reverse(cluster))
     }
 
-    /// Whether an appearance is little more than shorter texts that were printed more often.
-    fn is_explained(&self, at: usize) -> bool {
-        let own = &self.appearances[at].range;
-        let commoner = self.neighbours[at].iter().filter(|&&other| self.size(other) > self.size(at));
-        let parts = commoner.map(|&other| self.appearances[other].range.clone()).filter(|part| part.len() < own.len());
-        total_length(&without(std::slice::from_ref(own), &merged(parts))) as f32 <= knob!(REST, 0.25) * own.len() as f32
+    /// Joins a cluster to a larger one, whose parts make up much of its text in many of its appearances.
+    fn add_rewritten(&self, wholes: &mut [Option<usize>], is_compound: &[bool]) {
+        let before = wholes.to_vec();
+        for (cluster, members) in
+            self.members.iter().enumerate().filter(|&(cluster, _)| before[cluster].is_none() && !is_compound[cluster])
+        {
+            let mut votes = FxHashMap::<usize, usize>::default();
+            for (whole, share) in
+                members.iter().flat_map(|&at| self.shares(at, &before)).filter(|part| !is_compound[part.0])
+            {
+                *votes.entry(whole).or_default() += usize::from(share >= knob!(REW, 0.5));
+            }
+            let best = votes.into_iter().max_by_key(|&(whole, votes)| (votes, whole));
+            wholes[cluster] =
+                best.filter(|best| best.1 as f32 >= knob!(REWV, 0.33) * members.len() as f32).map(|best| best.0);
+        }
+    }
+
+    /// Whether an appearance is little more than two or more texts side by side, which were each printed more often.
+    fn is_joint(&self, at: usize, wholes: &[Option<usize>]) -> bool {
+        // One printing is not much longer than the others, so a text that stands twice in a row counts as two.
+        let one_printing = |cluster: usize| 1.2 * self.typical_length[cluster] as f32 / self.range(at).len() as f32;
+        let largest =
+            self.shares(at, wholes).into_iter().map(|part| part.1.min(one_printing(part.0))).fold(0.0, f32::max);
+        let all = self.share(at, &self.parts(at, wholes));
+        all >= knob!(JOINT, 0.7) && all - largest >= 0.1
+    }
+
+    /// What overlaps an appearance and belongs to a larger cluster, by that cluster.
+    fn parts(&self, at: usize, wholes: &[Option<usize>]) -> Vec<(usize, Range<usize>)> {
+        let (own, is_shorter) =
+            (self.cluster_of[at], |other: &&usize| self.range(**other).len() < self.range(at).len());
+        let shorter = self.neighbours[at].iter().filter(is_shorter);
+        let mut parts: Vec<_> =
+            shorter.map(|&other| (root(wholes, self.cluster_of[other]), self.range(other).clone())).collect();
+        parts.retain(|part| self.rank(part.0) > self.rank(own));
+        parts.sort_by_key(|part| part.0);
+        parts
+    }
+
+    /// How much of an appearance each larger cluster covers.
+    fn shares(&self, at: usize, wholes: &[Option<usize>]) -> Vec<(usize, f32)> {
+        self.parts(at, wholes).chunk_by(|a, b| a.0 == b.0).map(|parts| (parts[0].0, self.share(at, parts))).collect()
+    }
+
+    fn share(&self, at: usize, parts: &[(usize, Range<usize>)]) -> f32 {
+        let covered = merged(parts.iter().map(|part| part.1.clone()));
+        covered.iter().map(|part| overlap(part, self.range(at))).sum::<f32>() / self.range(at).len() as f32
+    }
+
+    fn range(&self, at: usize) -> &Range<usize> {
+        &self.appearances[at].range
     }
 
     /// For each cluster, the larger one of whose text it is a part, as most of its passages show.
     fn wholes(&self, ends: &[[usize; 2]], is_compound: &[bool]) -> Vec<Option<usize>> {
+        let rank = |cluster: usize| self.rank(cluster);
+        let may_join =
+            |part: usize, whole: usize| !is_compound[part] && !is_compound[whole] && rank(whole) > rank(part);
         let container = |at: usize| {
             let own = &self.appearances[at].range;
             let holds =
                 |&other: &usize| overlap(&self.appearances[other].range, own) >= knob!(INSIDE, 0.6) * own.len() as f32;
             let around = self.neighbours[at].iter().copied().filter(holds).map(|other| self.cluster_of[other]);
-            let rank = |cluster: usize| (self.members[cluster].len(), Reverse(cluster));
-            around
-                .filter(|&other| !is_compound[other] && rank(other) > rank(self.cluster_of[at]))
-                .max_by_key(|&other| rank(other))
+            around.filter(|&other| may_join(self.cluster_of[at], other)).max_by_key(|&other| rank(other))
         };
         let containers: Vec<_> = (0..self.appearances.len()).map(container).collect();
         let (mut votes, mut passages) = (FxHashMap::<[usize; 2], usize>::default(), vec![0; self.members.len()]);
@@ -146,10 +214,20 @@ impl Graph {
                 *votes.entry([self.cluster_of[a], whole]).or_default() += 1;
             }
         }
+        // The likeness of a version outranks any vote.
         let mut best = vec![None; self.members.len()];
         for ([part, whole], votes) in votes {
             if votes as f32 >= knob!(VOTES, 0.5) * passages[part] as f32 {
                 best[part] = best[part].max(Some((votes, whole)));
+            }
+        }
+        for (at, neighbours) in self.neighbours.iter().enumerate() {
+            for &other in neighbours {
+                let (own, theirs) = (&self.appearances[at].range, &self.appearances[other].range);
+                let (version, whole) = (self.cluster_of[at], self.cluster_of[other]);
+                if likeness(own, theirs) >= knob!(VERSION, 0.55) && may_join(version, whole) {
+                    best[version] = best[version].max(Some((usize::MAX, whole)));
+                }
             }
         }
         best.into_iter().map(|best| best.map(|(_, whole)| whole)).collect()

@@ -1,10 +1,9 @@
 //! Aligns a query with other documents, around their seeds only.
 
-use std::cmp::Reverse;
-
 use super::candidates::{Candidate, CandidateFinder, RUN_STEP};
+use super::seeds::shuffled_rank;
 use super::{Seeds, Shared, TokenStore};
-use crate::align::{Shortest, TokenAligner, TokenText, knob};
+use crate::align::{Shortest, TokenAligner, TokenText, Wanted, knob};
 use crate::error::Result;
 use crate::index::Doc;
 use crate::record::{Passage, merged};
@@ -30,37 +29,43 @@ impl<'a> Searcher<'a> {
     }
 
     pub fn passages(&mut self, query: Doc, candidate: &Candidate) -> Result<Vec<Passage>> {
-        let reach = knob!(REACH, 150.0) as usize + RUN_STEP as usize;
+        self.align(query, candidate, Wanted::All)
+    }
+
+    fn align(&mut self, query: Doc, candidate: &Candidate, wanted: Wanted) -> Result<Vec<Passage>> {
+        let reach =
+            if wanted == Wanted::All { knob!(REACH, 300.0) } else { knob!(CREACH, 50.0) } as usize + RUN_STEP as usize;
         for (side, doc) in [query, candidate.doc].into_iter().enumerate() {
             let words = self.store.layout.range(doc).len();
             let around = |at: usize| at.saturating_sub(reach)..words.min(at + self.seeds.min_run + reach);
             let parts = merged(candidate.anchors.iter().map(|anchor| around(anchor.at[side] as usize)));
             self.store.read(doc, &parts, &mut self.texts[side], &mut self.buffer)?;
         }
-        Ok(self.aligner.passages(self.texts.each_ref(), Shortest::Run(self.seeds.min_run)))
+        Ok(self.aligner.passages(self.texts.each_ref(), Shortest::Run(self.seeds.min_run), wanted))
     }
 
-    /// Adds what `query` has copied from its likeliest partners, until each part of it has enough of them.
+    /// Adds what `query` has copied from one partner after another, until each part of it has enough of them.
     pub fn copies(&mut self, query: Doc, found: &mut Vec<Shared>) -> Result<()> {
         let mut candidates = self.candidates(query)?;
         if candidates.is_empty() {
             return Ok(());
         }
-        candidates.sort_by_cached_key(|candidate| {
-            Reverse(candidate.anchors.iter().map(|anchor| anchor.weight).sum::<f32>().to_bits())
-        });
-        let mut whole = TokenText::default();
-        self.store.read_whole(query, &mut whole, &mut self.buffer)?;
-        let mut partners = vec![0_u8; whole.tokens.len()];
+        // The likest partners would hide that a text also comes in other versions, or without its neighbour.
+        candidates.sort_by_key(|candidate| shuffled_rank(candidate.doc));
+        let mut buffer = Vec::new();
+        let tokens = self.store.tokens(query, 0..self.store.layout.range(query).len(), &mut buffer)?;
+        let mut partners = vec![0_u8; tokens.len()];
         for candidate in candidates {
             let open =
                 candidate.anchors.iter().filter(|anchor| partners[anchor.at[0] as usize] < knob!(PARTNERS, 4.0) as u8);
             if open.map(|anchor| anchor.weight).sum::<f32>() < knob!(OPENW, 1.4) {
                 continue;
             }
-            for passage in self.passages(query, &candidate)?.into_iter().filter(Passage::is_copy) {
+            let mut passages = self.align(query, &candidate, Wanted::Copies)?;
+            passages.retain(|passage| self.store.has_letters() || passage.score >= Some(f64::from(knob!(RSCORE, 0.7))));
+            for passage in passages {
                 let [first, end] = [passage.query_start, passage.query_end]
-                    .map(|at| whole.tokens.partition_point(|token| (token.start as usize) < at));
+                    .map(|at| tokens.partition_point(|token| (token.start as usize) < at));
                 partners[first..end].iter_mut().for_each(|count| *count = count.saturating_add(1));
                 found.push(Shared { docs: [query, candidate.doc], ranges: passage.ranges() });
             }

@@ -41,6 +41,7 @@ pub(crate) enum Partners {
 pub(crate) struct Seeds {
     pub(super) repeats: Repeats,
     pub min_run: usize,
+    pub(super) partners: Partners,
     /// The most documents that have one run, and a place of that run.
     pub commonest: (usize, Doc, usize),
 }
@@ -79,7 +80,7 @@ impl Seeds {
                 ((most >> 32) as usize, doc, (at - layout.start(doc)) as usize)
             }
         };
-        Ok(Self { repeats, min_run, commonest })
+        Ok(Self { repeats, min_run, partners, commonest })
     }
 }
 
@@ -260,7 +261,7 @@ impl Linker<'_> {
             }
             Partners::Few => {
                 let mut documents: Vec<_> = self.by_document(group).collect();
-                documents.sort_unstable_by_key(|own| u64::from(self.layout.doc(own[0].doc)).wrapping_mul(MIX));
+                documents.sort_unstable_by_key(|own| shuffled_rank(self.layout.doc(own[0].doc)));
                 let mut list = lists.add(std::iter::empty());
                 for (rank, own) in documents.iter().enumerate() {
                     own.iter().for_each(|posting| lists.link(posting.doc, list.clone(), tag));
@@ -275,4 +276,8 @@ impl Linker<'_> {
 
 fn positions(group: &[Posting]) -> impl Iterator<Item = Position> {
     group.iter().map(|posting| posting.doc)
+}
+
+pub(super) fn shuffled_rank(doc: Doc) -> u64 {
+    u64::from(doc).wrapping_mul(MIX)
 }

@@ -84,6 +84,11 @@ impl TokenStore {
         &self.outlines[doc as usize]
     }
 
+    pub fn tokens<'a>(&'a self, doc: Doc, words: Range<usize>, buffer: &'a mut Vec<u8>) -> Result<&'a [Token]> {
+        let byte = |word: usize| (self.layout.start(doc) as usize + word) * size_of::<Token>();
+        self.tokens.read(byte(words.start)..byte(words.end), buffer).map(cast_slice)
+    }
+
     pub fn read_whole(&self, doc: Doc, into: &mut TokenText, buffer: &mut Vec<u8>) -> Result<()> {
         self.read(doc, std::slice::from_ref(&(0..self.layout.range(doc).len())), into, buffer)
     }

@@ -8,7 +8,7 @@ use crate::record::{Document, DocumentStore, LazyDocument};
 pub(super) enum Records {
     Index(Box<IndexFile>),
     /// Absent if the run has no use for them.
-    Store(Option<DocumentStore>),
+    Store(Option<Box<DocumentStore>>),
 }
 
 /// The buffers that a record is read into.

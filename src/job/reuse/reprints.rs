@@ -90,8 +90,8 @@ fn copies(store: &TokenStore, min_run: usize, cx: &Context) -> Result<Vec<Shared
 fn write(document: &Document, appearance: &Appearance, [cluster, size]: [usize; 2], out: &mut Vec<u8>) -> Result<()> {
     let mut original = Vec::new();
     document.write_original(&mut original);
-    let original = String::from_utf8_lossy(&original);
-    let (object, fields) = (Object::parse(&original)?, document.fields());
+    let original = simdutf8::basic::from_utf8(&original).map_err(|_| Error::new("a stored record is not UTF-8"))?;
+    let (object, fields) = (Object::parse(original)?, document.fields());
     // The field that holds the whole text gives way to the slice, however deep the text lies in it.
     let holder =
         |path| if object.get(path).is_some() { path } else { str::split(path, ['.', '[']).next().unwrap_or(path) };

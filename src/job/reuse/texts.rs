@@ -143,7 +143,7 @@ impl Reading<'_> {
                 all.add(batch)
             },
         )?;
-        all.originals.parts.push((first, Records::Store(store.map(StoreWriter::finish).transpose()?)));
+        all.originals.parts.push((first, Records::Store(store.map(StoreWriter::finish).transpose()?.map(Box::new))));
         Ok(())
     }
 
