@@ -80,13 +80,13 @@ impl<'a> Scales<'a> {
         let around = ranges[side].start.saturating_sub(margin)..words.len().min(ranges[side].end + margin);
         ranges[side] = around.clone();
         let (mut best, mut sum, mut start) = (f32::MIN, f32::MIN, around.start);
-        let mut bonus = kn!(SENTENCE_BONUS, SENTENCE_BONUS) * words.sentence_break(start);
+        let mut bonus = SENTENCE_BONUS * words.sentence_break(start);
         for (at, (weight, _)) in around.zip(self.weigh(ranges, seeds, side, word_cost)) {
             if bonus >= sum {
                 (sum, start) = (bonus, at);
             }
             sum += weight;
-            bonus = kn!(SENTENCE_BONUS, SENTENCE_BONUS) * words.sentence_break(at + 1);
+            bonus = SENTENCE_BONUS * words.sentence_break(at + 1);
             if sum + bonus > best {
                 (best, ranges[side]) = (sum + bonus, start..at + 1);
             }
@@ -101,8 +101,7 @@ impl<'a> Scales<'a> {
         let scores: Vec<f32> = weighed.iter().zip(start..).map(|(word, at)| word.1.closeness(words.stop[at])).collect();
         // A copy without edits keeps its exact edges; an edited one tends to whole sentences.
         let edited = weighed.iter().any(|word| word.1 == Support::Seeded);
-        let bonus =
-            |edge: usize| if edited { kn!(SENTENCE_BONUS, SENTENCE_BONUS) * words.sentence_break(edge) } else { 0.0 };
+        let bonus = |edge: usize| if edited { SENTENCE_BONUS * words.sentence_break(edge) } else { 0.0 };
         let first = start + weak_lead(scores.iter().zip((start..end).map(bonus)), run as f32);
         let last = end - weak_lead(scores.iter().rev().zip((start + 1..=end).rev().map(bonus)), run as f32);
         if first < last {
@@ -151,7 +150,7 @@ impl<'a> Scales<'a> {
             if self.bag[term] > 0 {
                 let elsewhere = self.counts[term][0] + self.counts[term][1] - self.bag[term];
                 *weight += (1.0 + odds * self.bag[term] as f32 / elsewhere as f32).ln();
-                *weight += if *support >= Support::Seeded { kn!(SEED_BONUS, SEED_BONUS) } else { 0.0 };
+                *weight += if *support >= Support::Seeded { SEED_BONUS } else { 0.0 };
                 *support = (*support).max(Support::Found);
             }
         }

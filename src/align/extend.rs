@@ -22,7 +22,6 @@ pub(super) fn extend(strings: [&[u8]; 2]) -> Extension {
     let [ours, theirs] = strings.map(|string| &string[..string.len().min(1 << 27)]);
     // How far each diagonal has come in `ours`, with two dead ones at each end. `low` is the first of the next wave.
     let (mut wave, mut next, mut low) = (vec![DEAD, -1, DEAD], Vec::new(), 0);
-    let (ecost, drop) = (knob!(ECOST, 7.0) as i32, knob!(DROP, 100.0) as i32);
     let mut best = Extension::default();
     for edits in 0.. {
         next.clear();
@@ -31,13 +30,13 @@ pub(super) fn extend(strings: [&[u8]; 2]) -> Extension {
             let mut at = from[0].max(from[1] + 1).max(from[2] + 1);
             let rest = ours.get(at as usize..).zip(theirs.get((at + diagonal) as usize..));
             let Some((ours, theirs)) =
-                rest.filter(|_| LETTER * (2 * at + diagonal) - ecost * edits >= best.score - drop)
+                rest.filter(|_| LETTER * (2 * at + diagonal) - EDIT_COST * edits >= best.score - DROP)
             else {
                 next.push(DEAD);
                 continue;
             };
             at += ours.iter().zip(theirs).take_while(|(a, b)| a == b).count() as i32;
-            let score = LETTER * (2 * at + diagonal) - ecost * edits;
+            let score = LETTER * (2 * at + diagonal) - EDIT_COST * edits;
             if score > best.score {
                 best = Extension { lengths: [at as usize, (at + diagonal) as usize], edits: edits as usize, score };
             }

@@ -20,8 +20,8 @@ const MIN_CHAIN: f32 = 10.0;
 /// Alignments this many letters apart are one passage, from which a line or two was lost.
 const MAX_GAP: usize = 120;
 /// The scores of an alignment that counts for anything, of a passage, and of a second copy of one.
-const MIN_PIECE: i32 = 36;
-const MIN_PASSAGE: i32 = 120;
+const MIN_PIECE: i32 = 80;
+const MIN_PASSAGE: i32 = 220;
 const MIN_SECOND_COPY: i32 = 480;
 
 /// A text's letters without the spaces, and the word that each lies in.
@@ -55,12 +55,12 @@ struct Piece {
 pub(super) fn passages(texts: [&TokenText; 2]) -> (Vec<Found>, Vec<Seed>) {
     let texts = SIDES.map(|side| LetterText::new(texts[side], side));
     let letters = texts.each_ref().map(|text| &text.letters[..]);
-    let chains = chains(&anchors(letters), &COSTS, knob!(MINCH, 10.0));
+    let chains = chains(&anchors(letters), &COSTS, MIN_CHAIN);
     if chains.is_empty() {
         return Default::default();
     }
     let mut pieces = joined(grown(letters, &chains));
-    pieces.retain(|piece| piece.score >= knob!(MINP, 220.0) as i32);
+    pieces.retain(|piece| piece.score >= MIN_PASSAGE);
     pieces.sort_by_key(|piece| -piece.score);
 
     let (mut owners, mut found) = (Owners::new(letters.map(<[u8]>::len)), Vec::new());
@@ -140,7 +140,7 @@ fn grown(letters: [&[u8]; 2], chains: &[Vec<Anchor>]) -> Vec<Piece> {
             let before = extend(SIDES.map(|side| &backwards[side][letters[side].len() - at[side]..]));
             let ranges = SIDES.map(|side| at[side] - before.lengths[side]..at[side] + after.lengths[side]);
             resume = ranges[0].end;
-            if before.score + after.score >= knob!(PIECE, 80.0) as i32 {
+            if before.score + after.score >= MIN_PIECE {
                 owners.claim(&ranges, pieces.len());
                 let agreeing = ranges[0].len() + ranges[1].len() - 2 * (before.edits + after.edits);
                 pieces.push(Piece { ranges, score: before.score + after.score, agreeing });

@@ -5,20 +5,6 @@
 //! does the work of all four for OCR. `runs` then adds any verbatim run that is still outside.
 //! Things that exist once for each text come as an array.
 
-macro_rules! knob {
-    ($name:ident, $default:expr) => {{
-        static V: std::sync::LazyLock<f32> =
-            std::sync::LazyLock::new(|| std::env::var(stringify!($name)).map_or($default, |v| v.parse().unwrap()));
-        *V
-    }};
-}
-pub(crate) use knob;
-macro_rules! kn {
-    ($a:ident, $b:expr) => {
-        knob!($a, $b)
-    };
-}
-
 mod boilerplate;
 mod chain;
 mod cluster;

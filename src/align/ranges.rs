@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Ranges, SIDES};
 
 /// With this share of a side inside stronger passages, that side is taken.
-const TAKEN: f32 = 0.4;
+pub(super) const TAKEN: f32 = 0.4;
 
 /// For each word of both texts, the passage that it lies in.
 pub(super) struct Owners(pub [Vec<Option<u32>>; 2]);

@@ -39,9 +39,7 @@ impl Candidate {
     }
 
     fn is_convincing(&self, min_evidence: f32) -> bool {
-        self.is_close()
-            || self.evidence() >= min_evidence
-                && self.measures.iter().all(|side| side.found >= kn!(MIN_FOUND, MIN_FOUND))
+        self.is_close() || self.evidence() >= min_evidence && self.measures.iter().all(|side| side.found >= MIN_FOUND)
     }
 }
 
@@ -69,7 +67,7 @@ fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, 
         // Each side's edges depend on the other's, so a second round follows if any moved.
         for _ in 0..2 {
             let before = ranges.clone();
-            SIDES.into_iter().for_each(|side| scales.fit(&mut ranges, &seeds, side, MARGIN, kn!(WORD_COST, WORD_COST)));
+            SIDES.into_iter().for_each(|side| scales.fit(&mut ranges, &seeds, side, MARGIN, WORD_COST));
             if ranges == before {
                 break;
             }
@@ -116,13 +114,13 @@ fn without_rivals(mut candidates: Vec<Candidate>, words: &[Words; 2]) -> Vec<Can
 
 /// Measures a candidate, and trims it if it is a close copy on either side.
 fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, scales: &mut Scales) -> Candidate {
-    let candidate = Candidate::new(ranges, seeds, scales, kn!(WORD_COST, WORD_COST));
+    let candidate = Candidate::new(ranges, seeds, scales, WORD_COST);
     if !candidate.measures.iter().any(Evidence::is_close) {
         return candidate;
     }
     let Candidate { mut ranges, seeds, .. } = candidate;
     SIDES.into_iter().for_each(|side| scales.trim(&mut ranges, &seeds, side, limits.run));
-    Candidate::new(ranges, seeds, scales, kn!(WORD_COST, WORD_COST))
+    Candidate::new(ranges, seeds, scales, WORD_COST)
 }
 
 fn as_summary(mut seeds: Vec<Seed>, short: usize, scales: &mut Scales) -> Option<Candidate> {
@@ -130,17 +128,16 @@ fn as_summary(mut seeds: Vec<Seed>, short: usize, scales: &mut Scales) -> Option
     if ranges[long].len() < ranges[short].len() * summary::MIN_RATIO / 2 {
         return None;
     }
-    scales.fit(&mut ranges, &seeds, short, MARGIN, kn!(S_WORD_COST, summary::WORD_COST));
+    scales.fit(&mut ranges, &seeds, short, MARGIN, summary::WORD_COST);
     seeds.retain(|seed| lies_in(seed, &ranges));
     let left = extents(seeds.iter().map(|seed| seed.at)).filter(|_| seeds.len() >= LEAST_SUMMARY_SEEDS)?;
     ranges[long] = left[long].clone();
-    scales.fit(&mut ranges, &seeds, short, MARGIN, kn!(S_WORD_COST, summary::WORD_COST));
+    scales.fit(&mut ranges, &seeds, short, MARGIN, summary::WORD_COST);
     // Most of a source is missing from its summary, so missing words cost nothing there.
     scales.fit(&mut ranges, &seeds, long, summary::GAP as usize, 0.0);
-    let candidate = Candidate::new(ranges, seeds, scales, kn!(S_WORD_COST, summary::WORD_COST));
+    let candidate = Candidate::new(ranges, seeds, scales, summary::WORD_COST);
     let (measure, words) = (candidate.measures[short], candidate.ranges[short].len());
     let condensed = words >= summary::MIN_WORDS && candidate.ranges[long].len() >= words * summary::MIN_RATIO;
-    let convincing = measure.found >= kn!(S_MIN_FOUND, summary::MIN_FOUND)
-        && measure.evidence >= kn!(S_MIN_EVIDENCE, summary::MIN_EVIDENCE) * words as f32;
+    let convincing = measure.found >= summary::MIN_FOUND && measure.evidence >= summary::MIN_EVIDENCE * words as f32;
     (condensed && convincing && !measure.is_close()).then_some(candidate)
 }

@@ -1,10 +1,10 @@
 //! Decides what was copied, and what only has the same subject.
 
 use super::evidence::Scales;
-use super::ranges::{Owners, middle};
+use super::ranges::{Owners, TAKEN, middle};
 use super::seeds::{self, Seed};
 use super::stretches::{self, Stretch};
-use super::tuning::Limits;
+use super::tuning::{Limits, order, summary};
 use super::words::Words;
 use super::{Found, Ranges, SIDES, regions};
 
@@ -30,8 +30,8 @@ pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted
         let region = ours.filter(|_| ours == theirs).map(|index| &similar[index as usize]);
         let ranges = region.map_or_else(|| stretch.ranges.clone(), |region| with_edges_of(region, &stretch));
         let least = limits.min_order
-            * (1.0 + knob!(LOOSEK, 1.5) * stretch.looseness())
-            * if region.is_some() { 1.0 } else { knob!(ALONE, 1.1) };
+            * (1.0 + order::LOOSE_FACTOR * stretch.looseness())
+            * if region.is_some() { 1.0 } else { order::ALONE_FACTOR };
         let holds_run = stretch.longest_run >= limits.min_run;
         let convinces = holds_run || (stretch.is_close() || stretch.score >= least) && limits.admits(words, &ranges);
         if convinces && copied.has_room(&ranges, stretch.is_close()) {
@@ -45,14 +45,14 @@ pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted
     }
     let mut summarised = Owners::new(lengths);
     let adds_to_similar = |region: &Ranges| {
-        in_similar.share(region, query) <= knob!(MAXE, 0.7) && copied.share(region, query) <= knob!(MAXC, 0.2)
+        in_similar.share(region, query) <= summary::MAX_SIMILAR && copied.share(region, query) <= summary::MAX_COPIED
     };
     let condensed = regions::condensed(&seeds, query, &mut scales).into_iter().filter(adds_to_similar);
     let adds_to_copies = |region: &&Ranges| {
-        copied.share(region, query) <= knob!(MAXS, 0.15) && region[query].len() >= knob!(SUMW, 25.0) as usize
+        copied.share(region, query) <= summary::MAX_COPIED && region[query].len() >= summary::MIN_SIMILAR_WORDS
     };
     for region in condensed.chain(similar.iter().filter(adds_to_copies).cloned()) {
-        if summarised.share(&region, query) < 0.4 {
+        if summarised.share(&region, query) < TAKEN {
             summarised.claim(&region, found.len());
             found.push(Found::summary(region));
         }
@@ -62,7 +62,7 @@ pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted
 
 /// Order shows where heavily edited text ends only roughly. The region around it knows better, by words and sentences.
 fn with_edges_of(region: &Ranges, stretch: &Stretch) -> Ranges {
-    let reach = (knob!(SNAP, 50.0) * (stretch.looseness() - knob!(SNAP0, 0.05))) as usize;
+    let reach = (order::EDGE_REACH * (stretch.looseness() - order::EXACT)) as usize;
     let edge = |of_region: usize, own: usize| if of_region.abs_diff(own) <= reach { of_region } else { own };
     SIDES.map(|side| {
         let (region, own) = (&region[side], &stretch.ranges[side]);

@@ -33,7 +33,7 @@ impl Stretch {
 
     /// The longest gap that passes for an edit of it. In a close copy, a gap is where the copying stopped.
     fn max_gap(&self) -> usize {
-        (knob!(EDIT, 6.0) + knob!(GAPG, 60.0) * self.looseness()) as usize
+        (order::EDIT + order::LOOSE_GAP * self.looseness()) as usize
     }
 
     fn absorb(&mut self, other: &Self) {
@@ -56,11 +56,11 @@ pub(super) fn find(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scales: 
     let anchors: Vec<_> =
         seeds.iter().map(|seed| Anchor { at: seed.at, weight: weight(seed, words, scales) }).collect();
     let mut stretches = Vec::new();
-    for chain in chains(&anchors, &order::costs(), limits.min_chain) {
+    for chain in chains(&anchors, &order::COSTS, limits.min_chain) {
         let runs: Vec<Run> = chain.chunk_by(|a, b| a.at.map(|at| at + 1) == b.at).collect();
         // Where exact copying stops for more than a few words, what follows must stand by itself.
         let goes_on = |a: &Run, b: &Run| {
-            let is_near = |side: usize| a[a.len() - 1].at[side].abs_diff(b[0].at[side]) <= knob!(EDIT, 6.0) as u32 + 1;
+            let is_near = |side: usize| a[a.len() - 1].at[side].abs_diff(b[0].at[side]) <= order::EDIT as u32 + 1;
             SIDES.into_iter().all(is_near) || !is_long(a) && !is_long(b)
         };
         stretches.extend(runs.chunk_by(goes_on).filter_map(|runs| stretch(without_weak_ends(runs), limits)));
@@ -70,31 +70,31 @@ pub(super) fn find(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scales: 
 }
 
 fn is_long(run: &Run) -> bool {
-    run.len() >= knob!(LONG, 14.0) as usize
+    run.len() >= order::LONG_RUN
 }
 
 /// A rare word says most, and more if the words beside it agree as well.
 fn weight(seed: &Seed, words: &[Words; 2], scales: &Scales) -> f32 {
     if words[0].stop[seed.at(0)] {
-        return knob!(STOPW, 0.7);
+        return order::STOP_WORD;
     }
     let agrees = |step: isize| {
         let [ours, theirs] = SIDES.map(|side| words[side].terms.get(seed.at(side).wrapping_add_signed(step)));
         f32::from(u8::from(ours == theirs))
     };
-    let rarity = (scales.rarity(words[0].terms[seed.at(0)]) - knob!(COMMON, 4.0)).clamp(0.3, knob!(RARE, 3.0));
-    rarity + knob!(BESIDE, 0.3) * (agrees(-1) + agrees(1))
+    let rarity = (scales.rarity(words[0].terms[seed.at(0)]) - order::COMMON).clamp(0.3, order::RAREST);
+    rarity + order::NEIGHBOUR * (agrees(-1) + agrees(1))
 }
 
 fn score(runs: &[Run]) -> f32 {
-    let gaps = runs.windows(2).filter_map(|runs| order::costs().between(runs[0].last()?, &runs[1][0]));
+    let gaps = runs.windows(2).filter_map(|runs| order::COSTS.between(runs[0].last()?, &runs[1][0]));
     runs.iter().copied().flatten().map(|anchor| anchor.weight).sum::<f32>() - gaps.sum::<f32>()
 }
 
 /// A word or two that agree just beyond an exact copy do so by chance.
 fn without_weak_ends<'a>(runs: &'a [Run<'a>]) -> &'a [Run<'a>] {
     let Some((first, last)) = runs.iter().position(is_long).zip(runs.iter().rposition(is_long)) else { return runs };
-    let is_weak = |end: &[Run]| score(end) < knob!(TAIL, 6.0);
+    let is_weak = |end: &[Run]| score(end) < order::MIN_END;
     &runs[if is_weak(&runs[..first]) { first } else { 0 }..if is_weak(&runs[last + 1..]) {
         last + 1
     } else {
@@ -132,7 +132,7 @@ fn joined(mut stretches: Vec<Stretch>) -> Vec<Stretch> {
                     // A second close copy of the same words is a passage of its own.
                     let adds = |side: usize| hull(&whole.ranges, &other.ranges)[side].len() - whole.ranges[side].len();
                     let is_again = other.is_close() && is_one_sided(SIDES.map(adds), length(&other.ranges));
-                    if is_near && !is_again {
+                    if is_near && !is_again && other.looseness() <= stretches[core].looseness() + order::LOOSER {
                         whole.absorb(other);
                         is_free[at] = false;
                     }

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::*;
+use crate::record::PassageKind;
 
 /// Characters whose length changes under folding, or differs between bytes, code points and UTF-16.
 const AWKWARD: [&str; 8] = ["İ", "ﬁ", "ß", "é", "e\u{301}", "𝐀", "ж", "ǆ"];
@@ -29,7 +30,7 @@ fn align_with(options: &AlignOptions, query: &str, matched: &str) -> Vec<Passage
 }
 
 fn coverage(passages: &[Passage], texts: [&str; 2]) -> [f64; 2] {
-    Alignment::new(passages.to_vec(), texts).coverage
+    Alignment::new(passages.to_vec(), texts.map(|text| text.chars().count()), Default::default()).coverage
 }
 
 fn slice(text: &str, range: Range<usize>) -> String {
@@ -43,6 +44,10 @@ fn shared_with(options: &AlignOptions, query: &str, matched: &str) -> Vec<[Strin
 
 fn shared(query: &str, matched: &str) -> Vec<[String; 2]> {
     shared_with(&AlignOptions::default(), query, matched)
+}
+
+fn kinds(query: &str, matched: &str) -> Vec<PassageKind> {
+    align_with(&AlignOptions::default(), query, matched).iter().filter_map(|passage| passage.kind).collect()
 }
 
 fn twice(text: &str) -> [String; 2] {
@@ -138,7 +143,7 @@ fn a_passage_used_twice_counts_twice_on_its_own_side() {
         assert_eq!(forward, [backward[1], backward[0]]);
         assert_eq!(forward[1], share(1, &once));
         // A few words between the copies count as an insertion in one passage.
-        let slack = if between > tuning::GAP as usize { 0.0 } else { 0.06 };
+        let slack = if between > 6 { 0.0 } else { 0.06 };
         assert!((0.0..=slack).contains(&(forward[0] - share(2, &double))), "{between}: {forward:?}");
     }
 }
@@ -190,7 +195,10 @@ fn a_summary_is_matched_with_all_of_its_source() {
     let source = words(&mut random, 'c', 803);
     let summary = source.chunks(40).map(|part| part[..3].join(" ")).collect::<Vec<_>>().join(" and ");
     let (source, other) = (source.join(" "), words(&mut random, 'k', 300).join(" "));
-    assert_eq!(shared(&format!("{other}\n\n{summary}"), &source), [[summary, source]]);
+    let query = format!("{other}\n\n{summary}");
+    assert_eq!(kinds(&query, &source), [PassageKind::Summary]);
+    assert_eq!(coverage(&align_with(&AlignOptions::default(), &query, &source), [&query, &source]), [0.0; 2]);
+    assert_eq!(shared(&query, &source), [[summary, source]]);
 }
 
 #[test]
@@ -233,4 +241,107 @@ fn ignored_text_is_found_to_its_sentence_edges_and_is_no_passage() {
         let ignored = Aligner::new(&options).ignored(&text, None).unwrap();
         assert_eq!(ignored.into_iter().map(|range| &text[range]).collect::<Vec<_>>(), [footer]);
     }
+}
+
+#[test]
+fn a_summary_does_not_hide_a_copy_inside_it() {
+    let source = words(&mut Rng::with_seed(11), 'c', 1603);
+    let mut parts: Vec<_> = source.chunks(40).map(|part| part[..3].join(" ")).collect();
+    parts[20] = source[810..830].join(" ");
+    let (query, source) = (parts.join(" and "), source.join(" "));
+    assert_eq!(kinds(&query, &source), [PassageKind::Summary, PassageKind::Verbatim]);
+    assert_eq!(shared(&query, &source)[1], twice(&parts[20]));
+}
+
+#[test]
+fn a_copy_ends_where_the_copying_does_though_the_subject_goes_on() {
+    let mut random = Rng::with_seed(12);
+    for _ in 0..30 {
+        let (subject, copied) = (words(&mut random, 's', 150), words(&mut random, 'c', 60).join(" "));
+        let mut on_subject = || (0..80).map(|_| &*subject[random.usize(..subject.len())]).collect::<Vec<_>>().join(" ");
+        let [query, matched] = ["q", "m"].map(|own| format!("{} {own} {copied} {own} {}", on_subject(), on_subject()));
+        let found = coverage(&align_with(&AlignOptions::default(), &query, &matched), [&query, &matched]);
+        let truth = copied.chars().count() as f64 / query.chars().count() as f64;
+        assert!((truth..truth + 0.05).contains(&found[0]), "{found:?} for {truth}");
+    }
+}
+
+#[test]
+fn coverage_is_the_same_in_either_order() {
+    let mut random = Rng::with_seed(13);
+    for round in 0..100 {
+        let vocabulary = words(&mut random, 'v', 20 + 5 * round);
+        let text: Vec<_> = (0..300).map(|_| &*vocabulary[random.usize(..vocabulary.len())]).collect();
+        let mut edited = text[random.usize(..100)..random.usize(150..300)].to_vec();
+        for _ in 0..round {
+            let at = random.usize(..edited.len());
+            edited[at] = text[random.usize(..text.len())];
+        }
+        edited.rotate_left(random.usize(..50));
+        let (options, a, b) =
+            (AlignOptions { ocr: round % 4 == 0, ..AlignOptions::default() }, text.join(" "), edited.join(" "));
+        let [forward, backward] =
+            [[&*a, &*b], [&*b, &*a]].map(|texts| Aligner::new(&options).align(texts, None).unwrap().coverage);
+        assert_eq!(forward, [backward[1], backward[0]]);
+    }
+}
+
+#[test]
+fn two_logs_with_no_line_in_common_share_nothing() {
+    let mut random = Rng::with_seed(14);
+    let mut line = |_| {
+        let [second, worker, job, time] = [60, 8, 900, 500].map(|most| random.u32(..most));
+        let what = ["finished job", "started job", "put back job"][random.usize(..3)];
+        format!("2024-05-01 12:00:{second:02} INFO worker {worker} {what} {job} in {time} ms\n")
+    };
+    let [a, b]: [String; 2] = [(); 2].map(|()| (0..200).map(&mut line).collect());
+    let found = coverage(&align_with(&AlignOptions::default(), &a, &b), [&a, &b]);
+    assert!(found.iter().all(|&share| share < 0.05), "{found:?}");
+}
+
+#[test]
+fn ignored_text_splits_a_passage_and_counts_in_no_coverage() {
+    let mut random = Rng::with_seed(15);
+    let [a, question, b] = ['a', 'q', 'b'].map(|first| words(&mut random, first, 30).join(" "));
+    let (query, matched) = (format!("{a} {question} {b}"), format!("{a} {question} {b} {}", "more ".repeat(50)));
+    for ocr in [false, true] {
+        let options = AlignOptions { ignored: vec![question.clone()], ocr, ..AlignOptions::default() };
+        assert_eq!(shared_with(&options, &query, &matched), [twice(&a), twice(&b)]);
+        assert_eq!(Aligner::new(&options).align([&query, &matched], None).unwrap().coverage[0], 1.0);
+    }
+}
+
+#[test]
+fn an_extension_scores_what_the_full_table_of_edits_does() {
+    let mut random = Rng::with_seed(16);
+    for _ in 0..300 {
+        // Too short for any path to be given up.
+        let [a, b] = [(); 2].map(|()| (0..random.usize(..10)).map(|_| random.u8(..3)).collect::<Vec<_>>());
+        let (mut edits, mut best) = (vec![vec![0; b.len() + 1]; a.len() + 1], 0);
+        for (i, j) in (0..=a.len()).flat_map(|i| (0..=b.len()).map(move |j| (i, j))) {
+            edits[i][j] = match i.min(j) {
+                0 => i.max(j),
+                _ => (edits[i - 1][j - 1] + usize::from(a[i - 1] != b[j - 1]))
+                    .min(edits[i - 1][j].min(edits[i][j - 1]) + 1),
+            };
+            best = best.max(2 * (i + j) as i32 - 7 * edits[i][j] as i32);
+        }
+        assert_eq!(extend::extend([&a, &b]).score, best, "{a:?} {b:?}");
+    }
+}
+
+#[test]
+fn quotations_are_found_by_their_marks_and_a_stray_mark_hides_nothing() {
+    let found = |text: &'static str| quoted(text).into_iter().map(|range| text[range].trim()).collect::<Vec<_>>();
+    assert_eq!(
+        found("She said \"no\", he “yes”, and „nein“ « oui » 「是」"),
+        ["\"no\"", "“yes”", "„nein“", "« oui »", "「是」"]
+    );
+    assert_eq!(found("It's the boys' turn: ‘don’t go’, said the 5\" disk's 3\" twin."), ["‘don’t go’"]);
+    assert_eq!(found("A \"stray mark.\n\nIn another paragraph\" it ends."), [""; 0]);
+    assert_eq!(
+        found("My own long introduction, as follows:\n\n    One line.\n\n> Marked.\nMine."),
+        ["One line.", "> Marked."]
+    );
+    assert_eq!(found("My references are few.\n\n## Works Cited\nA book."), ["## Works Cited\nA book."]);
 }

@@ -1,6 +1,6 @@
 //! Every tuned number of the aligner. Lengths count words, stop words included; evidence is in nats.
 //!
-//! They were chosen on the tuning half of the PAN 2013 training corpus: see `docs/passages.md`.
+//! They were chosen on the corpora of `docs/passages.md`.
 
 use super::Ranges;
 use super::ranges::length;
@@ -57,24 +57,45 @@ pub(super) mod summary {
     pub const MIN_FOUND: f32 = 0.63;
     /// For each of its words. Two texts on one topic share many words too, but the same few again and again.
     pub const MIN_EVIDENCE: f32 = 0.5;
+    /// It says nothing new if more than this share of it is copied, or lies in regions of equal length.
+    pub const MAX_COPIED: f32 = 0.2;
+    pub const MAX_SIMILAR: f32 = 0.7;
+    /// Such a region is a summary too, if nothing in it keeps its order and it has this many words.
+    pub const MIN_SIMILAR_WORDS: usize = 25;
 }
 
-/// Words in the same order.
+/// Words in the same order, and the scores of their chains.
 pub(super) mod order {
     use crate::align::GapCosts;
 
+    pub const COSTS: GapCosts = GapCosts { forward: super::GAP, back: 8, open: 0.5, skip: 0.2, shift: 0.25 };
+    pub const STOP_WORD: f32 = 0.7;
+    /// A content word scores its rarity less this, up to the next.
+    pub const COMMON: f32 = 4.0;
+    pub const RAREST: f32 = 3.0;
+    /// For each word beside it that agrees too.
+    pub const NEIGHBOUR: f32 = 0.3;
+
+    /// The scores of a chain that counts for anything, and of what carries an exact copy further.
+    pub const MIN_CHAIN: f32 = 9.0;
+    pub const MIN_END: f32 = 6.0;
+    /// That of a passage. It grows by the next for one that is all edits, and by the third outside a region.
+    pub const MIN_PASSAGE: f32 = 22.0;
+    pub const LOOSE_FACTOR: f32 = 1.5;
+    pub const ALONE_FACTOR: f32 = 1.1;
+
+    /// A run this long is exact copying, in which a gap of more than the next is no edit but an end.
+    pub const LONG_RUN: usize = 14;
+    pub const EDIT: f32 = 6.0;
+    /// How much longer a gap may be in text that is all edits.
+    pub const LOOSE_GAP: f32 = 60.0;
+    /// How much more of a stretch may be edited than of one that takes it in.
+    pub const LOOSER: f32 = 0.45;
+    /// How far the edges of such text may move to those of its region. With less than the next edited, they stay.
+    pub const EDGE_REACH: f32 = 50.0;
+    pub const EXACT: f32 = 0.05;
     /// How many stretches that start outside another are tried as its continuation, on each side.
     pub const MAX_BEYOND: usize = 8;
-
-    pub fn costs() -> GapCosts {
-        GapCosts {
-            forward: super::GAP,
-            back: knob!(BACK, 8.0) as u32,
-            open: knob!(OPEN, 0.5),
-            skip: knob!(SKIP, 0.2),
-            shift: knob!(SHIFT, 0.25),
-        }
-    }
 }
 
 /// The shortest passage that is wanted.
@@ -115,9 +136,9 @@ impl Limits {
             min_chars,
             run: run.min(min_run).min(words[0].len()).min(words[1].len()),
             min_run,
-            min_evidence: kn!(MIN_EVIDENCE, MIN_EVIDENCE) * scale.max(0.5),
-            min_chain: if scale < 1.0 { 0.0 } else { knob!(WEAK, 9.0) },
-            min_order: knob!(STRONG, 22.0) * scale.max(0.5),
+            min_evidence: MIN_EVIDENCE * scale.max(0.5),
+            min_chain: if scale < 1.0 { 0.0 } else { order::MIN_CHAIN },
+            min_order: order::MIN_PASSAGE * scale.max(0.5),
         }
     }
 

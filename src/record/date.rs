@@ -1,11 +1,12 @@
 //! Reads dates, as people and programs write them.
 
 use chrono::format::{Parsed, StrftimeItems, parse};
-use chrono::{DateTime, NaiveTime};
+use chrono::{DateTime, Datelike, NaiveTime};
 
 use crate::error::{Error, Result};
 use crate::jsonl::Value;
 
+const MONTHS: [&str; 2] = ["%Y-%m", "%B %Y"];
 const DAYS: [&str; 7] = ["%Y-%m-%d", "%Y/%m/%d", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%Y%m%d"];
 const TIMES: [&str; 5] = ["T%H:%M:%S%.f", " %H:%M:%S%.f", "T%H:%M", " %H:%M", "T%H%M%S"];
 const ZONES: [&str; 3] = ["", " %#z", " UTC"];
@@ -41,13 +42,9 @@ pub(crate) fn read_date(value: Value, format: Option<&str>) -> Result<Option<Mom
             ))),
         };
     }
+    let month = MONTHS.iter().find_map(|month| by_format(text, month));
     let mail = || DateTime::parse_from_rfc2822(text).ok().map(|date| date.timestamp_millis());
-    Ok(DAYS
-        .iter()
-        .find_map(|day| by_day(text, day))
-        .or_else(mail)
-        .or_else(|| by_format(text, "%Y-%m"))
-        .or_else(|| by_format(text, "%B %Y")))
+    Ok(month.or_else(|| DAYS.iter().find_map(|day| by_day(text, day))).or_else(mail))
 }
 
 /// Fails if `format` is not one that strftime knows.
@@ -75,8 +72,10 @@ fn by_format(text: &str, format: &str) -> Option<Moment> {
         let _ = (parsed.set_month(1), parsed.set_day(1));
         parsed.to_naive_date()
     });
+    // `%Y` takes two digits for a year of the first century.
+    let day = day.ok().filter(|day| day.year() >= 100)?;
     let time = parsed.to_naive_time().unwrap_or(NaiveTime::MIN);
-    Some(day.ok()?.and_time(time).and_utc().timestamp_millis() - i64::from(parsed.offset().unwrap_or(0)) * MILLIS)
+    Some(day.and_time(time).and_utc().timestamp_millis() - i64::from(parsed.offset().unwrap_or(0)) * MILLIS)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::layout::Layout;
 use super::seeds::{Partners, RUN_TAG, Seeds};
 use super::store::TokenStore;
-use crate::align::{Anchor, GapCosts, chains, knob};
+use crate::align::{Anchor, GapCosts, chains};
 use crate::error::Result;
 use crate::index::Doc;
 use crate::sys::simd::prefetch;
@@ -19,9 +19,18 @@ const AHEAD: usize = 8;
 /// A query that links to a longer list than this twice is given one place in each of its documents.
 const SHORT_LIST: usize = 4;
 
+/// What a chain of loose seeds must score. A seed weighs 1 if it has one place, and less if more.
+/// There are three kinds: for any passage, for a reprint, and for letters.
+const MIN_WORD_CHAIN: f32 = 0.6;
+const MIN_CLOSE_CHAIN: f32 = 6.0;
+const MIN_LETTER_CHAIN: f32 = 2.2;
 const WORD_COSTS: GapCosts = GapCosts { forward: 100, back: 100, open: 0.0, skip: 0.002, shift: 0.002 };
 const CLOSE_COSTS: GapCosts = GapCosts { forward: 24, back: 0, open: 0.0, skip: 0.05, shift: 0.1 };
 const LETTER_COSTS: GapCosts = GapCosts { forward: 50, back: 0, open: 0.0, skip: 0.01, shift: 0.08 };
+/// A chain of words that weighs less than this needs company: so many shared content words, so near to a seed.
+const SURE_CHAIN: f32 = 3.0;
+const COMPANY: u32 = 6;
+const NEAR: usize = 25;
 
 pub(crate) struct Candidate {
     pub doc: Doc,
@@ -52,9 +61,9 @@ impl CandidateFinder {
         self.gather(query, &store.layout, seeds)?;
         let Self { tallies, hits, .. } = self;
         let (costs, least) = match seeds.partners {
-            _ if store.has_letters() => (LETTER_COSTS, knob!(OLEAST, 2.2)),
-            Partners::Few => (CLOSE_COSTS, knob!(FLEAST, 6.0)),
-            _ => (WORD_COSTS, knob!(LEAST, 0.6)),
+            _ if store.has_letters() => (LETTER_COSTS, MIN_LETTER_CHAIN),
+            Partners::Few => (CLOSE_COSTS, MIN_CLOSE_CHAIN),
+            _ => (WORD_COSTS, MIN_WORD_CHAIN),
         };
         let mut kept: Vec<_> = hits.iter().filter(|hit| tallies[hit.0 as usize].weight >= least).copied().collect();
         hits.drain(..).for_each(|(doc, _)| tallies[doc as usize] = Tally::default());
@@ -67,7 +76,7 @@ impl CandidateFinder {
             loose.dedup_by_key(|anchor| anchor.at);
             for chain in chains(&loose, &costs, least) {
                 let is_sure =
-                    store.has_letters() || chain.iter().map(|anchor| anchor.weight).sum::<f32>() >= knob!(SURE, 3.0);
+                    store.has_letters() || chain.iter().map(|anchor| anchor.weight).sum::<f32>() >= SURE_CHAIN;
                 if is_sure || self.has_company([query, doc], &chain, store)? {
                     anchors.extend(chain);
                 }
@@ -79,7 +88,7 @@ impl CandidateFinder {
 
     /// Whether more words agree around one of a few seeds. This look costs far less than aligning.
     fn has_company(&mut self, docs: [Doc; 2], chain: &[Anchor], store: &TokenStore) -> Result<bool> {
-        let reach = knob!(NEAR, 25.0) as usize;
+        let reach = NEAR;
         for anchor in chain {
             let mut terms = [[0_u64; 32]; 2];
             for (side, terms) in terms.iter_mut().enumerate() {
@@ -91,7 +100,7 @@ impl CandidateFinder {
                 }
             }
             let shared: u32 = terms[0].iter().zip(terms[1]).map(|(ours, theirs)| (ours & theirs).count_ones()).sum();
-            if shared >= knob!(COMPANY, 6.0) as u32 {
+            if shared >= COMPANY {
                 return Ok(true);
             }
         }
@@ -108,11 +117,7 @@ impl CandidateFinder {
                 prefetch(repeats.places(later).as_ptr());
             }
             let (is_run, mut places) = (link.tag() == RUN_TAG, repeats.places(link));
-            let weight = if is_run {
-                RUN_WEIGHT
-            } else {
-                (1.0 - knob!(DECAY, 0.15) * f32::from(link.tag()).ln()).max(knob!(FLOOR, 0.3))
-            };
+            let weight = if is_run { RUN_WEIGHT } else { (1.0 - 0.15 * f32::from(link.tag()).ln()).max(0.3) };
             // Otherwise two texts that repeat themselves would cost the product of their lengths.
             let is_again = is_run && places.len() > SHORT_LIST && !self.seen_lists.insert(link.list);
             while let [place, rest @ ..] = places {

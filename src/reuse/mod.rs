@@ -4,6 +4,7 @@
 //! the hashes that stand in several places. `candidates` turns those into the places where two
 //! documents may share a passage, and `searcher` aligns the text around these places only.
 
+mod appearances;
 mod candidates;
 mod clusters;
 mod layout;
@@ -12,7 +13,8 @@ mod searcher;
 mod seeds;
 mod store;
 
-pub(crate) use clusters::{Appearance, Shared, clusters};
+pub(crate) use appearances::{Appearance, Shared};
+pub(crate) use clusters::clusters;
 pub(crate) use searcher::Searcher;
 pub(crate) use seeds::{Partners, Seeds, without_widespread};
 pub(crate) use store::{TokenBatch, TokenStore, TokenWriter};

@@ -3,10 +3,20 @@
 use super::candidates::{Candidate, CandidateFinder, RUN_STEP};
 use super::seeds::shuffled_rank;
 use super::{Seeds, Shared, TokenStore};
-use crate::align::{Shortest, TokenAligner, TokenText, Wanted, knob};
+use crate::align::{Shortest, TokenAligner, TokenText, Wanted};
 use crate::error::Result;
 use crate::index::Doc;
 use crate::record::{Passage, merged};
+
+/// How many words are aligned on each side of a seed: if summaries are wanted, and if not.
+const REACH: usize = 300;
+const COPY_REACH: usize = 50;
+/// How many other printings each part of a document is aligned with.
+const PARTNERS: u8 = 4;
+/// One more is tried if the seeds in the parts that have fewer weigh this much.
+const MIN_OPEN: f32 = 1.4;
+/// Texts that score less are more often two uses of one form, such as a table of earnings, than two printings.
+const MIN_REPRINT_SCORE: f64 = 0.7;
 
 /// One thread's part of a search.
 pub(crate) struct Searcher<'a> {
@@ -33,8 +43,7 @@ impl<'a> Searcher<'a> {
     }
 
     fn align(&mut self, query: Doc, candidate: &Candidate, wanted: Wanted) -> Result<Vec<Passage>> {
-        let reach =
-            if wanted == Wanted::All { knob!(REACH, 300.0) } else { knob!(CREACH, 50.0) } as usize + RUN_STEP as usize;
+        let reach = if wanted == Wanted::All { REACH } else { COPY_REACH } + RUN_STEP as usize;
         for (side, doc) in [query, candidate.doc].into_iter().enumerate() {
             let words = self.store.layout.range(doc).len();
             let around = |at: usize| at.saturating_sub(reach)..words.min(at + self.seeds.min_run + reach);
@@ -56,13 +65,12 @@ impl<'a> Searcher<'a> {
         let tokens = self.store.tokens(query, 0..self.store.layout.range(query).len(), &mut buffer)?;
         let mut partners = vec![0_u8; tokens.len()];
         for candidate in candidates {
-            let open =
-                candidate.anchors.iter().filter(|anchor| partners[anchor.at[0] as usize] < knob!(PARTNERS, 4.0) as u8);
-            if open.map(|anchor| anchor.weight).sum::<f32>() < knob!(OPENW, 1.4) {
+            let open = candidate.anchors.iter().filter(|anchor| partners[anchor.at[0] as usize] < PARTNERS);
+            if open.map(|anchor| anchor.weight).sum::<f32>() < MIN_OPEN {
                 continue;
             }
             let mut passages = self.align(query, &candidate, Wanted::Copies)?;
-            passages.retain(|passage| self.store.has_letters() || passage.score >= Some(f64::from(knob!(RSCORE, 0.7))));
+            passages.retain(|passage| self.store.has_letters() || passage.score >= Some(MIN_REPRINT_SCORE));
             for passage in passages {
                 let [first, end] = [passage.query_start, passage.query_end]
                     .map(|at| tokens.partition_point(|token| (token.start as usize) < at));

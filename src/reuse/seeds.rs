@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::layout::{Layout, Position};
 use super::repeats::{Lists, Repeats};
 use super::store::{TokenBatch, TokenStore, TokenWriter};
-use crate::align::{TokenText, for_each_run, knob};
+use crate::align::{TokenText, for_each_run};
 use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, Posting, Postings};
@@ -23,6 +23,11 @@ const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
 /// A seed of letters has this many, and up to as many again until it is rare.
 const LETTERS: u32 = 6;
 const LETTER_BITS: u32 = 5;
+
+/// The most places of a loose seed: of words, of letters, and of twice as many letters.
+const MAX_WORD_PLACES: usize = 32;
+const MAX_LETTER_PLACES: usize = 16;
+const MAX_LONG_PLACES: usize = 255;
 
 /// How many documents stand for all that have a seed, with [`Partners::Few`].
 const REPRESENTATIVES: usize = 8;
@@ -68,7 +73,7 @@ impl Seeds {
                 } else if store.has_letters() {
                     linker.link_letters(group, 0, lists);
                 } else {
-                    linker.link_if_rare(group, knob!(CAP, 32.0) as usize, lists);
+                    linker.link_if_rare(group, MAX_WORD_PLACES, lists);
                 }
             }
         };
@@ -212,9 +217,9 @@ impl Linker<'_> {
 
     fn link_letters(&self, group: &[Posting], added: u32, lists: &mut Lists) {
         let most = match self.partners {
-            _ if added < LETTERS => knob!(LCAP, 16.0) as usize,
+            _ if added < LETTERS => MAX_LETTER_PLACES,
             Partners::Few => usize::MAX,
-            _ => knob!(DCAP, 255.0) as usize,
+            _ => MAX_LONG_PLACES,
         };
         if group.iter().filter(|posting| self.is_searched(posting)).nth(most).is_none() {
             let mut group = group.to_vec();

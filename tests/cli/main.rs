@@ -21,8 +21,11 @@ mod ngrams;
 mod normalise;
 #[cfg(feature = "sources")]
 mod operands;
+mod passages;
+mod prose;
 mod query;
 mod render_diff;
+mod reprints;
 #[cfg(feature = "sources")]
 mod steno_similar;
 mod support;

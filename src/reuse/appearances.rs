@@ -1,0 +1,69 @@
+//! Appearances: the stretches of a document that other documents have too.
+
+use std::ops::Range;
+
+use crate::index::Doc;
+use crate::record::Ranges;
+
+/// Passages of one document that are this much alike are one appearance.
+const SAME_EDGES: f32 = 0.8;
+
+/// A passage of two documents.
+pub(crate) struct Shared {
+    pub docs: [Doc; 2],
+    pub ranges: Ranges,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Appearance {
+    pub doc: Doc,
+    /// In code points.
+    pub range: Range<usize>,
+}
+
+pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> f32 {
+    a.end.min(b.end).saturating_sub(a.start.max(b.start)) as f32
+}
+
+/// The share of the longer that the other covers.
+pub(super) fn likeness(a: &Range<usize>, b: &Range<usize>) -> f32 {
+    overlap(a, b) / a.len().max(b.len()) as f32
+}
+
+/// The appearances in the order of the text, and for each passage those at its two ends.
+pub(super) fn appearances(shared: &[Shared]) -> (Vec<Appearance>, Vec<[usize; 2]>) {
+    let place = |end: usize| (shared[end / 2].docs[end % 2], &shared[end / 2].ranges[end % 2]);
+    let mut ends: Vec<usize> = (0..2 * shared.len()).collect();
+    ends.sort_unstable_by_key(|&end| (place(end).0, place(end).1.start, place(end).1.end, end));
+
+    let (mut groups, mut open): (Vec<Vec<usize>>, Vec<usize>) = Default::default();
+    for end in ends {
+        let (doc, range) = place(end);
+        // A group is compared by its middle member, so that it cannot creep along a text.
+        let typical = |group: usize| place(groups[group][groups[group].len() / 2]);
+        open.retain(|&group| typical(group).0 == doc && typical(group).1.end > range.start);
+        let likeness = |group: usize| likeness(typical(group).1, range);
+        let best = open.iter().copied().max_by(|&a, &b| likeness(a).total_cmp(&likeness(b)));
+        match best.filter(|&group| likeness(group) >= SAME_EDGES) {
+            Some(group) => groups[group].push(end),
+            None => {
+                open.push(groups.len());
+                groups.push(vec![end]);
+            }
+        }
+    }
+
+    let with_edges = |group: Vec<usize>| {
+        let mut last: Vec<_> = group.iter().map(|&end| place(end).1.end).collect();
+        last.sort_unstable();
+        let (doc, first) = place(group[(group.len() - 1) / 2]);
+        (Appearance { doc, range: first.start..last[last.len() / 2] }, group)
+    };
+    let mut groups: Vec<_> = groups.into_iter().map(with_edges).collect();
+    groups.sort_by_key(|(appearance, _)| (appearance.doc, appearance.range.start));
+    let mut ends = vec![[0; 2]; shared.len()];
+    for (index, (_, group)) in groups.iter().enumerate() {
+        group.iter().for_each(|end| ends[end / 2][end % 2] = index);
+    }
+    (groups.into_iter().map(|group| group.0).collect(), ends)
+}
