@@ -42,7 +42,8 @@ pub(crate) fn clusters(shared: &[Shared], min_size: usize) -> Vec<Vec<Appearance
         |members: &Vec<usize>| 2 * members.iter().filter(|&&at| is_joint[at]).count() >= members.len();
     versions.stays_apart = versions.members.iter().map(is_mostly_joint).collect();
     // A part that one page has printed alone is found in every whole too, so it must not rank by those.
-    versions.sizes = versions.count_outermost();
+    let outermost = versions.count_outermost();
+    versions.sizes.iter_mut().zip(outermost).for_each(|(size, alone)| *size = (*size).min(3 * alone));
     let parents = versions.with_rewritten(versions.parents(&ends));
 
     let mut printings = vec![Vec::new(); parents.len()];
@@ -134,7 +135,10 @@ impl Versions {
     fn parents(&self, ends: &[[usize; 2]]) -> Parents {
         let holders: Vec<_> = (0..self.appearances.len()).map(|at| self.neighbour(at, is_inside)).collect();
         let mut passages = vec![Vec::new(); self.members.len()];
-        ends.iter().for_each(|&[a, b]| passages[self.version_of[a]].push(holders[a].or(holders[b])));
+        ends.iter().for_each(|&[a, b]| {
+            passages[self.version_of[a]]
+                .push([holders[a], holders[b]].into_iter().flatten().max_by_key(|&holder| self.rank(holder)))
+        });
         let parent = |(members, passages): (&Vec<usize>, Vec<_>)| {
             let alike =
                 members.iter().filter_map(|&at| self.neighbour(at, |own, other| likeness(own, other) >= MOSTLY));
