@@ -5,15 +5,17 @@ use clap::{ColorChoice, ValueEnum};
 use crate::cli::{AlignFlags, Command, CommonFlags, ReadFlags};
 use crate::error::Result;
 use crate::job::{self, Context, ReportSettings};
-use crate::report::{self, TextStyle};
+use crate::record::check_date_format;
+use crate::report::{self, ShownFields, TextStyle};
 
-/// Show pairs as an HTML report, or as word diffs for the terminal
+/// Show pairs, or reprinted texts, as an HTML report or as word diffs for the terminal
 ///
-/// The report is one file that works offline and prints. It lists the pairs, and shows each one's
-/// original texts side by side with their shared passages, and as a word diff. Pairs that come
-/// without "passages" are aligned as align would.
+/// The report is one file that works offline and prints. It tells how much of each document was
+/// copied and from where, and shows each pair side by side and as a word diff. Pairs that come
+/// without "passages" are aligned as align would. Given the output of reprints, it shows each
+/// text's printings over time.
 ///
-/// Memory holds the documents of at most twice --limit pairs, and the report.
+/// Memory holds the documents of at most three times --limit pairs, or all the output of reprints.
 #[derive(Debug, clap::Parser)]
 #[command(name = "render-diff")]
 pub(crate) struct Args {
@@ -37,6 +39,26 @@ pub(crate) struct Args {
     #[arg(long, alias = "colour", value_name = "WHEN", default_value_t = ColorChoice::Auto)]
     color: ColorChoice,
 
+    /// The field with a document's title [default: title, headline, subject or name]
+    #[arg(long, value_name = "FIELD")]
+    title_field: Option<String>,
+
+    /// The field with its date [default: date, published, published_at, created_at or timestamp]
+    #[arg(long, value_name = "FIELD")]
+    date_field: Option<String>,
+
+    /// How dates are written, in strftime's terms, such as %d/%m/%Y
+    #[arg(long, value_name = "FORMAT", value_parser = check_date_format)]
+    date_format: Option<String>,
+
+    /// The field with its address [default: url, canonical_url or link]
+    #[arg(long, value_name = "FIELD")]
+    url_field: Option<String>,
+
+    /// The field with who published or wrote it [default: publisher, pub, source or author]
+    #[arg(long, value_name = "FIELD")]
+    source_field: Option<String>,
+
     #[command(flatten)]
     alignment: AlignFlags,
     #[command(flatten)]
@@ -52,7 +74,7 @@ enum ReportFormat {
 impl Command for Args {
     const EXAMPLES: &str = "
 # Report which press releases the news drew on
-query docs.jsonl --with-docs new.jsonl | render-diff > report.html
+passages docs.jsonl new.jsonl --with-docs | render-diff > report.html
 # Compare two files in the terminal
 render-diff --format text essays/essay-1.txt essays/essay-2.txt
 # Grey out the question that both essays repeat
@@ -65,7 +87,9 @@ render-diff --ignore prompt.jsonl essays/essay-1.txt essays/essay-2.txt -o essay
         let text_style = (self.format == ReportFormat::Text)
             .then(|| TextStyle { colour: self.colours(common), context: self.context });
         let alignment = self.alignment.settings(&self.read);
-        let settings = ReportSettings { title: self.title, limit: self.limit, alignment, text_style };
+        let Self { title_field: title, url_field: url, date_field: date, source_field: source, date_format, .. } = self;
+        let fields = ShownFields { title, url, date, source, date_format };
+        let settings = ReportSettings { title: self.title, limit: self.limit, alignment, text_style, fields };
         job::report(settings, input, common.output(&paths)?, &cx)
     }
 }

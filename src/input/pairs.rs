@@ -17,6 +17,7 @@ struct PairStamp {
     recipe: Option<String>,
     measure: Option<String>,
     threshold: Option<f64>,
+    both_ways: bool,
     query_fields: Fields,
     match_fields: Fields,
 }
@@ -49,7 +50,7 @@ impl RecordReader {
                 let stamp = object
                     .get(STAMP_FIELD)
                     .map_or(Ok(PairStamp::default()), |stamp| serde_json::from_str(&stamp.json()));
-                let PairStamp { recipe, measure, threshold, query_fields, match_fields } =
+                let PairStamp { recipe, measure, threshold, both_ways, query_fields, match_fields } =
                     stamp.map_err(|_| Error::bad_record(format!("\"{STAMP_FIELD}\" is not as query writes it")))?;
                 let documents = [
                     document_in(&object, "query_doc", choice.over(query_fields))?,
@@ -59,7 +60,7 @@ impl RecordReader {
                     id: object.get(name).or(document.given_id).unwrap_or(Value::NULL),
                     ..Side::of(document, true)
                 });
-                let provenance = Provenance { recipe, measure, threshold };
+                let provenance = Provenance { recipe, measure, threshold, both_ways };
                 let pair = Pair { provenance: Some(&provenance), record: Some(&object), ..Pair::new(sides, None) };
                 work(state, &pair, &documents, &mut out.batch)?;
                 documents.iter().for_each(|document| out.tally.count(document, has_features(document)));

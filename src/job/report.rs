@@ -6,7 +6,9 @@ use crate::context::count;
 use crate::error::Result;
 use crate::input::Operand;
 use crate::record::Provenance;
-use crate::report::{DEFAULT_LIMIT, DEFAULT_TITLE, Report, TextStyle, given_alignment};
+use crate::report::{
+    DEFAULT_LIMIT, DEFAULT_TITLE, Report, ShownAppearance, ShownFields, TextStyle, given_alignment, is_appearance,
+};
 use crate::sink::{PairSink, Sink};
 
 /// The settings of [`report`].
@@ -20,6 +22,7 @@ pub struct ReportSettings {
     pub alignment: AlignSettings,
     /// Present for word diffs in place of HTML.
     pub(crate) text_style: Option<TextStyle>,
+    pub(crate) fields: ShownFields,
 }
 
 impl Default for ReportSettings {
@@ -29,17 +32,24 @@ impl Default for ReportSettings {
             limit: DEFAULT_LIMIT,
             alignment: AlignSettings::default(),
             text_style: None,
+            fields: ShownFields::default(),
         }
     }
 }
 
-/// Writes the HTML report of `render-diff`. The input is two texts, or pairs that carry their documents.
+/// Writes the HTML report of `render-diff`. The input is two texts, pairs that carry their documents,
+/// or the output of `reprints`.
 pub fn report(settings: ReportSettings, pairs: Input, output: Output, cx: &Context) -> Result<()> {
     let mut report = Report::new(settings.limit, output);
-    (report.title, report.text_style) = (settings.title, settings.text_style);
+    (report.title, report.text_style, report.fields) = (settings.title, settings.text_style, settings.fields);
     report.last_settings = describe(&settings.alignment);
     report.alignment = settings.alignment.into_options(cx)?;
-    pairs.open_as_given(cx)?.for_each_pair(
+    let mut records = pairs.open_as_given(cx)?;
+    if records.first(|record, _| Ok(is_appearance(&record.object)))? == Some(true) {
+        let appearances = records.collect(|document| ShownAppearance::new(document, &report.fields))?;
+        return report.show_clusters(appearances, cx).and_then(|()| report.finish(&[], cx));
+    }
+    records.for_each_pair(
         || Aligner::new(&report.alignment),
         |aligner, pair, documents, batch| {
             if pair.record.and_then(|record| record.get("score")).is_some_and(|score| !score.is_null()) {

@@ -23,7 +23,7 @@ pub use pair::{Pair, Verdict};
 pub(crate) use passage::{Alignment, Ranges, merged, total_length, without};
 pub use passage::{Passage, PassageKind};
 pub(crate) use resolved::{LookAlikes, ResolvedRecipe};
-pub(crate) use row::{Cell, Row, RowBatch};
+pub(crate) use row::{Cell, HIDDEN_TEXT_FIELD, Row, RowBatch};
 pub(crate) use stamp::{STAMP_FIELD, Stamp};
 pub(crate) use store::{DocumentStore, StoreBatch, StoreWriter};
 pub(crate) use total::{Total, apportion};

@@ -62,6 +62,8 @@ pub(crate) struct Provenance {
     pub recipe: Option<String>,
     pub measure: Option<String>,
     pub threshold: Option<f64>,
+    /// Whether each two documents come once, so that the match is a query too.
+    pub both_ways: bool,
 }
 
 impl Provenance {
@@ -70,6 +72,7 @@ impl Provenance {
             recipe: recipe.map(|recipe| recipe.to_string()),
             measure: Some(measure.into()),
             threshold: Some(threshold),
+            both_ways: false,
         }
     }
 
@@ -77,6 +80,9 @@ impl Provenance {
         let mut stamp = ObjectWriter::new(out);
         self.recipe.iter().for_each(|recipe| _ = stamp.serialize("recipe", recipe));
         stamp.serialize("measure", &self.measure).serialize("threshold", &self.threshold);
+        if self.both_ways {
+            stamp.serialize("both_ways", &true);
+        }
         stamp.serialize("query_fields", fields[0]).serialize("match_fields", fields[1]).end();
     }
 }

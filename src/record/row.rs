@@ -5,6 +5,9 @@ use super::fields::{ID, TEXT};
 use crate::error::Result;
 use crate::jsonl::{Object, Record, Value};
 
+/// True in the record of a file that had hidden text.
+pub(crate) const HIDDEN_TEXT_FIELD: &str = "hidden_text";
+
 /// Owns the fields that a [`Document`] borrows.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Row {

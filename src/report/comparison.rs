@@ -6,22 +6,22 @@ use crate::align::{AlignOptions, Aligner};
 use crate::context::Context;
 use crate::error::Result;
 use crate::parallel;
-use crate::record::{Alignment, Passage, Ranges};
+use crate::record::{Alignment, Ranges};
 
 pub(super) struct PairDiff {
-    pub passages: Vec<Passage>,
-    pub coverage: [f64; 2],
+    pub alignment: Alignment,
     /// The word diff of the whole texts, in bytes.
     pub changes: Vec<Ranges>,
 }
 
 impl PairDiff {
     pub fn new(pair: &ShownPair, aligner: &mut Aligner) -> Result<Self> {
-        let texts = pair.texts();
-        let Alignment { passages, coverage, .. } =
-            pair.alignment.clone().map_or_else(|| aligner.align(texts, pair.recipe), Ok)?;
-        Ok(Self { passages, coverage, changes: diff::changes(texts) })
+        Ok(Self { alignment: alignment_of(pair, aligner)?, changes: diff::changes(pair.texts()) })
     }
+}
+
+pub(super) fn alignment_of(pair: &ShownPair, aligner: &mut Aligner) -> Result<Alignment> {
+    pair.alignment.clone().map_or_else(|| aligner.align(pair.texts(), pair.recipe), Ok)
 }
 
 /// Does `work` for every index below `count`, in parallel, and gives `sink` the results in order.
@@ -36,6 +36,21 @@ pub(super) fn for_each<T: Send>(
     parallel::ordered(cx, 0..count, init, |aligner, index, emit| emit(work(aligner, index)?), sink)
 }
 
+/// What `work` makes of every index below `count`.
+pub(super) fn collect<T: Send>(
+    count: usize,
+    options: &AlignOptions,
+    cx: &Context,
+    work: impl Fn(&mut Aligner, usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut results = Vec::with_capacity(count);
+    for_each(count, options, cx, work, |result| {
+        results.push(result);
+        Ok(())
+    })?;
+    Ok(results)
+}
+
 /// To two places, rounded down, so that only a full score reads 1.00.
 pub(super) fn score_text(score: f64) -> String {
     format!("{:.2}", (score * 100.0 + 1e-9).floor() / 100.0)
@@ -43,8 +58,11 @@ pub(super) fn score_text(score: f64) -> String {
 
 /// Only nothing reads 0%, and only everything 100%.
 pub(super) fn percent(share: f64) -> String {
-    let rounded = (share * 100.0).round();
-    format!("{}%", if share > 0.0 && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
+    match (share * 100.0).round() {
+        0.0 if share > 0.0 => "<1%".into(),
+        100.0 if share < 1.0 => ">99%".into(),
+        rounded => format!("{rounded}%"),
+    }
 }
 
 /// With a comma between thousands.
@@ -62,7 +80,7 @@ mod tests {
 
     #[test]
     fn figures_never_round_to_all_or_nothing() {
-        assert_eq!([0.0, 0.001, 0.456, 0.999, 1.0].map(percent), ["0%", "1%", "46%", "99%", "100%"]);
+        assert_eq!([0.0, 0.001, 0.456, 0.999, 1.0].map(percent), ["0%", "<1%", "46%", ">99%", "100%"]);
         assert_eq!([0.07, 0.29, 0.999, 1.0].map(score_text), ["0.07", "0.29", "0.99", "1.00"]);
         assert_eq!(counted(1_002_030, "pair"), "1,002,030 pairs");
     }

@@ -1,273 +1,171 @@
 //! The HTML report.
 //!
-//! The page holds each text once, as plain markup that needs no script. The script builds a pair's
-//! views from those texts and from JSON that holds numbers only, so no document text is ever code.
+//! The page holds each text once, as plain markup that needs no script. The script builds its
+//! views from those texts and from JSON that holds numbers and keys only, so no document text is ever code.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use askama::Template;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::comparison::{self, PairDiff, counted, grouped, percent, score_text};
+use super::comparison::{collect, counted};
 use super::overview::{self, Group, Histogram};
-use super::{Shortlist, ShownDocument, ShownPair, diff, document};
-use crate::align::{AlignOptions, Aligner, Offsets};
+use super::tables::{Cell, Table, share_text};
+use super::totals::{PublisherView, TotalView, publishers, totals};
+use super::views::{DocumentView, Marks, PairView, visible};
+use super::{Shortlist, ShownCluster, ShownDocument};
+use crate::align::AlignOptions;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::recipe::Recipe;
-use crate::record::{Passage, Ranges, merged};
+use crate::record::Moment;
 
-const STYLES: [&str; 4] = [
+const STYLES: [&str; 6] = [
     include_str!("style/base.css"),
-    include_str!("style/overview.css"),
+    include_str!("style/lists.css"),
+    include_str!("style/text.css"),
     include_str!("style/pair.css"),
+    include_str!("style/document.css"),
     include_str!("style/print.css"),
 ];
 /// They become one module, in which each uses those before it.
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("script/data.js"),
-    include_str!("script/overview.js"),
+    include_str!("script/address.js"),
+    include_str!("script/search.js"),
+    include_str!("script/timeline.js"),
     include_str!("script/text.js"),
+    include_str!("script/lists.js"),
     include_str!("script/pair.js"),
+    include_str!("script/document.js"),
+    include_str!("script/cluster.js"),
     include_str!("script/main.js"),
 ];
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct ReportPage {
+struct ReportPage<'a> {
     title: String,
     version: &'static str,
+    summary: String,
+    /// What is beyond the limit, or empty.
+    left_out: String,
     settings: Vec<(&'static str, String)>,
-    left_out: usize,
-    has_dates: bool,
     histogram: Histogram,
     groups: Vec<Group>,
-    pairs: Vec<PairView>,
-    documents: Vec<DocumentView>,
+    tables: Vec<Table>,
+    pairs: &'a [PairView],
+    documents: &'a [DocumentView],
     data: String,
 }
 
-/// A range in UTF-16 units, as the script counts.
-type Utf16Range = [usize; 2];
-
 #[derive(Serialize)]
 struct ScriptData<'a> {
+    documents: &'a [DocumentView],
     pairs: &'a [PairView],
-    ignored: Vec<&'a [Utf16Range]>,
+    totals: &'a [TotalView],
+    publishers: &'a [PublisherView],
+    clusters: &'a [ClusterView<'a>],
 }
 
 #[derive(Serialize)]
-struct PairView {
-    documents: [usize; 2],
-    score: f64,
-    coverage: [f64; 2],
-    longest: usize,
-    group: Option<usize>,
-    #[serde(skip)]
-    passages: Vec<Passage>,
-    #[serde(rename = "passages")]
-    marked: Vec<MarkedPassage>,
-    diff: Vec<[usize; 4]>,
+struct ClusterView<'a> {
+    number: u64,
+    size: usize,
+    earliest: usize,
+    /// The first of its pairs, and the one after the last.
+    pairs: [usize; 2],
+    moments: &'a [Moment],
 }
 
-#[derive(Serialize)]
-struct MarkedPassage {
-    ranges: [Utf16Range; 2],
-    score: Option<f64>,
-    edits: [Vec<Utf16Range>; 2],
-}
-
-impl PairView {
-    fn new(pair: &ShownPair, documents: [usize; 2], group: Option<usize>, aligner: &mut Aligner) -> Result<Self> {
-        let PairDiff { passages, coverage, changes } = PairDiff::new(pair, aligner)?;
-        let texts = pair.texts();
-        let (code_points, utf16) = (texts.map(Offsets::code_points), texts.map(Offsets::utf16));
-        let mark = |passage: &Passage| {
-            let bytes = [0, 1].map(|side| code_points[side].to_bytes(&passage.ranges()[side]));
-            let edits = diff::edits([0, 1].map(|side| &texts[side][bytes[side].clone()]));
-            let place = |side: usize, edit: &Range<usize>| {
-                span(&utf16[side], &(bytes[side].start + edit.start..bytes[side].start + edit.end))
-            };
-            MarkedPassage {
-                ranges: [0, 1].map(|side| span(&utf16[side], &bytes[side])),
-                score: passage.score,
-                edits: [0, 1].map(|side| edits[side].iter().map(|edit| place(side, edit)).collect()),
-            }
-        };
-        let flat = |[old, new]: &Ranges| {
-            let ([a, b], [c, d]) = (span(&utf16[0], old), span(&utf16[1], new));
-            [a, b, c, d]
-        };
-        // The shorter side, so that the source of a summary does not pass for a long copy.
-        let length = |passage: &Passage| passage.ranges().iter().map(Range::len).min();
-        Ok(Self {
-            documents,
-            score: pair.score,
-            coverage,
-            longest: passages.iter().filter_map(length).max().unwrap_or(0),
-            group,
-            marked: passages.iter().map(mark).collect(),
-            diff: changes.iter().map(flat).collect(),
-            passages,
-        })
+pub(super) fn render(
+    report: &Shortlist,
+    clusters: &[ShownCluster],
+    title: &str,
+    options: &AlignOptions,
+    cx: &Context,
+) -> Result<String> {
+    let (mut numbers, mut shown, mut recipes) = (FxHashMap::default(), Vec::<&ShownDocument>::new(), Vec::new());
+    let in_pairs = report.pairs.iter().flat_map(|pair| pair.documents.iter().map(|document| (document, pair.recipe)));
+    for (document, recipe) in in_pairs.chain(clusters.iter().map(|cluster| (&cluster.shown[0], None))) {
+        numbers.entry(Arc::as_ptr(document)).or_insert_with(|| {
+            shown.push(document);
+            recipes.push(recipe);
+            shown.len() - 1
+        });
     }
-
-    fn score_text(&self) -> String {
-        score_text(self.score)
-    }
-
-    fn coverage_text(&self, side: usize) -> String {
-        percent(self.coverage[side])
-    }
-}
-
-struct DocumentView {
-    number: usize,
-    id: String,
-    title: String,
-    url: String,
-    date: String,
-    source: String,
-    pieces: Vec<TextRun>,
-    ignored: Vec<Utf16Range>,
-}
-
-/// A stretch of a text that looks the same throughout.
-struct TextRun {
-    text: String,
-    /// The code point at which it starts, if a passage starts there too.
-    anchor: Option<usize>,
-    shared: bool,
-    ignored: bool,
-}
-
-impl DocumentView {
-    /// `passages` are in code points, `ignored` in bytes.
-    fn new(number: usize, document: &ShownDocument, passages: &[Range<usize>], ignored: &[Range<usize>]) -> Self {
-        let text = &document.text;
-        let offsets = Offsets::code_points(text);
-        let in_bytes = || passages.iter().map(|passage| offsets.to_bytes(passage));
-        let shared = merged(in_bytes());
-        let mut anchors: Vec<usize> = in_bytes().map(|passage| passage.start).collect();
-        anchors.sort_unstable();
-        let mut cuts: Vec<usize> = shared.iter().chain(ignored).flat_map(|range| [range.start, range.end]).collect();
-        cuts.extend(anchors.iter().chain(&[0, text.len()]));
-        cuts.sort_unstable();
-        cuts.dedup();
-        let piece = |cut: &[usize]| TextRun {
-            text: visible(&text[cut[0]..cut[1]], &text[cut[1]..]),
-            anchor: anchors.binary_search(&cut[0]).ok().map(|_| offsets.of_bytes(&(cut[0]..cut[0])).start),
-            shared: covers(&shared, cut[0]),
-            ignored: covers(ignored, cut[0]),
-        };
-        let is_address = document.url.is_empty() && document::site(&document.id).is_some();
-        let utf16 = Offsets::utf16(text);
-        Self {
-            number,
-            id: visible(&document.id, ""),
-            title: visible(&document.title, ""),
-            url: visible(if is_address { &document.id } else { &document.url }, ""),
-            date: visible(&document.date, ""),
-            source: visible(&document.source, ""),
-            pieces: cuts.windows(2).map(piece).collect(),
-            ignored: ignored.iter().map(|range| span(&utf16, range)).collect(),
-        }
-    }
-
-    fn name(&self) -> String {
-        let known = [&self.title, &self.id].into_iter().find(|name| !name.trim().is_empty());
-        known.cloned().unwrap_or_else(|| format!("Document {}", self.number))
-    }
-
-    fn site(&self) -> Option<&str> {
-        document::site(&self.url)
-    }
-}
-
-pub(super) fn render(report: &Shortlist, title: &str, options: &AlignOptions, cx: &Context) -> Result<String> {
-    let mut numbers = FxHashMap::default();
-    let mut sources: Vec<(&ShownDocument, Option<Recipe>)> = Vec::new();
-    let mut links = Vec::new();
-    for pair in &report.pairs {
-        links.push(pair.documents.each_ref().map(|document| {
-            *numbers.entry(Arc::as_ptr(document)).or_insert_with(|| {
-                sources.push((document, pair.recipe));
-                sources.len() - 1
-            })
-        }));
-    }
-    let (groups, group_of) = overview::groups(sources.len(), &links);
+    let number = |document: &Arc<ShownDocument>| numbers[&Arc::as_ptr(document)];
+    let links: Vec<_> = report.pairs.iter().map(|pair| pair.documents.each_ref().map(number)).collect();
+    let (groups, group_of) = overview::groups(shown.len(), &links);
 
     let pairs = collect(links.len(), options, cx, |aligner, index| {
         PairView::new(&report.pairs[index], links[index], group_of[index], aligner)
     })?;
-    let mut passages = vec![Vec::new(); sources.len()];
-    for pair in &pairs {
-        for (side, document) in pair.documents.into_iter().enumerate() {
-            passages[document].extend(pair.passages.iter().map(|passage| passage.ranges()[side].clone()));
-        }
-    }
-    let documents = collect(sources.len(), options, cx, |aligner, index| {
-        let (document, recipe) = sources[index];
-        Ok(DocumentView::new(index + 1, document, &passages[index], &aligner.ignored(&document.text, recipe)?))
+    let marks = marks(&pairs, shown.len());
+    let documents = collect(shown.len(), options, cx, |aligner, index| {
+        Ok(DocumentView::new(
+            index + 1,
+            shown[index],
+            &marks[index],
+            aligner.ignored(&shown[index].text, recipes[index])?,
+        ))
     })?;
+    let totals = totals(report, &pairs, &shown);
+    let publishers = publishers(&documents, &pairs, &totals);
+    let mut next_pair = 0;
+    let view = |cluster: &'_ ShownCluster| {
+        next_pair += cluster.shown.len() - 1;
+        (number(&cluster.shown[0]), [next_pair + 1 - cluster.shown.len(), next_pair])
+    };
+    let cluster_views: Vec<_> = (clusters.iter().map(view).zip(clusters))
+        .map(|((earliest, pairs), cluster)| ClusterView {
+            number: cluster.number,
+            size: cluster.size,
+            earliest,
+            pairs,
+            moments: &cluster.moments,
+        })
+        .collect();
 
-    let data = ScriptData { pairs: &pairs, ignored: documents.iter().map(|document| &document.ignored[..]).collect() };
+    let (first, summary, more) = if clusters.is_empty() {
+        let summary = format!("{} among {}", counted(pairs.len(), "pair"), counted(documents.len(), "document"));
+        (Table::of_documents(&totals, &documents), summary, "more pair")
+    } else {
+        let summary = format!("{} of {}", counted(documents.len(), "printing"), counted(clusters.len(), "text"));
+        (Table::of_clusters(clusters, cluster_views.iter().map(|cluster| cluster.earliest)), summary, "more printing")
+    };
+    let tables = [first, Table::of_pairs(&pairs, &documents), Table::of_publishers(&publishers)];
+    let totals = if clusters.is_empty() { &totals[..] } else { &[] };
+    let data =
+        ScriptData { documents: &documents, pairs: &pairs, totals, publishers: &publishers, clusters: &cluster_views };
     let page = ReportPage {
         title: visible(title, ""),
         version: env!("CARGO_PKG_VERSION"),
+        summary,
+        left_out: if report.left_out > 0 { counted(report.left_out, more) } else { String::new() },
         settings: report.settings.iter().map(|(name, values)| (*name, visible(&values.join(", "), ""))).collect(),
-        left_out: report.left_out(),
-        has_dates: documents.iter().any(|document| !document.date.is_empty()),
         histogram: Histogram::new(&pairs.iter().map(|pair| pair.score).collect::<Vec<_>>()),
         groups,
+        tables: tables.into_iter().filter(|table| !table.rows.is_empty()).collect(),
         data: serde_json::to_string(&data).map_err(cannot_render)?,
-        pairs,
-        documents,
+        pairs: &pairs,
+        documents: &documents,
     };
     Ok(page.render().map_err(cannot_render)? + "\n")
 }
 
-fn collect<T: Send>(
-    count: usize,
-    options: &AlignOptions,
-    cx: &Context,
-    work: impl Fn(&mut Aligner, usize) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let mut results = Vec::with_capacity(count);
-    comparison::for_each(count, options, cx, work, |result| {
-        results.push(result);
-        Ok(())
-    })?;
-    Ok(results)
+fn marks(pairs: &[PairView], documents: usize) -> Vec<Marks> {
+    let mut marks = vec![Marks::default(); documents];
+    for PairView { documents, alignment, .. } in pairs {
+        for (side, &document) in documents.iter().enumerate() {
+            let passages = alignment.passages.iter().map(|passage| (passage.ranges()[side].clone(), passage.is_copy()));
+            marks[document].passages.extend(passages);
+            marks[document].ignored.extend_from_slice(&alignment.ignored[side]);
+        }
+    }
+    marks
 }
 
 fn cannot_render(error: impl ToString) -> Error {
     Error::new(error.to_string()).at("cannot make the report")
-}
-
-fn span(offsets: &Offsets, bytes: &Range<usize>) -> Utf16Range {
-    let Range { start, end } = offsets.of_bytes(bytes);
-    [start, end]
-}
-
-fn covers(ordered: &[Range<usize>], at: usize) -> bool {
-    ordered.get(ordered.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at)
-}
-
-/// `text` with a stand-in for each character that an HTML parser would drop or change, one for
-/// one so that offsets hold. `rest` is what follows it.
-fn visible(text: &str, rest: &str) -> String {
-    const CONTROL_PICTURES: u32 = 0x2400;
-    let stand_in = |(at, char): (usize, char)| match char {
-        '\r' if text[at + 1..].chars().chain(rest.chars()).next() == Some('\n') => ' ',
-        '\r' | '\x0b' | '\x0c' | '\u{85}' => '\n',
-        '\n' | '\t' => char,
-        ..' ' => char::from_u32(CONTROL_PICTURES + u32::from(char)).unwrap_or(char::REPLACEMENT_CHARACTER),
-        _ if char.is_control() => char::REPLACEMENT_CHARACTER,
-        _ => char,
-    };
-    text.char_indices().map(stand_in).collect()
 }

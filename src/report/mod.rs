@@ -1,15 +1,22 @@
 //! The sink that shows pairs to a person: as one HTML file, or as word diffs for a terminal.
 
+mod clusters;
 mod comparison;
 mod diff;
 mod document;
 mod html;
 mod overview;
 mod shortlist;
+mod tables;
 mod terminal;
+mod totals;
+mod views;
 
+use clusters::ShownCluster;
+pub(crate) use clusters::{ShownAppearance, is_appearance};
 use comparison::PairDiff;
 use document::ShownDocument;
+pub(crate) use document::ShownFields;
 #[cfg(feature = "sources")]
 pub(crate) use document::url_of;
 pub(crate) use shortlist::given_alignment;
@@ -22,7 +29,7 @@ use crate::align::{AlignOptions, Aligner};
 use crate::context::{Context, count};
 use crate::error::Result;
 use crate::parallel::Batch;
-use crate::record::Pair;
+use crate::record::{Alignment, Pair};
 use crate::sink::{Output, PairSink, Sink};
 
 pub(crate) const DEFAULT_LIMIT: usize = 1000;
@@ -41,8 +48,10 @@ pub(crate) struct Report<'a> {
     pub alignment: AlignOptions,
     /// Listed after those that the pairs bring.
     pub last_settings: Vec<(&'static str, String)>,
+    pub fields: ShownFields,
     limit: usize,
     shortlist: Mutex<Shortlist>,
+    clusters: Vec<ShownCluster>,
     output: Output<'a>,
 }
 
@@ -54,10 +63,30 @@ impl<'a> Report<'a> {
             text_style: None,
             alignment: AlignOptions::default(),
             last_settings: Vec::new(),
+            fields: ShownFields::default(),
+            clusters: Vec::new(),
             limit,
             shortlist: Mutex::new(Shortlist::new(limit)),
             output,
         }
+    }
+
+    /// Shows reprinted texts, in place of pairs.
+    pub fn show_clusters(&mut self, appearances: Vec<ShownAppearance>, cx: &Context) -> Result<()> {
+        let shortlist = self.shortlist.get_mut();
+        (self.clusters, shortlist.left_out) = clusters::largest(appearances, shortlist.limit);
+        let pairs: Vec<_> = self.clusters.iter().flat_map(ShownCluster::pairs).collect();
+        // The records do not say whether they were misread, and letters suit clean text too.
+        self.alignment.ocr = true;
+        let align = |aligner: &mut Aligner, index: usize| aligner.align(pairs[index].texts(), None);
+        let alignments = comparison::collect(pairs.len(), &self.alignment, cx, align)?;
+        let aligned = |(pair, alignment): (ShownPair, Alignment)| ShownPair {
+            score: alignment.coverage[0],
+            alignment: Some(alignment),
+            ..pair
+        };
+        shortlist.pairs = pairs.into_iter().zip(alignments).map(aligned).collect();
+        Ok(())
     }
 
     /// Lists a setting before those that the pairs bring.
@@ -87,7 +116,10 @@ impl Sink for Report<'_> {
 
     fn finish(self, _: &[&str], cx: &Context) -> Result<()> {
         let mut shortlist = self.shortlist.into_inner();
-        shortlist.keep_best();
+        if self.clusters.is_empty() {
+            shortlist.keep_best();
+        }
+        warn_of_fields(&shortlist, &self.fields, cx);
         if let Some(style) = self.text_style {
             let render = |aligner: &mut Aligner, index: usize| {
                 let pair = &shortlist.pairs[index];
@@ -99,18 +131,40 @@ impl Sink for Report<'_> {
         } else {
             let limit = (self.limit > 0).then(|| ("Most pairs", self.limit.to_string()));
             self.last_settings.into_iter().chain(limit).for_each(|(name, value)| shortlist.setting(name, value));
-            self.output.write(html::render(&shortlist, &self.title, &self.alignment, cx)?.as_bytes())?;
+            self.output
+                .write(html::render(&shortlist, &self.clusters, &self.title, &self.alignment, cx)?.as_bytes())?;
         }
-        if shortlist.left_out() > 0 {
-            let pairs = count(shortlist.left_out() as u64, "pair");
+        if shortlist.left_out > 0 {
+            let pairs = count(shortlist.left_out as u64, if self.clusters.is_empty() { "pair" } else { "appearance" });
             cx.note(format_args!("left out {pairs} beyond the best {}; --limit 0 shows all", self.limit));
         }
         self.output.finish()
     }
 }
 
+fn warn_of_fields(shortlist: &Shortlist, fields: &ShownFields, cx: &Context) {
+    let documents = || shortlist.pairs.iter().flat_map(|pair| &pair.documents);
+    let named = [("title", &fields.title), ("url", &fields.url), ("date", &fields.date), ("source", &fields.source)];
+    for (at, (flag, name)) in named.into_iter().enumerate() {
+        let is_empty = |document: &ShownDocument| {
+            [&document.title, &document.url, &document.date, &document.source][at].is_empty()
+        };
+        if let Some(name) =
+            name.as_ref().filter(|_| !shortlist.pairs.is_empty() && documents().all(|document| is_empty(document)))
+        {
+            cx.warn(format_args!("--{flag}-field {name}: no document of the report has that field"));
+        }
+    }
+    if let Some(document) = documents().find(|document| document.moment.is_none() && !document.date.is_empty()) {
+        cx.note(format_args!(
+            "dates such as {:?} cannot be read, and sort last; --date-format says how they are written",
+            document.date
+        ));
+    }
+}
+
 impl PairSink for Report<'_> {
     fn push(&self, pair: &Pair, batch: &mut ReportBatch) -> Result<()> {
-        ShownPair::new(pair).map(|shown| batch.0.push(shown))
+        ShownPair::new(pair, &self.fields).map(|shown| batch.0.push(shown))
     }
 }

@@ -1,11 +1,12 @@
 //! The pairs that a report will show.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 
-use super::ShownDocument;
+use super::{ShownDocument, ShownFields};
 use crate::context::count;
 use crate::error::{Error, Result};
 use crate::jsonl::Value;
@@ -24,13 +25,15 @@ pub struct ShownPair {
     pub(super) alignment: Option<Alignment>,
     /// By which the pair was found.
     pub(super) recipe: Option<Recipe>,
-    provenance: Provenance,
+    /// Whether the match counts as a query too: the pair came both ways round, or stands for both.
+    pub(super) both_ways: bool,
+    pub(super) provenance: Provenance,
 }
 
 impl ShownPair {
-    pub(super) fn new(pair: &Pair) -> Result<Self> {
+    pub(super) fn new(pair: &Pair, fields: &ShownFields) -> Result<Self> {
         let documents = pair.documents()?.ok_or_else(|| Error::usage("a report needs pairs with their documents"))?;
-        let documents = [0, 1].map(|side| Arc::new(ShownDocument::new(pair.sides[side].id, &documents[side])));
+        let documents = [0, 1].map(|side| Arc::new(ShownDocument::new(pair.sides[side].id, &documents[side], fields)));
         let given = |name| pair.record?.get(name).filter(|value| !value.is_null());
         let score = pair.score().ok_or_else(|| {
             let found = given("score").map_or("missing".into(), |score| score.describe());
@@ -41,7 +44,23 @@ impl ShownPair {
             None => given_alignment(pair, documents.each_ref().map(|document| &*document.text))?,
         };
         let provenance = pair.provenance.cloned().unwrap_or_default();
-        Ok(Self { documents, score, alignment, recipe: pair.recipe()?, provenance })
+        Ok(Self { documents, score, alignment, recipe: pair.recipe()?, both_ways: provenance.both_ways, provenance })
+    }
+
+    /// The sides that are queries.
+    pub(super) fn queries(&self) -> Range<usize> {
+        0..1 + usize::from(self.both_ways)
+    }
+
+    /// Pairs with the highest are shown. Which of two documents came first in the input must not decide that.
+    fn rank(&self) -> f64 {
+        self.alignment.as_ref().filter(|_| self.provenance.both_ways).map_or(self.score, Alignment::score)
+    }
+
+    fn mirrors(&self, other: &Self) -> bool {
+        let ignored =
+            |pair: &Self, side: usize| pair.alignment.as_ref().map(|alignment| alignment.ignored[side].clone());
+        !self.both_ways && [0, 1].map(|side| ignored(self, side)) == [1, 0].map(|side| ignored(other, side))
     }
 
     pub(super) fn texts(&self) -> [&str; 2] {
@@ -76,15 +95,26 @@ fn given<T: DeserializeOwned>(pair: &Pair, name: &str) -> Result<Option<T>> {
         .map_err(|_| Error::bad_record(format!("\"{name}\" is not as align writes it; run align again, or remove it")))
 }
 
+/// What all the pairs of one query say, be they shown or not.
+#[derive(Default)]
+pub(super) struct QuerySum {
+    pub pairs: usize,
+    /// By the pairs that came with their passages.
+    pub copied: Vec<Range<usize>>,
+}
+
 /// Holds the best of the pairs that it is given, and each of their documents once.
 #[derive(Default)]
 pub(super) struct Shortlist {
     pub settings: Vec<(&'static str, Vec<String>)>,
     pub pairs: Vec<ShownPair>,
     /// Of pairs with the same score, the earlier stay.
-    limit: usize,
+    pub limit: usize,
     documents: FxHashSet<Arc<ShownDocument>>,
-    added: usize,
+    /// By the key of each query.
+    pub sums: FxHashMap<u64, QuerySum>,
+    /// How many pairs were beyond the limit.
+    pub left_out: usize,
 }
 
 impl Shortlist {
@@ -103,7 +133,7 @@ impl Shortlist {
     }
 
     pub fn add(&mut self, mut pair: ShownPair) {
-        let Provenance { recipe, measure, threshold } = std::mem::take(&mut pair.provenance);
+        let Provenance { recipe, measure, threshold, .. } = pair.provenance.clone();
         for (name, value) in
             [("Score", measure), ("Threshold", threshold.map(|least| least.to_string())), ("Recipe", recipe)]
         {
@@ -115,21 +145,33 @@ impl Shortlist {
                 None => drop(self.documents.insert(Arc::clone(document))),
             }
         }
+        for side in pair.queries() {
+            let sum = self.sums.entry(pair.documents[side].key).or_default();
+            let copied = pair.alignment.iter().flat_map(|alignment| alignment.copied(side));
+            *sum = QuerySum { pairs: sum.pairs + 1, copied: merged(sum.copied.drain(..).chain(copied)) };
+        }
         self.pairs.push(pair);
-        self.added += 1;
-        if self.pairs.len() >= self.limit.saturating_mul(2) {
+        if self.pairs.len() >= self.limit.saturating_mul(3) {
             self.keep_best();
         }
     }
 
-    /// How many pairs are beyond the limit.
-    pub fn left_out(&self) -> usize {
-        self.added.saturating_sub(self.limit)
-    }
-
+    /// Sorts the pairs, makes one of two that mirror each other, and drops those beyond the limit.
     pub fn keep_best(&mut self) {
-        self.pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
-        self.pairs.truncate(self.limit);
+        self.pairs.sort_by(|a, b| b.rank().total_cmp(&a.rank()));
+        let (mut places, mut kept) = (FxHashMap::<_, usize>::default(), Vec::<ShownPair>::new());
+        for pair in self.pairs.drain(..) {
+            let [query, matched] = pair.documents.each_ref().map(Arc::as_ptr);
+            match places.get(&[matched, query]).filter(|&&at| query != matched && kept[at].mirrors(&pair)) {
+                Some(&at) => kept[at].both_ways = true,
+                None if kept.len() == self.limit => self.left_out += 1,
+                None => {
+                    places.insert([query, matched], kept.len());
+                    kept.push(pair);
+                }
+            }
+        }
+        self.pairs = kept;
         self.documents = self.pairs.iter().flat_map(|pair| pair.documents.clone()).collect();
     }
 }

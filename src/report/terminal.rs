@@ -57,8 +57,8 @@ pub(super) fn render(
 }
 
 fn figures(pair: &ShownPair, comparison: &PairDiff) -> String {
-    let [query, matched] = comparison.coverage.map(percent);
-    let passages = match comparison.passages.len() {
+    let [query, matched] = comparison.alignment.coverage.map(percent);
+    let passages = match comparison.alignment.passages.len() {
         0 => "no shared passage".into(),
         count => format!("{} covering {query} of --- and {matched} of +++", counted(count, "passage")),
     };

@@ -96,9 +96,9 @@ fn visible_text(name: &str, text: TextBuilder, events: &mut EventBuffer<'_>) -> 
     if text.has_hidden_text {
         events.push(Event::Warning(format!("{name}: {HIDDEN_TEXT}")))?;
     }
-    Ok(untitled(text.finish()))
+    Ok(PageContent { has_hidden_text: text.has_hidden_text, ..untitled(text.finish()) })
 }
 
 fn untitled(text: String) -> PageContent {
-    PageContent { title: None, text }
+    PageContent { text, ..PageContent::default() }
 }

@@ -25,7 +25,11 @@ pub(super) fn read(package: Package, charset: &Charset) -> Result<PageContent> {
         }
     }
     chapters.retain(|text| !text.is_empty());
-    Ok(PageContent { title: book.metadata().title().map(|title| title.value().into()), text: chapters.join("\n\n") })
+    Ok(PageContent {
+        title: book.metadata().title().map(|title| title.value().into()),
+        text: chapters.join("\n\n"),
+        ..PageContent::default()
+    })
 }
 
 fn chapter(bytes: Vec<u8>, charset: &Charset) -> Result<String> {

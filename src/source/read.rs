@@ -17,7 +17,7 @@ use super::{SourceOptions, table, warc};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::parallel::Emit;
-use crate::record::Row;
+use crate::record::{Cell, HIDDEN_TEXT_FIELD, Row};
 use crate::sys;
 
 /// Reads sources, on any number of threads at once.
@@ -77,7 +77,10 @@ impl SourceReader {
     fn read_file(&self, id: String, mut opened: OpenSource, in_folder: bool, events: &mut EventBuffer) -> Result<()> {
         let (name, charset, options) = (opened.name.clone(), opened.charset.clone(), &self.options);
         let documents = DocumentReader { options, cx: &self.cx };
-        let row = |id, PageContent { title, text }| Event::Row(Row { title, ..Row::new(id, text) });
+        let row = |id, PageContent { title, text, has_hidden_text }| {
+            let other_fields = has_hidden_text.then(|| (HIDDEN_TEXT_FIELD.into(), Cell::Json("true".into())));
+            Event::Row(Row { title, other_fields: other_fields.into_iter().collect(), ..Row::new(id, text) })
+        };
         match format::recognise(&opened, options) {
             FileFormat::NoDocument if in_folder => events.push(Event::Skipped(name.clone())),
             FileFormat::Delimited => table::delimited::read(opened, options, events),

@@ -113,3 +113,10 @@ fn may_mix_alphabets(text: &[u8]) -> bool {
     }
     several != 0
 }
+
+/// Whether a text has words with look-alike letters of another alphabet.
+pub(crate) fn has_look_alikes(text: &str) -> bool {
+    let mut found = false;
+    replace_look_alikes(text, &mut |_, _| found = true);
+    found
+}

@@ -20,6 +20,7 @@ mod stop_list;
 
 pub(crate) use analyser::{Analyser, Word};
 pub(crate) use language::LanguageSample;
+pub(crate) use look_alike::has_look_alikes;
 pub(crate) use ngram::{Distinct, Tokens, chain_in_place, hash_joined, hash_text};
 pub(crate) use printable::push_printable;
 pub(crate) use stem_log::StemLogs;

@@ -5,11 +5,10 @@ import { pathToFileURL } from "node:url";
 import { launch } from "./browser.js";
 
 const STEPS = {
-  sort: () => document.querySelector("[data-sort=query] button").click(),
+  sort: () => document.querySelector(".list:not([hidden]) th.name button").click(),
   search: () => Object.assign(document.getElementById("search"), { value: "the" }).oninput(),
-  threshold: () => Object.assign(document.getElementById("threshold"), { value: 0.9 }).oninput(),
+  "open a row": () => document.querySelector(".list:not([hidden]) tbody tr:not([hidden]) td").click(),
   "open a pair": () => void (location.hash = "#pair-1"),
-  "word diff": () => document.getElementById("show-diff").click(),
 };
 const drawn = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
 

@@ -84,7 +84,10 @@ pub(crate) fn passages(
         ));
     }
 
-    let provenance = Provenance::new(Some(texts.recipe), "coverage", output.threshold);
+    let provenance = Provenance {
+        both_ways: partners == Partners::Later,
+        ..Provenance::new(Some(texts.recipe), "coverage", output.threshold)
+    };
     let (search, pairs) =
         (Search { texts: &texts, partners, judge: &judge, output, provenance, sink: &sink }, AtomicU64::new(0));
     let queries = first_query..texts.store.layout.documents() as Doc;

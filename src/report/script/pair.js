@@ -4,65 +4,54 @@
 const MOST_RIBBONS = 500;
 const STRIP = { width: 100, height: 1000, track: 12 };
 
-function svg(tag, attributes) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
+/** How many passages there are of each kind. */
+function kindsText(passages) {
+  const counts = KINDS.map((kind) => [kind, passages.filter((passage) => passage.kind === kind).length]);
+  return counts.filter(([, count]) => count).map(([kind, count]) => `${grouped(count)} ${kind}`).join(", ");
 }
 
-/** Scrolls the pane of `element`, but not the page, until it is near the top. */
-function reveal(element) {
-  const { scrollX, scrollY } = window;
-  element.scrollIntoView({ block: "start" });
-  window.scrollTo(scrollX, scrollY);
-}
-
-/** The passages' mean score, by length, which tells a copy from a retelling of the same coverage. */
-function likeness(passages) {
-  let [alike, all] = [0, 0];
-  for (const { ranges, score } of passages.filter((passage) => passage.score !== null)) {
-    const length = ranges[0][1] - ranges[0][0] + ranges[1][1] - ranges[1][0];
-    alike += score * length;
-    all += length;
+/** Hides the parts of a view's legend that it has no use for. */
+function trimLegend(element, within) {
+  for (const name of ["ignored", "quoted"]) {
+    for (const item of element.querySelectorAll(`.legend .${name}`)) item.hidden = !within.some((source) => source[name].length);
   }
-  return all ? ` · wording ${Math.floor((100 * alike) / all)}% alike` : "";
 }
 
 class PairView {
-  #passagesOfMark = new WeakMap();
   #ribbons = new Map();
   #lit = [];
   #current = -1;
-  #marks;
+  /** For each side, its passages with their marks. */
+  #sides;
   #changes;
 
   constructor(pair) {
     this.pair = pair;
-    this.element = byId("pair-template").content.firstElementChild.cloneNode(true);
-    this.element.classList.toggle("has-ignored", pair.sources.some((source) => source.ignored.length));
+    this.title = pair.sources.map((source) => source.name).join(" and ");
+    this.element = fromTemplate("pair");
+    trimLegend(this.element, pair.sources);
     this.panes = SIDES.map((side) => this.element.querySelector(`.text.${side}`));
     this.heading = this.element.querySelector("h2");
     this.heading.append(
       make("b", {}, `Pair ${pair.number}`),
       ` · score ${pair.row.querySelector(".score").textContent} · `,
-      pair.passages.length ? counted(pair.passages.length, "passage") : "no passage found",
-      likeness(pair.passages),
+      pair.passages.length ? `${counted(pair.passages.length, "passage")}: ${kindsText(pair.passages)}` : "no passage found",
     );
     SIDES.forEach((side, index) => {
-      const coverage = pair.row.querySelector(`[data-label="${side}"]`).textContent;
+      const role = (clusters.length ? ["Later printing", "Earliest printing"] : ["Query", "Match"])[index];
       this.element.querySelector(`header.${side}`).append(
-        make("p", { className: "role" }, index ? "Match · " : "Query · ", make("b", {}, coverage), " in shared passages"),
+        make("p", { className: "role" }, `${role} · `, make("b", {}, percent(pair.coverage[index])), " shared"),
         ...pair.sources[index].header.cloneNode(true).children,
       );
     });
   }
 
   show(asDiff) {
-    this.asDiff = asDiff;
-    this.element.classList.toggle("as-diff", asDiff);
+    this.asDiff = asDiff && this.pair.diff !== null;
+    this.element.classList.toggle("as-diff", this.asDiff);
     this.#light([], -1);
-    if (asDiff) this.#changes ??= renderDiff(this.element.querySelector(".diff"), this.pair);
-    else if (!this.#marks) this.#renderPassages();
+    if (this.asDiff) this.#changes ??= renderDiff(this.element.querySelector(".diff"), this.pair);
+    else if (!this.#sides) this.#renderPassages();
     return this;
   }
 
@@ -76,28 +65,25 @@ class PairView {
     this.#changes[index][0]?.scrollIntoView({ block: "nearest" });
   }
 
-  /** Brings the first passage into view where it lies below the fold. */
-  revealFirst() {
+  /** To be called once it is in the page. `passage` is the number of one to go to. */
+  start(passage) {
     if (this.asDiff) return;
-    this.panes.forEach((pane, side) => {
-      const mark = this.#marks[side][0]?.[0];
-      if (mark && mark.offsetTop > pane.clientHeight * 0.8) reveal(mark);
-    });
+    if (this.pair.passages[passage - 1]) this.#follow(passage - 1, [0, 1]);
+    else this.panes.forEach(revealFirst);
   }
 
   #renderPassages() {
-    this.#marks = this.panes.map((pane, side) => renderSide(pane, this.pair, side, this.#passagesOfMark));
-    this.panes.forEach((pane, side) => {
-      const activate = (event) => {
-        const here = this.#passagesOfMark.get(event.target.closest("mark"));
-        if (!here) return;
-        event.preventDefault();
+    this.#sides = this.panes.map((pane, side) => {
+      const passages = this.pair.passages.map(({ ranges, kind, edits }, index) => {
+        const [hue, label, rank] = [HUES[index % HUES.length], index + 1, KINDS.indexOf(kind)];
+        return { range: ranges[side], edits: edits[side], kind, index, hue, label, rank };
+      });
+      onPassage(pane, renderText(pane, this.pair.sources[side], passages), (here) => {
         // Text that is used several times leads to each of its counterparts in turn.
-        const turn = here.indexOf(this.#current);
-        this.#follow(turn < 0 ? here.at(-1) : here[(turn + 1) % here.length], [1 - side]);
-      };
-      pane.onclick = (event) => getSelection().isCollapsed && activate(event);
-      pane.onkeydown = (event) => (event.key === "Enter" || event.key === " ") && activate(event);
+        const turn = here.findIndex((passage) => passage.index === this.#current);
+        this.#follow(here[(turn + 1) % here.length].index, [1 - side]);
+      });
+      return passages;
     });
     this.#drawStrip();
   }
@@ -110,14 +96,15 @@ class PairView {
 
     const size = ({ ranges }) => ranges[0][1] - ranges[0][0];
     const longest = [...this.pair.passages.entries()].sort((a, b) => size(b[1]) - size(a[1])).slice(0, MOST_RIBBONS);
-    for (const [index, { ranges, score }] of longest) {
+    for (const [index, { ranges, score, kind }] of longest) {
       const [[a, b], [c, d]] = ranges.map((range, side) => range.map((at) => (at * height) / this.pair.sources[side].text.length));
       const [middle, right] = [width / 2, width - track];
       const ribbon = svg("path", {
+        class: kind,
         d: `M0 ${a}H${track}C${middle} ${a} ${middle} ${c} ${right} ${c}H${width}V${d}H${right}C${middle} ${d} ${middle} ${b} ${track} ${b}H0Z`,
       });
       ribbon.style.setProperty("--hue", HUES[index % HUES.length]);
-      ribbon.appendChild(svg("title", {})).append(`Passage ${index + 1}${score === null ? "" : `, score ${score.toFixed(2)}`}`);
+      ribbon.appendChild(svg("title", {})).append(`Passage ${index + 1}, ${kind}${score === null ? "" : `, score ${score.toFixed(2)}`}`);
       ribbon.onclick = () => this.#follow(index, [0, 1]);
       this.#ribbons.set(index, strip.appendChild(ribbon));
     }
@@ -134,12 +121,9 @@ class PairView {
   }
 
   #follow(index, sides) {
-    const ribbon = this.#ribbons.get(index) ?? [];
-    this.#light([this.#marks[0][index], this.#marks[1][index], ribbon].flat(), index);
-    for (const side of sides) {
-      const [first] = this.#marks[side][index];
-      if (first) reveal(first);
-    }
+    const marks = this.#sides.map((passages) => passages[index].marks);
+    this.#light([...marks, this.#ribbons.get(index) ?? []].flat(), index);
+    for (const side of sides) if (marks[side].length) reveal(marks[side][0]);
   }
 
   #light(elements, index) {

@@ -1,16 +1,24 @@
 // Turns a text and ranges over it into elements. Text only ever enters as text nodes.
 
 const HUES = [85, 240, 150, 350, 300, 50, 195, 120];
+/** The closest first. */
+const KINDS = ["verbatim", "edited", "summary"];
 const BLOCK_LENGTH = 8000;
 const LONG_TEXT = 100000;
 /** An edit longer than this is shown as a pale gap: underlined, it would drown the rest. */
 const LONGEST_EDIT = 90;
+/** Shorter words that the other text has elsewhere are there by chance. */
+const SHORTEST_MOVE = 12;
+const RIGHT_TO_LEFT = /[\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/gu;
 
 /** Appends to a pane in blocks, so that the browser can skip those far from view. */
 class Blocks {
-  constructor(pane, length) {
+  constructor(pane, text) {
     this.pane = pane;
-    pane.classList.toggle("long", length > LONG_TEXT);
+    pane.replaceChildren();
+    // Each line of such a text is a block, to have a direction of its own.
+    this.byLine = text.search(RIGHT_TO_LEFT) >= 0;
+    pane.classList.toggle("long", text.length > LONG_TEXT && !this.byLine);
     this.#open();
   }
 
@@ -22,7 +30,7 @@ class Blocks {
   /** Adds `text`; `parent(block)` gives the element that is to hold each part of it. */
   add(text, parent = (block) => block) {
     while (text) {
-      const room = Math.max(0, BLOCK_LENGTH - this.length);
+      const room = this.byLine ? 0 : Math.max(0, BLOCK_LENGTH - this.length);
       const lineEnd = text.slice(room, room + BLOCK_LENGTH).indexOf("\n");
       const overdue = this.length + text.length > 2 * BLOCK_LENGTH;
       const cut = lineEnd >= 0 ? room + lineEnd + 1 : overdue ? text.indexOf(" ", room) + 1 : 0;
@@ -33,22 +41,30 @@ class Blocks {
       if (cut) this.#open();
     }
   }
+
+  /** A line runs as most of its letters do, even if it starts with a name in another script. */
+  finish() {
+    for (const block of this.byLine ? this.pane.children : []) {
+      const count = (pattern) => block.textContent.match(pattern)?.length ?? 0;
+      block.dir = 2 * count(RIGHT_TO_LEFT) > count(/\p{L}/gu) ? "rtl" : "ltr";
+    }
+  }
 }
 
-/** Calls `each(start, end, open)` for each stretch in which the same ranges are open. */
-function sweep(start, end, ranges, each) {
-  const edges = ranges
-    .filter((range) => range.start < range.end)
-    .flatMap((range) => [{ at: range.start, range }, { at: range.end, range }])
+/** Calls `each(start, end, open)` for each stretch in which the same spans are open. A span has a `range`. */
+function sweep(length, spans, each) {
+  const edges = spans
+    .filter(({ range }) => range[0] < range[1])
+    .flatMap((span) => span.range.map((at) => ({ at, span })))
     .sort((a, b) => a.at - b.at);
   const open = new Set();
-  let at = start;
+  let at = 0;
   for (const edge of edges) {
-    if (edge.at > at) each(at, edge.at, open);
+    if (edge.at > at) each(at, edge.at, [...open]);
     at = edge.at;
-    if (!open.delete(edge.range)) open.add(edge.range);
+    if (!open.delete(edge.span)) open.add(edge.span);
   }
-  if (at < end) each(at, end, open);
+  if (at < length) each(at, length, []);
 }
 
 /** The index of the first of the ordered `ranges` that ends after `offset`. */
@@ -73,52 +89,113 @@ function splitBy(start, end, ranges, each) {
   if (start < end) each(start, end, null);
 }
 
-/** Fills `pane` with one side of a pair. Returns, for each passage, the marks that show it. */
-function renderSide(pane, pair, side, passagesOfMark) {
-  const source = pair.sources[side];
-  const blocks = new Blocks(pane, source.text.length);
-  const marks = pair.passages.map(() => []);
-  const ranges = pair.passages.map(({ ranges }, index) => ({ start: ranges[side][0], end: ranges[side][1], index }));
+/** The ordered ranges that cover what `ranges` do. */
+function merged(ranges) {
+  const result = [];
+  for (const [start, end] of ranges.toSorted((a, b) => a[0] - b[0])) {
+    if (start <= result.at(-1)?.[1]) result.at(-1)[1] = Math.max(end, result.at(-1)[1]);
+    else result.push([start, end]);
+  }
+  return result;
+}
 
-  sweep(0, source.text.length, ranges, (start, end, open) => {
-    const here = [...open].map((range) => range.index);
-    // Where passages overlap, the one that began last lies on top.
-    const top = here.at(-1);
+/** The parts of the ordered `ranges` that lie outside the ordered `holes`. */
+function without(ranges, holes) {
+  const parts = [];
+  for (const [start, end] of ranges) splitBy(start, end, holes, (from, to, hole) => hole || parts.push([from, to]));
+  return parts;
+}
+
+/** Calls `each(start, end, classes)` for the parts that `layers` divide a stretch into. A layer has ranges and a class. */
+function splitByAll(start, end, [layer, ...others], each, classes = []) {
+  if (!layer) return each(start, end, classes.join(" "));
+  splitBy(start, end, layer.ranges, (from, to, range) => {
+    splitByAll(from, to, others, each, range ? [...classes, layer.className(range)] : classes);
+  });
+}
+
+function layersOf(source) {
+  const ranges = { ignored: source.ignored, quoted: source.quoted, hit: merged(hitsIn(source.text)) };
+  return Object.entries(ranges).map(([name, ranges]) => ({ ranges, className: () => name }));
+}
+
+/**
+ * Fills `pane` with a text and its passages, each with a `range`, `kind`, `edits`, `hue`, `label` and `rank`.
+ * Gives each its `marks`. Returns a function that finds the passages under an element, the top one first.
+ */
+function renderText(pane, source, passages) {
+  const [blocks, layers, passagesOfMark] = [new Blocks(pane, source.text), layersOf(source), new WeakMap()];
+  for (const passage of passages) passage.marks = [];
+  const closeness = (passage) => KINDS.indexOf(passage.kind);
+  sweep(source.text.length, passages, (start, end, open) => {
+    // A summary lies below any copy, and the closest kind shows whichever passage gives the colour.
+    open.sort((a, b) => (a.kind === "summary") - (b.kind === "summary") || a.rank - b.rank || closeness(a) - closeness(b));
+    const [top] = open;
+    const closest = open.reduce((best, passage) => (closeness(passage) < closeness(best) ? passage : best), top);
     let mark = null;
     const inMark = (block) => {
-      if (top === undefined) return block;
+      if (!top) return block;
       if (mark?.parentNode === block) return mark;
-      mark = block.appendChild(make("mark", { className: "passage" }));
-      mark.style.setProperty("--hue", HUES[top % HUES.length]);
-      const starting = here.filter((index) => marks[index].length === 0).map((index) => index + 1);
-      if (starting.length) {
-        mark.dataset.label = starting.slice(0, 4).join(", ") + (starting.length > 4 ? "…" : "");
-        mark.tabIndex = 0;
-      }
-      for (const index of here) marks[index].push(mark);
-      passagesOfMark.set(mark, here);
+      mark = block.appendChild(make("mark", { className: `passage ${closest.kind}` }));
+      mark.style.setProperty("--hue", top.hue);
+      if (!top.isLabelled) Object.assign(mark, { tabIndex: 0, role: "link" }).dataset.label = top.label;
+      top.isLabelled = true;
+      for (const passage of open) passage.marks.push(mark);
+      passagesOfMark.set(mark, open);
       return mark;
     };
-    splitBy(start, end, source.ignored, (from, to, ignored) => {
-      splitBy(from, to, ignored || top === undefined ? [] : pair.passages[top].edits[side], (a, b, edit) => {
-        const className = ignored ? "ignored" : edit && (edit[1] - edit[0] > LONGEST_EDIT ? "gap" : "edit");
-        const inSpan = (block) => inMark(block).appendChild(make("span", { className }));
-        blocks.add(source.text.slice(a, b), className ? inSpan : inMark);
-      });
+    const edits = { ranges: closest?.edits ?? [], className: ([from, to]) => (to - from > LONGEST_EDIT ? "gap" : "edit") };
+    splitByAll(start, end, [...layers, edits], (from, to, className) => {
+      const inSpan = (block) => inMark(block).appendChild(make("span", { className }));
+      blocks.add(source.text.slice(from, to), className ? inSpan : inMark);
     });
   });
-  return marks;
+  blocks.finish();
+  return (element) => passagesOfMark.get(element.closest("mark.passage"));
+}
+
+/** Calls `follow` with the passages of a mark in `pane` that is clicked, or on which Enter or Space is pressed. */
+function onPassage(pane, passagesAt, follow) {
+  const activate = (event) => {
+    const here = passagesAt(event.target);
+    if (!here) return;
+    event.preventDefault();
+    follow(here);
+  };
+  // These return nothing: a handler that returns false cancels its event.
+  pane.onclick = (event) => void (getSelection().isCollapsed && activate(event));
+  pane.onkeydown = (event) => void ((event.key === "Enter" || event.key === " ") && activate(event));
+}
+
+/** Scrolls the pane of `element`, but not the page, until it is near the top. */
+function reveal(element) {
+  const [pane, { scrollX, scrollY }] = [element.closest(".text"), window];
+  element.scrollIntoView({ block: "start" });
+  if (pane.scrollHeight > pane.clientHeight) window.scrollTo(scrollX, scrollY);
+}
+
+/** Brings a search's first hit, or else the first passage, into view where it lies below the fold of its pane. */
+function revealFirst(pane) {
+  const first = pane.querySelector(".hit") ?? pane.querySelector("mark");
+  if (first && pane.scrollHeight > pane.clientHeight && first.offsetTop > pane.clientHeight * 0.8) reveal(first);
 }
 
 /** Fills `pane` with the word diff, laid out as the match is. Returns each change's elements. */
 function renderDiff(pane, pair) {
-  const [query, match] = pair.sources;
-  const blocks = new Blocks(pane, query.text.length + match.text.length);
-  const add = (source, start, end, tag, made) => {
-    splitBy(start, end, source.ignored, (from, to, ignored) => {
-      blocks.add(source.text.slice(from, to), (block) => {
-        if (!tag && !ignored) return block;
-        const element = block.appendChild(make(tag ?? "span", ignored ? { className: "ignored" } : {}));
+  const blocks = new Blocks(pane, pair.sources[0].text + pair.sources[1].text);
+  const layers = pair.sources.map(layersOf);
+  // What a passage has unchanged is in both texts, wherever the diff of the whole puts it.
+  const inBoth = SIDES.map((_, side) => {
+    const copies = pair.passages.filter((passage) => passage.kind !== "summary");
+    const kept = merged(copies.flatMap(({ ranges, edits }) => without([ranges[side]], edits[side])));
+    return { ranges: kept.filter(([from, to]) => to - from >= SHORTEST_MOVE), className: () => "moved" };
+  });
+  const add = (side, start, end, tag, made) => {
+    const moves = tag && end - start >= SHORTEST_MOVE ? [inBoth[side]] : [];
+    splitByAll(start, end, [...layers[side], ...moves], (from, to, className) => {
+      blocks.add(pair.sources[side].text.slice(from, to), (block) => {
+        if (!tag && !className) return block;
+        const element = block.appendChild(make(tag ?? "span", { className }));
         made?.push(element);
         return element;
       });
@@ -127,12 +204,13 @@ function renderDiff(pane, pair) {
   let at = 0;
   const changes = pair.diff.map(([queryStart, queryEnd, matchStart, matchEnd]) => {
     const made = [];
-    add(match, at, matchStart);
-    add(query, queryStart, queryEnd, "del", made);
-    add(match, matchStart, matchEnd, "ins", made);
+    add(1, at, matchStart);
+    add(0, queryStart, queryEnd, "del", made);
+    add(1, matchStart, matchEnd, "ins", made);
     at = matchEnd;
     return made;
   });
-  add(match, at, match.text.length);
+  add(1, at, pair.sources[1].text.length);
+  blocks.finish();
   return changes;
 }

@@ -27,7 +27,9 @@ const MAX_PARSE_TIME: Duration = Duration::from_secs(30);
 const PIECE: usize = 1024;
 
 /// What a reader sees of a page.
+#[derive(Default)]
 pub(crate) struct PageContent {
+    pub has_hidden_text: bool,
     pub(crate) title: Option<String>,
     pub(crate) text: String,
 }
@@ -46,7 +48,7 @@ pub(crate) fn content(markup: &str, main_only: bool) -> Result<PageContent> {
         drop(page);
         text = extract(PageLayout::of(&parse(markup, Scripts::Off)?, Scripts::Off));
     }
-    Ok(PageContent { title, text })
+    Ok(PageContent { title, text, ..PageContent::default() })
 }
 
 /// No script is ever run. This says whether to read the page as a browser that runs them would.
