@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the core commands and runs the pipeline on the sample.
+# Builds the core commands and makes a report of the sample.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 target=${CARGO_TARGET_DIR:-$PWD/target}/demo
@@ -7,6 +7,5 @@ target=${CARGO_TARGET_DIR:-$PWD/target}/demo
 cargo build --locked --no-default-features --target-dir "$target"
 PATH=$target/debug:$PATH
 
-normalise -l en < sample/docs.jsonl | ngrams -n 3 | index-build > "$target/docs.idx"
-query "$target/docs.idx" --with-docs < sample/new.jsonl | render-diff > "$target/report.html"
+passages sample/docs.jsonl sample/new.jsonl --with-docs | render-diff > "$target/report.html"
 echo "Open $target/report.html"

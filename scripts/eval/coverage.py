@@ -34,7 +34,11 @@ def same_subject(reuters: list[Record], subject: str, edit: float) -> None:
     texts = [story["text"].split() for story in reuters if subject in story.get("title", "").upper()]
     stories, rng = [words for words in texts if 100 <= len(words) <= 400], random.Random(1)
     trials = [planted(stories, edit, rng) for _ in range(TRIALS)]
-    pairs = [{"query_doc": {"text": trial[side]}, "match_doc": {"text": trial[1 - side]}} for trial in trials for side in (0, 1)]
+    pairs = [
+        {"query_doc": {"text": trial[side]}, "match_doc": {"text": trial[1 - side]}}
+        for trial in trials
+        for side in (0, 1)
+    ]
     aligned, _ = run("align", pairs)
     first, second = [p["query_coverage"] for p in aligned[::2]], [p["match_coverage"] for p in aligned[1::2]]
     errors = [found - trial[2] for found, trial in zip(first, trials, strict=True)]
@@ -65,7 +69,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Needs align and passages on PATH.")
     parser.add_argument("reuters", type=Path)
     reuters = read(parser.parse_args().reuters)
-    print(f"| Subject | Words changed | Within 10 points, of {TRIALS} | Errors | The same in either order |\n|---|--:|--:|--:|--:|")
+    print(
+        f"| Subject | Words changed | Within 10 points, of {TRIALS} | Errors | The same in either order |\n|---|--:|--:|--:|--:|"
+    )
     for edit in (0, 0.15):
         for subject in ("OPEC", "COFFEE"):
             same_subject(reuters, subject, edit)

@@ -42,7 +42,10 @@ def planted(reuters: list[Record], rate: float, seed: int) -> None:
 
     def is_covered(pair: Record, side: str) -> bool:
         start, end = spans[pair[side]]
-        return 2 * sum(overlap((start, end), (p[f"{side}_start"], p[f"{side}_end"])) for p in pair["passages"]) >= end - start
+        return (
+            2 * sum(overlap((start, end), (p[f"{side}_start"], p[f"{side}_end"])) for p in pair["passages"])
+            >= end - start
+        )
 
     true = [pair for pair in pairs if pair["query"] // 2 == pair["match"] // 2 < PAIRS]
     found = sum(is_covered(pair, "query") and is_covered(pair, "match") for pair in true)
@@ -70,10 +73,16 @@ def pages(folder: Path, seed: int) -> None:
     labels = []
     for number, (page, span, truth) in enumerate(places):
         on_page = [(a["cluster"], (a["start"], a["end"])) for a in found if a["id"] == page]
-        likeness = [(overlap(span, at) / (max(span[1], at[1]) - min(span[0], at[0])), cluster) for cluster, at in on_page]
+        likeness = [
+            (overlap(span, at) / (max(span[1], at[1]) - min(span[0], at[0])), cluster) for cluster, at in on_page
+        ]
         share, cluster = max(likeness, default=(0, 0))
         labels.append((truth, cluster if share >= 0.25 else -number))
-    both, truths, clusters = Counter(labels), Counter(label[0] for label in labels), Counter(label[1] for label in labels)
+    both, truths, clusters = (
+        Counter(labels),
+        Counter(label[0] for label in labels),
+        Counter(label[1] for label in labels),
+    )
     precision = fmean(both[label] / clusters[label[1]] for label in labels)
     recall = fmean(both[label] / truths[label[0]] for label in labels)
     sizes = [size for _, size in Counter(a["cluster"] for a in found).most_common()]
@@ -88,7 +97,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     reuters = read(args.reuters)
-    print(f"| Misread | Found, of {PAIRS} | Other pairs | Not alike before misreading | CPU seconds |\n|--:|--:|--:|--:|--:|")
+    print(
+        f"| Misread | Found, of {PAIRS} | Other pairs | Not alike before misreading | CPU seconds |\n|--:|--:|--:|--:|--:|"
+    )
     for rate in (0.05, 0.1, 0.15, 0.2):
         planted(reuters, rate, args.seed)
     print()

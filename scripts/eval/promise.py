@@ -39,7 +39,9 @@ def main() -> None:
     for pair in pairs:
         for side, other in [("query", "match")] + [("match", "query")] * (not args.queries):
             copies = [passage for passage in pair["passages"] if passage["kind"] != "summary"]
-            covered[pair[side], pair[other]] += [{edge: p[f"{side}_{edge}"] for edge in ("start", "end")} for p in copies]
+            covered[pair[side], pair[other]] += [
+                {edge: p[f"{side}_{edge}"] for edge in ("start", "end")} for p in copies
+            ]
     holders = defaultdict(set)
     for name, (tokens, _) in collection.items():
         for at in range(len(tokens) - length + 1):
@@ -48,11 +50,18 @@ def main() -> None:
     runs = missed = 0
     for name, (tokens, places) in (words(args.queries) if args.queries else collection).items():
         for at in range(len(tokens) - length + 1):
-            for other in holders.get(" ".join(tokens[at : at + length]), set()) - ({name} if not args.queries else set()):
+            for other in holders.get(" ".join(tokens[at : at + length]), set()) - (
+                {name} if not args.queries else set()
+            ):
                 runs += 1
-                inside = (any(p["start"] <= start and end <= p["end"] for p in covered[name, other]) for start, end in places[at : at + length])
+                inside = (
+                    any(p["start"] <= start and end <= p["end"] for p in covered[name, other])
+                    for start, end in places[at : at + length]
+                )
                 missed += not all(inside)
-    print(f"{len(pairs)} pairs in {seconds:.1f} CPU seconds; {runs} shared runs, of which {missed} lie outside a passage")
+    print(
+        f"{len(pairs)} pairs in {seconds:.1f} CPU seconds; {runs} shared runs, of which {missed} lie outside a passage"
+    )
     sys.exit(missed > 0)
 
 

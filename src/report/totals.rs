@@ -40,6 +40,10 @@ pub(super) fn totals(report: &Shortlist, pairs: &[PairView], documents: &[&Shown
     for (index, pair) in report.pairs.iter().enumerate() {
         pair.queries().for_each(|side| of_document[pairs[index].documents[side]].push((index, side)));
     }
+    // Ties go by id, as they do in `passages --totals`.
+    for own in &mut of_document {
+        own.sort_by_key(|&(pair, side): &(usize, usize)| &report.pairs[pair].documents[1 - side].id);
+    }
     let total = |(document, own): (usize, &Vec<(usize, usize)>)| {
         let (&(first, side), text) = (own.first()?, &documents[document].text);
         let (alignment, sum) = (&pairs[first].alignment, report.sums.get(&documents[document].key));

@@ -74,7 +74,9 @@ inReport("the listed rows are saved as CSV, in cells that stay text", async (pag
 const many = Array.from({ length: 120 }, (_, id) => pair(0.5, { id, text: `${id % 4 ? "kept" : "other"} ${FERRY}` }, { id: "source", text: FERRY }));
 inReport("a filtered list prints with its own count, and with its headings on every page", async (page) => {
   await page.locator("#search").fill("kept");
-  const pages = execFileSync("pdftotext", ["-layout", "-", "-"], { input: await page.pdf(), encoding: "utf8" }).split("\f");
+  // Firefox's driver takes these inches for centimetres.
+  const paper = process.env.BROWSER === "firefox" ? { width: "21in", height: "29.7in" } : { format: "A4" };
+  const pages = execFileSync("pdftotext", ["-layout", "-", "-"], { input: await page.pdf(paper), encoding: "utf8" }).split("\f");
   const withRows = pages.filter((text) => /\d%/.test(text));
   assert.match(pages[0], /90 of 120 documents: with kept/);
   assert.ok(withRows.length > 1 && withRows.every((text) => text.includes("Main source")));

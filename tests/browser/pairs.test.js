@@ -112,10 +112,10 @@ inReport("printing with texts lays out every listed pair in full", async (page) 
 
 inReport("nothing is wider than a phone", async (page) => {
   const width = () => page.evaluate(() => document.documentElement.scrollWidth);
-  assert.equal(await width(), 360);
+  assert.ok((await width()) <= 360);
   await page.getByRole("link", { name: "Open pair 3" }).click();
   await opened(page, "Pair 3");
-  assert.equal(await width(), 360);
+  assert.ok((await width()) <= 360);
 }, { viewport: { width: 360, height: 700 }, hash: "#pairs" });
 
 inReport("without a script, links lead from the table to the marked passages", async (page) => {

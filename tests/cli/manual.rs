@@ -55,7 +55,8 @@ fn the_recipes_find_what_the_sample_hides() {
     }
     for (file, wanted, unwanted) in [
         ("report.html", "courier-ferry", "gazette-market"),
-        ("shared.csv", "gazette-ferry,courier-ferry", "bees"),
+        ("shared.csv", "courier-ferry,gazette-ferry", "bees"),
+        ("quotations.csv", "courier-ferry,release-ferry", "gazette-market"),
         ("clean.jsonl", "\"release-library\"", "release-library-2"),
         ("essays.html", "essay-2", "essay-3"),
         ("reprints.html", "release-library-2", "gazette-market"),

@@ -137,3 +137,39 @@ fn control_characters_do_not_reach_the_terminal() {
     assert!(!text.contains(|char: char| char.is_control() && char != '\n' || char == '\u{202e}'), "{text:?}");
     assert!(text.contains(r"\u{1b}[2J") && text.matches("\n+++").count() == 1);
 }
+
+#[test]
+fn named_fields_go_before_the_guesses() {
+    let mut pair = pair("red fox", "red fox");
+    pair["query_doc"]["title"] = json!("Guessed");
+    pair["query_doc"]["meta"] =
+        json!({"head": "Named", "link": "https://a.example/", "by": "A paper", "on": "03/04/2024"});
+    let scratch = Scratch::new();
+    let flags = "--title-field meta.head --url-field meta.link --source-field meta.by --date-field meta.on";
+    let html = scratch
+        .write("pairs", pair.to_string())
+        .ok(&format!("render-diff {flags} pairs"))
+        .says(&["--date-format"])
+        .stdout;
+    assert!(
+        ["Named", "href=\"https://a.example/\"", "A paper"].iter().all(|text| html.contains(text))
+            && !html.contains("Guessed")
+    );
+    scratch.ok("render-diff --source-field typo pairs").says(&["--source-field typo"]);
+}
+
+#[test]
+fn reprints_are_shown_against_the_earliest_within_the_limit() {
+    let appearance = |(cluster, date)| json!({"id": date, "cluster": cluster, "size": 3, "start": 0, "end": 7, "date": date, "text": "red fox"});
+    let records = [(1, "1900"), (1, "1850"), (1, "1870"), (2, "1999"), (2, "1998")].map(appearance);
+    let headings = |flags| {
+        let text = render(&records, &format!("--format text {flags}"));
+        text.lines()
+            .filter(|line| line.starts_with("--- ") || line.starts_with("+++ "))
+            .map(|line| line[4..].to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(headings(""), ["1870", "1850", "1900", "1850", "1999", "1998"]);
+    assert_eq!(headings("--limit 2"), ["1870", "1850", "1999", "1998"]);
+    assert!(render(&records, "--limit 2").contains("1 more printing left out"));
+}

@@ -102,7 +102,7 @@ pub(crate) fn passages(
                 let found = search.matches(query, searcher, cx)?;
                 pairs.fetch_add(found.len() as u64, Relaxed);
                 if output.totals {
-                    search.push_total(query, &found, &mut batch)?;
+                    search.push_total(query, found, &mut batch)?;
                 } else {
                     search.push_pairs(query, found, cursors, &mut batch, emit)?;
                 }
@@ -160,7 +160,9 @@ impl Search<'_, '_> {
         Ok(found)
     }
 
-    fn push_total(&self, query: Doc, found: &[Found], batch: &mut Batch) -> Result<()> {
+    fn push_total(&self, query: Doc, mut found: Vec<Found>, batch: &mut Batch) -> Result<()> {
+        // Ties go by id, as they do in the report.
+        found.sort_by_cached_key(|found| self.texts.originals.id(found.docs[1]).to_text());
         let shares = apportion(&found.iter().map(|found| found.alignment.copied(0)).collect::<Vec<_>>());
         let share = |chars: usize| found.first().map_or(0.0, |found| found.alignment.share(chars, 0));
         let id = |doc| self.texts.originals.id(doc);
