@@ -38,6 +38,7 @@ fn hidden_text_is_left_out_with_a_warning() {
     let scratch = with_fixtures();
     for file in ["hidden.docx", "hidden.odt", "hidden.rtf"] {
         let run = scratch.ok(&format!("ingest {file}")).says(&[&format!("warning: {file}: it has hidden text")]);
+        assert!(run.stdout.ends_with("\"hidden_text\":true}\n"), "{file}");
         // The second paragraph's style hides nothing, whatever its text says.
         let shown = "Invented harbours reopen.\n\nA hidden paragraph.\n\n日本語 🙂";
         assert_eq!(column(&run.stdout, "text"), [shown], "{file}");
