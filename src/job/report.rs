@@ -45,7 +45,7 @@ pub fn report(settings: ReportSettings, pairs: Input, output: Output, cx: &Conte
     report.last_settings = describe(&settings.alignment);
     report.alignment = settings.alignment.into_options(cx)?;
     let mut records = pairs.open_as_given(cx)?;
-    if records.first(|record, _| Ok(is_appearance(&record.object)))? == Some(true) {
+    if !records.is_rows() && records.first(|record, _| Ok(is_appearance(&record.object)))? == Some(true) {
         let appearances = records.collect(|document| ShownAppearance::new(document, &report.fields))?;
         return report.show_clusters(appearances, cx).and_then(|()| report.finish(&[], cx));
     }
