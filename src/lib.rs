@@ -38,6 +38,7 @@ mod index;
 mod input;
 pub mod job;
 mod jsonl;
+mod leaks;
 mod library;
 mod parallel;
 mod recipe;

@@ -1,6 +1,7 @@
 //! What every command shares: flags, messages, output and exit codes.
 
 mod alignment;
+mod cleaning;
 mod comparison;
 mod flags;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod run;
 mod sources;
 
 pub(crate) use alignment::AlignFlags;
+pub(crate) use cleaning::CleaningFlags;
 pub(crate) use comparison::ComparisonFlags;
 pub(crate) use flags::*;
 pub(crate) use matching::{BoilerplateFlags, FilterFlags, MeasureFlag, query_files};

@@ -1,13 +1,31 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use clap::value_parser;
 
 use crate::cli::{
-    self, AnalysisFlags, BoilerplateFlags, Command, CommonFlags, FormatFlags, MeasureFlag, MemoryFlags, ReadFlags,
+    self, AnalysisFlags, BoilerplateFlags, CleaningFlags, Command, CommonFlags, MeasureFlag, MemoryFlags, ReadFlags,
     ShapeFlags,
 };
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::job::dedup::{Identity, KeepBy, SpanSettings, cut_spans, sweep};
 use crate::job::{self, Context, DedupSettings, Keep};
-use crate::sink::{DocumentWriter, PairWriter};
-use crate::sys;
+
+/// The flags that say how alike two documents must be.
+const SCORING: [&str; 13] = [
+    "threshold",
+    "measure",
+    "min_shared",
+    "ignore",
+    "max_df",
+    "n",
+    "chars",
+    "no_stem",
+    "keep_stopwords",
+    "stopwords",
+    "dehyphenate",
+    "symbols",
+    "against",
+];
 
 /// Drop the documents that repeat one already kept
 ///
@@ -15,7 +33,11 @@ use crate::sys;
 /// the threshold against one that is kept: similarity never chains. The kept lines come out in
 /// input order, byte for byte. Memory stays near --memory.
 ///
-/// With --against, it drops what matches an index instead, in one pass and in flat memory.
+/// For training data, give -l none: the default analysis drops stop words, "not" among them. For
+/// code, add --symbols.
+///
+/// With --against, it drops what matches an index instead, in one pass and in flat memory. To find
+/// benchmark items inside longer documents, use decontaminate.
 #[derive(Debug, clap::Parser)]
 #[command(name = "dedup")]
 pub(crate) struct Args {
@@ -35,26 +57,43 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     min_shared: u32,
 
-    /// Which of several copies to keep
-    #[arg(long, value_name = "RULE", value_enum, default_value = "first", conflicts_with = "against")]
-    keep: KeepFlag,
+    /// Which of several copies to keep: first, longest, or by a number or a date, max:FIELD or min:FIELD
+    ///
+    /// Ties go by input order, and documents without the field come last.
+    #[arg(long, value_name = "RULE", default_value = "first", value_parser = parse_keep, conflicts_with = "against")]
+    keep: KeepRule,
 
-    /// Write a pair to FILE for each dropped document (query) and its best kept match
-    #[arg(long, value_name = "FILE")]
-    dropped: Option<PathBuf>,
+    /// Drop only identical texts, with no analysis
+    #[arg(long, conflicts_with_all = SCORING)]
+    exact: bool,
 
-    /// Put both original records in each pair of --dropped, as align and render-diff need
-    #[arg(long, requires = "dropped")]
-    with_docs: bool,
+    /// Drop only records that have the same value in this field
+    #[arg(long, value_name = "FIELD", conflicts_with_all = SCORING)]
+    key: Option<String>,
 
-    /// Drop nothing; add "cluster", the kept document's position, and "duplicate_of", its id or null
-    #[arg(long)]
-    annotate: bool,
+    /// Also drop what matches INDEX, and add the kept documents to it; the first run creates it
+    #[arg(long, value_name = "INDEX", conflicts_with_all = ["against", "max_df"])]
+    state: Option<PathBuf>,
+
+    /// Write no documents, but how many are kept and dropped at each threshold from -m to 1
+    #[arg(long, conflicts_with_all = ["against", "exact", "key", "state", "spans", "out_dir", "dropped", "annotate"])]
+    sweep: bool,
+
+    /// Cut out every run of N words that has come before, in place of dropping documents
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(conflicts_with_all = SCORING, conflicts_with_all = ["keep", "exact", "key", "state", "annotate"])]
+    spans: Option<u32>,
+
+    /// With --spans: cut only lines whose every word would go
+    #[arg(long, requires = "spans")]
+    whole_lines: bool,
 
     /// Drop what matches this index, or file of documents, instead; may be repeated
     #[arg(long, value_name = "INDEX")]
     against: Vec<PathBuf>,
 
+    #[command(flatten)]
+    cleaning: CleaningFlags,
     #[command(flatten)]
     boilerplate: BoilerplateFlags,
     #[command(flatten)]
@@ -65,57 +104,66 @@ pub(crate) struct Args {
     read: ReadFlags,
     #[command(flatten)]
     memory: MemoryFlags,
-    #[command(flatten)]
-    format: FormatFlags,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
-enum KeepFlag {
-    /// The first in the input
-    First,
-    /// The one with the most characters of text, and of those the first
-    Longest,
+type KeepRule = (Keep, Option<KeepBy>);
+
+fn parse_keep(text: &str) -> Result<KeepRule, String> {
+    match text.split_once(':') {
+        None if text == "first" => Ok((Keep::First, None)),
+        None if text == "longest" => Ok((Keep::Longest, None)),
+        Some((end @ ("max" | "min"), field)) if !field.is_empty() => {
+            Ok((Keep::First, Some(KeepBy { field: field.into(), is_max: end == "max" })))
+        }
+        _ => Err("expected first, longest, max:FIELD or min:FIELD".into()),
+    }
 }
 
 impl Command for Args {
     const EXAMPLES: &str = "
-# Remove near-duplicates, with a reason for each
-dedup -m 0.8 --dropped why.jsonl docs.jsonl > clean.jsonl
-# Remove the pages that contain half or more of any test item
-dedup --against docs.jsonl --measure reverse -m 0.5 new.jsonl > safe.jsonl
+# Remove near-duplicates from training data, with a reason for each
+dedup -l none -m 0.8 --dropped why.jsonl docs.jsonl > clean.jsonl
+# Keep the latest copy, and give each shard back under its own name
+dedup -l none --keep max:date --out-dir unique docs.jsonl new.jsonl
+# Cut out every run of 20 words that has come before
+dedup --spans 20 docs.jsonl new.jsonl > cut.jsonl
 ";
     const WRITES_JSON_LINES: bool = true;
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
-        let (files, min_words) = (cli::inputs_or_stdin(&self.files)?, self.analysis.min_words);
-        let inputs = self.analysis.with_inputs(&[&files[..], &self.against, &self.boilerplate.ignore].concat());
+        let (files, min_words, cx) =
+            (cli::inputs_or_stdin(&self.files)?, self.analysis.min_words, self.memory.apply(cx)?);
+        let mut inputs = self.analysis.with_inputs(&[&files[..], &self.against, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
-        let sink = DocumentWriter {
-            output: common.output(&inputs)?,
-            annotate: self.annotate,
-            reasons: self.dropped.as_ref().map(|path| self.open_reasons(path, common, &inputs)).transpose()?,
-        };
+        inputs.extend(self.state.clone());
+        let (mut input, CleaningFlags { with_docs, annotate, .. }) =
+            (self.read.input(&files, min_words), &self.cleaning);
         let settings = DedupSettings {
             analysis: self.analysis.settings(&self.shape),
             measure: self.measure.0,
             threshold: self.threshold,
-            keep: if self.keep == KeepFlag::First { Keep::First } else { Keep::Longest },
+            keep: self.keep.0,
             against: self.read.optional_input(&self.against, min_words),
             ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
+            keep_by: self.keep.1,
+            identity: self.key.map(Identity::Field).or(self.exact.then_some(Identity::Text)),
+            state: self.state,
             max_df: self.boilerplate.max_df,
             min_shared: self.min_shared,
-            with_docs: self.with_docs,
-            annotate: self.annotate,
+            with_docs: *with_docs,
+            annotate: *annotate,
         };
-        job::dedup(settings, self.read.input(&files, min_words), sink, &self.memory.apply(cx)?)
-    }
-}
-
-impl Args {
-    fn open_reasons(&self, path: &Path, common: &CommonFlags, inputs: &[PathBuf]) -> Result<PairWriter<'static>> {
-        if sys::same_output(path, common.output.as_deref().unwrap_or("-".as_ref())) {
-            return Err(Error::usage("--dropped and the output are the same file; name two"));
+        if self.sweep {
+            return sweep(settings, input, common.output(&inputs)?, &cx);
         }
-        Ok(self.format.sink(cli::open_output(Some(path), inputs)?))
+        let sink = self.cleaning.writer(common, &files, &mut input, &inputs)?;
+        match self.spans {
+            Some(words) => {
+                let settings =
+                    SpanSettings { words: words as usize, whole_lines: self.whole_lines, with_docs: *with_docs };
+                cut_spans(settings, input, sink, &cx)
+            }
+            None => job::dedup(settings, input, sink, &cx),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod align;
 mod cosine;
+mod decontaminate;
 mod dedup;
 #[cfg(feature = "sources")]
 mod extract_links;
@@ -45,6 +46,7 @@ macro_rules! commands {
 commands! {
     align,
     cosine,
+    decontaminate,
     dedup,
     #[cfg(feature = "sources")]
     extract_links,

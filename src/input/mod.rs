@@ -138,6 +138,17 @@ impl RowSource {
     }
 }
 
+/// The files that some paths stand for, in the order in which they are read, and whether each holds JSON lines.
+pub(crate) fn files_in(path: &std::path::Path) -> Vec<(PathBuf, bool)> {
+    #[cfg(feature = "sources")]
+    return (source::SourceList::new(&[path.to_owned()]).files().into_iter())
+        .map(|file| (operands::is_json_lines(&file, file != path), file))
+        .map(|(is_json, file)| (file, is_json))
+        .collect();
+    #[cfg(not(feature = "sources"))]
+    vec![(path.to_owned(), true)]
+}
+
 impl Operand {
     pub fn name(&self) -> String {
         match self {

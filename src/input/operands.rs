@@ -32,7 +32,7 @@ pub(super) fn in_any_format(operands: Vec<Operand>) -> Vec<Operand> {
 }
 
 /// JSON lines under any name are read as such, but a text in a folder may start with a brace too.
-fn is_json_lines(path: &Path, in_folder: bool) -> bool {
+pub(super) fn is_json_lines(path: &Path, in_folder: bool) -> bool {
     let says_json = SourceList::names_json(path);
     if says_json == Some(true) || says_json == Some(false) && in_folder {
         return says_json == Some(true);

@@ -124,6 +124,11 @@ impl RecordReader {
                 self.peeked.pop_front().map(Ok).or_else(|| (!failed).then(|| self.read_chunk().transpose())?)?;
             failed = chunk.is_err();
             let position = self.next_position;
+            if let (Ok(chunk), Some(log)) = (&chunk, &self.options.file_log)
+                && chunk.len() > 0
+            {
+                log.note(chunk.file(), position);
+            }
             self.next_position += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
             Some((chunk, position))
         });
@@ -199,6 +204,13 @@ impl RecordReader {
 }
 
 impl Chunk {
+    fn file(&self) -> &str {
+        match self {
+            Self::Lines(chunk) => &chunk.file,
+            Self::Rows(batch) => &batch.file,
+        }
+    }
+
     fn len(&self) -> usize {
         match self {
             Self::Lines(chunk) => chunk.spans.len(),

@@ -82,7 +82,7 @@ fn all_have_records(collection: &Collection, cx: &Context) -> Result<bool> {
 }
 
 /// Fails if `target` is a file with something other than an index in it.
-fn lock_index(target: &Path, cx: &Context) -> Result<Option<File>> {
+pub(super) fn lock_index(target: &Path, cx: &Context) -> Result<Option<File>> {
     let name = target.display();
     let lock = sys::lock_existing(target, || cx.note(format_args!("waiting for another build of {name}")));
     let lock = lock.map_err(|error| Error::io(format_args!("cannot lock {name}"), error))?;

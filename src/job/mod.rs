@@ -29,7 +29,8 @@ mod analysis;
 mod build;
 mod collection;
 pub(crate) mod compare;
-mod dedup;
+pub(crate) mod decontaminate;
+pub(crate) mod dedup;
 pub(crate) mod inspect;
 #[cfg(feature = "sources")]
 pub(crate) mod links;

@@ -38,7 +38,7 @@ pub(crate) fn read_date(value: Value, format: Option<&str>) -> Result<Option<Mom
         return match format {
             Some(_) => Ok(None),
             None => Err(Error::usage(format!(
-                "the date {text:?} may have its day or its month first; say which, as with --date-format %d/%m/%Y"
+                "the date {text:?} may have its day or its month first; say which with --date-format, such as %d/%m/%Y, or write it as 2024-03-04"
             ))),
         };
     }

@@ -13,11 +13,12 @@ pub(crate) struct ReadOptions {
     pub max_record: usize,
     /// Documents with fewer whitespace-separated words are dropped.
     pub min_words: usize,
+    pub file_log: Option<super::FileLog>,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { fields: FieldChoice::default(), skip_bad: false, max_record: 256 << 20, min_words: 0 }
+        Self { fields: FieldChoice::default(), skip_bad: false, max_record: 256 << 20, min_words: 0, file_log: None }
     }
 }
 

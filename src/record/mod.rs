@@ -1,9 +1,11 @@
 //! The typed values that jobs work on: documents, pairs, passages and verdicts.
 
 mod convert;
+mod cut;
 mod date;
 mod document;
 mod fields;
+mod file_log;
 mod ngrams;
 mod pair;
 mod passage;
@@ -17,6 +19,7 @@ pub(crate) use date::{Moment, check_date_format, read_date};
 pub use document::Document;
 pub(crate) use document::{Content, LazyDocument};
 pub(crate) use fields::{FieldChoice, Fields, ReadOptions};
+pub(crate) use file_log::FileLog;
 pub(crate) use ngrams::NgramMaker;
 pub(crate) use pair::{CopiedFields, FieldVisitor, Measurement, Provenance, Side, Visit, is_pair};
 pub use pair::{Pair, Verdict};

@@ -19,6 +19,8 @@ pub struct Pair<'a> {
     /// Makes the pair a row of a table, which shows this one of its passages.
     pub(crate) row: Option<&'a Passage>,
     pub(crate) copied: Option<CopiedFields<'a>>,
+    /// That of the item which is the match.
+    pub(crate) benchmark: Option<&'a str>,
     pub(crate) provenance: Option<&'a Provenance>,
     /// The record that the pair was read from, whose fields pass through.
     pub(crate) record: Option<&'a Object<'a>>,
@@ -141,6 +143,7 @@ impl<'a> Pair<'a> {
             alignment: None,
             row: None,
             copied: None,
+            benchmark: None,
             provenance: None,
             record: None,
         }
@@ -185,6 +188,7 @@ impl Visit for Pair<'_> {
             visitor.flat(name, Value::Float(value));
             compressor.into_iter().for_each(|compressor| visitor.flat("compressor", Value::Text(compressor)));
         }
+        self.benchmark.into_iter().for_each(|benchmark| visitor.flat("benchmark", Value::Text(benchmark)));
         if let Some(passage) = self.row {
             let texts =
                 [passage.kind.map(|kind| kind.name()), passage.query_text.as_deref(), passage.match_text.as_deref()];

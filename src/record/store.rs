@@ -93,6 +93,14 @@ impl DocumentStore {
         Ok(self.document(stored, self.read(stored.in_file, stored.bytes.clone(), buffer)?))
     }
 
+    pub fn len(&self) -> usize {
+        self.documents.len()
+    }
+
+    pub fn position(&self, doc: usize) -> u64 {
+        self.documents[doc].position
+    }
+
     /// Calls `each` with every document and its position, in input order.
     pub fn for_each(&self, mut each: impl FnMut(LazyDocument, u64) -> Result<()>) -> Result<()> {
         let (mut rest, mut buffer) = (&self.documents[..], Vec::new());

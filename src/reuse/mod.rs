@@ -11,10 +11,12 @@ mod layout;
 mod repeats;
 mod searcher;
 mod seeds;
+mod spans;
 mod store;
 
 pub(crate) use appearances::{Appearance, Shared};
 pub(crate) use clusters::clusters;
 pub(crate) use searcher::Searcher;
 pub(crate) use seeds::{Partners, Seeds, without_widespread};
+pub(crate) use spans::{LaterRun, RunBatch, RunWriter};
 pub(crate) use store::{TokenBatch, TokenStore, TokenWriter};

@@ -17,7 +17,7 @@ impl MaxDf {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub(crate) struct Boilerplate {
     pub ignored: FxHashSet<u64>,
     pub max_df: Option<MaxDf>,

@@ -60,6 +60,11 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
+    /// Whether a document of the corpus, which has `size` n-grams, has enough that are not ignored.
+    pub fn can_be_matched(&self, doc: Doc, size: u32) -> bool {
+        size.saturating_sub(self.removed.get(doc as usize).copied().unwrap_or(0)) >= self.scoring.min_shared
+    }
+
     pub fn searcher(&self) -> Searcher<'_> {
         let counters = self.corpus.parts().map(|(_, index)| OverlapCounter::new(index.documents() as usize)).collect();
         Searcher { finder: self, counters, hashes: Vec::new(), lists: Vec::new(), found: Hits::default() }
@@ -67,6 +72,11 @@ impl<'a> Finder<'a> {
 }
 
 impl Searcher<'_> {
+    /// Whether the last query had enough n-grams to match anything.
+    pub fn could_match(&self) -> bool {
+        self.hashes.len() >= self.finder.scoring.min_shared as usize
+    }
+
     /// The matches of `query`, in no order.
     pub fn search(&mut self, query: &Document, maker: &mut NgramMaker) -> Result<&mut Hits> {
         let Finder { corpus, scoring, ignored, removed } = self.finder;

@@ -18,7 +18,7 @@ pub(crate) use corpus::{Corpus, CorpusCursor};
 use counter::Hits;
 pub(crate) use dedup::drop_duplicates;
 pub(crate) use filter::{FieldValues, PairFilter, PairJudge};
-pub(crate) use finder::Finder;
+pub(crate) use finder::{Finder, Searcher};
 pub(crate) use overlaps::Overlaps;
 pub(crate) use pairs::PairSelector;
 pub use scoring::Measure;

@@ -15,7 +15,7 @@ const MAX_SECTIONS: usize = 4;
 
 pub(crate) struct Overlaps {
     /// Each document's distinct n-grams, less the boilerplate.
-    pub(super) sizes: Vec<u32>,
+    pub sizes: Vec<u32>,
     /// How many of those some other document has too.
     pub(super) shared: Vec<u32>,
     pub(super) lists: Lists,

@@ -1,33 +1,50 @@
 //! Writes verdicts: the documents that are kept, and a reason for each of the others.
 
+use parking_lot::Mutex;
+
+use super::shards::{ShardWriter, Written};
 use super::{Output, PairSink, PairWriter, Sink, VerdictSink};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::{ObjectWriter, Value};
-use crate::record::{Document, Verdict};
+use crate::record::{Document, Pair, Verdict};
 
 /// The fields of `--annotate`, and where a user's own of those names go.
-const MOVES: [(&str, &str); 2] = [("cluster", "cluster_orig"), ("duplicate_of", "duplicate_of_orig")];
+pub(super) const MOVES: [(&str, &str); 2] = [("cluster", "cluster_orig"), ("duplicate_of", "duplicate_of_orig")];
 
 /// Writes the documents that are kept as JSON lines. Those that were read as such keep their bytes.
 pub fn kept_documents(output: Output<'_>) -> impl VerdictSink {
-    DocumentWriter { output, annotate: false, reasons: None }
+    DocumentWriter { output: Destination::File(output), annotate: false, reasons: None }
+}
+
+pub(crate) enum Destination<'a> {
+    File(Output<'a>),
+    Folder(Box<Mutex<ShardWriter>>),
+}
+
+impl Destination<'_> {
+    fn write(&self, lines: &[u8], documents: &[Written]) -> Result<()> {
+        match self {
+            Self::File(output) => output.write(lines),
+            Self::Folder(shards) => shards.lock().write(lines, documents),
+        }
+    }
 }
 
 pub(crate) struct DocumentWriter<'a> {
-    pub output: Output<'a>,
+    pub output: Destination<'a>,
     /// Writes every document, with its verdict in two more fields.
     pub annotate: bool,
     pub reasons: Option<PairWriter<'a>>,
 }
 
 impl<'a> Sink for DocumentWriter<'a> {
-    type Batch = (Vec<u8>, <PairWriter<'a> as Sink>::Batch);
+    type Batch = ((Vec<u8>, Vec<Written>), <PairWriter<'a> as Sink>::Batch);
 
-    fn write(&self, (lines, pairs): Self::Batch) -> Result<()> {
-        let Some(reasons) = &self.reasons else { return self.output.write(&lines) };
+    fn write(&self, ((lines, documents), pairs): Self::Batch) -> Result<()> {
+        let Some(reasons) = &self.reasons else { return self.output.write(&lines, &documents) };
         // With a second output to finish, a closed pipe is no longer a harmless early end.
-        self.output.write(&lines).and_then(|()| reasons.write(pairs)).map_err(|error| match error.kind() {
+        self.output.write(&lines, &documents).and_then(|()| reasons.write(pairs)).map_err(|error| match error.kind() {
             ErrorKind::ClosedPipe => error.with_kind(ErrorKind::Io).at("--dropped is unfinished"),
             _ => error,
         })
@@ -35,12 +52,28 @@ impl<'a> Sink for DocumentWriter<'a> {
 
     fn finish(self, columns: &[&str], cx: &Context) -> Result<()> {
         self.reasons.map_or(Ok(()), |reasons| reasons.finish(columns, cx))?;
-        self.output.finish()
+        match self.output {
+            Destination::File(output) => output.finish(),
+            Destination::Folder(shards) => shards.into_inner().finish(cx),
+        }
+    }
+}
+
+impl DocumentWriter<'_> {
+    /// For a document that has several reasons, or is kept in part.
+    pub fn push_reason(&self, pair: &Pair, batch: &mut <Self as Sink>::Batch) -> Result<()> {
+        self.reasons.as_ref().map_or(Ok(()), |reasons| reasons.push(pair, &mut batch.1))
+    }
+
+    /// Keeps a document as `line` has it, with some of its text cut.
+    pub fn push_cut(&self, line: &[u8], position: u64, ((lines, documents), _): &mut <Self as Sink>::Batch) {
+        lines.extend_from_slice(line);
+        documents.push(Written { position, end: lines.len(), is_cut: true });
     }
 }
 
 impl VerdictSink for DocumentWriter<'_> {
-    fn push(&self, verdict: &Verdict, (lines, pairs): &mut Self::Batch) -> Result<()> {
+    fn push(&self, verdict: &Verdict, ((lines, documents), pairs): &mut Self::Batch) -> Result<()> {
         if self.annotate {
             verdict
                 .document()?
@@ -50,6 +83,9 @@ impl VerdictSink for DocumentWriter<'_> {
                 .end_line();
         } else if !verdict.is_duplicate {
             verdict.document.write_as_read(lines)?;
+        }
+        if self.annotate || !verdict.is_duplicate {
+            documents.push(Written { position: verdict.position, end: lines.len(), is_cut: false });
         }
         self.reasons.as_ref().zip(verdict.reason).map_or(Ok(()), |(reasons, pair)| reasons.push(pair, pairs))
     }

@@ -10,15 +10,19 @@ mod lines;
 mod output;
 #[cfg(feature = "sources")]
 mod parquet;
+#[cfg(feature = "sources")]
+mod parquet_shard;
+mod shards;
 
 pub use self::callback::{for_each_pair, for_each_verdict};
 pub(crate) use self::csv::Csv;
 pub use self::csv::csv;
-pub(crate) use self::documents::DocumentWriter;
 pub use self::documents::kept_documents;
+pub(crate) use self::documents::{Destination, DocumentWriter};
 pub(crate) use self::lines::PairWriter;
 pub use self::lines::json_lines;
 pub use self::output::Output;
+pub(crate) use self::shards::{Shard, ShardWriter};
 use crate::context::Context;
 use crate::error::Result;
 use crate::parallel::Batch;

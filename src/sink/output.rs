@@ -1,5 +1,6 @@
 //! Where bytes go: a writer, or a file that appears only on success, in the form that its name asks for.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -29,7 +30,8 @@ impl<'a> Output<'a> {
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let Self { name, replaces, encoder } = Self::index_file(path)?;
-        let encoder = encode(encoder.into_inner(), path).map_err(|error| cannot_write(&name, error))?;
+        let encoder = encode(encoder.into_inner(), path.extension().unwrap_or_default())
+            .map_err(|error| cannot_write(&name, error))?;
         Ok(Self { name, replaces, encoder: Mutex::new(encoder) })
     }
 
@@ -59,6 +61,13 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// A file that is written in place, in the form of a name that ends in `extension`.
+    pub(super) fn encoded(name: &str, file: File, extension: &str) -> Result<Self> {
+        let encoder =
+            encode(Box::new(BufWriter::new(file)), extension.as_ref()).map_err(|error| cannot_write(name, error))?;
+        Ok(Self { name: name.to_owned(), replaces: None, encoder: Mutex::new(encoder) })
+    }
+
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
         self.encoder.lock().write_all(bytes).map_err(|error| cannot_write(&self.name, error))
     }
@@ -69,8 +78,8 @@ impl<'a> Output<'a> {
     }
 }
 
-fn encode<'a>(file: Box<dyn Encoder + 'a>, path: &Path) -> io::Result<Box<dyn Encoder + 'a>> {
-    Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+fn encode<'a>(file: Box<dyn Encoder + 'a>, extension: &OsStr) -> io::Result<Box<dyn Encoder + 'a>> {
+    Ok(match extension.to_ascii_lowercase().to_str() {
         Some("gz") => Box::new(GzEncoder::new(file, flate2::Compression::default())),
         Some("zst") => {
             let mut encoder = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
@@ -109,7 +118,7 @@ impl Encoder for zstd::Encoder<'static, Box<dyn Encoder + '_>> {
     }
 }
 
-fn cannot_write(name: &str, error: io::Error) -> Error {
+pub(super) fn cannot_write(name: &str, error: io::Error) -> Error {
     let closed = matches!(error.kind(), io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset);
     let kind = if closed { ErrorKind::ClosedPipe } else { ErrorKind::Io };
     Error::io(format_args!("cannot write {name}"), error).with_kind(kind)

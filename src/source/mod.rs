@@ -63,6 +63,8 @@ pub(crate) use self::{
     run::{Part, SourceList},
     whole::{operand_bytes, operand_document},
 };
+#[cfg(feature = "sources")]
+pub(crate) use table::text_column;
 
 /// Whether an operand is an address to fetch and not a file's name.
 pub(crate) fn is_url(operand: &str) -> bool {

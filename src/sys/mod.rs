@@ -1,6 +1,7 @@
 //! What the operating system and the processor offer: files, mapped memory and vector scans.
 
 mod atomic_file;
+mod atomic_folder;
 mod crash;
 mod memory;
 mod padded;
@@ -10,6 +11,7 @@ mod stream;
 pub(crate) mod zlib;
 
 pub(crate) use atomic_file::{AtomicFile, lock_existing};
+pub(crate) use atomic_folder::AtomicFolder;
 pub(crate) use crash::{CrashMessage, exit_on_crash};
 pub(crate) use memory::{Bytes, Slab};
 pub(crate) use padded::PaddedStr;

@@ -33,7 +33,7 @@ impl StopList {
     }
 
     /// The words, folded as the text will be.
-    pub(super) fn words(&self, analysis: Analysis) -> BTreeSet<String> {
+    pub fn words(&self, analysis: Analysis) -> BTreeSet<String> {
         let (mut words, mut splitter) = (BTreeSet::new(), WordSplitter::new(Analysis { symbols: false, ..analysis }));
         for run in self.0.split_ascii_whitespace() {
             splitter.split(run, |word, _| words.extend([word.to_owned()]));

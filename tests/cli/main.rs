@@ -3,7 +3,9 @@
 mod align;
 mod analysis;
 mod brute;
+mod cleaning;
 mod cosine;
+mod decontaminate;
 mod dedup;
 mod every_command;
 #[cfg(feature = "sources")]

@@ -1,22 +1,27 @@
 //! Analyses dedup's input, and holds it within the memory budget until every verdict is known.
 
+use super::against::Known;
+use super::order::Merit;
 use super::{DedupSettings, Keep};
 use crate::context::Context;
 use crate::error::Result;
-use crate::index::{IdSet, Postings, id_key, next_doc};
-use crate::input::{Input, Operand, Outbox};
+use crate::index::{Doc, IdSet, Postings, id_key, next_doc};
+use crate::input::{Input, Operand, Outbox, RecordReader};
 use crate::parallel::Batch;
-use crate::record::{Cell, DocumentStore, NgramMaker, ResolvedRecipe, StoreBatch, StoreWriter};
-use crate::sink::VerdictSink;
+use crate::record::{Cell, Document, DocumentStore, NgramMaker, ResolvedRecipe, StoreBatch, StoreWriter};
+use crate::search::Hit;
 use crate::sys::{self, Stream};
 
 pub(super) struct HeldInput {
-    pub recipe: ResolvedRecipe,
     pub store: DocumentStore,
     pub postings: Postings,
     pub sizes: Vec<u32>,
-    /// Only for [`Keep::Longest`].
-    pub lengths: Vec<usize>,
+    /// Empty unless the settings have a rule for which copy to keep.
+    pub merits: Vec<Merit>,
+    /// Empty unless the settings have an identity.
+    pub keys: Vec<Option<u128>>,
+    /// The documents that match a known one, in rising order. They have no n-grams here.
+    pub known: Vec<(Doc, Hit)>,
     pub read: u64,
 }
 
@@ -24,60 +29,93 @@ pub(super) struct HeldInput {
 struct HeldBatch {
     stored: StoreBatch,
     hashes: Vec<u64>,
-    sizes: Vec<u32>,
-    lengths: Vec<usize>,
+    sizes: Vec<(u32, Option<Hit>)>,
+    merits: Vec<Merit>,
+    keys: Vec<Option<u128>>,
     /// With their positions, if ids are written.
     ids: Vec<(Cell, u64)>,
 }
 
 impl Batch for HeldBatch {}
 
-pub(super) fn hold(settings: &DedupSettings, input: Input, sink: &impl VerdictSink, cx: &Context) -> Result<HeldInput> {
+/// Opens an input that is to be gone through twice.
+pub(super) fn open_with_store(input: Input, cx: &Context) -> Result<(RecordReader, StoreWriter)> {
     let mut input = input.in_any_format();
     let only_file = match &input.operands[..] {
         [Operand::Path(path)] if !sys::is_standard(path) => Some(Stream::open(path)?),
         _ => None,
     };
-    let mut store = StoreWriter::new(only_file.as_ref(), &input.options.fields, cx.budget.share(8))?;
+    let store = StoreWriter::new(only_file.as_ref(), &input.options.fields, cx.budget.share(8))?;
     input.operands = only_file.map_or(input.operands, |stream| vec![Operand::Open(stream)]);
-    let mut documents = input.open_as_given(cx)?;
-    let recipe = settings.analysis.resolve_for(&mut documents)?;
-    let (mut postings, mut sizes, mut lengths) = (Postings::new(cx.budget.share(2))?, Vec::new(), Vec::new());
-    let (mut unrepeated_ids, file_len) = (Some(IdSet::new(cx.budget.share(8))?), store.file_len);
-    let needs_lengths = settings.keep == Keep::Longest;
-    let tally = documents.for_each_document(
-        || (NgramMaker::new(&recipe), String::new()),
-        |(maker, buffer), document, Outbox { batch, .. }: &mut Outbox<HeldBatch>| {
-            sink.check(document)?;
-            let before = batch.hashes.len();
-            maker.hashes(document, &mut batch.hashes)?;
-            let size = batch.hashes.len() - before;
-            batch.sizes.push(size as u32);
-            batch.lengths.extend(needs_lengths.then(|| match document.text_value().text(buffer) {
-                "" if document.recipe().is_some() => size,
-                text => text.chars().count(),
-            }));
-            batch.ids.extend(sink.needs_reasons().then(|| (document.id_value().into(), document.record.position)));
-            batch.stored.push(document, file_len);
-            Ok(())
-        },
-        |batch| {
-            let mut hashes = &batch.hashes[..];
-            for size in batch.sizes {
-                postings.add(next_doc(sizes.len())?, hashes.split_off(..size as usize).unwrap_or_default())?;
-                sizes.push(size);
-            }
-            for (id, position) in batch.ids {
-                if let Some(ids) = &mut unrepeated_ids
-                    && !ids.insert(id_key(id.value()))?
-                {
-                    cx.warn(format_args!("ids are repeated; the first: {} in record {position}", id.value().json()));
-                    unrepeated_ids = None;
+    Ok((input.open_as_given(cx)?, store))
+}
+
+/// Refuses a document that could not be written.
+pub(super) type Check<'a> = &'a (dyn Fn(&Document) -> Result<()> + Sync);
+
+pub(super) struct Holder<'a> {
+    pub settings: &'a DedupSettings,
+    pub recipe: &'a ResolvedRecipe,
+    pub known: Option<&'a Known<'a>>,
+    pub check: Check<'a>,
+    pub writes_ids: bool,
+}
+
+impl Holder<'_> {
+    pub fn hold(&self, (documents, mut store): (RecordReader, StoreWriter), cx: &Context) -> Result<HeldInput> {
+        let Self { settings: DedupSettings { keep, keep_by, identity, .. }, recipe, known: state, check, writes_ids } =
+            *self;
+        let (mut postings, (mut sizes, mut merits, mut keys, mut known)) =
+            (Postings::new(cx.budget.share(2))?, <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default());
+        let (mut unrepeated_ids, file_len) = (Some(IdSet::new(cx.budget.share(8))?), store.file_len);
+        let tally = documents.for_each_document(
+            || (NgramMaker::new(recipe), state.map(|known| (known, known.finder.searcher())), String::new()),
+            |(maker, known, buffer), document, Outbox { batch, .. }: &mut Outbox<HeldBatch>| {
+                check(document)?;
+                let merit = keep_by.as_ref().map(|by| Merit::of_field(document, &by.field)).transpose()?;
+                let hit =
+                    known.as_mut().map_or(Ok(None), |(known, searcher)| known.best_match(document, searcher, maker))?;
+                let before = batch.hashes.len();
+                if identity.is_none() && hit.is_none() {
+                    maker.hashes(document, &mut batch.hashes)?;
                 }
-            }
-            lengths.extend(batch.lengths);
-            store.add(batch.stored)
-        },
-    )?;
-    Ok(HeldInput { recipe, store: store.finish()?, postings, sizes, lengths, read: tally.read })
+                let size = batch.hashes.len() - before;
+                batch.sizes.push((size as u32, hit));
+                batch.merits.extend(merit.or_else(|| {
+                    (*keep == Keep::Longest).then(|| match document.text_value().text(buffer) {
+                        "" if document.recipe().is_some() => Merit::of_length(size),
+                        text => Merit::of_length(text.chars().count()),
+                    })
+                }));
+                batch.keys.extend(identity.as_ref().map(|identity| identity.key(document)));
+                batch.ids.extend(writes_ids.then(|| (document.id_value().into(), document.record.position)));
+                batch.stored.push(document, file_len);
+                Ok(())
+            },
+            |batch| {
+                let mut hashes = &batch.hashes[..];
+                for (size, hit) in batch.sizes {
+                    let doc = next_doc(sizes.len())?;
+                    postings.add(doc, hashes.split_off(..size as usize).unwrap_or_default())?;
+                    known.extend(hit.map(|hit| (doc, hit)));
+                    sizes.push(size);
+                }
+                for (id, position) in batch.ids {
+                    if let Some(ids) = &mut unrepeated_ids
+                        && !ids.insert(id_key(id.value()))?
+                    {
+                        cx.warn(format_args!(
+                            "ids are repeated; the first: {} in record {position}",
+                            id.value().json()
+                        ));
+                        unrepeated_ids = None;
+                    }
+                }
+                merits.extend(batch.merits);
+                keys.extend(batch.keys);
+                store.add(batch.stored)
+            },
+        )?;
+        Ok(HeldInput { store: store.finish()?, postings, sizes, merits, keys, known, read: tally.read })
+    }
 }

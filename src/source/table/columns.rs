@@ -52,6 +52,13 @@ pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> O
     evident.map(|place| vec![names[place.column].as_ref().to_owned()])
 }
 
+/// The column that is all of the text, if one is. `text_fields` are on a line each.
+pub(crate) fn text_column(names: &[impl AsRef<str>], text_fields: Option<&str>) -> Option<usize> {
+    let text_fields = text_fields.iter().flat_map(|fields| fields.split('\n')).map(Into::into).collect();
+    let fields = find_text(names, &SourceOptions { text_fields, ..SourceOptions::default() })?;
+    sole_column(&fields.iter().map(|field| find(names, field)).collect::<Vec<_>>())
+}
+
 fn missing_field<'a>(names: &[impl AsRef<str>], options: &'a SourceOptions) -> Option<&'a String> {
     options.text_fields.iter().find(|wanted| find(names, wanted).is_none())
 }

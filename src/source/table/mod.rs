@@ -13,4 +13,5 @@ pub(super) mod sqlite;
 mod stray_quote;
 pub(super) mod workbook;
 
+pub(crate) use columns::text_column;
 pub(super) use dialect::starts_a_table;

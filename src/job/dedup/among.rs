@@ -1,0 +1,167 @@
+//! Finds the documents that repeat another of the same input.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::against::Known;
+use super::hold::{Check, HeldInput, Holder, open_with_store};
+use super::identity::{Identity, identical};
+use super::order::order;
+use super::state::State;
+use super::{DedupSettings, Outcome};
+use crate::context::Context;
+use crate::error::Result;
+use crate::index::Doc;
+use crate::input::Input;
+use crate::job::collection::read_boilerplate;
+use crate::jsonl::{ObjectWriter, Value};
+use crate::parallel::emit_if_full;
+use crate::record::{Document, DocumentStore, LazyDocument, ResolvedRecipe, Side, Verdict};
+use crate::search::{Corpus, CorpusCursor, Hit, Overlaps, Scoring, drop_duplicates};
+use crate::sink::{Output, VerdictSink};
+
+const SWEEP_STEP: f64 = 0.05;
+
+/// An input whose duplicates can be found at any threshold.
+struct Compared {
+    recipe: ResolvedRecipe,
+    store: DocumentStore,
+    overlaps: Overlaps,
+    order: Vec<Doc>,
+    /// The documents that match one of the state, and those that are identical to a preferred one.
+    known: Vec<(Doc, Hit)>,
+    identical: Vec<(Doc, Hit)>,
+    read: u64,
+}
+
+impl Compared {
+    fn new(
+        settings: &mut DedupSettings,
+        scoring: Scoring,
+        state: Option<&Corpus>,
+        input: Input,
+        (check, writes_ids): (Check, bool),
+        cx: &Context,
+    ) -> Result<Self> {
+        let mut opened = open_with_store(input, cx)?;
+        let recipe =
+            state.map_or_else(|| settings.analysis.resolve_for(&mut opened.0), |state| Ok(state.recipe.clone()))?;
+        let mut boilerplate = read_boilerplate(settings.ignore.take(), None, &recipe, 0, cx)?;
+        let known = state
+            .map(|state| Known::new(state, scoring, boilerplate.clone(), settings.identity.as_ref()))
+            .transpose()?;
+        let holder = Holder { settings, recipe: &recipe, known: known.as_ref(), check, writes_ids };
+        let HeldInput { store, postings, sizes, merits, keys, known, read } = holder.hold(opened, cx)?;
+        if let Some(Identity::Field(name)) =
+            settings.identity.as_ref().filter(|_| !keys.is_empty() && keys.iter().all(Option::is_none))
+        {
+            cx.warn(format_args!("--key {name} dropped nothing: no record has that field"));
+        }
+        boilerplate.max_df = read_boilerplate(None, settings.max_df, &recipe, sizes.len(), cx)?.max_df;
+        let mut order = order(sizes.len(), &merits, settings.keep_by.as_ref(), cx);
+        order.retain(|doc| known.binary_search_by_key(doc, |known| known.0).is_err());
+        let overlaps = Overlaps::new(postings, sizes, &boilerplate, cx)?;
+
+        // Identical texts that have enough n-grams are found by those.
+        let (mut first, mut same, mut buffer) = (FxHashMap::default(), Vec::new(), Vec::new());
+        for &doc in order.iter().filter(|&&doc| overlaps.sizes[doc as usize] < scoring.min_shared) {
+            let key = match keys.get(doc as usize) {
+                Some(&key) => key,
+                None => Identity::Text.key(&store.get(doc as usize, &mut buffer)?.parse()?),
+            };
+            match key.map(|key| first.entry(key)) {
+                Some(Entry::Occupied(kept)) => same.push((doc, identical(*kept.get()))),
+                Some(Entry::Vacant(free)) => _ = free.insert(doc),
+                None => {}
+            }
+        }
+        Ok(Self { recipe, store, overlaps, order, known, identical: same, read })
+    }
+
+    /// In rising order, each with the kept document of this input that it repeats.
+    fn duplicates(&self, scoring: &Scoring, cx: &Context) -> Result<Vec<(Doc, Hit)>> {
+        let mut dropped = drop_duplicates(&self.overlaps, self.order.iter().copied(), scoring, cx)?;
+        dropped.extend_from_slice(&self.identical);
+        dropped.sort_by_key(|duplicate| duplicate.0);
+        Ok(dropped)
+    }
+}
+
+pub(super) fn themselves(
+    mut settings: DedupSettings,
+    scoring: Scoring,
+    state: Option<&State>,
+    input: Input,
+    sink: &impl VerdictSink,
+    cx: &Context,
+) -> Result<Outcome> {
+    let (corpus, check) = (state.and_then(|state| state.corpus.as_ref()), |document: &Document| sink.check(document));
+    let compared = Compared::new(&mut settings, scoring, corpus, input, (&check, sink.needs_reasons()), cx)?;
+    let (dropped, documents) = (compared.duplicates(&scoring, cx)?, compared.overlaps.sizes.len());
+    let Compared { recipe, store, known, read, overlaps, .. } = compared;
+    drop(overlaps);
+    if let Some(state) = state {
+        let mut is_kept = vec![true; documents];
+        dropped.iter().chain(&known).for_each(|&(doc, _)| is_kept[doc as usize] = false);
+        state.prepare(&recipe, &store, &is_kept, cx)?;
+    }
+
+    cx.begin("writing", Some(documents as u64));
+    let (provenance, mut docs) = (scoring.provenance(recipe.recipe), 0..);
+    let [mut here, mut in_state] = [&dropped, &known].map(|hits| hits.iter().peekable());
+    let (mut batch, mut buffer, mut cursor) = (Default::default(), Vec::new(), CorpusCursor::default());
+    store.for_each(|document, position| {
+        let (doc, verdict) = (docs.next(), Verdict::kept(document, position));
+        let is_this = |next: &&(Doc, Hit)| Some(next.0) == doc;
+        match here
+            .next_if(is_this)
+            .map(|found| (found.1, None))
+            .or_else(|| Some((in_state.next_if(is_this)?.1, corpus)))
+        {
+            None => sink.push(&verdict, &mut batch)?,
+            Some((hit, corpus)) if sink.needs_reasons() => {
+                let (query, with_docs) = (document.parse()?, settings.with_docs);
+                let kept;
+                let (matched, cluster) = match corpus {
+                    Some(corpus) => (corpus.side(hit.doc, with_docs.then_some(&mut cursor))?, None),
+                    None => {
+                        kept = store.get(hit.doc as usize, &mut buffer)?.parse()?;
+                        (Side::of(&kept, with_docs), Some(kept.record.position))
+                    }
+                };
+                let reason = hit.pair([Side::of(&query, with_docs), matched], Some(&provenance));
+                let document = LazyDocument::Parsed(&query);
+                sink.push(
+                    &Verdict { document, position, is_duplicate: true, reason: Some(&reason), cluster },
+                    &mut batch,
+                )?;
+            }
+            Some(_) => sink.push(&Verdict { is_duplicate: true, cluster: None, ..verdict }, &mut batch)?,
+        }
+        emit_if_full(&mut batch, &mut |batch| sink.write(batch)).and_then(|()| cx.advance(1))
+    })?;
+    sink.write(batch)?;
+    recipe.report(cx);
+    let duplicates = (dropped.len() + known.len()) as u64;
+    Ok(Outcome { read, kept: documents as u64 - duplicates, duplicates })
+}
+
+/// Writes how many documents a run would keep and drop, at each threshold from that of the settings up.
+pub(crate) fn sweep(mut settings: DedupSettings, input: Input, output: Output, cx: &Context) -> Result<()> {
+    let (scoring, cx) = (settings.scoring()?, &cx.within_budget());
+    let compared = Compared::new(&mut settings, scoring, None, input, (&|_| Ok(()), false), cx)?;
+    // Rounded, to be the very number that a user would type.
+    let steps = (0..).map(|step| ((scoring.threshold + f64::from(step) * SWEEP_STEP) * 1e12).round() / 1e12);
+    for threshold in steps.take_while(|&threshold| threshold <= 1.0) {
+        let (dropped, mut line) = (compared.duplicates(&Scoring { threshold, ..scoring }, cx)?.len(), Vec::new());
+        ObjectWriter::new(&mut line)
+            .value("threshold", Value::Float(threshold))
+            .serialize("kept", &(compared.order.len() - dropped))
+            .serialize("dropped", &dropped)
+            .end_line();
+        output.write(&line)?;
+    }
+    compared.recipe.report(cx);
+    output.finish()
+}
