@@ -21,7 +21,9 @@ def question_of(item: Record) -> str:
 
 
 def rendered(item: Record, edit: float, vocabulary: list[str], rng: random.Random) -> str:
-    question = re.sub(r"\S+", lambda word: rng.choice(vocabulary) if rng.random() < edit else word[0], question_of(item))
+    question = re.sub(
+        r"\S+", lambda word: rng.choice(vocabulary) if rng.random() < edit else word[0], question_of(item)
+    )
     labels = rng.choice(["ABCD", "abcd", "1234"])
     choices = rng.sample(item.get("choices", []), len(item.get("choices", [])))
     parts = [question, *(f"{label}) {choice}" for label, choice in zip(labels, choices, strict=False))]
@@ -51,7 +53,8 @@ def main() -> None:
     parser.add_argument("benchmarks", type=Path, help="the folder of gsm8k, humaneval, mmlu and gsm8k-train")
     args = parser.parse_args()
     stories, rng = [story["text"] for story in read(args.reuters)], random.Random(1)
-    vocabulary = " ".join(stories[:500]).split()
+    # Another number would make another question.
+    vocabulary = [word for word in " ".join(stories[:500]).split() if word.isalpha()]
     items = {name: read(args.benchmarks / f"{name}.jsonl.gz") for name in [*BENCHMARKS, "gsm8k-train"]}
     evals = " ".join(f"--evals {args.benchmarks / name}.jsonl.gz" for name in BENCHMARKS)
     rule = {gram for name in BENCHMARKS for item in items[name] for gram in grams(question_of(item))}
@@ -63,7 +66,10 @@ def main() -> None:
 
     print("| Stories with | Number | Dropped | By the 13-gram rule |\n|---|--:|--:|--:|")
     for name, edit in [*((name, edit) for edit in (0, 1 / 12) for name in BENCHMARKS), ("gsm8k-train", 0)]:
-        texts = [f"{rng.choice(stories)}\n{rendered(item, edit, vocabulary, rng)}\n{rng.choice(stories)}" for item in items[name]]
+        texts = [
+            f"{rng.choice(stories)}\n{rendered(item, edit, vocabulary, rng)}\n{rng.choice(stories)}"
+            for item in items[name]
+        ]
         row(f"{name}{', one word in twelve changed' if edit else ''}", texts)
     row("nothing", stories)
 

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::error::Result;
 use crate::recipe::Analysis;
 use crate::record::Cell;
+use crate::sys::Slab;
 use crate::text::{StopList, WithoutMarkup, hash_text};
 
 /// The words of a seed, unless the text has fewer.
@@ -40,9 +41,9 @@ pub(super) struct ItemWords {
 pub(crate) struct Items {
     pub all: Vec<Item>,
     pub(super) words: Vec<ItemWords>,
-    /// Each seed and its item, in order, and where those of each seed start.
+    /// Each seed and its item, in order, and where those of each word of the filter start.
     seeds: Vec<(u64, u32)>,
-    starts: FxHashMap<u64, u32>,
+    starts: Vec<u32>,
     /// A bit for each seed, which rules out nearly every run of a document at once.
     filter: Vec<u64>,
     /// Whether any seed has 1, 2, 3 and 4 words.
@@ -63,9 +64,9 @@ impl Items {
             words
         };
         let questions: Vec<_> = all.iter().map(|item| words_of(&item.question)).collect();
-        let mut copies = FxHashMap::<&[u64], usize>::default();
+        let mut copies = FxHashMap::<&[u64], usize>::with_capacity_and_hasher(all.len(), Default::default());
         questions.iter().for_each(|question| *copies.entry(question).or_default() += 1);
-        let templates = templates(copies.keys().copied());
+        let templates = templates(copies.keys().copied())?;
         let is_repeated: Vec<bool> = questions.iter().map(|question| copies[&question[..]] > 1).collect();
         let english = Analysis::default();
         let stop_words: FxHashSet<u64> =
@@ -81,12 +82,12 @@ impl Items {
             }
             let own =
                 question.iter().zip(&in_template).filter(|&(word, &shared)| !shared && !stop_words.contains(word));
-            let is_telling = question.len() >= MIN_WORDS && own.count() >= MIN_OWN_WORDS;
+            let is_telling = question.len() >= MIN_WORDS && own.take(MIN_OWN_WORDS).count() == MIN_OWN_WORDS;
             let is_long = question.len() >= LONG_QUESTION && !is_repeated[index];
             let support = (!is_telling && !is_long)
                 .then(|| Box::new([words_of(&item.choices.join("\n")), words_of(&item.answer)]));
 
-            let mut runs = spread(&question, &templates);
+            let mut runs = spread(&question, &in_template);
             let min_seeds = if support.is_some() { 1 } else { (runs.len() / 5).max(1) };
             // One changed word may spoil every seed of a short question.
             let choices: Vec<_> = item
@@ -96,10 +97,7 @@ impl Items {
                 .map(|choice| words_of(choice))
                 .collect();
             runs.extend(
-                choices
-                    .iter()
-                    .filter(|choice| choice.len() >= SEED_WORDS)
-                    .flat_map(|choice| spread(choice, &templates)),
+                choices.iter().filter(|choice| choice.len() >= SEED_WORDS).flat_map(|choice| spread(choice, &[])),
             );
             for run in runs {
                 seed_lengths[run.len() - 1] = true;
@@ -109,11 +107,12 @@ impl Items {
         }
         seeds.sort_unstable();
         seeds.dedup();
-        let starts = seeds.iter().enumerate().rev().map(|(at, &(seed, _))| (seed, at as u32)).collect();
-        let mut filter = vec![0; (seeds.len() / 2).next_power_of_two()];
-        for &(seed, _) in &seeds {
+        let mut filter = vec![0; (seeds.len() / 5).next_power_of_two().max(1 << 12)];
+        let mut starts = vec![0; filter.len()];
+        for (at, &(seed, _)) in seeds.iter().enumerate().rev() {
             let (word, bits) = filter_place(seed, filter.len());
             filter[word] |= bits;
+            starts[word] = at as u32;
         }
         Ok(Self { all, words, seeds, starts, filter, seed_lengths })
     }
@@ -129,35 +128,47 @@ impl Items {
         self.filter[word] & bits == bits
     }
 
+    /// For a seed that it [may have](Self::may_have).
     pub(super) fn with_seed(&self, seed: u64) -> impl Iterator<Item = u32> {
-        let from = self.starts.get(&seed).map_or(&[][..], |&start| &self.seeds[start as usize..]);
-        from.iter().take_while(move |entry| entry.0 == seed).map(|entry| entry.1)
+        let from = &self.seeds[self.starts[filter_place(seed, self.filter.len()).0] as usize..];
+        from.iter()
+            .skip_while(move |entry| entry.0 < seed)
+            .take_while(move |entry| entry.0 == seed)
+            .map(|entry| entry.1)
     }
 }
 
 #[inline(always)]
 fn filter_place(seed: u64, words: usize) -> (usize, u64) {
-    ((seed >> 36) as usize & (words - 1), 1 << (seed >> 30 & 63) | 1 << (seed >> 24 & 63))
+    (
+        (seed >> (64 - words.trailing_zeros())) as usize,
+        1 << (seed >> 32 & 63) | 1 << (seed >> 26 & 63) | 1 << (seed >> 20 & 63),
+    )
 }
 
 /// The runs that several of these different questions have.
-fn templates<'a>(questions: impl Iterator<Item = &'a [u64]>) -> FxHashSet<u64> {
-    let (mut runs, mut own) = (Vec::new(), Vec::new());
-    for question in questions {
-        own.extend(question.windows(SEED_WORDS).map(seed));
-        own.sort_unstable();
-        own.dedup();
-        runs.append(&mut own);
+fn templates<'a>(questions: impl Iterator<Item = &'a [u64]> + Clone) -> Result<FxHashSet<u64>> {
+    // Most runs come once, and small counters, which err only upwards, spare them the exact count.
+    let bits = (2 * questions.clone().map(<[u64]>::len).sum::<usize>()).next_power_of_two().ilog2().max(1);
+    let (mut counters, slot) = (Slab::<u8>::for_table(1 << bits)?, |run: u64| (run >> (64 - bits)) as usize);
+    let runs = |question: &'a [u64]| question.array_windows::<SEED_WORDS>().map(|run| seed(run));
+    questions.clone().flat_map(runs).for_each(|run| counters[slot(run)] = counters[slot(run)].saturating_add(1));
+    let mut counts = FxHashMap::<u64, (u8, usize)>::default();
+    for (number, question) in (1..).zip(questions) {
+        for run in runs(question).filter(|&run| counters[slot(run)] >= TEMPLATE_QUESTIONS) {
+            let (count, last) = counts.entry(run).or_default();
+            *count = count.saturating_add((std::mem::replace(last, number) != number).into());
+        }
     }
-    runs.sort_unstable();
-    runs.chunk_by(|a, b| a == b).filter(|same| same.len() >= TEMPLATE_QUESTIONS.into()).map(|same| same[0]).collect()
+    Ok(counts.into_iter().filter(|(_, (count, _))| *count >= TEMPLATE_QUESTIONS).map(|(run, _)| run).collect())
 }
 
 /// A few runs from all over a text, and if it can be helped none of a template.
-fn spread<'a>(words: &'a [u64], templates: &FxHashSet<u64>) -> Vec<&'a [u64]> {
+fn spread<'a>(words: &'a [u64], in_template: &[bool]) -> Vec<&'a [u64]> {
     let all = words.windows(SEED_WORDS.min(words.len()).max(1));
-    let own: Vec<_> = all.clone().filter(|run| !templates.contains(&seed(run))).collect();
-    let runs = if own.len() < SEED_WORDS { all.collect() } else { own };
-    let step = runs.len().div_ceil(MAX_SEEDS).max(1);
-    runs.into_iter().step_by(step).collect()
+    let is_own = |at: usize| in_template.get(at..at + SEED_WORDS).is_none_or(|run| run.contains(&false));
+    let own = (0..all.len()).filter(|&at| is_own(at)).count();
+    let (takes_all, count) = if own < SEED_WORDS { (true, all.len()) } else { (false, own) };
+    let runs = all.enumerate().filter(|&(at, _)| takes_all || is_own(at)).map(|(_, run)| run);
+    runs.step_by(count.div_ceil(MAX_SEEDS).max(1)).collect()
 }

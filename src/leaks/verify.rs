@@ -170,7 +170,12 @@ pub(super) fn agrees(item: &ItemWords, fit: &Fit, question: &PlacedText, documen
     };
     // With nothing to stand beside it, a short question must stand by itself.
     let is_bare = item.support.as_deref().is_some_and(|support| support.iter().all(Vec::is_empty));
-    !fit.pairs.iter().any(other_number)
+    // Beside words that were added or dropped, it is not sure which number stands for which.
+    let is_in_step = |at: usize| {
+        let near = &fit.pairs[at.saturating_sub(1)..fit.pairs.len().min(at + 2)];
+        near.array_windows().all(|[before, after]| before.map(|word| word + 1) == *after)
+    };
+    !(0..fit.pairs.len()).any(|at| other_number(&fit.pairs[at]) && is_in_step(at))
         && !fit.pairs.array_windows().any(other_operator)
         && (!is_bare || document.is_whole_lines(&fit.words))
 }

@@ -57,6 +57,9 @@ fn tag(rest: &str) -> Option<(usize, char)> {
     let length = memchr::memchr2(b'>', b'<', &rest.as_bytes()[..rest.len().min(MAX_TAG_BYTES)])?;
     let inside = rest[..length].trim_matches('/');
     let (name, attributes) = inside.split_once(char::is_whitespace).unwrap_or((inside, ""));
+    if !rest.starts_with(|first: char| first == '/' || first.is_ascii_alphabetic()) || name.len() > "blockquote".len() {
+        return None;
+    }
     let is_tag = (attributes.trim().is_empty() || attributes.contains('='))
         && TAGS.split(' ').any(|tag| tag.eq_ignore_ascii_case(name));
     (is_tag && rest.as_bytes()[length] == b'>').then_some((length, '\n'))

@@ -30,6 +30,12 @@ fn it_equals_the_naive_greedy_loop() {
         for at in order {
             reasons[at] =
                 brute::pairs(&sets[at], kept.iter().map(|&kept| &sets[kept]), measure, threshold).into_iter().next();
+            let twin = kept.iter().find(|&&kept| texts[kept] == texts[at] && !texts[at].trim().is_empty());
+            if let (None, Some(twin)) = (&reasons[at], twin) {
+                reasons[at] = Some(
+                    json!({"query": at + 1, "match": twin + 1, "score": 1.0, "shared": 0, "query_ngrams": 0, "match_ngrams": 0}),
+                );
+            }
             kept.extend(reasons[at].is_none().then_some(at));
         }
 
