@@ -70,7 +70,8 @@ def main() -> None:
         "--spans": [one["tokens"] for one in cut] == words_left(run("normalise -q -l none", raw)),
         "--keep": latest == kept_ids(sorted(analysed, key=latest_first), 0.9),
         "--state": {one["id"] for day in days for one in day} == expected,
-        "--sweep": [step["kept"] for step in run("dedup -q -m 0.9 --sweep", raw)] == [len(expected), *(len(kept_ids(analysed, m)) for m in (0.95, 1))],
+        "--sweep": [step["kept"] for step in run("dedup -q -m 0.9 --sweep", raw)]
+        == [len(expected), *(len(kept_ids(analysed, m)) for m in (0.95, 1))],
     }
     print(*(f"{flag}: {'the same' if same else 'DIFFERENT'}" for flag, same in checks.items()), sep="\n")
     sys.exit(not all(checks.values()))

@@ -22,6 +22,7 @@ impl AtomicFolder {
         if target.exists() && fs::read_dir(&target)?.next().is_some() {
             return Err(io::ErrorKind::DirectoryNotEmpty.into());
         }
+        fs::create_dir_all(folder_of(&target))?;
         let mut builder = tempfile::Builder::new();
         let staged =
             builder.prefix(".retold-").permissions(Permissions::from_mode(0o777)).tempdir_in(folder_of(&target))?;
