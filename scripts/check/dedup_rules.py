@@ -23,7 +23,8 @@ def run(line: str, records: list[Record]) -> list[Record]:
 
 def kept_ids(documents: list[Record], threshold: float) -> set[str]:
     """Each in turn stays, unless it is like one that has stayed."""
-    kept, holders, texts = [], defaultdict(list), set()
+    kept, texts = [], set()
+    holders: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for document in documents:
         ngrams = set(document["ngrams"])
         shared = Counter(other for ngram in ngrams for other in holders[ngram])

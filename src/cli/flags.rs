@@ -74,7 +74,13 @@ impl ReadFlags {
     pub fn options(&self, min_words: usize) -> ReadOptions {
         let text = (!self.text_field.is_empty()).then(|| self.text_field.join("\n"));
         let fields = FieldChoice { id: self.id_field.clone(), text };
-        ReadOptions { fields, skip_bad: self.skip_bad, max_record: self.max_record, min_words, file_log: None }
+        ReadOptions {
+            fields,
+            skip_bad: self.skip_bad,
+            max_record: self.max_record,
+            min_words,
+            ..ReadOptions::default()
+        }
     }
 
     pub fn input(&self, paths: &[PathBuf], min_words: usize) -> Input {

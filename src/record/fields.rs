@@ -13,12 +13,21 @@ pub(crate) struct ReadOptions {
     pub max_record: usize,
     /// Documents with fewer whitespace-separated words are dropped.
     pub min_words: usize,
+    /// For a benchmark: the names that its column of questions may have, the likeliest first.
+    pub question_columns: Vec<String>,
     pub file_log: Option<super::FileLog>,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { fields: FieldChoice::default(), skip_bad: false, max_record: 256 << 20, min_words: 0, file_log: None }
+        Self {
+            fields: FieldChoice::default(),
+            skip_bad: false,
+            max_record: 256 << 20,
+            min_words: 0,
+            question_columns: Vec::new(),
+            file_log: None,
+        }
     }
 }
 

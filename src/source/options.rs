@@ -17,6 +17,8 @@ pub(crate) struct SourceOptions {
     pub(crate) id_field: Option<String>,
     /// With none, the evident column is the text.
     pub(crate) text_fields: Vec<String>,
+    /// For a benchmark: the names that its column of questions may have, the likeliest first.
+    pub(crate) question_columns: Vec<String>,
     pub(crate) rows: RowQuery,
     /// The most bytes in a document or a row, after decompression.
     pub(crate) max_size: usize,
@@ -41,9 +43,17 @@ impl Default for SourceOptions {
             html_column: false,
             id_field: None,
             text_fields: Vec::new(),
+            question_columns: Vec::new(),
             rows: RowQuery::Evident,
             max_size: ReadOptions::default().max_record,
             timeout: Duration::from_secs(30),
         }
+    }
+}
+
+impl SourceOptions {
+    /// The flag that names a table's column of text.
+    pub(super) fn text_flag(&self) -> &'static str {
+        if self.question_columns.is_empty() { "--text-field" } else { "--question" }
     }
 }

@@ -74,6 +74,7 @@ impl SourceList {
         self.options.id_field = options.fields.id.clone();
         self.options.text_fields =
             options.fields.text.iter().flat_map(|paths| paths.split('\n')).map(Into::into).collect();
+        self.options.question_columns = options.question_columns.clone();
         self.options.max_size = options.max_record;
         let mut log = FailureLog::default();
         self.for_each(

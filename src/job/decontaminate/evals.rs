@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use crate::context::{Context, count};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::input::{Input, Outbox, files_in};
 use crate::jsonl::{Object, Value};
 use crate::leaks::Item;
-use crate::record::{Cell, FieldChoice, ReadOptions};
+use crate::record::{Cell, ReadOptions};
 
 const QUESTIONS: [&str; 5] = ["question", "prompt", "problem", "input", "text"];
 const CHOICES: [&str; 4] = ["choices[]", "choices.text[]", "choices[].text", "options[]"];
@@ -57,63 +57,49 @@ impl Evals {
         let answers = self.answer.as_deref().map_or(ANSWERS.to_vec(), |name| vec![name]);
         let missing = || {
             Error::usage(format!(
-                "{}: an item has no field {}; name the right one with --question",
-                file.display(),
+                "this item has no field {}; name the right one with --question",
                 questions.join(" or ")
             ))
         };
-        // A table's reader must be told its text column, and gives it as "text".
-        let columns: Vec<_> = if is_json { vec![None] } else { questions.iter().copied().map(Some).collect() };
-        for column in columns {
-            let fields = FieldChoice { id: None, text: column.map(Into::into) };
-            let (mut items, mut used) = (Vec::new(), None);
-            let read = Input::paths([file])
-                .with_options(ReadOptions { fields, ..ReadOptions::default() })
-                .open(cx)?
-                .for_each_record(
-                    || (),
-                    |(), record, out: &mut Outbox<Vec<_>>| {
-                        let object = &record.object;
-                        let (question_field, question) =
-                            first(object, if is_json { &questions } else { &["text"] }).ok_or_else(missing)?;
-                        let [choices, answer] = [&CHOICES[..], &answers].map(|names| first(object, names));
-                        let names = [
-                            Some(column.unwrap_or(question_field)),
-                            choices.as_ref().map(|found| found.0),
-                            answer.as_ref().map(|found| found.0),
-                        ];
-                        let (choices, answer) =
-                            (choices.unwrap_or_default().1, answer.unwrap_or_default().1.join("\n"));
-                        let is_index = names[2].and_then(|name| object.find(name)).is_some_and(Value::is_number);
-                        let id =
-                            IDS.iter().filter_map(|name| object.get(name)).find(|id| id.is_string() || id.is_number());
-                        let id = Cell::from(id.unwrap_or(Value::Integer(record.position)));
-                        let answer = chosen(&answer, is_index, &choices).cloned().unwrap_or(answer);
-                        out.batch
-                            .push((Item { benchmark, id, question: question.join("\n\n"), choices, answer }, names));
-                        Ok(())
-                    },
-                    |batch| {
-                        used = used.or(batch.first().map(|item| item.1));
-                        items.extend(batch.into_iter().map(|item| item.0));
-                        Ok(())
-                    },
-                );
-            match read {
-                Err(error) if !is_json && error.kind() == ErrorKind::Usage => continue,
-                read => drop(read?),
-            }
-            let fields: Vec<_> =
-                used.into_iter().flatten().flatten().map(|name| format!("{:?}", name.trim_end_matches("[]"))).collect();
-            cx.note(format_args!(
-                "{}: {}, from {}",
-                file.display(),
-                count(items.len() as u64, "item"),
-                fields.join(", ")
-            ));
-            return Ok(items);
+        // A table's reader chooses the column, says which, and gives it as "text".
+        let options = ReadOptions {
+            question_columns: questions.iter().map(|&name| name.into()).collect(),
+            ..ReadOptions::default()
+        };
+        let (mut items, mut used) = (Vec::new(), None);
+        Input::paths([file]).with_options(options).open(cx)?.for_each_record(
+            || (),
+            |(), record, out: &mut Outbox<Vec<_>>| {
+                let object = &record.object;
+                let (question_field, question) =
+                    first(object, if is_json { &questions } else { &["text"] }).ok_or_else(missing)?;
+                let [choices, answer] = [&CHOICES[..], &answers].map(|names| first(object, names));
+                let names = [
+                    is_json.then_some(question_field),
+                    choices.as_ref().map(|found| found.0),
+                    answer.as_ref().map(|found| found.0),
+                ];
+                let (choices, answer) = (choices.unwrap_or_default().1, answer.unwrap_or_default().1.join("\n"));
+                let is_index = names[2].and_then(|name| object.find(name)).is_some_and(Value::is_number);
+                let id = IDS.iter().filter_map(|name| object.get(name)).find(|id| id.is_string() || id.is_number());
+                let id = Cell::from(id.unwrap_or(Value::Integer(record.position)));
+                let answer = chosen(&answer, is_index, &choices).cloned().unwrap_or(answer);
+                out.batch.push((Item { benchmark, id, question: question.join("\n\n"), choices, answer }, names));
+                Ok(())
+            },
+            |batch| {
+                used = used.or(batch.first().map(|item| item.1));
+                items.extend(batch.into_iter().map(|item| item.0));
+                Ok(())
+            },
+        )?;
+        let fields = used.into_iter().flatten().flatten().map(|name| format!("{:?}", name.trim_end_matches("[]")));
+        let fields: Vec<_> = (!is_json).then(|| "its questions".to_owned()).into_iter().chain(fields).collect();
+        cx.note(format_args!("{}: {}, from {}", file.display(), count(items.len() as u64, "item"), fields.join(", ")));
+        if let Some(name) = self.answer.as_ref().filter(|_| items.iter().all(|item| item.answer.is_empty())) {
+            cx.warn(format_args!("{}: no item has the field {name:?} of --answer", file.display()));
         }
-        Err(missing())
+        Ok(items)
     }
 }
 

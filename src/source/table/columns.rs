@@ -45,6 +45,9 @@ pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> O
     if !options.text_fields.is_empty() {
         return missing_field(names, options).is_none().then(|| options.text_fields.clone());
     }
+    if !options.question_columns.is_empty() {
+        return options.question_columns.iter().find(|name| find(names, name).is_some()).map(|name| vec![name.clone()]);
+    }
     let evident = find(names, "text").or_else(|| {
         let mut synonyms = TEXT_SYNONYMS.iter().filter_map(|synonym| find(names, synonym));
         synonyms.next().filter(|_| synonyms.next().is_none())
@@ -68,7 +71,7 @@ pub(super) fn no_text_column(names: &[impl AsRef<str>], options: &SourceOptions)
         Some(wanted) => format!("there is no column {wanted:?}"),
         None => "it is not evident which column holds the text".to_owned(),
     };
-    Error::usage(format!("{problem}; choose with --text-field among {}", list(names)))
+    Error::usage(format!("{problem}; choose with {} among {}", options.text_flag(), list(names)))
 }
 
 pub(super) fn list(names: &[impl AsRef<str>]) -> String {

@@ -57,7 +57,8 @@ impl<'a> Table<'a> {
         }
         let column = text_fields[0].trim();
         if options.text_fields.is_empty() && !column.eq_ignore_ascii_case("text") {
-            let note = format!("{name}: the text is taken from {column:?}; --text-field names another column");
+            let note =
+                format!("{name}: the text is taken from {column:?}; {} names another column", options.text_flag());
             events.push(Event::Note(note))?;
         }
         let columns = Columns::new(names, &text_fields, options);
