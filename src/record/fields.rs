@@ -14,6 +14,7 @@ pub(crate) struct ReadOptions {
     /// Documents with fewer whitespace-separated words are dropped.
     pub min_words: usize,
     /// For a benchmark: the names that its column of questions may have, the likeliest first.
+    #[cfg_attr(not(feature = "sources"), expect(dead_code))]
     pub question_columns: Vec<String>,
     pub file_log: Option<super::FileLog>,
 }
