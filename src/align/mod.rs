@@ -31,7 +31,7 @@ mod words;
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords, Version};
+use crate::recipe::{Language, Recipe, Shape, StopWords, Version};
 use crate::record::{Alignment, Passage, Ranges};
 use crate::text::{Analyser, StemLogs};
 use boilerplate::IgnoredNgrams;
@@ -99,7 +99,7 @@ impl TextReader {
         analysis.version = options.version.unwrap_or(analysis.version);
         // Pairs name a user's stop list but do not hold it.
         if matches!(analysis.stop_words, StopWords::Custom(_)) {
-            analysis = Analysis { stop_words: StopWords::Standard, ..analysis };
+            analysis.stop_words = StopWords::Standard;
         }
         let Shape { n, .. } = recipe.and_then(Recipe::shape).filter(|shape| !shape.chars).unwrap_or_default();
         let boilerplate = (!options.ignored.is_empty())

@@ -31,12 +31,8 @@ impl TokenAligner {
             if found.holds_run || limits.admits(&words, &ranges) {
                 let mut parts = edges::without_ignored(&words, &ranges, &seeds);
                 if found.is_summary {
-                    parts = parts
-                        .into_iter()
-                        .max_by_key(length)
-                        .into_iter()
-                        .filter(|part| limits.admits(&words, part))
-                        .collect();
+                    let longest = parts.into_iter().max_by_key(length);
+                    parts = Vec::from_iter(longest.filter(|part| limits.admits(&words, part)));
                 }
                 kept.extend(parts.into_iter().map(|ranges| Found { ranges, ..found }));
             }

@@ -141,13 +141,17 @@ pub(super) fn read_boilerplate(
             cx.warn("--ignore found no n-grams to ignore");
         }
     }
+    warn_of_low_max_df(max_df, documents, cx);
+    Ok(boilerplate)
+}
+
+pub(super) fn warn_of_low_max_df(max_df: Option<MaxDf>, documents: usize, cx: &Context) {
     if max_df.is_some_and(|max_df| max_df.of(documents) == 0) && documents > 0 {
         cx.warn(format_args!(
             "--max-df is less than one of {}, so nothing can match",
             count(documents as u64, "document")
         ));
     }
-    Ok(boilerplate)
 }
 
 /// A document with too few words for an n-gram is never found inside a longer one.

@@ -10,6 +10,31 @@ const BUFFER_BYTES: usize = 1 << 17;
 
 type BoxedRead = Box<dyn Read + Send>;
 
+#[derive(Clone, Copy)]
+pub(crate) enum Compression {
+    Gzip,
+    Zstd,
+}
+
+impl Compression {
+    /// That of a stream which starts with `head`.
+    pub fn of(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            // Parallel compressors start with a skippable frame.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Gzip => "gz",
+            Self::Zstd => "zst",
+        }
+    }
+}
+
 /// The content of `input` in UTF-8. gzip, zstd and UTF-16 are recognised by their first bytes.
 pub(crate) fn decoded(input: impl Read + Send + 'static) -> io::Result<BoxedRead> {
     let (head, input) = peek(decompressed(input)?)?;
@@ -22,17 +47,16 @@ pub(crate) fn decoded(input: impl Read + Send + 'static) -> io::Result<BoxedRead
 pub(crate) fn decompressed(input: impl Read + Send + 'static) -> io::Result<BoxedRead> {
     let (head, input) = peek(Box::new(input))?;
     let buffered = |input| BufReader::with_capacity(BUFFER_BYTES, input);
-    Ok(match head[..] {
-        [0x1f, 0x8b, ..] => {
+    Ok(match Compression::of(&head) {
+        Some(Compression::Gzip) => {
             Box::new(Decompressed { format: "gzip", inner: GzipMembers(Some(GzDecoder::new(buffered(input)))) })
         }
-        // Parallel compressors start with a skippable frame.
-        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+        Some(Compression::Zstd) => {
             let mut inner = zstd::Decoder::with_buffer(buffered(input))?;
             inner.window_log_max(if usize::BITS < 64 { 30 } else { 31 })?;
             Box::new(Decompressed { format: "zstd", inner })
         }
-        _ => input,
+        None => input,
     })
 }
 

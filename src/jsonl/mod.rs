@@ -8,9 +8,9 @@ mod split;
 mod value;
 mod write;
 
-pub(crate) use decode::decoded;
 #[cfg(feature = "sources")]
 pub(crate) use decode::decompressed;
+pub(crate) use decode::{Compression, decoded};
 pub(crate) use object::{Member, Object};
 #[cfg(feature = "sources")]
 pub(crate) use record::has_advice_for;

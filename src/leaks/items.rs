@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::recipe::Analysis;
 use crate::record::Cell;
 use crate::sys::Slab;
-use crate::text::{StopList, WithoutMarkup, hash_text};
+use crate::text::{Analyser, StemLogs, StopList, WithoutMarkup, hash_text};
 
 /// The words of a seed, unless the text has fewer.
 pub(super) const SEED_WORDS: usize = 4;
@@ -57,7 +57,7 @@ pub(super) fn seed(words: &[u64]) -> u64 {
 
 impl Items {
     pub fn new(all: Vec<Item>) -> Result<Self> {
-        let (mut analyser, mut markup) = (super::analyser()?, WithoutMarkup::default());
+        let (mut analyser, mut markup) = (Analyser::plain(&StemLogs::default())?, WithoutMarkup::default());
         let mut words_of = |text: &str| {
             let mut words = Vec::new();
             analyser.token_hashes(markup.read(text), &mut words);

@@ -9,11 +9,3 @@ mod verify;
 
 pub(crate) use items::{Item, Items};
 pub(crate) use scan::{Leak, Scanner};
-
-use crate::error::Result;
-use crate::recipe::{Analysis, Language};
-use crate::text::{Analyser, StemLogs};
-
-fn analyser() -> Result<Analyser> {
-    Analyser::new(Analysis { language: Language::NONE, ..Analysis::default() }, None, &StemLogs::default())
-}

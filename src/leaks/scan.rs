@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::items::{Items, SEED_WORDS, seed};
 use super::verify::{self, Fit, PlacedText};
 use crate::error::Result;
-use crate::text::{Analyser, WithoutMarkup};
+use crate::text::{Analyser, StemLogs, WithoutMarkup};
 
 /// An item in a document.
 pub(crate) struct Leak {
@@ -30,7 +30,7 @@ impl<'a> Scanner<'a> {
     pub fn new(items: &'a Items) -> Result<Self> {
         Ok(Self {
             items,
-            analyser: super::analyser()?,
+            analyser: Analyser::plain(&StemLogs::default())?,
             markup: Default::default(),
             words: Vec::new(),
             hits: Vec::new(),
@@ -83,11 +83,8 @@ impl<'a> Scanner<'a> {
             }
             let question = PlacedText::new(in_question.read(&self.items.all[index].question), &mut self.analyser);
             if verify::agrees(&self.items.words[index], fit, &question, &document) {
-                let bytes = [document.bytes(&fit.words), question.bytes(&(0..question.words.len()))];
-                leaks.push(Leak { item: index, bytes, score: fit.score });
-            }
-            if let Some(leak) = leaks.last_mut().filter(|leak| leak.item == index) {
-                leak.bytes[1] = in_question.original(leak.bytes[1].clone());
+                let (found, whole) = (document.bytes(&fit.words), question.bytes(&(0..question.words.len())));
+                leaks.push(Leak { item: index, bytes: [found, in_question.original(whole)], score: fit.score });
             }
         }
         leaks.iter_mut().for_each(|leak| leak.bytes[0] = in_text.original(leak.bytes[0].clone()));

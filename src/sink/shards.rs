@@ -157,11 +157,8 @@ impl ShardWriter {
 
 fn plan(Shard { path, mut name, is_json }: Shard) -> Result<PlannedShard> {
     let stream = Stream::open(&path)?;
-    let (is_parquet, compression) = match stream.head() {
-        [0x1f, 0x8b, ..] => (false, "gz"),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => (false, "zst"),
-        head => (head.starts_with(b"PAR1"), ""),
-    };
+    let is_parquet = stream.head().starts_with(b"PAR1");
+    let compression = jsonl::Compression::of(stream.head()).map_or("", jsonl::Compression::extension);
     let mut start = Vec::new();
     if is_json && let Ok(content) = jsonl::decoded(stream) {
         // What is wrong with a file is for its reader to say.

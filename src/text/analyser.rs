@@ -9,7 +9,7 @@ use super::rewrite::Rewrite;
 use super::rules::{Token, WordRules};
 use super::stem_log::{StemLog, StemLogs};
 use crate::error::{Error, Result};
-use crate::recipe::{Analysis, Recipe, StopWords};
+use crate::recipe::{Analysis, Language, Recipe, StopWords};
 use crate::sys::PaddedStr;
 
 /// A word and its place.
@@ -58,6 +58,11 @@ impl Analyser {
     /// Fails if the analysis names a user's stop list, and `custom` is not that list.
     pub fn new(analysis: Analysis, custom: Option<&StopList>, logs: &StemLogs) -> Result<Self> {
         Self::with(analysis, rules(analysis, custom)?, logs.open(analysis))
+    }
+
+    /// One that gives the words of `normalise -l none`.
+    pub fn plain(logs: &StemLogs) -> Result<Self> {
+        Self::new(Analysis { language: Language::NONE, ..Analysis::default() }, None, logs)
     }
 
     /// An analyser whose tokens are hashed by `hash`.
@@ -130,7 +135,7 @@ fn rules(analysis: Analysis, custom: Option<&StopList>) -> Result<WordRules> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::recipe::{Language, Version};
+    use crate::recipe::Version;
     use crate::text::{fold::words_of_whole, hash_text};
 
     fn plain(dehyphenate: bool) -> Analyser {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use super::dedup::Outcome;
 use crate::align::Offsets;
 use crate::context::{Context, count};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::{Input, Outbox};
 use crate::jsonl::Value;
 use crate::leaks::{Item, Items, Leak, Scanner};
@@ -51,10 +51,10 @@ pub(crate) fn decontaminate<'s>(
     let (documents, [kept, dropped]) =
         (names.iter().map(|_| AtomicU64::new(0)).collect::<Vec<_>>(), [0, 0].map(AtomicU64::new));
     let tally = input.open(cx)?.for_each_document(
-        || (Scanner::new(&items).map_err(|error| error.to_string()), String::new()),
+        || (Scanner::new(&items), String::new()),
         |(scanner, buffer), document, out: &mut Outbox<<DocumentWriter<'s> as Sink>::Batch>| {
             sink.check(document)?;
-            let scanner = scanner.as_mut().map_err(|error| Error::new(&**error))?;
+            let scanner = scanner.as_mut().map_err(|error| error.clone())?;
             let suspects = scanner.suspects(document.spaced_text(buffer));
             let text = if suspects.is_empty() { "" } else { document.text_value().text(buffer) };
             let leaks = scanner.confirm(text, &suspects);

@@ -22,7 +22,7 @@ pub(super) struct Known<'a> {
     pub finder: Finder<'a>,
     identity: Option<&'a Identity>,
     /// The first document with each key, among those that only their identity can match. Seldom needed.
-    keys: OnceLock<Result<FxHashMap<u128, Doc>, String>>,
+    keys: OnceLock<Result<FxHashMap<u128, Doc>>>,
 }
 
 impl<'a> Known<'a> {
@@ -48,8 +48,8 @@ impl<'a> Known<'a> {
             }
         }
         let Some(key) = self.identity.unwrap_or(&Identity::Text).key(document) else { return Ok(None) };
-        let keys = self.keys.get_or_init(|| self.read_keys().map_err(|error| error.to_string()));
-        Ok(keys.as_ref().map_err(Error::new)?.get(&key).copied().map(identical))
+        let keys = self.keys.get_or_init(|| self.read_keys());
+        Ok(keys.as_ref().map_err(Error::clone)?.get(&key).copied().map(identical))
     }
 
     fn read_keys(&self) -> Result<FxHashMap<u128, Doc>> {

@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::index::Doc;
 use crate::input::Input;
-use crate::job::collection::read_boilerplate;
+use crate::job::collection::{read_boilerplate, warn_of_low_max_df};
 use crate::jsonl::{ObjectWriter, Value};
 use crate::parallel::emit_if_full;
 use crate::record::{Document, DocumentStore, LazyDocument, ResolvedRecipe, Side, Verdict};
@@ -58,7 +58,8 @@ impl Compared {
         {
             cx.warn(format_args!("--key {name} dropped nothing: no record has that field"));
         }
-        boilerplate.max_df = read_boilerplate(None, settings.max_df, &recipe, sizes.len(), cx)?.max_df;
+        boilerplate.max_df = settings.max_df;
+        warn_of_low_max_df(settings.max_df, sizes.len(), cx);
         let mut order = order(sizes.len(), &merits, settings.keep_by.as_ref(), cx);
         order.retain(|doc| known.binary_search_by_key(doc, |known| known.0).is_err());
         let overlaps = Overlaps::new(postings, sizes, &boilerplate, cx)?;

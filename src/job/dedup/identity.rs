@@ -1,6 +1,7 @@
 //! What makes two documents the very same, whatever analysis leaves of them.
 
 use crate::index::{Doc, id_key};
+use crate::jsonl::Value;
 use crate::record::Document;
 use crate::search::Hit;
 
@@ -18,7 +19,7 @@ impl Identity {
             Self::Field(name) => document.record.object.find(name).filter(|value| !value.is_null())?,
         };
         let text = value.to_text();
-        (!text.trim().is_empty()).then(|| id_key(crate::jsonl::Value::Text(&text)))
+        (!text.trim().is_empty()).then(|| id_key(Value::Text(&text)))
     }
 }
 

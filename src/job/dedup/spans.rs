@@ -12,7 +12,6 @@ use crate::error::{Error, Result};
 use crate::index::Doc;
 use crate::input::{Input, Outbox};
 use crate::parallel::{self, Batch, emit_if_full};
-use crate::recipe::{Analysis, Language};
 use crate::record::{
     Alignment, Document, DocumentStore, Pair, Passage, PassageKind, Provenance, Side, StoreBatch, Verdict, merged,
     without,
@@ -35,10 +34,7 @@ impl Batch for ReadBatch {}
 
 pub(crate) fn cut_spans(settings: SpanSettings, input: Input, sink: DocumentWriter, cx: &Context) -> Result<()> {
     let (cx, logs) = (&cx.within_budget(), StemLogs::default());
-    let analyser = || {
-        Analyser::new(Analysis { language: Language::NONE, ..Analysis::default() }, None, &logs)
-            .map_err(|error| error.to_string())
-    };
+    let analyser = || Analyser::plain(&logs);
     let ((documents, mut store), mut runs) = (open_with_store(input, cx)?, RunWriter::new(settings.words, cx)?);
     let file_len = store.file_len;
     let tally = documents.for_each_document(
@@ -52,7 +48,7 @@ pub(crate) fn cut_spans(settings: SpanSettings, input: Input, sink: DocumentWrit
             let start = batch.0.hashes.len();
             analyser
                 .as_mut()
-                .map_err(|error| Error::new(&**error))?
+                .map_err(|error| error.clone())?
                 .token_hashes(document.spaced_text(buffer), &mut batch.0.hashes);
             batch.0.end_document(start, settings.words);
             batch.1.push(document, file_len);
@@ -70,7 +66,7 @@ pub(crate) fn cut_spans(settings: SpanSettings, input: Input, sink: DocumentWrit
         || analyser().map(|analyser| (Cutter { settings, analyser, words: Vec::new() }, Vec::new(), Vec::new())),
         |state, docs, emit| {
             let ((cutter, buffer, line), mut batch) =
-                (state.as_mut().map_err(|error| Error::new(&**error))?, Default::default());
+                (state.as_mut().map_err(|error| error.clone())?, Default::default());
             cx.advance(docs.len())?;
             for doc in docs {
                 let later = runs.of(doc, buffer)?;

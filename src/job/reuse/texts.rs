@@ -3,11 +3,11 @@
 use super::ReuseSettings;
 use super::originals::{Cursor, Originals, Records, indexed};
 use crate::align::{AlignOptions, TextReader, TokenText, quoted};
-use crate::context::{Context, count};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::index::{Doc, IndexFile};
 use crate::input::{Input, Outbox};
-use crate::job::collection::{Collection, CollectionPart};
+use crate::job::collection::{Collection, CollectionPart, warn_of_low_max_df};
 use crate::job::{AlignSettings, AnalysisSettings};
 use crate::parallel::{self, Batch};
 use crate::recipe::{Analysis, Recipe, Shape};
@@ -105,13 +105,8 @@ impl Loader<'_> {
         recipe.report(cx);
 
         let mut store = all.tokens.finish()?;
+        warn_of_low_max_df(max_df, collection, cx);
         if let Some(most) = max_df.map(|max_df| max_df.of(collection)) {
-            if most == 0 {
-                cx.warn(format_args!(
-                    "--max-df is less than one of {}, so nothing can match",
-                    count(collection as u64, "document")
-                ));
-            }
             store = without_widespread(store, min_run, most, collection as Doc, cx)?;
         }
         Ok(Texts {
