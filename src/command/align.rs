@@ -5,8 +5,9 @@ use crate::job::{self, AlignSettings, Context};
 /// Add to each pair the passages that its two texts share
 ///
 /// Finds passages that were copied, edited, reordered or summarised, and adds them as "passages",
-/// with "query_coverage" and "match_coverage": each text's share of characters inside them. Offsets
-/// count code points in the untouched text, end exclusive. Every pair comes out, in order.
+/// with "query_coverage" and "match_coverage": each text's share of characters inside those that
+/// are verbatim or edited. Offsets count code points in the untouched text, end exclusive. Every pair
+/// comes out, in order.
 ///
 /// Time grows in step with the length of the texts. Memory is about 20 times the largest pair, for
 /// each thread.
