@@ -4,10 +4,11 @@ use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+use crate::backlog::Backlog;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::Budget;
 
@@ -21,6 +22,8 @@ pub struct Context {
     pub(crate) budget: Budget,
     /// The `ingest` program, which reads each PDF in a process of its own.
     pub(crate) pdf_reader: PathBuf,
+    /// Whether its pools measure what [`overlapped_time`](Self::overlapped_time) tells.
+    pub(crate) is_timed: bool,
     listener: Arc<Listener>,
     status: Arc<Status>,
 }
@@ -32,6 +35,9 @@ struct Status {
     cancelled: AtomicBool,
     stage: Mutex<Option<Progress>>,
     done: AtomicU64,
+    backlog: Backlog,
+    pools: AtomicUsize,
+    overlapped_time: AtomicU64,
 }
 
 /// How much a message matters.
@@ -65,6 +71,7 @@ impl Default for Context {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             budget: Budget::default(),
             pdf_reader: "ingest".into(),
+            is_timed: false,
             listener: Arc::new(|_, _| ()),
             status: Arc::default(),
         }
@@ -101,6 +108,31 @@ impl Context {
     /// With no more threads than the memory budget carries: each has a word cache and batches.
     pub(crate) fn within_budget(&self) -> Self {
         self.clone().with_threads(self.threads.min((self.budget.bytes >> 26).max(2)))
+    }
+
+    /// What each thread may spend on remembering what it could work out again.
+    pub(crate) fn cache_bytes(&self) -> usize {
+        self.budget.bytes / 4 / self.threads
+    }
+
+    pub(crate) fn backlog(&self) -> &Backlog {
+        &self.status.backlog
+    }
+
+    /// Runs a pool of threads, which tells how much of its CPU time could overlap.
+    pub(crate) fn with_pool(&self, run: impl FnOnce() -> u64) {
+        self.status.pools.fetch_add(1, Relaxed);
+        self.status.overlapped_time.fetch_add(run(), Relaxed);
+        self.status.pools.fetch_sub(1, Relaxed);
+    }
+
+    pub(crate) fn has_pool(&self) -> bool {
+        self.status.pools.load(Relaxed) > 0
+    }
+
+    /// The nanoseconds of CPU that enough cores would spend beside other work.
+    pub(crate) fn overlapped_time(&self) -> u64 {
+        self.status.overlapped_time.load(Relaxed)
     }
 
     pub(crate) fn check_cancelled(&self) -> Result<()> {

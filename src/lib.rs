@@ -25,6 +25,7 @@
 #![warn(missing_docs)]
 
 mod align;
+mod backlog;
 mod cli;
 #[doc(hidden)]
 pub mod command;

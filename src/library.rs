@@ -79,9 +79,9 @@ impl Index {
     ///
     /// Fails if the index is damaged, or was built from features or with `--stopwords`.
     pub fn query(&mut self, text: &str, measure: Measure, threshold: f64) -> Result<Vec<Match>> {
-        let finder = Finder::new(&self.corpus, Scoring::new(measure, threshold, 1)?, Boilerplate::default())?;
+        let finder = Finder::new(&self.corpus, Scoring::new(measure, threshold, 1)?, Boilerplate::default(), 0)?;
         let mut searcher = finder.searcher();
-        let found = searcher.search(&Row::new("", text).document()?, &mut self.maker)?;
+        let found = searcher.search(&Row::new("", text).document()?, None, &mut self.maker)?;
         found.hits.sort_unstable_by(Hit::best_first);
         let to_match = |hit: &Hit| {
             Ok(Match {

@@ -3,18 +3,12 @@
 
 import argparse
 import json
-from collections.abc import Iterable
 from pathlib import Path
 
-from synthetic import Writer, record
+from synthetic import Writer, write
 from timing import medians, print_table, workshop
 
 DOCUMENTS, WORDS, FOOTER_WORDS = 100_000, 150, 50
-
-
-def write(name: str, texts: Iterable[list[str]]) -> None:
-    with open(name, "w") as out:
-        out.writelines(record(number, words) for number, words in enumerate(texts))
 
 
 def floods(writer: Writer, rounds: int) -> None:

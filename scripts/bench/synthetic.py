@@ -1,6 +1,6 @@
 """Invented text with natural word frequencies, the same for the same seed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -43,3 +43,8 @@ def invented(rank: int) -> str:
 
 def record(number: int, words: list[str]) -> str:
     return f'{{"id":{number},"text":"{" ".join(words)}"}}\n'
+
+
+def write(name: str, texts: Iterable[list[str]]) -> None:
+    with open(name, "w") as out:
+        out.writelines(record(number, words) for number, words in enumerate(texts))

@@ -107,8 +107,13 @@ fn run(command: impl Command, common: &CommonFlags, console: &Console, in_pipeli
 
     let mut cx = console.attach(common.context(), common);
     cx.pdf_reader = std::env::current_exe().map_or(cx.pdf_reader, |program| program.with_file_name("ingest"));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(common, cx)));
+    cx.is_timed = common.verbose;
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(common, cx.clone())));
     console.stop_progress();
+    if cx.overlapped_time() > 0 {
+        let [all, overlapped] = [sys::process_time(), cx.overlapped_time()].map(|time| time as f64 / 1e9);
+        cx.verbose(format_args!("took {all:.3} CPU seconds, {:.3} of them serial", (all - overlapped).max(0.0)));
+    }
     outcome.unwrap_or_else(|_| {
         let panics = PANICS.lock().join("; ").replace('\n', " ");
         Err(Error::new(format!("internal error; please report it ({panics})")))

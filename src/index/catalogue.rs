@@ -4,7 +4,7 @@ use bincode::Options;
 use serde::{Deserialize, Serialize};
 
 use super::envelope::PageWriter;
-use super::record_writer::{Backlog, RecordWriter};
+use super::record_writer::RecordWriter;
 use super::{Doc, next_doc, records};
 use crate::context::Context;
 use crate::error::Result;
@@ -88,11 +88,6 @@ impl Catalogue {
         self.id_ends.append(&(self.ids.len() as u64).to_le_bytes())?;
         self.records.as_mut().map_or(Ok(()), |records| records.add(entry.record))?;
         Ok(doc)
-    }
-
-    /// Present if records are kept.
-    pub fn backlog(&self) -> Option<Backlog> {
-        self.records.as_ref().map(RecordWriter::backlog)
     }
 
     pub fn write(self, writer: &mut PageWriter) -> Result<IndexMetadata> {

@@ -57,7 +57,7 @@ impl CheckedBytes {
     #[inline(always)]
     pub fn get_scattered(&self, start: u64, len: u64) -> Result<&[u8]> {
         let range = self.within_body(start, len)?;
-        if pages_of(&range).all(|page| self.is_checked(page)) { Ok(&self.bytes[range]) } else { self.fetch(range) }
+        if self.are_checked(pages_of(&range)) { Ok(&self.bytes[range]) } else { self.fetch(range) }
     }
 
     /// The `index`th of the little-endian numbers of `WIDTH` bytes that start at `table`.
@@ -83,6 +83,19 @@ impl CheckedBytes {
     #[inline(always)]
     fn is_checked(&self, page: usize) -> bool {
         self.checked_pages[page / 64].load(Relaxed) >> (page % 64) & 1 == 1
+    }
+
+    /// A word of them at a time, since a list may fill thousands.
+    #[inline(always)]
+    fn are_checked(&self, Range { mut start, end }: Range<usize>) -> bool {
+        while start < end {
+            let checked = (self.checked_pages[start / 64].load(Relaxed) >> (start % 64)).trailing_ones();
+            if checked == 0 {
+                return false;
+            }
+            start += checked as usize;
+        }
+        true
     }
 
     #[cold]

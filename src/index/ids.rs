@@ -23,7 +23,7 @@ impl IdSet {
     /// False if the key was there already.
     pub fn insert(&mut self, key: u128) -> Result<bool> {
         if self.len * 4 >= self.keys.len() * 3 {
-            let mut larger = self.budget.slab(self.keys.len() * 2)?;
+            let mut larger = self.budget.slab(self.keys.len() * if self.len < 1 << 15 { 4 } else { 2 })?;
             for &key in self.keys.iter().filter(|&&key| key != 0) {
                 *slot(&mut larger, key) = key;
             }
@@ -35,10 +35,11 @@ impl IdSet {
     }
 }
 
+/// Their number is a power of two.
 fn slot(keys: &mut [u128], key: u128) -> &mut u128 {
-    let mut at = (key >> 64) as usize % keys.len();
+    let mut at = (key >> 64) as usize & (keys.len() - 1);
     while keys[at] != 0 && keys[at] != key {
-        at = (at + 1) % keys.len();
+        at = (at + 1) & (keys.len() - 1);
     }
     &mut keys[at]
 }

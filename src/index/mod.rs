@@ -10,6 +10,7 @@ mod reader;
 mod record_writer;
 mod records;
 mod repeats;
+mod run;
 mod shard;
 mod sort;
 mod verify;

@@ -1,29 +1,26 @@
 //! Gathers postings within a memory budget, and gives them back sorted, a shard at a time.
 //!
-//! Postings go into 256 buckets by their hash's first byte, and to a temporary file when memory is
-//! full. A bucket too large to sort goes through the same again by the next byte. Shards depend
-//! only on the number of postings, so the result is the same under any budget.
+//! Postings are cut into runs, which any thread scatters into 256 buckets by their hash's first byte,
+//! and which go to temporary files when memory is full. A bucket too large to sort goes through the
+//! same again by the next byte. Shards depend only on the number of postings, so the result is the
+//! same under any budget.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-
-use bytemuck::Zeroable;
+use std::sync::Arc;
 
 use super::Doc;
-use super::sort::{Posting, Sorter, digit};
+use super::run::{BUCKET_BITS, BUCKETS, Run, RunPlace};
+use super::sort::{Posting, SinglesFilter, Sorter, digit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::parallel;
-use crate::sys::simd::prefetch;
-use crate::sys::{Budget, Slab};
+use crate::parallel::{self, Delegated};
+use crate::sys::Budget;
 
-const BUCKET_BITS: u32 = 8;
-const BUCKETS: usize = 1 << BUCKET_BITS;
-/// Small enough for every bucket's open block to stay in the cache.
-const BLOCK: usize = 64;
-const SEGMENT_BLOCKS: usize = 1 << 13;
+/// Two huge pages. Later runs are longer, so that a large collection has few.
+const RUN_POSTINGS: usize = (4 << 20) / size_of::<Posting>();
+/// A file system lets one thread at a time write to a file.
+const MAX_FILES: usize = 8;
 /// Few enough postings to sort inside the cache.
 const SHARD_POSTINGS: usize = 1 << 14;
 /// Up to four shards are quicker to sort as one than to separate first.
@@ -31,70 +28,79 @@ const MAX_BITS_SORTED_TOGETHER: u32 = 2;
 /// Sorting holds a bucket twice, and several results wait for their turn.
 const COPIES_WHILE_SORTING: usize = 6;
 
-type PostingBlock = [Posting; BLOCK];
-
-#[derive(Default, Clone)]
-struct Bucket {
-    /// Byte ranges of the temporary file.
-    spilled: Vec<Range<u64>>,
-    blocks: Vec<u32>,
-    /// Postings in both of those.
-    closed: usize,
-}
-
 pub(crate) struct Postings {
     budget: Budget,
+    threads: usize,
     /// The leading bits that all hashes here share.
     skip: u32,
-    open: Slab<PostingBlock>,
-    open_len: [u8; BUCKETS],
-    buckets: Vec<Bucket>,
-    segments: Vec<Slab<PostingBlock>>,
-    blocks: usize,
-    file: Option<File>,
-    file_len: u64,
+    len: usize,
+    needs_singles: bool,
+    /// The batches of the next run, each with the number that its documents count from.
+    open: Vec<(Vec<Posting>, Doc)>,
+    open_len: usize,
+    scattering: Delegated<Run>,
+    runs: Vec<Run>,
+    bytes_in_memory: usize,
+    /// Each with its length.
+    files: Vec<(Arc<File>, u64)>,
 }
 
 impl Postings {
-    pub fn new(budget: Budget) -> Result<Self> {
-        let (open, buckets) = (Slab::zeroed(BUCKETS)?, vec![Bucket::default(); BUCKETS]);
-        Ok(Self {
+    pub fn new(budget: Budget, cx: &Context) -> Self {
+        let (threads, scattering) = (cx.threads, Delegated::new(1, cx));
+        let (open, runs, files) = Default::default();
+        Self {
             budget,
+            threads,
             skip: 0,
+            len: 0,
+            needs_singles: true,
             open,
-            open_len: [0; BUCKETS],
-            buckets,
-            segments: Vec::new(),
-            blocks: 0,
-            file: None,
-            file_len: 0,
-        })
-    }
-
-    /// Adds a document's distinct n-grams.
-    pub fn add(&mut self, doc: Doc, hashes: &[u64]) -> Result<()> {
-        self.extend(hashes.iter().map(|&hash| Posting { hash, doc }))
-    }
-
-    /// The postings of any one n-gram must come in the order of their documents.
-    #[inline]
-    pub fn extend(&mut self, mut postings: impl Iterator<Item = Posting>) -> Result<()> {
-        loop {
-            let (open, skip) = (&mut self.open[..BUCKETS], self.skip);
-            let full = postings.find_map(|posting| {
-                let bucket = digit(posting.hash, skip, BUCKET_BITS);
-                let len = &mut self.open_len[bucket];
-                open[bucket][usize::from(*len) % BLOCK] = posting;
-                *len += 1;
-                (usize::from(*len) == BLOCK).then_some(bucket)
-            });
-            let Some(bucket) = full else { return Ok(()) };
-            self.close_block(bucket)?;
+            open_len: 0,
+            scattering,
+            runs,
+            bytes_in_memory: 0,
+            files,
         }
     }
 
+    /// Adds postings whose documents count from `first`. Those of any one n-gram must come in the
+    /// order of their documents. The caller's thread does not touch them.
+    pub fn add(&mut self, batch: Vec<Posting>, first: Doc) -> Result<()> {
+        let most = (self.budget.bytes / size_of::<Posting>() / 8 / self.threads).clamp(BUCKETS, 1 << 28);
+        if self.open_len + batch.len() > RUN_POSTINGS.max(self.len / 256).min(most) {
+            self.close_run()?;
+        }
+        (self.len, self.open_len) = (self.len + batch.len(), self.open_len + batch.len());
+        self.open.extend((!batch.is_empty()).then_some((batch, first)));
+        Ok(())
+    }
+
+    /// The same for a few at a time.
+    pub fn extend(&mut self, postings: impl Iterator<Item = Posting>) -> Result<()> {
+        for posting in postings {
+            match self.open.last_mut() {
+                Some((batch, 0)) if batch.len() < batch.capacity() => {
+                    batch.push(posting);
+                    (self.len, self.open_len) = (self.len + 1, self.open_len + 1);
+                }
+                _ => {
+                    let mut batch = Vec::with_capacity(BUCKETS);
+                    batch.push(posting);
+                    self.add(batch, 0)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets shards leave out a posting if no other's hash starts with the same 32 bits.
+    pub fn without_singles(self) -> Self {
+        Self { needs_singles: false, ..self }
+    }
+
     pub fn len(&self) -> usize {
-        self.len_of(0..BUCKETS)
+        self.len
     }
 
     /// How many leading bits of a hash choose its shard.
@@ -121,36 +127,30 @@ impl Postings {
         work: &(impl Fn(&[Posting], &mut U) + Sync),
         sink: &mut (impl FnMut(U) -> Result<()> + Send),
     ) -> Result<()> {
+        self.close_run()?;
+        self.scattering.finish(keep_in(&mut self.runs))?;
         // A task is one shard of several buckets, or one bucket of several shards.
         let task_bits = shard_bits.min(self.skip + BUCKET_BITS);
         let (task_buckets, part_bits) = (BUCKETS >> (task_bits - self.skip), shard_bits - task_bits);
+        let spare = Budget { bytes: self.budget.bytes - self.bytes_in_memory, ..self.budget.clone() };
         let most = (self.budget.bytes / size_of::<Posting>() / cx.threads / COPIES_WHILE_SORTING).min(1 << 28);
-        let too_large: Vec<_> = (0..BUCKETS).filter(|&at| part_bits > 0 && self.len_of(at..at + 1) > most).collect();
-        if self.file.is_some()
-            || !too_large.is_empty() && self.blocks * size_of::<PostingBlock>() > self.budget.bytes / 2
-        {
-            self.spill()?;
-            self.segments.clear();
-        }
-        let sort_task = |(loaded, parts, shards): &mut (Vec<_>, Sorter, Sorter), buckets: Range<usize>| {
+        let len_of = |bucket| self.runs.iter().map(|run| run.len_of(bucket)).sum::<usize>();
+        let too_large: Vec<_> = (0..BUCKETS).filter(|&bucket| part_bits > 0 && len_of(bucket) > most).collect();
+        let sort_task = |(loaded, parts, shards, singles): &mut (Vec<_>, Sorter, Sorter, SinglesFilter),
+                         buckets: Range<usize>| {
             loaded.clear();
-            for bucket in buckets {
-                self.read(bucket, |postings| {
-                    loaded.extend_from_slice(postings);
-                    Ok(())
-                })?;
-            }
+            self.runs.iter().try_for_each(|run| run.read(buckets.clone(), loaded, &self.budget))?;
             let mut result = U::default();
             if part_bits <= MAX_BITS_SORTED_TOGETHER {
-                let mut rest = shards.sort(loaded, task_bits);
+                let mut rest = shards.sort(self.wanted(loaded, task_bits, singles), task_bits);
                 for part in 0..1 << part_bits {
                     let len = rest.partition_point(|posting| digit(posting.hash, task_bits, part_bits) == part);
                     work(rest.split_off(..len).unwrap_or_default(), &mut result);
                 }
             } else {
-                parts
-                    .partition(loaded, task_bits, part_bits)
-                    .for_each(|part| work(shards.sort(part, shard_bits), &mut result));
+                parts.partition(loaded, task_bits, part_bits).for_each(|part| {
+                    work(shards.sort(self.wanted(part, shard_bits, singles), shard_bits), &mut result)
+                });
             }
             cx.advance(loaded.len()).map(|()| result)
         };
@@ -165,8 +165,12 @@ impl Postings {
                 &mut *sink,
             )?;
             if end < BUCKETS {
-                let mut finer = Self { skip: task_bits, ..Self::new(self.budget.share(2))? };
-                self.read(end, |postings| finer.extend(postings.iter().copied()))?;
+                let mut finer =
+                    Self { skip: task_bits, needs_singles: self.needs_singles, ..Self::new(spare.clone(), cx) };
+                for run in &self.runs {
+                    let mut batch = Vec::new();
+                    run.read(end..end + 1, &mut batch, &self.budget).and_then(|()| finer.add(batch, 0))?;
+                }
                 finer.sort(shard_bits, cx, work, sink)?;
             }
             start = end + 1;
@@ -174,69 +178,37 @@ impl Postings {
         Ok(())
     }
 
-    fn len_of(&self, buckets: Range<usize>) -> usize {
-        buckets.map(|at| self.buckets[at].closed + usize::from(self.open_len[at])).sum()
+    fn wanted<'a>(&self, postings: &'a [Posting], skip: u32, singles: &'a mut SinglesFilter) -> &'a [Posting] {
+        if self.needs_singles { postings } else { singles.apply(postings, skip) }
     }
 
-    fn block(&self, number: u32) -> &PostingBlock {
-        &self.segments[number as usize / SEGMENT_BLOCKS][number as usize % SEGMENT_BLOCKS]
+    fn close_run(&mut self) -> Result<()> {
+        let bytes = std::mem::take(&mut self.open_len) * size_of::<Posting>();
+        if bytes == 0 {
+            return Ok(());
+        }
+        // The rest of the budget is for runs under way, and then for sorting.
+        let place = if self.bytes_in_memory + bytes <= self.budget.bytes / 4 * 3 {
+            self.bytes_in_memory += bytes;
+            RunPlace::Memory
+        } else {
+            if self.files.len() < self.threads.min(MAX_FILES) {
+                self.files.push((Arc::new(self.budget.temp_file()?), 0));
+            } else {
+                self.files.rotate_left(1);
+            }
+            let (file, len) = self.files.last_mut().expect("one was just added, if there was none");
+            RunPlace::File(file.clone(), std::mem::replace(len, *len + bytes as u64), self.budget.clone())
+        };
+        let (batches, skip) = (std::mem::take(&mut self.open), self.skip);
+        self.scattering.add(move || Run::new(&batches, skip, place), keep_in(&mut self.runs))
     }
+}
 
-    fn close_block(&mut self, bucket: usize) -> Result<()> {
-        if self.blocks >= (self.budget.bytes / size_of::<PostingBlock>()).min(u32::MAX as usize) {
-            self.spill()?;
-        }
-        if self.blocks / SEGMENT_BLOCKS == self.segments.len() {
-            self.segments.push(Slab::zeroed(SEGMENT_BLOCKS)?);
-        }
-        self.segments[self.blocks / SEGMENT_BLOCKS][self.blocks % SEGMENT_BLOCKS] = self.open[bucket];
-        self.buckets[bucket].blocks.push(self.blocks as u32);
-        self.buckets[bucket].closed += BLOCK;
-        self.open_len[bucket] = 0;
-        self.blocks += 1;
+fn keep_in(runs: &mut Vec<Run>) -> impl FnMut(Run) -> Result<()> {
+    |run| {
+        runs.push(run);
         Ok(())
-    }
-
-    fn spill(&mut self) -> Result<()> {
-        let file = self.file.take().map_or_else(|| self.budget.temp_file(), Ok)?;
-        let mut writer = BufWriter::with_capacity(1 << 18, &file);
-        for bucket in 0..BUCKETS {
-            let blocks = std::mem::take(&mut self.buckets[bucket].blocks);
-            for &number in &blocks {
-                writer.write_all(bytemuck::bytes_of(self.block(number))).map_err(|error| self.budget.failed(error))?;
-            }
-            let start = self.file_len;
-            self.file_len += (blocks.len() * size_of::<PostingBlock>()) as u64;
-            self.buckets[bucket].spilled.extend((!blocks.is_empty()).then_some(start..self.file_len));
-        }
-        writer.flush().map_err(|error| self.budget.failed(error))?;
-        drop(writer);
-        (self.file, self.blocks) = (Some(file), 0);
-        Ok(())
-    }
-
-    /// Gives out a bucket's postings in the order in which they came.
-    fn read(&self, at: usize, mut each: impl FnMut(&[Posting]) -> Result<()>) -> Result<()> {
-        const PIECE: usize = 256 * BLOCK;
-        let bucket = &self.buckets[at];
-        if let Some(file) = &self.file {
-            let mut buffer = vec![Posting::zeroed(); PIECE];
-            let buffer: &mut [u8] = bytemuck::cast_slice_mut(&mut buffer);
-            for range in &bucket.spilled {
-                for start in range.clone().step_by(buffer.len()) {
-                    let len = buffer.len().min((range.end - start) as usize);
-                    file.read_exact_at(&mut buffer[..len], start).map_err(|error| self.budget.failed(error))?;
-                    each(bytemuck::cast_slice(&buffer[..len]))?;
-                }
-            }
-        }
-        for (place, &number) in bucket.blocks.iter().enumerate() {
-            if let Some(&later) = bucket.blocks.get(place + 2) {
-                bytemuck::bytes_of(self.block(later)).chunks(64).for_each(|line| prefetch(line.as_ptr()));
-            }
-            each(self.block(number))?;
-        }
-        each(&self.open[at][..self.open_len[at].into()])
     }
 }
 
@@ -256,14 +228,18 @@ mod tests {
         for (bytes, shard_bits, threads) in
             [(1 << 30, 0, 1), (1 << 30, 10, 3), (20_000, 3, 2), (40_000, 10, 2), (1 << 30, 11, 1)]
         {
-            let mut postings = Postings::new(Budget { bytes, ..Budget::default() }).unwrap();
-            postings.extend(all.iter().copied()).unwrap();
+            let cx = Context::default().with_threads(threads);
+            let mut postings = Postings::new(Budget { bytes, ..Budget::default() }, &cx);
+            for (at, some) in all.chunks(700).enumerate() {
+                let first = some[0].doc;
+                let batch = some.iter().map(|&Posting { hash, doc }| Posting { hash, doc: doc - first }).collect();
+                if at % 3 == 0 { postings.extend(some.iter().copied()) } else { postings.add(batch, first) }.unwrap();
+            }
             let mut shards: Vec<Vec<Posting>> = Vec::new();
             let mut sink = |sorted: Vec<_>| {
                 shards.extend(sorted);
                 Ok(())
             };
-            let cx = Context::default().with_threads(threads);
             postings.sort(shard_bits, &cx, &|shard, out: &mut Vec<_>| out.push(shard.to_vec()), &mut sink).unwrap();
             assert_eq!(shards.len(), 1 << shard_bits);
             assert!(
@@ -271,5 +247,25 @@ mod tests {
             );
             assert!(shards.concat() == expected);
         }
+    }
+
+    #[test]
+    fn only_singles_are_left_out() {
+        let mut random = fastrand::Rng::with_seed(16);
+        let spread = |number: u64| number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut all: Vec<_> = (0..40_000).map(|doc| Posting { hash: spread(random.u64(..200_000)), doc }).collect();
+        let (cx, mut left) = (Context::default(), Vec::new());
+        let mut postings = Postings::new(Budget::default(), &cx).without_singles();
+        postings.add(all.clone(), 0).unwrap();
+        let sink = |sorted: Vec<Posting>| {
+            left.extend(sorted);
+            Ok(())
+        };
+        postings.into_shards(&cx, |shard, out: &mut Vec<_>| out.extend_from_slice(shard), sink).unwrap();
+        all.sort_by_key(|posting| posting.hash);
+        let groups = |sorted: &[Posting]| -> Vec<Vec<Posting>> {
+            sorted.chunk_by(|a, b| a.hash == b.hash).filter(|group| group.len() > 1).map(Vec::from).collect()
+        };
+        assert!(left.len() < all.len() / 2 && groups(&left) == groups(&all));
     }
 }

@@ -187,6 +187,10 @@ impl PackedList<'_> {
         read(self.bytes, index as u64 * u64::from(self.width), self.width.into()) as Doc
     }
 
+    pub fn address(self) -> usize {
+        self.bytes.as_ptr().addr()
+    }
+
     pub fn docs(self) -> impl Iterator<Item = Doc> {
         (0..self.len()).map(move |index| self.get(index))
     }

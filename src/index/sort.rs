@@ -12,6 +12,12 @@ pub(crate) struct Posting {
     pub doc: Doc,
 }
 
+impl Posting {
+    pub fn all_of(doc: usize, hashes: &[u64]) -> impl Iterator<Item = Self> {
+        hashes.iter().map(move |&hash| Self { hash, doc: doc as Doc })
+    }
+}
+
 /// Cells with more postings than this are too much for an insertion sort.
 const CROWDED: u32 = 24;
 
@@ -28,6 +34,42 @@ pub(super) struct Sorter {
     sorted: Vec<Posting>,
     ends: Vec<u32>,
     crowded: Vec<usize>,
+}
+
+/// Drops most postings whose hash no other has, at a third of the cost of sorting them.
+#[derive(Default)]
+pub(super) struct SinglesFilter {
+    /// For each cell, a bit for one posting and a bit for two.
+    cells: Vec<[u64; 2]>,
+    kept: Vec<Posting>,
+    /// It rests for a while after it has kept most.
+    resting: u32,
+}
+
+impl SinglesFilter {
+    /// The first `skip` bits of `postings` are the same. It looks at none after the first 32.
+    pub fn apply<'a>(&'a mut self, postings: &'a [Posting], skip: u32) -> &'a [Posting] {
+        let bits = (postings.len().max(4).ilog2() + 4).min(20);
+        self.resting = self.resting.saturating_sub(1);
+        if self.resting > 0 || skip + bits > 32 {
+            return postings;
+        }
+        self.cells.clear();
+        self.cells.resize(1 << (bits - 6), [0; 2]);
+        self.kept.resize(postings.len().max(self.kept.len()), Posting::zeroed());
+        let (cells, kept, mut len) = (&mut self.cells[..], &mut self.kept[..], 0);
+        for cell in postings.iter().map(|posting| digit(posting.hash, skip, bits)) {
+            let ([once, twice], bit) = (&mut cells[cell / 64], 1 << (cell % 64));
+            (*once, *twice) = (*once | bit, *twice | *once & bit);
+        }
+        for posting in postings {
+            let cell = digit(posting.hash, skip, bits);
+            kept[len] = *posting;
+            len += (cells[cell / 64][1] >> (cell % 64) & 1) as usize;
+        }
+        self.resting = if len * 3 > postings.len() * 2 { 32 } else { 0 };
+        &kept[..len]
+    }
 }
 
 impl Sorter {

@@ -2,7 +2,6 @@
 
 use super::catalogue::{Catalogue, CatalogueEntry, IndexMetadata};
 use super::envelope::{PageWriter, WriteBytes};
-use super::record_writer::{Backlog, BlockCompressor};
 use super::repeats::{Identity, OnDuplicate, RepeatedIds};
 use super::shard::{self, Geometry, ShardInfo};
 use super::{Doc, IndexFile, Posting, Postings, RecordCursor};
@@ -44,8 +43,10 @@ pub(crate) struct Unpublished {
 /// Documents that a worker has made ready to add. The buffers hold one part for each.
 #[derive(Default)]
 struct IndexBatch {
-    file: String,
+    files: Vec<String>,
     documents: Vec<AnalysedDocument>,
+    postings: Vec<Posting>,
+    /// Those of the last document only.
     hashes: Vec<u64>,
     ids: Vec<u8>,
     records: Vec<u8>,
@@ -54,6 +55,7 @@ struct IndexBatch {
 }
 
 struct AnalysedDocument {
+    file: usize,
     line_number: u64,
     identity: Identity,
     id_len: usize,
@@ -67,25 +69,31 @@ impl Batch for IndexBatch {}
 
 impl IndexBatch {
     fn add(&mut self, document: &Document, maker: &mut NgramMaker, with_record: bool) -> Result<()> {
-        let (hashes_before, ids_before, records_before) = (self.hashes.len(), self.ids.len(), self.records.len());
-        let short = maker.hashes(document, &mut self.hashes)?;
+        let (ids_before, records_before) = (self.ids.len(), self.records.len());
+        let hashes = &mut self.hashes;
+        hashes.clear();
+        let short = maker.hashes(document, hashes)?;
+        self.postings.extend(Posting::all_of(self.documents.len(), hashes));
         if with_record {
             document.write_original(&mut self.records);
         }
         if self.fields.last() != Some(document.fields()) {
             self.fields.push(document.fields().clone());
-            document.record.file.clone_into(&mut self.file);
+        }
+        if self.files.last().is_none_or(|last| last != document.record.file) {
+            self.files.push(document.record.file.into());
         }
         document.id_value().write_json(&mut self.ids);
-        let (record, hashes) = (&document.record, &self.hashes[hashes_before..]);
+        let record = &document.record;
         let position = if document.given_id.is_some() { record.line_number } else { record.position };
         self.documents.push(AnalysedDocument {
+            file: self.files.len() - 1,
             line_number: document.record.line_number,
             identity: Identity::new(document.id_value(), position..=position, || {
                 hashes.iter().fold(0, |sum, &hash| hash.wrapping_add(sum))
             }),
             id_len: self.ids.len() - ids_before,
-            size: self.hashes.len() - hashes_before,
+            size: hashes.len(),
             record_len: self.records.len() - records_before,
             short,
             fields: self.fields.len() - 1,
@@ -100,7 +108,7 @@ impl IndexWriter {
         let metadata = IndexMetadata { recipe: recipe.recipe.to_string(), ..IndexMetadata::default() };
         Ok(Self {
             catalogue: Catalogue::new(metadata, matches!(originals, Originals::InIndex), &budget.share(8), &cx)?,
-            postings: Postings::new(budget.share(2))?,
+            postings: Postings::new(budget.share(2), &cx),
             repeats: RepeatedIds::new(on_duplicate, budget.share(8))?,
             recipe,
             originals,
@@ -122,13 +130,12 @@ impl IndexWriter {
     }
 
     pub fn add_documents(&mut self, documents: RecordReader) -> Result<()> {
-        let (recipe, backlog) = (self.recipe.clone(), self.catalogue.backlog());
+        let (recipe, with_records) = (self.recipe.clone(), matches!(self.originals, Originals::InIndex));
         let with_store = matches!(self.originals, Originals::InStore(_));
         let tally = documents.for_each_document(
-            || (NgramMaker::new(&recipe), backlog.as_ref().map(Backlog::compressor)),
-            |(maker, compressor), document, Outbox { batch, .. }: &mut Outbox<IndexBatch>| {
-                compressor.iter_mut().filter(|_| batch.documents.is_empty()).for_each(BlockCompressor::compress_all);
-                batch.add(document, maker, backlog.is_some())?;
+            || NgramMaker::new(&recipe),
+            |maker, document, Outbox { batch, .. }: &mut Outbox<IndexBatch>| {
+                batch.add(document, maker, with_records)?;
                 if with_store {
                     batch.stored.push(document, 0);
                 }
@@ -148,21 +155,25 @@ impl IndexWriter {
         self.add_batch(batch)
     }
 
-    fn add_batch(&mut self, batch: IndexBatch) -> Result<()> {
-        let (mut hashes, mut ids, mut records) = (&batch.hashes[..], &batch.ids[..], &batch.records[..]);
+    fn add_batch(&mut self, mut batch: IndexBatch) -> Result<()> {
+        let (first, mut ids, mut records) = (self.documents() as Doc, &batch.ids[..], &batch.records[..]);
+        let mut docs = Vec::with_capacity(batch.documents.len());
         for document in &batch.documents {
-            let (own_hashes, id, record);
-            (own_hashes, hashes) = hashes.split_at(document.size);
+            let (id, record);
             (id, ids) = ids.split_at(document.id_len);
             (record, records) = records.split_at(document.record_len);
             let fields = &batch.fields[document.fields];
             let entry = CatalogueEntry { id, size: document.size as u32, short: document.short, fields, record };
-            if let Some(doc) =
-                self.admit(&entry, document.identity, || jsonl::place(&batch.file, document.line_number))?
-            {
-                self.postings.add(doc, own_hashes)?;
-            }
+            docs.push(self.admit(&entry, document.identity, || {
+                jsonl::place(&batch.files[document.file], document.line_number)
+            })?);
         }
+        if docs.contains(&None) {
+            batch
+                .postings
+                .retain_mut(|posting| docs[posting.doc as usize].map(|doc| posting.doc = doc - first).is_some());
+        }
+        self.postings.add(batch.postings, first)?;
         if let Originals::InStore(store) = &mut self.originals { store.add(batch.stored) } else { Ok(()) }
     }
 
@@ -256,7 +267,7 @@ impl IndexWriter {
     /// The index, in memory or in a temporary file. Comparing its documents only with each other
     /// needs no dictionary, so with `postings_apart` none is built.
     pub fn finish(mut self, name: &str, postings_apart: bool) -> Result<Unpublished> {
-        let none = postings_apart.then(|| Postings::new(self.cx.budget.share(2))).transpose()?;
+        let none = postings_apart.then(|| Postings::new(self.cx.budget.share(2), &self.cx));
         let postings = none.map(|none| std::mem::replace(&mut self.postings, none));
         let store = match std::mem::replace(&mut self.originals, Originals::Nowhere) {
             Originals::InStore(store) => Some(store.finish()?),

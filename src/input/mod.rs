@@ -1,5 +1,6 @@
 //! The one reader: from operands of any format to records, and from those to documents or pairs.
 
+mod chunks;
 mod documents;
 #[cfg(feature = "sources")]
 mod operands;
@@ -8,6 +9,7 @@ mod records;
 mod tally;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub(crate) use records::{Outbox, RecordReader};
 
@@ -58,13 +60,14 @@ impl Input {
         T: Into<String>,
     {
         let mut rows = texts.into_iter().map(|(id, text)| Row::new(id, text));
+        let file = Arc::<str>::from("the texts");
         Self::rows(None, move |_, _, sink| {
             loop {
-                let (mut batch, mut bytes) = (RowBatch { file: "the texts".into(), rows: Vec::new() }, 0);
+                let (mut batch, mut bytes) = (RowBatch::default(), 0);
                 while bytes < RowBatch::BYTES {
                     let Some(row) = rows.next() else { return sink(batch) };
                     bytes += size_of::<Row>() + row.bytes();
-                    batch.rows.push(Some(row));
+                    batch.rows.push((file.clone(), Some(row)));
                 }
                 sink(batch)?;
             }
@@ -91,7 +94,8 @@ impl Input {
     pub(crate) fn whole_files(names: Vec<String>) -> Self {
         Self::rows(None, |options, cx, sink| {
             names.into_iter().try_for_each(|file| {
-                sink(RowBatch { rows: vec![Some(source::operand_document(&file, options.max_record, cx)?)], file })
+                let row = source::operand_document(&file, options.max_record, cx)?;
+                sink(RowBatch { rows: vec![(file.into(), Some(row))] })
             })
         })
     }

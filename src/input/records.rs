@@ -1,42 +1,27 @@
 //! Reads a run's operands as one sequence of records, and works on them in parallel and in order.
 
 use std::collections::VecDeque;
-use std::thread::{self, JoinHandle};
 
-use crossbeam_channel::{Receiver, bounded};
-
+use super::chunks::{Chunk, ChunkReader};
 use super::tally::Tally;
-use super::{Input, Operand, RowSource};
+use super::{Input, Operand};
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, Result};
-use crate::jsonl::{self, LineChunk, Record, Splitter};
+use crate::error::Result;
+use crate::jsonl::Record;
 use crate::parallel::{self, Batch, Emit};
-use crate::record::{Document, ReadOptions, RowBatch};
-use crate::sys::Stream;
+use crate::record::{Document, ReadOptions};
 
 pub(crate) struct RecordReader {
     pub(super) options: ReadOptions,
     pub(super) cx: Context,
     /// Whether a document without text has something else that the job can use.
     pub has_features: fn(&Document) -> bool,
-    operands: VecDeque<Operand>,
-    current: Option<OpenOperand>,
+    chunks: ChunkReader,
     /// Read by [`first`](Self::first), and still to be processed.
     peeked: VecDeque<Chunk>,
     next_position: u64,
     /// Whether an operand is a pipe or the like.
     may_block: bool,
-}
-
-enum OpenOperand {
-    Lines(Splitter),
-    Rows(Receiver<RowBatch>, JoinHandle<Result<()>>),
-}
-
-/// Consecutive records of one file, which one thread works on.
-enum Chunk {
-    Lines(LineChunk),
-    Rows(RowBatch),
 }
 
 /// Where a worker puts what it makes of records.
@@ -66,11 +51,10 @@ impl RecordReader {
         let total: Option<u64> = sizes.into_iter().sum();
         cx.begin("reading", total);
         Ok(Self {
+            chunks: ChunkReader::new(operands, &options, cx),
             options,
             cx: cx.clone(),
             has_features: |_| false,
-            operands: operands.into(),
-            current: None,
             peeked: VecDeque::new(),
             next_position: before + 1,
             may_block: total.is_none(),
@@ -80,20 +64,21 @@ impl RecordReader {
     /// The records of a stream that is plain UTF-8 already.
     #[cfg(any(test, fuzzing))]
     pub fn of_stream(input: Box<dyn std::io::Read + Send>, options: ReadOptions, cx: &Context) -> Result<Self> {
-        let current = Some(OpenOperand::Lines(Splitter::new("input", input, options.max_record)));
-        Ok(Self { current, ..Self::new(Input { operands: Vec::new(), options }, 0, cx)? })
+        let mut reader = Self::new(Input { operands: Vec::new(), options }, 0, cx)?;
+        reader.chunks.start_with(crate::jsonl::Splitter::new("input", input, reader.options.max_record));
+        Ok(reader)
     }
 
     /// Whether the records are files or strings, and not JSON lines. Ask before reading.
     pub fn is_rows(&self) -> bool {
-        matches!(self.operands.front(), Some(Operand::Rows(_)))
+        self.chunks.starts_with_rows()
     }
 
     /// Looks at the first good record, without using it up.
     pub fn first<T>(&mut self, look: impl Fn(Record, &ReadOptions) -> Result<T>) -> Result<Option<T>> {
         for index in 0.. {
             if index == self.peeked.len() {
-                let Some(chunk) = self.read_chunk()? else { break };
+                let Some(chunk) = self.chunks.read()? else { break };
                 self.peeked.push_back(chunk);
             }
             let chunk = &self.peeked[index];
@@ -121,13 +106,11 @@ impl RecordReader {
         let (cx, skip_bad, may_block, mut failed) = (self.cx.clone(), self.options.skip_bad, self.may_block, false);
         let chunks = std::iter::from_fn(move || {
             let chunk =
-                self.peeked.pop_front().map(Ok).or_else(|| (!failed).then(|| self.read_chunk().transpose())?)?;
+                self.peeked.pop_front().map(Ok).or_else(|| (!failed).then(|| self.chunks.read().transpose())?)?;
             failed = chunk.is_err();
             let position = self.next_position;
-            if let (Ok(chunk), Some(log)) = (&chunk, &self.options.file_log)
-                && chunk.len() > 0
-            {
-                log.note(chunk.file(), position);
+            if let (Ok(chunk), Some(log)) = (&chunk, &self.options.file_log) {
+                (0..chunk.len()).for_each(|at| log.note(chunk.file(at), position + at as u64));
             }
             self.next_position += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
             Some((chunk, position))
@@ -164,76 +147,5 @@ impl RecordReader {
             Some(error) if total.bad == total.read => Err(error.at("every record is bad; the first")),
             _ => Ok(total),
         }
-    }
-
-    fn read_chunk(&mut self) -> Result<Option<Chunk>> {
-        loop {
-            let chunk = match &mut self.current {
-                Some(OpenOperand::Lines(splitter)) => splitter.next_chunk()?.map(Chunk::Lines),
-                Some(OpenOperand::Rows(batches, _)) => batches.recv().ok().map(Chunk::Rows),
-                None => None,
-            };
-            if chunk.is_some() {
-                return Ok(chunk);
-            }
-            if let Some(OpenOperand::Rows(_, producer)) = self.current.take() {
-                producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            }
-            self.current = Some(match self.operands.pop_front() {
-                Some(Operand::Path(path)) => self.open_lines(Stream::open(&path)?)?,
-                Some(Operand::Open(stream)) => self.open_lines(stream)?,
-                Some(Operand::Rows(source)) => self.open_rows(source)?,
-                None => return Ok(None),
-            });
-        }
-    }
-
-    fn open_lines(&self, stream: Stream) -> Result<OpenOperand> {
-        jsonl::refuse_other_formats(&stream)?;
-        let name = stream.name.clone();
-        let input = jsonl::decoded(self.cx.counting(stream)).map_err(|error| Error::io(&name, error))?;
-        Ok(OpenOperand::Lines(Splitter::new(&name, input, self.options.max_record)))
-    }
-
-    fn open_rows(&self, source: RowSource) -> Result<OpenOperand> {
-        let ((sender, batches), options, cx) = (bounded(1), self.options.clone(), self.cx.clone());
-        let mut send = move |batch| sender.send(batch).map_err(|_| Error::new("the job has ended"));
-        let producer = thread::Builder::new().spawn(move || (source.produce)(&options, &cx, &mut send));
-        Ok(OpenOperand::Rows(batches, producer.map_err(parallel::cannot_start)?))
-    }
-}
-
-impl Chunk {
-    fn file(&self) -> &str {
-        match self {
-            Self::Lines(chunk) => &chunk.file,
-            Self::Rows(batch) => &batch.file,
-        }
-    }
-
-    fn len(&self) -> usize {
-        match self {
-            Self::Lines(chunk) => chunk.spans.len(),
-            Self::Rows(batch) => batch.rows.len(),
-        }
-    }
-
-    /// None for a row that its source has already reported as unreadable.
-    fn record(&self, at: usize, position: u64) -> Option<Result<Record<'_>>> {
-        Some(match self {
-            Self::Lines(chunk) => jsonl::parse_line(chunk, &chunk.spans[at], position),
-            Self::Rows(batch) => {
-                Ok(Record { file: &batch.file, ..Record::new(batch.rows[at].as_ref()?.object(), position) })
-            }
-        })
-    }
-
-    /// Adds the place to a record's error, and returns it as `Ok` if the run may go on.
-    fn skippable(&self, at: usize, error: Error, skip_bad: bool) -> Result<Error> {
-        let error = error.at(match self {
-            Self::Lines(chunk) => jsonl::place(&chunk.file, chunk.spans[at].line),
-            Self::Rows(batch) => batch.file.clone(),
-        });
-        if skip_bad && error.kind() == ErrorKind::BadRecord { Ok(error) } else { Err(error) }
     }
 }

@@ -71,7 +71,9 @@ pub fn search(
     let boilerplate = read_boilerplate(ignore, max_df, &corpus.recipe, corpus.documents(), cx)?;
     warn_of_short_documents(&corpus, measure, cx);
     match queries {
-        Some(queries) => Finder::new(&corpus, scoring, boilerplate)?.pairs(queries.open(cx)?, &selector, &sink)?,
+        Some(queries) => {
+            Finder::new(&corpus, scoring, boilerplate, cx.cache_bytes())?.pairs(queries.open(cx)?, &selector, &sink)?
+        }
         None => self_join(&overlaps(&corpus, postings, &boilerplate, cx)?, &selector, &sink, &cx.within_budget())?,
     }
     corpus.recipe.report(cx);

@@ -50,7 +50,9 @@ pub(crate) fn steno_similar(
         (PairSelector::new(&corpus, scoring, PairFilter::default(), true, cx), Boilerplate::default());
     match is_one_collection {
         true => self_join(&overlaps(&corpus, postings, &nothing, cx)?, &selector, &sink, &cx.within_budget())?,
-        false => Finder::new(&corpus, scoring, nothing)?.pairs(queries.open(cx)?, &selector, &sink)?,
+        false => {
+            Finder::new(&corpus, scoring, nothing, cx.cache_bytes())?.pairs(queries.open(cx)?, &selector, &sink)?
+        }
     }
     corpus.recipe.report(cx);
     sink.finish(&[], cx)

@@ -17,6 +17,13 @@ pub(crate) struct LineChunk {
     pub spans: Vec<LineSpan>,
 }
 
+impl LineChunk {
+    /// The bytes of memory that it holds.
+    pub fn size(&self) -> usize {
+        self.bytes.capacity() + size_of_val(&self.spans[..])
+    }
+}
+
 pub(crate) struct LineSpan {
     pub line: u64,
     /// Where the record starts in the stream, if it stands there just as it does in the chunk.

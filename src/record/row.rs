@@ -1,5 +1,7 @@
 //! A document that did not come as a JSON line: a file, a page, a table's row, or a caller's string.
 
+use std::sync::Arc;
+
 use super::Document;
 use super::fields::{ID, TEXT};
 use crate::error::Result;
@@ -41,11 +43,10 @@ impl Row {
     }
 }
 
-/// Consecutive rows of one file. A row that could not be read is None, and keeps its position.
+/// Consecutive rows, each with its file. A row that could not be read is None, and keeps its position.
 #[derive(Default)]
 pub(crate) struct RowBatch {
-    pub file: String,
-    pub rows: Vec<Option<Row>>,
+    pub rows: Vec<(Arc<str>, Option<Row>)>,
 }
 
 impl RowBatch {

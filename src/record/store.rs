@@ -101,24 +101,29 @@ impl DocumentStore {
         self.documents[doc].position
     }
 
-    /// Calls `each` with every document and its position, in input order.
-    pub fn for_each(&self, mut each: impl FnMut(LazyDocument, u64) -> Result<()>) -> Result<()> {
-        let (mut rest, mut buffer) = (&self.documents[..], Vec::new());
-        while let [first, later @ ..] = rest {
-            let start = first.bytes.start;
-            let is_near =
-                |next: &&StoredDocument| next.in_file == first.in_file && next.bytes.end - start <= READ_BYTES;
-            let together;
-            (together, rest) = rest.split_at(1 + later.iter().take_while(is_near).count());
-            let bytes = self.read(first.in_file, start..together[together.len() - 1].bytes.end, &mut buffer)?;
-            for stored in together {
-                each(
-                    self.document(stored, &bytes[stored.bytes.start - start..stored.bytes.end - start]),
-                    stored.position,
-                )?;
-            }
-        }
-        Ok(())
+    /// All documents in input order, in stretches that are read at once.
+    pub fn stretches(&self) -> impl Iterator<Item = Range<usize>> + Send {
+        let mut end = 0;
+        std::iter::from_fn(move || {
+            let (start, (first, later)) = (end, self.documents[end..].split_first()?);
+            let is_near = |next: &&StoredDocument| {
+                next.in_file == first.in_file && next.bytes.end - first.bytes.start <= READ_BYTES
+            };
+            end += 1 + later.iter().take_while(is_near).count();
+            Some(start..end)
+        })
+    }
+
+    /// The documents of one of the [`stretches`](Self::stretches).
+    pub fn read_stretch<'a>(
+        &'a self,
+        docs: Range<usize>,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<impl Iterator<Item = LazyDocument<'a>>> {
+        let (first, last) = (&self.documents[docs.start], &self.documents[docs.end - 1]);
+        let (start, bytes) = (first.bytes.start, self.read(first.in_file, first.bytes.start..last.bytes.end, buffer)?);
+        let own_bytes = move |stored: &StoredDocument| &bytes[stored.bytes.start - start..stored.bytes.end - start];
+        Ok(self.documents[docs].iter().map(move |stored| self.document(stored, own_bytes(stored))))
     }
 
     fn read<'a>(&'a self, in_file: bool, range: Range<usize>, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {

@@ -37,7 +37,9 @@ impl Link {
 #[derive(Default)]
 pub(crate) struct Lists {
     places: Vec<Position>,
-    links: Vec<Link>,
+    /// Ready to be sorted: the position leads the hash, the length and tag end it, and the document is the list.
+    links: Vec<Posting>,
+    spread: u32,
 }
 
 impl Lists {
@@ -52,7 +54,8 @@ impl Lists {
     pub fn link(&mut self, at: Position, Range { mut start, end }: Range<usize>, tag: u8) {
         while start < end {
             let len = (end - start).min(MAX_LINKED);
-            self.links.push(Link { at, list: start as u32, len_and_tag: (len as u32) << 8 | u32::from(tag) });
+            let hash = u64::from(at) << self.spread | (len as u64) << 8 | u64::from(tag);
+            self.links.push(Posting { hash, doc: start as u32 });
             start += len;
         }
     }
@@ -73,19 +76,20 @@ impl Repeats {
         link: impl Fn(&[Posting], &mut Lists) + Sync,
         cx: &Context,
     ) -> Result<Self> {
-        let (mut places, mut by_position) = (Spool::new(cx.budget.share(4))?, Postings::new(cx.budget.share(8))?);
+        let (mut places, mut by_position) = (Spool::new(cx.budget.share(4))?, Postings::new(cx.budget.share(8), cx));
         // The sort wants its keys spread over all 64 bits.
         let spread = (layout.words() as Position | 1).leading_zeros() + Position::BITS;
+        let link = |shard: &[Posting], lists: &mut Lists| {
+            lists.spread = spread;
+            link(shard, lists);
+        };
         postings.into_shards(cx, link, |lists: Lists| {
             let before = places.len() / size_of::<Position>();
             if u32::try_from(before + lists.places.len()).is_err() {
                 return Err(Error::new("too much repeated text for one run; split the collection"));
             }
             places.append(cast_slice(&lists.places))?;
-            by_position.extend(lists.links.iter().map(|link| Posting {
-                hash: u64::from(link.at) << spread | u64::from(link.len_and_tag),
-                doc: before as u32 + link.list,
-            }))
+            by_position.add(lists.links, before as u32)
         })?;
 
         let (mut links, mut link_starts) = (Spool::new(cx.budget.share(8))?, vec![0; layout.documents() + 1]);
@@ -98,7 +102,12 @@ impl Repeats {
             cx,
             |sorted, out: &mut Vec<Link>| out.extend(sorted.iter().map(as_link)),
             |sorted| {
-                sorted.iter().for_each(|link| link_starts[layout.doc(link.at) as usize + 1] += 1);
+                let mut rest = &sorted[..];
+                while let Some(doc) = rest.first().map(|link| layout.doc(link.at)) {
+                    let own = rest.partition_point(|link| link.at < layout.start(doc + 1));
+                    link_starts[doc as usize + 1] += own;
+                    rest = &rest[own..];
+                }
                 links.append(cast_slice(&sorted))
             },
         )?;

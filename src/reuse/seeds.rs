@@ -77,7 +77,7 @@ impl Seeds {
                 }
             }
         };
-        let repeats = Repeats::find(postings, layout, link, cx)?;
+        let repeats = Repeats::find(postings.without_singles(), layout, link, cx)?;
         let commonest = match commonest.into_inner() {
             0 => (0, 0, 0),
             most => {
@@ -156,13 +156,13 @@ impl Hashes<'_> {
 }
 
 fn hashes(store: &TokenStore, cx: &Context, of_text: impl Fn(&TokenText, Hashes) + Sync) -> Result<Postings> {
-    let mut all = Postings::new(cx.budget.share(4))?;
+    let mut all = Postings::new(cx.budget.share(4), cx);
     let work = |(text, buffer): &mut (TokenText, Vec<u8>), doc, postings: &mut Vec<Posting>| {
         store.read_whole(doc, text, buffer)?;
         of_text(text, Hashes { start: store.layout.start(doc), postings });
         Ok(())
     };
-    for_each_document(store, cx, work, |postings| all.extend(postings.into_iter()))?;
+    for_each_document(store, cx, work, |postings| all.add(postings, 0))?;
     Ok(all)
 }
 

@@ -1,35 +1,42 @@
 //! Finds every run of so many words that has come before.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::layout::{Layout, Position};
 use super::repeats::{Lists, Repeats};
 use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, Posting, Postings};
+use crate::sys::simd::prefetch;
 
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
+/// How many runs ahead their bits are asked for.
+const AHEAD: usize = 24;
 
 /// The runs of some documents that a worker has read.
 #[derive(Default)]
 pub(crate) struct RunBatch {
-    /// A hash for each word: that of the run which starts there, if one does.
-    pub hashes: Vec<u64>,
+    /// Their positions count from the batch's first word.
+    runs: Vec<Posting>,
+    /// Of each document, and of all.
     words: Vec<usize>,
+    all_words: usize,
 }
 
 impl RunBatch {
-    /// Takes the hashes from `start` on for the words of one more document.
-    pub fn end_document(&mut self, start: usize, length: usize) {
-        let (words, oldest) = (&mut self.hashes[start..], BASE.wrapping_pow(length as u32));
+    /// Adds a document, given the hashes of its words.
+    pub fn push(&mut self, words: &[u64], length: usize) {
+        let (start, oldest) = (self.all_words, BASE.wrapping_pow(length as u32 - 1));
         self.words.push(words.len());
-        let Some(first) = words.get(..length) else { return };
+        self.all_words += words.len();
+        let Some((first, last)) = words.split_at_checked(length - 1) else { return };
         let mut hash = first.iter().fold(0_u64, |hash, &word| hash.wrapping_mul(BASE).wrapping_add(word));
-        for at in 0..words.len() - length + 1 {
-            let change = words.get(at + length).map_or(0, |next| next.wrapping_sub(words[at].wrapping_mul(oldest)));
-            words[at] = hash;
-            hash = hash.wrapping_mul(BASE).wrapping_add(change);
-        }
+        self.runs.extend(words.iter().zip(last).zip(start..).map(|((first, &last), at)| {
+            let whole = hash.wrapping_mul(BASE).wrapping_add(last);
+            hash = whole.wrapping_sub(first.wrapping_mul(oldest));
+            Posting { hash: whole, doc: at as Position }
+        }));
     }
 }
 
@@ -40,19 +47,14 @@ pub(crate) struct RunWriter {
 }
 
 impl RunWriter {
-    pub fn new(length: usize, cx: &Context) -> Result<Self> {
-        Ok(Self { length, layout: Layout::default(), postings: Postings::new(cx.budget.share(3))? })
+    pub fn new(length: usize, cx: &Context) -> Self {
+        Self { length, layout: Layout::default(), postings: Postings::new(cx.budget.share(3), cx).without_singles() }
     }
 
-    pub fn add(&mut self, batch: &RunBatch) -> Result<()> {
-        let mut rest = &batch.hashes[..];
-        for &words in &batch.words {
-            let (start, own) = (self.layout.words() as Position, rest.split_off(..words).unwrap_or_default());
-            self.layout.push(words)?;
-            let runs = own[..(words + 1).saturating_sub(self.length)].iter().zip(start..);
-            self.postings.extend(runs.map(|(&hash, doc)| Posting { hash, doc }))?;
-        }
-        Ok(())
+    pub fn add(&mut self, batch: RunBatch) -> Result<()> {
+        let start = self.layout.words() as Position;
+        batch.words.into_iter().try_for_each(|words| self.layout.push(words))?;
+        self.postings.add(batch.runs, start)
     }
 
     /// Without `sources`, it is not known where each run came first.
@@ -69,13 +71,16 @@ impl RunWriter {
             let repeats = Some(Repeats::find(postings, &layout, link, cx)?);
             return Ok(LaterRuns { length, layout, starts, repeats });
         }
-        let later = |shard: &[Posting], later: &mut Vec<Position>| {
-            later.extend(shard.windows(2).filter(|two| two[0].hash == two[1].hash).map(|two| two[1].doc));
+        let bits = starts.as_atomic();
+        let mark_later = |shard: &[Posting], (): &mut ()| {
+            for (at, two) in shard.windows(2).enumerate() {
+                shard.get(at + AHEAD).inspect(|ahead| prefetch(&bits[ahead.doc as usize / 64]));
+                if two[0].hash == two[1].hash {
+                    bits[two[1].doc as usize / 64].fetch_or(1 << (two[1].doc % 64), Relaxed);
+                }
+            }
         };
-        postings.into_shards(cx, later, |later| {
-            later.into_iter().for_each(|at| starts[at as usize / 64] |= 1 << (at % 64));
-            Ok(())
-        })?;
+        postings.into_shards(cx, mark_later, Ok)?;
         Ok(LaterRuns { length, layout, starts, repeats: None })
     }
 }

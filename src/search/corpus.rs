@@ -75,7 +75,7 @@ impl Corpus {
 
     /// All postings, or at least those that two documents may share and those that are `wanted`.
     pub fn postings(&self, wanted: impl Fn(u64) -> bool, cx: &Context) -> Result<Postings> {
-        let mut postings = Postings::new(cx.budget.share(2))?;
+        let mut postings = Postings::new(cx.budget.share(2), cx);
         for (first, index) in self.parts() {
             index.for_each_list(|hash, list| {
                 if list.len() == 1 && self.parts.len() == 1 && !wanted(hash) {

@@ -1,238 +1,273 @@
 //! The heart of every search: counts shared n-grams without walking the longest lists.
 //!
 //! A match that must share T of a query's L n-grams has one of any L − T + 1 of them. So the
-//! shortest lists name the candidates, and the others are only asked about those.
+//! shortest lists name the candidates, and the others are only asked about those. Where even the
+//! shortest are long, it takes the cheapest of three other ways to the same candidates.
 
-use super::{Hit, Scoring};
+use super::best_first::BestFirst;
+use super::bitmap::{BitmapAdder, WeightedBitmap};
+use super::list::{List, weight_of, with_weight_left};
+use super::long_lists::LongLists;
+use super::query::{CountQuery, Hits, Sizes};
+use super::tally::{STEPS_PER_SEARCH, Tally};
+use super::{Hit, Measure, Scoring};
 use crate::error::Result;
-use crate::index::{Doc, PackedList};
+use crate::index::Doc;
 
 /// Lists up to this length cost less to walk than to put aside.
 const ALWAYS_WALKED: usize = 7;
-/// How many steps along a list cost as much as one binary search in it.
-const STEPS_PER_SEARCH: usize = 12;
+/// From this length on, a list is worth some thought. It is a power of two.
+const LONG: usize = 64;
+/// A list is dense if it has one in so many documents.
+const DENSE: usize = 128;
+/// How many bits of a bitmap cost as much as a step along a list, and how many steps it costs to start.
+const BITS_PER_STEP: usize = 512;
+const STEPS_PER_BITMAP: usize = 24;
+/// Bitmaps for this many times the weight that a match may lack leave hardly any other document.
+const BITMAP_WEIGHT: u32 = 3;
 
-/// Documents in rising order, which all have the same `weight` n-grams.
-pub(super) trait List: Copy {
-    fn weight(self) -> u32;
-    fn len(self) -> usize;
-    fn docs(self) -> impl Iterator<Item = Doc>;
-    fn has(self, doc: Doc) -> bool;
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct WeightedList<'a> {
-    pub docs: &'a [Doc],
-    pub weight: u32,
-}
-
-impl List for WeightedList<'_> {
-    fn weight(self) -> u32 {
-        self.weight
-    }
-
-    fn len(self) -> usize {
-        self.docs.len()
-    }
-
-    fn docs(self) -> impl Iterator<Item = Doc> {
-        self.docs.iter().copied()
-    }
-
-    fn has(self, doc: Doc) -> bool {
-        self.docs.binary_search(&doc).is_ok()
-    }
-}
-
-impl List for PackedList<'_> {
-    fn weight(self) -> u32 {
-        1
-    }
-
-    fn len(self) -> usize {
-        PackedList::len(self)
-    }
-
-    fn docs(self) -> impl Iterator<Item = Doc> {
-        PackedList::docs(self)
-    }
-
-    fn has(self, doc: Doc) -> bool {
-        let (mut first, mut len) = (0, self.len());
-        while len > 1 {
-            let half = len / 2;
-            first = std::hint::select_unpredictable(self.get(first + half) <= doc, first + half, first);
-            len -= half;
-        }
-        len == 1 && self.get(first) == doc
-    }
-}
-
-fn weight_of<'a>(lists: impl Iterator<Item = &'a (impl List + 'a)>) -> u32 {
-    lists.map(|list| list.weight()).sum()
-}
-
-/// What one query found.
-#[derive(Debug, Default)]
-pub(crate) struct Hits {
-    pub hits: Vec<Hit>,
-    /// How many of its n-grams a large share of all documents have.
-    widespread: u32,
-}
-
-impl Hits {
-    pub fn clear(&mut self) {
-        self.hits.clear();
-        self.widespread = 0;
-    }
-
-    /// Whether there are many hits, most of them owed to a few widespread n-grams.
-    pub(super) fn looks_like_boilerplate(&self, documents: usize) -> bool {
-        let owed = |hit: &&Hit| self.widespread * 2 >= hit.shared;
-        self.hits.len() >= (documents / 10).clamp(10, 100)
-            && self.hits.iter().filter(owed).count() * 2 > self.hits.len()
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct CountQuery<'a> {
-    pub scoring: &'a Scoring,
-    pub size: u32,
-    /// The fewest n-grams of any document that might match.
-    pub least_size: u32,
-}
-
-struct Candidate {
-    doc: Doc,
-    size: u32,
-    needed: u32,
-}
-
-/// One thread's counters, which are all zero between searches.
+/// One thread's buffers.
 pub(super) struct OverlapCounter {
-    counts: Vec<u32>,
-    touched: Vec<Doc>,
-    candidates: Vec<Candidate>,
+    tally: Tally,
+    long: LongLists,
+    adder: BitmapAdder,
 }
 
 impl OverlapCounter {
-    pub fn new(documents: usize) -> Self {
-        Self { counts: vec![0; documents], touched: Vec::new(), candidates: Vec::new() }
+    /// It holds about `bytes`, besides a count for each document.
+    pub fn new(documents: usize, bytes: usize) -> Self {
+        Self { tally: Tally::new(documents), long: LongLists::new(documents, bytes), adder: BitmapAdder::default() }
     }
 
     /// Adds to `found` every document that meets the threshold, given the `lists` of the query's
-    /// n-grams, which it uses up. `size_of` gives a document's size, or 0 to leave it out.
+    /// n-grams, which it uses up.
     pub fn search<L: List>(
         &mut self,
-        query: CountQuery,
+        mut query: CountQuery,
         lists: &mut Vec<L>,
-        size_of: impl Fn(Doc) -> Result<u32>,
+        size_of: impl Sizes,
         found: &mut Hits,
     ) -> Result<()> {
-        let least_shared = query.scoring.least_shared(query.size, query.least_size);
-        let Some(spare) = weight_of(lists.iter()).checked_sub(least_shared) else { return Ok(()) };
-        let widespread = (self.counts.len() / 4).max(10);
-        found.widespread += weight_of(lists.iter().filter(|list| list.len() >= widespread));
-        self.walk_shortest(lists, spare + 1);
-        let weight_left = weight_of(lists.iter());
-        let sized = self.choose_candidates(query, weight_left, size_of);
-        self.ask_the_rest(lists, weight_left);
-        for Candidate { doc, size, .. } in self.candidates.drain(..) {
-            let shared = std::mem::take(&mut self.counts[doc as usize]);
-            found.hits.extend(query.scoring.judge(doc, shared, query.size, size));
+        let Some(mut prefix) = Prefix::of(lists, &query) else { return Ok(()) };
+        let widespread = (self.long.documents / 4).max(10);
+        found.widespread += lists.iter().filter(|list| list.len() >= widespread).map(|list| list.weight()).sum::<u32>();
+        if prefix.last_class >= class(LONG) {
+            lists.sort_unstable_by_key(|list| list.len());
+            if let Some(best) = query.best {
+                if self.search_best_first(&mut query, best, lists, size_of, found)? {
+                    return Ok(());
+                }
+                prefix = Prefix::of(lists, &query).unwrap_or(prefix);
+            }
+            if self.walk_by_bitmaps(&query, lists, size_of)? || self.walk_by_size(&query, lists, size_of)? {
+                return self.tally.finish(&query, lists, size_of, &mut found.hits);
+            }
         }
-        sized
+        lists.retain(|&list| {
+            let is_walked = prefix.takes(list);
+            if is_walked {
+                self.tally.walk(list);
+            }
+            !is_walked
+        });
+        self.tally.finish(&query, lists, size_of, &mut found.hits)
     }
 
-    /// Counts the shortest lists, by their powers of two, for at least the `wanted` weight, and
-    /// leaves the others.
-    fn walk_shortest<L: List>(&mut self, lists: &mut Vec<L>, mut wanted: u32) {
-        let class = |list: &L| (list.len() | ALWAYS_WALKED).ilog2() as usize;
+    /// If it gives up, it has raised the threshold as far as it could.
+    fn search_best_first<L: List>(
+        &mut self,
+        query: &mut CountQuery,
+        best: usize,
+        lists: &mut [L],
+        size_of: impl Sizes,
+        found: &mut Hits,
+    ) -> Result<bool> {
+        let steps = self.bitmap_plan(query, lists).map_or_else(|| steps_to_walk(query, lists), |plan| plan.steps);
+        let (short, long) = lists.split_at_mut(lists.partition_point(|list| list.len() < LONG));
+        let mut hits = Vec::<Hit>::new();
+        short.iter().for_each(|&list| self.tally.walk(list));
+        self.tally.finish(query, long, size_of, &mut hits)?;
+        let probes = steps / STEPS_PER_SEARCH + 4 * best.min(LONG) * long.len();
+        let mut search = BestFirst::new(*query, best, hits, probes);
+        let is_done = search.search(long, &mut self.long, size_of)?;
+        if let Some(last) = search.last() {
+            query.scoring = Scoring { threshold: last.score, ..query.scoring };
+            found.is_cut_short = true;
+        }
+        found.hits.extend(search.hits.into_iter().filter(|_| is_done));
+        Ok(is_done)
+    }
+
+    /// None unless bitmaps cost less than walking. `lists` rise in length.
+    fn bitmap_plan(&self, query: &CountQuery, lists: &[impl List]) -> Option<BitmapPlan> {
+        let documents = self.long.documents - query.first as usize;
+        let sparse = lists.partition_point(|list| list.len() < LONG.max(documents / DENSE));
+        let (dense, weight) = (&lists[sparse..], weight_of(&lists[sparse..]));
+        let wanted = (weight.checked_sub(query.least_shared())? + 1).saturating_mul(BITMAP_WEIGHT);
+        let used = with_weight_left(dense).take_while(|(_, left)| weight - left < wanted).count();
+        let steps = used * (documents / BITS_PER_STEP + STEPS_PER_BITMAP);
+        (steps < steps_to_walk(query, dense)).then_some(BitmapPlan { sparse, used, steps })
+    }
+
+    /// Walks the sparse lists, and finds what is only in the others by their bitmaps. False if it did nothing.
+    fn walk_by_bitmaps<L: List>(
+        &mut self,
+        query: &CountQuery,
+        lists: &mut Vec<L>,
+        size_of: impl Sizes,
+    ) -> Result<bool> {
+        let Some(BitmapPlan { sparse, used, .. }) = self.bitmap_plan(query, lists) else { return Ok(false) };
+        // As many again serve to rule out the few documents that are left.
+        let mut bitmaps = Vec::<WeightedBitmap>::with_capacity(2 * used);
+        for &list in lists[sparse..].iter().take(2 * used) {
+            bitmaps.extend(self.long.bitmap(list, size_of)?.map(|bitmap| (bitmap, list.weight())));
+        }
+        // Some lists may not have been met often enough yet, but a match must be in one of those that are summed.
+        let Some(summed) = bitmaps.get(..used) else { return Ok(false) };
+        let weight = weight_of(&lists[sparse..]);
+        let others = weight - summed.iter().map(|(_, weight)| weight).sum::<u32>();
+        if others >= query.least_shared() {
+            return Ok(false);
+        }
+        let least_size = summed.iter().map(|(bitmap, _)| bitmap.least_size).min().unwrap_or(0).max(query.least_size);
+        let least_shared = CountQuery { least_size, ..*query }.least_shared();
+        lists.drain(..sparse).for_each(|list| self.tally.walk(list));
+        self.adder.for_each_reaching(summed, least_shared - others, query.first, |doc| {
+            let lacking = bitmaps.iter().map(|(bitmap, weight)| u32::from(!bitmap.has(doc)) * weight);
+            if weight - lacking.sum::<u32>() >= least_shared {
+                self.tally.nominate(doc);
+            }
+        });
+        Ok(true)
+    }
+
+    /// The same for the reverse measure, where any one n-gram may be enough, but only for a small document:
+    /// one that is first met in some list shares at most the weight of that list and the longer ones.
+    fn walk_by_size<L: List>(&mut self, query: &CountQuery, lists: &mut Vec<L>, size_of: impl Sizes) -> Result<bool> {
+        if query.scoring.measure != Measure::Reverse {
+            return Ok(false);
+        }
+        let by_size = |&list: &L| if list.len() < LONG { Ok(None) } else { self.long.by_size(list, size_of) };
+        let sorted: Vec<_> = lists.iter().map(by_size).collect::<Result<_>>()?;
+        let mut is_sorted = sorted.iter().map(Option::is_some);
+        lists.extract_if(.., |_| is_sorted.next() == Some(false)).for_each(|list| self.tally.walk(list));
+        for ((_, left), docs) in with_weight_left(lists).zip(sorted.iter().flatten()) {
+            let small = docs.iter().take_while(|&&(size, _)| query.needed(size) <= left);
+            small.filter(|&&(_, doc): &&(_, Doc)| doc >= query.first).for_each(|&(_, doc)| self.tally.nominate(doc));
+        }
+        Ok(true)
+    }
+}
+
+struct BitmapPlan {
+    /// How many lists are walked, and how many of the next are counted as bitmaps.
+    sparse: usize,
+    used: usize,
+    steps: usize,
+}
+
+/// The length of the lists that name the candidates, among `lists` that rise in length.
+fn steps_to_walk(query: &CountQuery, lists: &[impl List]) -> usize {
+    let least_shared = query.least_shared();
+    with_weight_left(lists).take_while(|(_, left)| *left >= least_shared).map(|(list, _)| list.len()).sum()
+}
+
+fn class(len: usize) -> usize {
+    (len | ALWAYS_WALKED).ilog2() as usize
+}
+
+/// The shortest lists, by their powers of two, among which every match is.
+struct Prefix {
+    last_class: usize,
+    /// The weight that is still to be taken from that class.
+    wanted: u32,
+}
+
+impl Prefix {
+    /// None if nothing can match.
+    fn of(lists: &[impl List], query: &CountQuery) -> Option<Self> {
         let mut class_weights = [0; usize::BITS as usize];
-        lists.iter().for_each(|list| class_weights[class(list)] += list.weight());
-        let mut last_class = ALWAYS_WALKED.ilog2() as usize;
-        wanted = wanted.max(class_weights[last_class]);
+        lists.iter().for_each(|list| class_weights[class(list.len())] += list.weight());
+        let (spare, mut last_class) = (weight_of(lists).checked_sub(query.least_shared())?, class(0));
+        let mut wanted = (spare + 1).max(class_weights[last_class]);
         while wanted > class_weights[last_class] {
             wanted -= class_weights[last_class];
             last_class += 1;
         }
-        let (counts, touched) = (&mut self.counts[..], &mut self.touched);
-        lists.retain(|list| {
-            let in_last = class(list) == last_class && wanted > 0;
-            wanted = wanted.saturating_sub(u32::from(in_last) * list.weight());
-            if class(list) >= last_class && !in_last {
-                return true;
-            }
-            for doc in list.docs() {
-                // Only a forged index names a document that it does not have.
-                let Some(count) = counts.get_mut(doc as usize) else { continue };
-                let len = touched.len();
-                touched.push(doc);
-                touched.truncate(len + usize::from(*count == 0));
-                *count += list.weight();
-            }
-            false
-        });
+        Some(Self { last_class, wanted })
     }
 
-    fn choose_candidates(
-        &mut self,
-        query: CountQuery,
-        weight_left: u32,
-        size_of: impl Fn(Doc) -> Result<u32>,
-    ) -> Result<()> {
-        let least_shared = query.scoring.least_shared(query.size, query.least_size);
-        let mut outcome = Ok(());
-        for doc in self.touched.drain(..) {
-            let count = &mut self.counts[doc as usize];
-            let most = *count + weight_left;
-            let size = if most < least_shared { Ok(0) } else { size_of(doc) };
-            let size = size.unwrap_or_else(|error| {
-                outcome = Err(error);
-                0
-            });
-            let needed = query.scoring.needed(query.size, size);
-            if needed <= most.min(size) {
-                self.candidates.push(Candidate { doc, size, needed });
-            } else {
-                *count = 0;
+    #[inline(always)]
+    fn takes(&mut self, list: impl List) -> bool {
+        let in_last = class(list.len()) == self.last_class && self.wanted > 0;
+        self.wanted = self.wanted.saturating_sub(u32::from(in_last) * list.weight());
+        class(list.len()) < self.last_class || in_last
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::list::WeightedList;
+    use super::*;
+
+    /// Templates, floods, a footer and rare n-grams, as lists with their weights.
+    fn random_lists(documents: Doc, random: &mut fastrand::Rng) -> Vec<(Vec<Doc>, u32)> {
+        let (mut lists, heaviest) = (Vec::new(), random.u32(1..6));
+        let originals: Vec<u64> =
+            (0..documents).map(|_| if random.bool() { random.u64(..3) } else { random.u64(..) }).collect();
+        for _ in 0..random.usize(1..9) {
+            let (values, salt) = ([1, 2, 3, 6, 12, 200][random.usize(..6)], random.u64(..));
+            // Some documents have none of a slot's values, and so sizes differ.
+            let choices = values + random.u64(..2);
+            let mut slot: Vec<_> = (0..values).map(|_| (Vec::new(), random.u32(1..=heaviest))).collect();
+            for (original, doc) in originals.iter().zip(0..) {
+                let value = fastrand::Rng::with_seed(original ^ salt).u64(..choices);
+                slot.get_mut(value as usize).into_iter().for_each(|list| list.0.push(doc));
             }
+            lists.extend(slot);
         }
-        outcome
+        lists
     }
 
-    /// Completes the candidates' counts, and drops each as soon as it can no longer match.
-    fn ask_the_rest<L: List>(&mut self, lists: &mut [L], mut weight_left: u32) {
-        let (counts, candidates) = (&mut self.counts[..], &mut self.candidates);
-        // Short lists rule out the most for the least, which matters only if there are many.
-        if candidates.len() > 4 {
-            lists.sort_unstable_by_key(|list| list.len());
-        }
-        let mut work = 0;
-        for list in lists {
-            if candidates.is_empty() {
-                break;
-            }
-            let weight = list.weight();
-            weight_left -= weight;
-            if list.len() <= candidates.len() * STEPS_PER_SEARCH {
-                for doc in list.docs() {
-                    counts.get_mut(doc as usize).into_iter().for_each(|count| *count += u32::from(*count > 0) * weight);
+    #[test]
+    fn every_way_finds_what_counting_all_lists_does() {
+        let mut random = fastrand::Rng::with_seed(13);
+        for round in 0..160 {
+            let documents = random.u32(150..1300);
+            let lists = random_lists(documents, &mut random);
+            let weights_with = |has: &dyn Fn(&[Doc]) -> bool| {
+                let mut sums = vec![0; documents as usize];
+                for (docs, weight) in lists.iter().filter(|list| has(&list.0)) {
+                    docs.iter().for_each(|&doc| sums[doc as usize] += weight);
                 }
-            } else {
-                candidates.iter().for_each(|candidate| {
-                    counts[candidate.doc as usize] += u32::from(list.has(candidate.doc)) * weight
+                sums
+            };
+            let sizes = weights_with(&|_| true);
+            let measure = [Measure::Containment, Measure::Reverse, Measure::Jaccard, Measure::Cosine][round % 4];
+            let scoring = Scoring::new(measure, f64::from(random.u8(..=10)) / 10.0, random.u32(1..3)).unwrap();
+            let (best, later_only) = (random.bool().then(|| random.usize(1..7)), random.u8(..3) == 0);
+            let mut counter = OverlapCounter::new(sizes.len(), if random.u8(..8) == 0 { 9000 } else { 1 << 30 });
+            for doc in (0..documents).step_by(sizes.len() / 30) {
+                let (first, size) = (if later_only { doc + 1 } else { 0 }, sizes[doc as usize]);
+                let has_query = |docs: &[Doc]| docs.binary_search(&doc).is_ok();
+                let (shared, is_wanted) = (weights_with(&has_query), |other| other != doc && other % 50 != 7);
+                let judge = |other: Doc| scoring.judge(other, shared[other as usize], size, sizes[other as usize]);
+                let expected = (first..documents).filter(|&other| is_wanted(other)).filter_map(judge).collect();
+
+                let least_size = sizes.iter().copied().filter(|&size| size > 0).min().unwrap_or(0);
+                let query = CountQuery { scoring, size, least_size, best, first, is_wanted: &is_wanted };
+                let own = lists.iter().filter(|list| has_query(&list.0)).map(|(docs, weight)| WeightedList {
+                    docs: &docs[docs.partition_point(|&other| other < first)..],
+                    weight: *weight,
                 });
-            }
-            work += list.len();
-            if work >= candidates.len() {
-                work = 0;
-                candidates.retain(|candidate| {
-                    let count = &mut counts[candidate.doc as usize];
-                    let alive = *count + weight_left >= candidate.needed;
-                    *count *= u32::from(alive);
-                    alive
+                let mut found = Hits::default();
+                counter.search(query, &mut own.collect(), |other| Ok(sizes[other as usize]), &mut found).unwrap();
+                let [found, expected] = [found.hits, expected].map(|mut hits: Vec<Hit>| {
+                    hits.sort_by(Hit::best_first);
+                    hits.truncate(best.unwrap_or(usize::MAX));
+                    hits
                 });
+                assert!(found == expected, "round {round}, document {doc}");
             }
         }
     }

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::counter::{CountQuery, OverlapCounter};
+use super::counter::OverlapCounter;
 use super::pairs::SelectorBuffers;
+use super::query::CountQuery;
 use super::{Boilerplate, Corpus, Hits, PairSelector, Scoring};
 use crate::error::Result;
 use crate::index::{Doc, PackedList};
@@ -18,6 +19,8 @@ pub(crate) struct Finder<'a> {
     ignored: FxHashSet<u64>,
     /// How many of each document's n-grams are ignored; empty if none are.
     removed: Vec<u32>,
+    /// What each thread may hold for each index.
+    counter_bytes: usize,
 }
 
 /// One thread's part of a search.
@@ -30,7 +33,8 @@ pub(crate) struct Searcher<'a> {
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(corpus: &'a Corpus, scoring: Scoring, boilerplate: Boilerplate) -> Result<Self> {
+    /// Each thread may keep `bytes` from one query to the next.
+    pub fn new(corpus: &'a Corpus, scoring: Scoring, boilerplate: Boilerplate, bytes: usize) -> Result<Self> {
         let mut ignored = boilerplate.ignored;
         if let Some(max_df) = boilerplate.max_df {
             ignored.extend(widespread(corpus, max_df.of(corpus.documents()))?);
@@ -42,14 +46,19 @@ impl<'a> Finder<'a> {
                 list.docs().filter(|&doc| doc < index.documents()).for_each(|doc| removed[(first + doc) as usize] += 1);
             })?;
         }
-        Ok(Self { corpus, scoring, ignored, removed })
+        let counter_bytes = bytes / corpus.parts().len().max(1);
+        Ok(Self { corpus, scoring, ignored, removed, counter_bytes })
     }
 
     /// Gives `sink` the pairs of a stream of queries.
     pub fn pairs(&self, queries: RecordReader, selector: &PairSelector, sink: &impl PairSink) -> Result<()> {
         queries.for_each_document(
             || (NgramMaker::new(&self.corpus.recipe), self.searcher(), SelectorBuffers::default()),
-            |(maker, searcher, buffers), query, out| match searcher.search(query, maker)? {
+            |(maker, searcher, buffers), query, out| match searcher.search(
+                query,
+                selector.judge.filter.best_by_score(),
+                maker,
+            )? {
                 found if found.hits.is_empty() => Ok(()),
                 found => selector.select(Side::of(query, selector.needs_documents()), found, buffers, |pair| {
                     sink.push(pair, &mut out.batch).and_then(|()| out.send_if_full())
@@ -66,7 +75,11 @@ impl<'a> Finder<'a> {
     }
 
     pub fn searcher(&self) -> Searcher<'_> {
-        let counters = self.corpus.parts().map(|(_, index)| OverlapCounter::new(index.documents() as usize)).collect();
+        let counters = self
+            .corpus
+            .parts()
+            .map(|(_, index)| OverlapCounter::new(index.documents() as usize, self.counter_bytes))
+            .collect();
         Searcher { finder: self, counters, hashes: Vec::new(), lists: Vec::new(), found: Hits::default() }
     }
 }
@@ -77,9 +90,9 @@ impl Searcher<'_> {
         self.hashes.len() >= self.finder.scoring.min_shared as usize
     }
 
-    /// The matches of `query`, in no order.
-    pub fn search(&mut self, query: &Document, maker: &mut NgramMaker) -> Result<&mut Hits> {
-        let Finder { corpus, scoring, ignored, removed } = self.finder;
+    /// The matches of `query`, in no order. Those after the `best` so many may be left out.
+    pub fn search(&mut self, query: &Document, best: Option<usize>, maker: &mut NgramMaker) -> Result<&mut Hits> {
+        let Finder { corpus, scoring, ignored, removed, .. } = self.finder;
         let (hashes, found) = (&mut self.hashes, &mut self.found);
         hashes.clear();
         found.clear();
@@ -95,7 +108,14 @@ impl Searcher<'_> {
             let size_of = |doc| Ok(index.size(doc)?.saturating_sub(removed_from(doc)));
             let before = found.hits.len();
             counter.search(
-                CountQuery { scoring, size: hashes.len() as u32, least_size },
+                CountQuery {
+                    scoring: *scoring,
+                    size: hashes.len() as u32,
+                    least_size,
+                    best,
+                    first: 0,
+                    is_wanted: &|_| true,
+                },
                 &mut self.lists,
                 size_of,
                 found,

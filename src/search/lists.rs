@@ -44,10 +44,6 @@ impl Lists {
         bytemuck::cast_slice(&self.docs)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = StoredList<'_>> {
-        self.of(&ListRange { numbers: 0..self.lens().len(), start: self.documents })
-    }
-
     pub fn of(&self, range: &ListRange) -> impl Iterator<Item = StoredList<'_>> + use<'_> {
         let (docs, mut next) = (self.docs(), range.start);
         let weights = self.weights.iter().copied().skip(range.numbers.start).chain(std::iter::repeat(1));
@@ -146,7 +142,10 @@ impl ListWriter {
         let remembered = &mut self.remembered[..REMEMBERED];
         let (mut lens, mut next, mut kept) = (Vec::new(), 0, 0);
         for (at, head) in heads.iter().enumerate() {
-            heads.get(at + LOOK_AHEAD).inspect(|later| prefetch(&remembered[later.place()]));
+            heads.get(at + 2 * LOOK_AHEAD).inspect(|later| prefetch(&remembered[later.place()]));
+            if let Some(soon) = heads.get(at + LOOK_AHEAD) {
+                prefetch(self.weights.as_ptr().wrapping_add(remembered[soon.place()].value as usize));
+            }
             let (known, list) = (&mut remembered[head.place()], next..next + head.value as usize);
             next = list.end;
             if let Some(weight) = self.weights.get_mut(known.value as usize).filter(|_| known.key == head.key) {
@@ -196,7 +195,7 @@ mod tests {
                 *found.entry(&lists.docs()[list.start..][..list.docs.len()]).or_default() += list.weight;
             }
             assert_eq!(found, expected);
-            lists.all().count()
+            lists.lens().len()
         });
         assert!(stored[0] == added.len() && stored[1] < stored[0] && stored[2] == expected.len());
     }

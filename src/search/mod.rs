@@ -1,5 +1,7 @@
 //! Finds every match: for a query against indexes, among documents themselves, and for dedup.
 
+mod best_first;
+mod bitmap;
 mod boilerplate;
 mod corpus;
 mod counter;
@@ -7,20 +9,25 @@ mod dedup;
 mod filter;
 mod finder;
 mod forward;
+mod join;
+mod list;
 mod lists;
+mod long_lists;
 mod overlaps;
 mod pairs;
+mod query;
 mod scoring;
 mod self_join;
+mod tally;
 
 pub(crate) use boilerplate::{Boilerplate, MaxDf};
 pub(crate) use corpus::{Corpus, CorpusCursor};
-use counter::Hits;
 pub(crate) use dedup::drop_duplicates;
 pub(crate) use filter::{FieldValues, PairFilter, PairJudge};
 pub(crate) use finder::{Finder, Searcher};
 pub(crate) use overlaps::Overlaps;
 pub(crate) use pairs::PairSelector;
+use query::Hits;
 pub use scoring::Measure;
 pub(crate) use scoring::{Hit, Scoring};
 pub(crate) use self_join::self_join;

@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::index::{Doc, Posting, Postings};
 use crate::parallel;
 
-/// Each section costs memory for every document.
-const MAX_SECTIONS: usize = 4;
+/// What each section costs for every document, at its peak.
+const SECTION_BYTES: usize = 16;
 
 pub(crate) struct Overlaps {
     /// Each document's distinct n-grams, less the boilerplate.
@@ -75,6 +75,8 @@ impl Overlaps {
     pub fn new(postings: Postings, mut sizes: Vec<u32>, boilerplate: &Boilerplate, cx: &Context) -> Result<Self> {
         let most = boilerplate.max_df.map_or(usize::MAX, |max_df| max_df.of(sizes.len()));
         let mut writer = ListWriter::new(sizes.len(), &cx.budget)?;
+        // Boilerplate counts even where one document has it.
+        let postings = if boilerplate.ignored.is_empty() && most > 0 { postings.without_singles() } else { postings };
         postings.into_shards(
             cx,
             |sorted, grouped: &mut GroupedPostings| grouped.add(sorted, boilerplate, most),
@@ -83,11 +85,11 @@ impl Overlaps {
                 writer.add(lists)
             },
         )?;
-        let lists = writer.finish()?;
+        let (lists, affordable) = (writer.finish()?, cx.budget.share(8).bytes / SECTION_BYTES / sizes.len().max(1));
         let (mut sections, mut shared) = (Vec::new(), vec![0; sizes.len()]);
         parallel::ordered(
             cx,
-            lists.ranges(cx.threads.min(MAX_SECTIONS)).into_iter(),
+            lists.ranges(cx.threads.min(affordable.max(4))).into_iter(),
             || (),
             |(), range, emit| {
                 let (mut memberships, mut weights) = (vec![0; sizes.len()], vec![0; sizes.len()]);

@@ -31,8 +31,17 @@ impl Measure {
         }
     }
 
+    /// The one that gives the same score when query and match change places.
+    pub(crate) fn turned(self) -> Self {
+        match self {
+            Self::Containment => Self::Reverse,
+            Self::Reverse => Self::Containment,
+            symmetric => symmetric,
+        }
+    }
+
     pub(crate) fn is_symmetric(self) -> bool {
-        matches!(self, Self::Jaccard | Self::Cosine)
+        self == self.turned()
     }
 }
 

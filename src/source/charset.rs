@@ -117,8 +117,11 @@ impl Charset {
 
 /// chardetng rules UTF-8 out for one stray byte, such as a page gets from a pasted advert.
 fn is_utf8(sample: &[u8]) -> bool {
+    if simdutf8::basic::from_utf8(sample).is_ok() {
+        return true;
+    }
     let strays: usize = sample.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
-    strays == 0 || sample.iter().filter(|byte| !byte.is_ascii()).count() > 32 * strays
+    sample.iter().filter(|byte| !byte.is_ascii()).count() > 32 * strays
 }
 
 /// The encoding is chosen where the stream leaves ASCII, which in a large table may be a long way down.

@@ -1,10 +1,14 @@
 //! What reading a source turns up, handed on in batches.
 
+use std::sync::Arc;
+
 use crate::error::{Error, Result};
 use crate::parallel::Emit;
 use crate::record::{Row, RowBatch};
 
 pub(super) enum Event {
+    /// What follows comes from the source of this name.
+    Start(Arc<str>),
     Row(Row),
     /// A row that could not be read. It still counts towards the positions.
     Gap,
@@ -17,7 +21,7 @@ pub(super) enum Event {
     Warning(String),
 }
 
-/// Collects the events of one source.
+/// Collects the events of consecutive sources.
 pub(super) struct EventBuffer<'a> {
     emit: Emit<'a, Vec<Event>>,
     batch: Vec<Event>,
@@ -27,11 +31,8 @@ pub(super) struct EventBuffer<'a> {
 }
 
 impl<'a> EventBuffer<'a> {
-    /// Runs `read` on one source. If it fails, that is the last of its events.
-    pub(super) fn gather(emit: Emit<'a, Vec<Event>>, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let mut events = Self { emit, batch: Vec::new(), bytes: 0, fatal: false };
-        events.attempt(read)?;
-        events.flush()
+    pub(super) fn new(emit: Emit<'a, Vec<Event>>) -> Self {
+        Self { emit, batch: Vec::new(), bytes: 0, fatal: false }
     }
 
     /// Runs `read` on a source or a file within one. It fails only if the whole run must end.

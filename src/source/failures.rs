@@ -24,7 +24,7 @@ impl FailureLog {
                 self.count_read(cx);
                 self.empty += u64::from(row.text.trim().is_empty());
             }
-            Event::Gap => {}
+            Event::Start(_) | Event::Gap => {}
             Event::Failure(error) => {
                 self.wrong_flags |= error.kind() == ErrorKind::Usage;
                 self.failed += 1;

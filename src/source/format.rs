@@ -1,6 +1,8 @@
 //! What kind of file is this? Its first bytes are asked first, then its media type, then its name.
 
-use super::open::OpenSource;
+use std::path::Path;
+
+use super::open::{self, OpenSource};
 use super::{SourceOptions, table};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +37,10 @@ const SAVE_AS_DOCX: &str = "this word processor's format cannot be read; save it
 const SAVE_AS_CSV: &str = "this spreadsheet's format cannot be read; save it as xlsx or CSV";
 
 /// What a file's name says that it is.
+pub(super) fn of_name(path: &Path) -> Option<FileFormat> {
+    of_extension(&open::extension(path))
+}
+
 pub(super) fn of_extension(extension: &str) -> Option<FileFormat> {
     Some(match extension {
         "txt" | "text" | "md" | "markdown" | "rst" | "tex" => FileFormat::Text,

@@ -28,8 +28,8 @@ pub(super) struct OpenSource {
     /// Where a page was found, after redirects.
     pub(super) address: Option<Url>,
     pub(super) charset: Charset,
-    /// A regular file that holds the bytes as they are.
-    in_place: Option<PathBuf>,
+    /// A regular file that holds the bytes as they are, and its length.
+    in_place: Option<(PathBuf, u64)>,
     max_size: usize,
     nesting: Nesting,
     head: Cursor<Vec<u8>>,
@@ -58,9 +58,9 @@ impl OpenSource {
     pub(super) fn file(path: &Path, options: &SourceOptions, cx: &Context) -> Result<Self> {
         let stream = Stream::open(path)?;
         let (name, start) = (stream.name.clone(), stream.head().to_vec());
-        let is_regular = stream.regular_file().is_some() && !sys::is_standard(path);
+        let len = stream.regular_file().map(|(_, len)| len).filter(|_| !sys::is_standard(path));
         let mut opened = Self::new(name, path, cx.counting(stream), options)?;
-        opened.in_place = (is_regular && opened.head().starts_with(&start)).then(|| path.to_owned());
+        opened.in_place = len.filter(|_| opened.head().starts_with(&start)).map(|len| (path.to_owned(), len));
         Ok(opened)
     }
 
@@ -112,7 +112,7 @@ impl OpenSource {
 
     pub(super) fn read_all(&mut self) -> Result<Vec<u8>> {
         let limit = self.max_size;
-        let length = self.in_place.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |found| found.len());
+        let length = self.in_place.as_ref().map_or(0, |(_, len)| *len);
         let bytes = if length > limit as u64 { Ok(None) } else { bounded::read_all(&mut *self, limit) };
         // The input may hold a copy of the whole in memory.
         self.rest = Box::new(io::empty());
@@ -121,7 +121,9 @@ impl OpenSource {
 
     pub(super) fn package(&mut self) -> Result<(Package, PackageKind)> {
         let input: Box<dyn Seekable> = match &self.in_place {
-            Some(path) => Box::new(io::BufReader::new(File::open(path).map_err(|error| Error::io(&self.name, error))?)),
+            Some((path, _)) => {
+                Box::new(io::BufReader::new(File::open(path).map_err(|error| Error::io(&self.name, error))?))
+            }
             None => Box::new(Cursor::new(self.read_all()?)),
         };
         let package = Package::open(input, &self.nesting, self.max_size);
@@ -129,7 +131,7 @@ impl OpenSource {
     }
 
     pub(super) fn on_disk(&mut self) -> Result<OnDisk> {
-        if let Some(path) = self.in_place.take() {
+        if let Some((path, _)) = self.in_place.take() {
             return Ok(OnDisk::InPlace(path));
         }
         let limit = self.max_size as u64;

@@ -10,7 +10,7 @@ use super::format::{self, FileFormat};
 use super::html::{self, Links, PageContent};
 use super::http::{Client, Fetched};
 use super::list::{self, Source};
-use super::open::{self, OpenSource};
+use super::open::OpenSource;
 use super::package::{self, Package, PackageKind};
 use super::panic::catch_panic;
 use super::{SourceOptions, table, warc};
@@ -61,9 +61,15 @@ impl SourceReader {
         }))
     }
 
-    /// Gives `emit` all that the source holds. It fails only if the whole run must end.
-    pub(super) fn read(&self, source: &Source, emit: Emit<Vec<Event>>) -> Result<()> {
-        EventBuffer::gather(emit, |events| catch_panic(&source.name(), || self.read_rows(source, events)))
+    /// Gives `emit` all that the sources hold. It fails only if the whole run must end.
+    pub(super) fn read(&self, sources: &[Source], emit: Emit<Vec<Event>>) -> Result<()> {
+        let mut events = EventBuffer::new(emit);
+        for source in sources {
+            let name = source.name();
+            events.push(Event::Start(name.as_str().into()))?;
+            events.attempt(|events| catch_panic(&name, || self.read_rows(source, events)))?;
+        }
+        events.flush()
     }
 
     fn read_rows(&self, source: &Source, events: &mut EventBuffer) -> Result<()> {
@@ -155,5 +161,5 @@ impl SourceReader {
 }
 
 fn is_no_document(path: &Path) -> bool {
-    format::of_extension(&open::extension(path)) == Some(FileFormat::NoDocument)
+    format::of_name(path) == Some(FileFormat::NoDocument)
 }

@@ -1,11 +1,13 @@
 //! Reads many sources at once, and hands on what they hold in their order.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use url::Url;
 
 use super::event::Event;
 use super::failures::FailureLog;
+use super::format::{self, FileFormat};
 use super::list::{self, Source};
 use super::read::SourceReader;
 use super::{PageLinks, SourceOptions};
@@ -13,6 +15,8 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::parallel::{self, Emit};
 use crate::record::{ReadOptions, RowBatch};
+
+const TEXTS_IN_A_TASK: usize = 64;
 
 /// The files and URLs of a run, with folders expanded.
 pub(crate) struct SourceList {
@@ -47,7 +51,7 @@ impl SourceList {
 
     /// Whether a file's name says that it is JSON, if it names a format at all.
     pub fn names_json(path: &Path) -> Option<bool> {
-        super::format::of_extension(&super::open::extension(path)).map(|format| format == super::FileFormat::Json)
+        format::of_name(path).map(|format| format == FileFormat::Json)
     }
 
     pub fn new(operands: &[PathBuf]) -> Self {
@@ -76,19 +80,20 @@ impl SourceList {
             options.fields.text.iter().flat_map(|paths| paths.split('\n')).map(Into::into).collect();
         self.options.question_columns = options.question_columns.clone();
         self.options.max_size = options.max_record;
-        let mut log = FailureLog::default();
-        self.for_each(
-            cx,
-            |reader, source, emit| reader.read(source, &mut |events| emit((source.name(), events))),
-            |(file, events): (String, Vec<Event>)| {
-                let rows = events.into_iter().inspect(|event| log.record(event, cx)).filter_map(|event| match event {
-                    Event::Row(row) => Some(Some(row)),
-                    Event::Gap => Some(None),
-                    _ => None,
-                });
-                sink(RowBatch { file, rows: rows.collect() })
-            },
-        )?;
+        let (mut log, mut file) = (FailureLog::default(), Arc::<str>::default());
+        self.for_each(cx, SourceReader::read, |events: Vec<Event>| {
+            let mut rows = Vec::new();
+            for event in events {
+                log.record(&event, cx);
+                match event {
+                    Event::Start(name) => file = name,
+                    Event::Row(row) => rows.push((file.clone(), Some(row))),
+                    Event::Gap => rows.push((file.clone(), None)),
+                    _ => {}
+                }
+            }
+            sink(RowBatch { rows })
+        })?;
         log.finish(options.skip_bad, cx)
     }
 
@@ -98,9 +103,11 @@ impl SourceList {
         cx.begin("reading", self.size());
         self.for_each(
             cx,
-            |reader, source, emit| {
-                let page = reader.links(source, base).map_err(Event::Failure);
-                emit(page.and_then(|page| page.ok_or_else(|| Event::Skipped(source.name()))))
+            |reader, sources, emit| {
+                sources.iter().try_for_each(|source| {
+                    let page = reader.links(source, base).map_err(Event::Failure);
+                    emit(page.and_then(|page| page.ok_or_else(|| Event::Skipped(source.name()))))
+                })
             },
             |page: Result<PageLinks, Event>| {
                 let Ok(page) = page.map_err(|event| log.record(&event, cx)) else { return Ok(()) };
@@ -114,13 +121,28 @@ impl SourceList {
     fn for_each<T: Send>(
         self,
         cx: &Context,
-        work: impl Fn(&SourceReader, &Source, Emit<T>) -> Result<()> + Sync,
+        work: impl Fn(&SourceReader, &[Source], Emit<T>) -> Result<()> + Sync,
         sink: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
         let cx = cx.clone().with_threads(if self.fetches() { self.connections } else { cx.threads });
         let listed = self.urls.as_deref().map(list::urls).transpose()?;
-        let sources = self.sources.into_iter().map(Ok).chain(listed.into_iter().flatten());
-        let reader = SourceReader::new(self.options, &cx);
-        parallel::ordered_from_stream(&cx, sources, || (), |(), source, emit| work(&reader, &source?, emit), sink)
+        let listed = listed.into_iter().flatten().map(|source| source.map(|source| vec![source]));
+        let (reader, tasks) =
+            (SourceReader::new(self.options, &cx), tasks(self.sources).into_iter().map(Ok).chain(listed));
+        parallel::ordered_from_stream(&cx, tasks, || (), |(), sources, emit| work(&reader, &sources?, emit), sink)
     }
+}
+
+/// A task for each source, but plain text is read too quickly to be worth one.
+fn tasks(sources: Vec<Source>) -> Vec<Vec<Source>> {
+    let (mut tasks, mut has_room) = (Vec::<Vec<Source>>::new(), false);
+    for source in sources {
+        let is_text = matches!(&source, Source::InFolder(path) if format::of_name(path) == Some(FileFormat::Text));
+        match tasks.last_mut().filter(|task| is_text && has_room && task.len() < TEXTS_IN_A_TASK) {
+            Some(task) => task.push(source),
+            None => tasks.push(vec![source]),
+        }
+        has_room = is_text;
+    }
+    tasks
 }

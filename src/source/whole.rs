@@ -36,11 +36,12 @@ pub(crate) fn operand_document(operand: &str, limit: usize, cx: &Context) -> Res
             (Event::Row(_), Some(_)) => return Err(bounded::too_large(limit).at(operand)),
             (Event::Note(note), _) => cx.note(note),
             (Event::Warning(warning), _) => cx.warn(warning),
-            (Event::Gap | Event::Skipped(_), _) => {}
+            (Event::Start(_) | Event::Gap | Event::Skipped(_), _) => {}
         }
         Ok(())
     };
-    reader(limit, cx).read(&Source::of(Path::new(operand)), &mut |events| events.into_iter().try_for_each(&mut add))?;
+    reader(limit, cx)
+        .read(&[Source::of(Path::new(operand))], &mut |events| events.into_iter().try_for_each(&mut add))?;
     let Row { text, title, .. } = whole.unwrap_or_default();
     Ok(Row { title, ..Row::new(operand, text) })
 }

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicU64;
 
 use bytemuck::Pod;
 use memmap2::{Mmap, MmapMut};
@@ -95,6 +96,14 @@ impl<T: Pod> Slab<T> {
 
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
+    }
+}
+
+impl Slab<u64> {
+    /// For threads to change together.
+    pub fn as_atomic(&mut self) -> &[AtomicU64] {
+        // SAFETY: the two types have one size, the map is page-aligned, and `self` is borrowed mutably.
+        unsafe { std::slice::from_raw_parts(self.map.as_mut_ptr().cast(), self.len) }
     }
 }
 

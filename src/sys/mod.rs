@@ -2,16 +2,19 @@
 
 mod atomic_file;
 mod atomic_folder;
+mod clock;
 mod crash;
 mod memory;
 mod padded;
 pub(crate) mod simd;
 mod spool;
 mod stream;
+pub(crate) mod wide;
 pub(crate) mod zlib;
 
 pub(crate) use atomic_file::{AtomicFile, lock_existing};
 pub(crate) use atomic_folder::AtomicFolder;
+pub(crate) use clock::{process_time, thread_time};
 pub(crate) use crash::{CrashMessage, exit_on_crash};
 pub(crate) use memory::{Bytes, Slab};
 pub(crate) use padded::PaddedStr;

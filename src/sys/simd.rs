@@ -6,6 +6,8 @@ use plain as kernel;
 #[cfg(target_arch = "x86_64")]
 use sse2 as kernel;
 
+use super::wide::{Width, vectorised};
+
 fn is_string_stop(byte: u8) -> bool {
     byte == b'"' || byte == b'\\' || byte < 0x20
 }
@@ -49,7 +51,9 @@ pub(crate) fn find_string_stop(bytes: &[u8], at: usize) -> usize {
 /// The same, but it passes most of the escapes `\n` and `\t`, which fill many texts.
 #[inline(always)]
 pub(crate) fn find_rare_string_stop(bytes: &[u8], at: usize) -> usize {
-    find(bytes, at, kernel::rare_string_stops)
+    // Most strings are names and ids, which end in their first lane.
+    let is_long = bytes[at..].first_chunk().is_some_and(|lane| kernel::rare_string_stops(lane) == 0);
+    find(bytes, if is_long { Width::widest().pass_string(bytes, at + 16) } else { at }, kernel::rare_string_stops)
 }
 
 #[inline(always)]
@@ -69,13 +73,20 @@ fn find(bytes: &[u8], mut at: usize, mut stops: impl FnMut(&[u8; 16]) -> u16) ->
 pub(crate) fn push_spaced(json: &str, out: &mut String) -> usize {
     // SAFETY: `out` gains whole characters, since a stop is ASCII, and only ASCII is replaced.
     let out = unsafe { out.as_mut_vec() };
-    let start = out.len();
-    let stop = find(json.as_bytes(), 0, |lane| {
-        out.extend_from_slice(&kernel::spaced(lane));
-        kernel::rare_string_stops(lane)
+    let stop = find_rare_string_stop(json.as_bytes(), 0);
+    let (passed, spaced) = (&json.as_bytes()[..stop], |before: u8, byte: u8| match (before, byte) {
+        (b'\\', b'n') => b'\n',
+        (b'\\', _) | (_, b'\\') => b' ',
+        _ => byte,
     });
-    out.extend_from_slice(json.as_bytes().get(out.len() - start..stop).unwrap_or_default());
-    out.truncate(start + stop);
+    if let [first, rest @ ..] = passed {
+        out.push(spaced(0, *first));
+        out.reserve(rest.len());
+        let room = out.spare_capacity_mut().iter_mut().zip(passed.iter().zip(rest));
+        vectorised(|| room.for_each(|(to, (&before, &byte))| _ = to.write(spaced(before, byte))));
+        // SAFETY: so many bytes have just been written.
+        unsafe { out.set_len(out.len() + rest.len()) };
+    }
     stop
 }
 
@@ -134,19 +145,6 @@ mod sse2 {
     }
 
     #[inline(always)]
-    pub fn spaced(lane: &[u8; 16]) -> [u8; 16] {
-        // SAFETY: these need only SSE2 and touch no memory.
-        unsafe {
-            let backslashes = equal(lane, b'\\');
-            let letters = _mm_slli_si128::<1>(backslashes);
-            let escapes = _mm_or_si128(backslashes, letters);
-            let spaces = _mm_and_si128(escapes, _mm_set1_epi8(b' ' as i8));
-            let feeds = _mm_and_si128(_mm_and_si128(letters, equal(lane, b'n')), _mm_set1_epi8((b' ' ^ b'\n') as i8));
-            bytemuck::cast(_mm_or_si128(_mm_andnot_si128(escapes, bytemuck::cast(*lane)), _mm_xor_si128(spaces, feeds)))
-        }
-    }
-
-    #[inline(always)]
     fn quotes_and_controls(lane: &[u8; 16]) -> __m128i {
         let bytes = bytemuck::cast(*lane);
         // SAFETY: these need only SSE2 and touch no memory.
@@ -186,15 +184,6 @@ mod plain {
         let common = mask(lane, |byte| byte == b'\\') & mask(lane, |byte| byte == b'n' || byte == b't') >> 1;
         string_stops(lane) & !common
     }
-
-    #[inline(always)]
-    pub fn spaced(lane: &[u8; 16]) -> [u8; 16] {
-        std::array::from_fn(|i| match (i > 0 && lane[i - 1] == b'\\', lane[i]) {
-            (true, b'n') => b'\n',
-            (true, _) | (_, b'\\') => b' ',
-            (_, byte) => byte,
-        })
-    }
 }
 
 #[cfg(test)]
@@ -209,7 +198,6 @@ mod tests {
         for lane in every_byte.chain(escapes) {
             assert_eq!(kernel::rare_string_stops(&lane), plain::rare_string_stops(&lane));
             assert_eq!(kernel::bytes_equal(&lane, b'"'), plain::bytes_equal(&lane, b'"'));
-            assert_eq!(kernel::spaced(&lane), plain::spaced(&lane));
             assert_eq!(kernel::word_bytes(&lane), plain::word_bytes(&lane));
             assert_eq!(kernel::string_stops(&lane), plain::string_stops(&lane));
         }

@@ -16,6 +16,8 @@ pub(crate) struct Stream {
     path: PathBuf,
     head: Cursor<Vec<u8>>,
     file: File,
+    /// That of a regular file, when it was opened.
+    len: Option<u64>,
 }
 
 impl Stream {
@@ -23,16 +25,19 @@ impl Stream {
         let name = display_name(path);
         let mut head = Vec::new();
         let opened = open(path).and_then(|file| {
-            widen_pipe(&file);
-            // One byte tells a JSON line, which may be all that a coprocess has sent so far.
-            (&file).take(1).read_to_end(&mut head)?;
-            if head.first().is_some_and(|&first| first != b'{') {
-                (&file).take(HEAD_BYTES - 1).read_to_end(&mut head)?;
+            let len = file.metadata().ok().filter(Metadata::is_file).map(|found| found.len());
+            if len.is_none() {
+                widen_pipe(&file);
+                // One byte tells a JSON line, which may be all that a coprocess has sent so far.
+                (&file).take(1).read_to_end(&mut head)?;
             }
-            Ok(file)
+            if len.is_some() || head.first().is_some_and(|&first| first != b'{') {
+                (&file).take(HEAD_BYTES - head.len() as u64).read_to_end(&mut head)?;
+            }
+            Ok((file, len))
         });
         match opened {
-            Ok(file) => Ok(Self { name, path: path.to_owned(), head: Cursor::new(head), file }),
+            Ok((file, len)) => Ok(Self { name, path: path.to_owned(), head: Cursor::new(head), file, len }),
             Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
                 Err(Error::new(format!("{name} is a folder: turn its files into documents with `ingest {name}`")))
             }
@@ -47,8 +52,7 @@ impl Stream {
 
     /// The file behind the stream and its length, unless it is a pipe or the like.
     pub fn regular_file(&self) -> Option<(&File, u64)> {
-        let metadata = self.file.metadata().ok().filter(Metadata::is_file)?;
-        Some((&self.file, metadata.len()))
+        Some((&self.file, self.len?))
     }
 
     pub fn version(&self) -> Option<FileVersion> {

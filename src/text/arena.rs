@@ -27,6 +27,11 @@ pub(super) struct RunTokens {
     pub kept: u16,
 }
 
+impl RunTokens {
+    /// Of a run that is not cached.
+    pub const UNKNOWN: Self = Self { hash: 0, start: 0, words: 0, kept: u16::MAX };
+}
+
 /// The bytes before each stem: its length in two, its start and end in the run, and whether it is
 /// a stop word. All are ASCII, so that head and stem can lie in one string and one cache line.
 const HEAD: usize = 5;

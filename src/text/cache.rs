@@ -17,6 +17,8 @@ const LONGEST_RUN: usize = 63;
 const MAX_SLOTS: usize = 1 << 18;
 /// The sizes that the table goes through. They are few, since every thread pays for each.
 const SLOTS: [usize; 4] = [1 << 10, 1 << 13, 1 << 17, MAX_SLOTS];
+/// The table spans more pages than the processor keeps track of, so recent runs are in a small one too.
+const RECENT_SLOTS: usize = 1 << 12;
 /// A full cache has the commonest words, unless the text has changed: after this many misses it
 /// starts again.
 const MISSES_WHEN_FULL: usize = if cfg!(test) { 1 << 14 } else { 1 << 20 };
@@ -31,6 +33,10 @@ pub(super) enum KeptTokens<'a, T> {
 pub(super) struct TokenCache {
     rules: WordRules,
     table: CacheTable,
+    recent: Slab<CacheEntry>,
+    /// The tokens of a batch of runs, and those that are not recent with their places in it.
+    batch: Box<[RunTokens; MAX_IN_A_BATCH]>,
+    others: Box<[(RunKey, usize); MAX_IN_A_BATCH]>,
     arena: TokenArena,
     log: StemLog,
     misses_when_full: usize,
@@ -39,20 +45,20 @@ pub(super) struct TokenCache {
 impl TokenCache {
     pub fn new(rules: WordRules, log: StemLog) -> Result<Self> {
         let table = CacheTable { slots: Slab::for_table(SLOTS[0])?, used: 0 };
-        Ok(Self { rules, table, arena: TokenArena::default(), log, misses_when_full: 0 })
+        let (batch, others) = (Box::new([RunTokens::UNKNOWN; _]), Box::new([(RunKey::NONE, 0); _]));
+        let recent = Slab::for_table(RECENT_SLOTS)?;
+        Ok(Self { rules, table, recent, batch, others, arena: TokenArena::default(), log, misses_when_full: 0 })
     }
 
     /// Calls `each` with every word, stop words too, and the start of its run.
     #[inline]
     pub fn for_each_word(&mut self, text: &str, mut each: impl FnMut(usize, Token)) {
         self.catch_up(text);
-        let (mut runs, mut keys) = (Runs::new(text, self.rules.analysis.symbols), [RunKey::NONE; MAX_IN_A_BATCH]);
+        let mut runs = Runs::new(text, self.rules.analysis.symbols);
         while let batch @ [_, ..] = runs.next_batch() {
-            self.begin_batch(text, batch, &mut keys);
-            for (&[start, end], &key) in batch.iter().zip(&keys) {
-                let slot = &self.table.slots[home(key, &self.table.slots)];
-                let tokens = if slot.key == key { Some(slot.tokens) } else { self.search(key, &text[start..end]) };
-                self.tokens(&text[start..end], tokens, |token| each(start, token));
+            self.look_up(text, batch);
+            for (at, &[start, end]) in batch.iter().enumerate() {
+                self.tokens(&text[start..end], self.batch[at], |token| each(start, token));
             }
         }
     }
@@ -67,61 +73,65 @@ impl TokenCache {
         mut each: impl FnMut(KeptTokens<T>),
     ) {
         self.catch_up(text);
-        let (mut runs, mut keys) = (Runs::new(text, self.rules.analysis.symbols), [RunKey::NONE; MAX_IN_A_BATCH]);
-        let mut found = [T::zeroed(); MAX_IN_A_BATCH];
+        let (mut runs, mut found) = (Runs::new(text, self.rules.analysis.symbols), [T::zeroed(); MAX_IN_A_BATCH]);
         while let batch @ [_, ..] = runs.next_batch() {
-            self.begin_batch(text, batch, &mut keys);
-            let (mut slots, mut len) = (&self.table.slots[..], 0);
-            for (&[start, end], &key) in batch.iter().zip(&keys) {
-                let slot = &slots[home(key, slots)];
-                if slot.key == key && slot.tokens.kept <= 1 {
+            self.look_up(text, batch);
+            let mut at = 0;
+            while at < batch.len() {
+                let mut len = 0;
+                for tokens in self.batch[at..batch.len()].iter().take_while(|tokens| tokens.kept <= 1) {
                     // No branch on stop words: they are too common and too irregular to predict.
-                    found[len % MAX_IN_A_BATCH] = pick(slot.tokens);
-                    len += usize::from(slot.tokens.kept);
-                    continue;
+                    found[len % MAX_IN_A_BATCH] = pick(*tokens);
+                    (len, at) = (len + usize::from(tokens.kept), at + 1);
                 }
-                std::hint::cold_path();
-                match self.search(key, &text[start..end]) {
-                    Some(tokens) if tokens.kept <= 1 => {
-                        found[len] = pick(tokens);
-                        len += usize::from(tokens.kept);
-                    }
-                    tokens => {
-                        each(KeptTokens::Usual(&found[..std::mem::take(&mut len)], &self.arena));
-                        self.tokens(&text[start..end], tokens, |token| {
-                            if !token.stop {
-                                each(KeptTokens::Other(token));
-                            }
-                        });
-                    }
+                each(KeptTokens::Usual(&found[..len], &self.arena));
+                if let Some(&[start, end]) = batch.get(at) {
+                    self.tokens(&text[start..end], self.batch[at], |token| {
+                        if !token.stop {
+                            each(KeptTokens::Other(token));
+                        }
+                    });
+                    at += 1;
                 }
-                slots = &self.table.slots[..];
             }
-            each(KeptTokens::Usual(&found[..len], &self.arena));
         }
     }
 
     /// Every word of `run`, from the cache if it is there.
     #[inline]
-    fn tokens(&mut self, run: &str, tokens: Option<RunTokens>, each: impl FnMut(Token)) {
-        match tokens {
-            Some(tokens) => self.arena.tokens(tokens, self.rules.hash).for_each(each),
-            None => self.rules.apply(run, each),
+    fn tokens(&mut self, run: &str, tokens: RunTokens, each: impl FnMut(Token)) {
+        match tokens.kept == RunTokens::UNKNOWN.kept {
+            false => self.arena.tokens(tokens, self.rules.hash).for_each(each),
+            true => self.rules.apply(run, each),
         }
     }
 
-    /// Makes the runs' keys and asks for their slots: waiting for those is otherwise half the time.
+    /// Fills the batch. Runs that are not recent are set aside without a branch, and then waited for together.
     #[inline(never)]
-    fn begin_batch(&mut self, text: &str, runs: &[[usize; 2]], keys: &mut [RunKey]) {
+    fn look_up(&mut self, text: &str, runs: &[[usize; 2]]) {
         if self.misses_when_full >= MISSES_WHEN_FULL {
-            self.table.clear();
+            self.table.slots.fill(CacheEntry::zeroed());
+            self.recent.fill(CacheEntry::zeroed());
             self.log.discard_pending();
-            (self.arena, self.misses_when_full) = (TokenArena::default(), 0);
+            (self.arena, self.table.used, self.misses_when_full) = (TokenArena::default(), 0, 0);
         }
-        let (slots, ignore_case) = (&self.table.slots[..], self.rules.ignores_ascii_case());
-        for (&[start, end], key) in runs.iter().zip(keys) {
-            *key = RunKey::new(text.as_bytes(), start..end, ignore_case);
-            prefetch(slots.as_ptr().wrapping_add(home(*key, slots)));
+        let (recent, ignore_case) = (&self.recent[..RECENT_SLOTS], self.rules.ignores_ascii_case());
+        let (others, mut len) = (&mut *self.others, 0);
+        for (at, (&[start, end], tokens)) in runs.iter().zip(&mut *self.batch).enumerate() {
+            let key = RunKey::new(text.as_bytes(), start..end, ignore_case);
+            let slot = &recent[recent_place(key)];
+            (*tokens, others[len % MAX_IN_A_BATCH]) = (slot.tokens, (key, at));
+            len += usize::from(slot.key.differs(key));
+        }
+        let slots = &self.table.slots[..];
+        others[..len].iter().for_each(|&(key, _)| prefetch(slots.as_ptr().wrapping_add(home(key, slots))));
+        for other in 0..len {
+            let (key, at) = self.others[other];
+            let mut entry = *self.table.slot(key);
+            if entry.key == RunKey::NONE {
+                entry = self.learn(key, &text[runs[at][0]..runs[at][1]]);
+            }
+            (self.batch[at], self.recent[recent_place(key)]) = (entry.tokens, entry);
         }
     }
 
@@ -136,21 +146,15 @@ impl TokenCache {
     }
 
     #[inline(never)]
-    fn search(&mut self, key: RunKey, run: &str) -> Option<RunTokens> {
-        if run.len() > LONGEST_RUN {
-            return None;
-        }
-        if let Some(tokens) = self.table.bring_home(key) {
-            return Some(tokens);
-        }
-        if !self.table.has_room() {
-            self.misses_when_full += 1;
-            return None;
+    fn learn(&mut self, key: RunKey, run: &str) -> CacheEntry {
+        if run.len() > LONGEST_RUN || !self.table.has_room() {
+            self.misses_when_full += usize::from(run.len() <= LONGEST_RUN);
+            return CacheEntry { key: RunKey::NONE, tokens: RunTokens::UNKNOWN };
         }
         let entry = CacheEntry { key, tokens: self.arena.learn(&mut self.rules, run) };
         self.table.insert(entry);
         self.log.record(entry);
-        Some(entry.tokens)
+        entry
     }
 }
 
@@ -161,15 +165,6 @@ struct CacheTable {
 }
 
 impl CacheTable {
-    /// Looks `key` up and moves it to its home slot, since a word that was just met tends to recur.
-    fn bring_home(&mut self, key: RunKey) -> Option<RunTokens> {
-        let (home, at) = (home(key, &self.slots), self.probe(key));
-        (self.slots[at].key == key).then(|| {
-            self.slots.swap(at, home);
-            self.slots[home].tokens
-        })
-    }
-
     /// The slot that holds `key`, or the free one where it belongs.
     fn slot(&mut self, key: RunKey) -> &mut CacheEntry {
         let at = self.probe(key);
@@ -202,14 +197,14 @@ impl CacheTable {
         old.slots.iter().filter(|slot| slot.key != RunKey::NONE).for_each(|&entry| self.insert(entry));
         Ok(())
     }
-
-    fn clear(&mut self) {
-        self.slots.fill(CacheEntry::zeroed());
-        self.used = 0;
-    }
 }
 
 #[inline(always)]
 fn home(key: RunKey, slots: &[CacheEntry]) -> usize {
     (key.mixed() >> (64 - MAX_SLOTS.ilog2())) as usize & (slots.len() - 1)
+}
+
+#[inline(always)]
+fn recent_place(key: RunKey) -> usize {
+    (key.mixed() >> (64 - RECENT_SLOTS.ilog2())) as usize
 }

@@ -82,6 +82,11 @@ impl WordSplitter {
         each: &mut impl FnMut(&str, Range<usize>),
     ) {
         match folded {
+            // Nothing attaches to it, so the word is whole. This is nearly all of a Chinese text.
+            Some((char, CharClass::Unspaced)) => {
+                self.word.close(each);
+                each(char.encode_utf8(&mut [0; 4]), place);
+            }
             Some((char, class)) => self.word.add(char, class, place, each),
             None => {
                 for char in fold(&text[place.clone()], self.analysis).chars() {
@@ -205,6 +210,7 @@ impl OpenWord {
         self.place.end = place.end;
     }
 
+    #[inline]
     fn close(&mut self, each: &mut impl FnMut(&str, Range<usize>)) {
         if !self.text.is_empty() {
             each(&self.text, self.place.clone());

@@ -34,6 +34,12 @@ impl RunKey {
         Self([0, 1].map(|half| (bytes[half] | !bytes[half] >> 2 & case_bits) & mask[half]))
     }
 
+    /// Without a branch.
+    #[inline(always)]
+    pub fn differs(self, other: Self) -> bool {
+        (self.0[0] ^ other.0[0]) | (self.0[1] ^ other.0[1]) != 0
+    }
+
     /// Its high bits are evenly spread.
     #[inline(always)]
     pub fn mixed(self) -> u64 {

@@ -11,6 +11,7 @@ use unicode_security::skeleton;
 
 use super::fold::is_ignorable;
 use super::spelling::{is_mark, script};
+use crate::sys::wide::vectorised;
 
 const ALPHABETS: [Script; 3] = [Script::Latin, Script::Cyrillic, Script::Greek];
 /// A word like "сор" could be in two alphabets. So many words on either side may tell which.
@@ -89,9 +90,8 @@ fn choose(word: &Letters, before: &[&Letters], after: &[&Letters]) -> Option<Scr
 
 /// Whether Greek, Cyrillic or Armenian letters touch those of another alphabet, by their first bytes.
 fn may_mix_alphabets(text: &[u8]) -> bool {
-    // No early exit inside a block, so that the compiler uses vectors.
-    let has_other = |block: &[u8]| block.iter().fold(false, |found, byte| found | (0xce..=0xd6).contains(byte));
-    if !text.chunks(1024).any(has_other) {
+    // No early exit, so that the compiler uses vectors.
+    if !vectorised(|| text.iter().fold(false, |found, byte| found | (0xce..=0xd6).contains(byte))) {
         return false;
     }
     // For each byte: the bit of the alphabet that it starts a letter of, and a mask that a word's end clears.

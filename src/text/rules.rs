@@ -27,16 +27,22 @@ pub(super) struct WordRules {
     splitter: WordSplitter,
     stemmer: Stemmer,
     stop_words: FxHashSet<Box<str>>,
+    /// The bytes that they start with, which spares the words of other scripts a look.
+    stop_initials: [bool; 256],
     pub hash: fn(&str) -> u64,
 }
 
 impl WordRules {
     pub fn new(analysis: Analysis, stop_list: &StopList) -> Self {
+        let stop_words: FxHashSet<Box<str>> = stop_list.words(analysis).into_iter().map(Box::from).collect();
+        let mut stop_initials = [false; 256];
+        stop_words.iter().for_each(|word| stop_initials[initial(word)] = true);
         Self {
             analysis,
             splitter: WordSplitter::new(analysis),
             stemmer: Stemmer::new(analysis),
-            stop_words: stop_list.words(analysis).into_iter().map(Box::from).collect(),
+            stop_words,
+            stop_initials,
             hash: hash_text,
         }
     }
@@ -51,7 +57,7 @@ impl WordRules {
         self.splitter.split(run, |word, place| {
             // Turkish puts an apostrophe between a name and its endings.
             let word = if turkish { word.split('\'').next().unwrap_or(word) } else { word };
-            let is_listed = |word: &str| self.stop_words.contains(word);
+            let is_listed = |word: &str| self.stop_initials[initial(word)] && self.stop_words.contains(word);
             // The Romanian list has many words only without diacritics, or with the older î for â.
             let stop = is_listed(word)
                 || romanian && [word, &word.replace('â', "î")].iter().any(|word| is_listed(&without_marks(word)));
@@ -59,4 +65,8 @@ impl WordRules {
             each(Token { stem: (*stem).into(), hash: (self.hash)(&stem), stop, place });
         });
     }
+}
+
+fn initial(word: &str) -> usize {
+    word.bytes().next().unwrap_or(0).into()
 }

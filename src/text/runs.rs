@@ -4,10 +4,11 @@
 //! each run can be analysed, and cached, by itself. Where symbols are words, only white space ends one.
 
 use crate::sys::simd::word_mask;
+use crate::sys::wide::{Width, write_places};
 
 const BLOCK: usize = 64;
 /// A batch ends with the block that takes it to this many edges.
-const BATCH_EDGES: usize = 192;
+const BATCH_EDGES: usize = 448;
 pub(super) const MAX_IN_A_BATCH: usize = (BATCH_EDGES + BLOCK) / 2;
 
 /// The maximal runs of word bytes, read off bit masks of 64 bytes at a time.
@@ -29,23 +30,18 @@ impl<'a> Runs<'a> {
     pub fn next_batch(&mut self) -> &[[usize; 2]] {
         let mut len = self.len % 2;
         self.edges[0] = self.edges[self.len - len];
+        if !self.with_symbols {
+            (len, self.next_block) =
+                Width::widest().word_edges(self.text, self.next_block, &mut self.edges, len, BATCH_EDGES);
+        }
         while len < BATCH_EDGES
+            && let Some(room) = self.edges[len..].first_chunk_mut()
             && let Some(rest) = self.text.get(self.next_block..)
         {
             let mask = if self.with_symbols { visible_mask(rest) } else { word_mask(rest) };
-            let mut changes = mask ^ (mask << 1 | len as u64 & 1);
-            let (room, count) = (&mut self.edges[len..len + BLOCK], changes.count_ones() as usize);
-            // Writing too many costs less than a loop whose length the processor cannot foresee.
-            for (done, group) in room.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-                if done >= 3 && changes == 0 {
-                    break;
-                }
-                for edge in group {
-                    *edge = self.next_block + changes.trailing_zeros() as usize;
-                    changes &= changes.wrapping_sub(1);
-                }
-            }
-            len += count;
+            let changes = mask ^ (mask << 1 | len as u64 & 1);
+            write_places(changes, self.next_block, room);
+            len += changes.count_ones() as usize;
             self.next_block += BLOCK;
         }
         self.len = len;

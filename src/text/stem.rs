@@ -51,6 +51,7 @@ impl Stemmer {
         }
     }
 
+    #[inline]
     pub fn stem<'a>(&self, word: &'a str) -> Cow<'a, str> {
         let stem = match self {
             _ if word.len() > LONGEST_WORD => Cow::Borrowed(word),

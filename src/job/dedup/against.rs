@@ -31,8 +31,14 @@ impl<'a> Known<'a> {
         scoring: Scoring,
         boilerplate: Boilerplate,
         identity: Option<&'a Identity>,
+        cx: &Context,
     ) -> Result<Self> {
-        Ok(Self { corpus, finder: Finder::new(corpus, scoring, boilerplate)?, identity, keys: OnceLock::new() })
+        Ok(Self {
+            corpus,
+            finder: Finder::new(corpus, scoring, boilerplate, cx.cache_bytes())?,
+            identity,
+            keys: OnceLock::new(),
+        })
     }
 
     pub fn best_match(
@@ -42,7 +48,7 @@ impl<'a> Known<'a> {
         maker: &mut NgramMaker,
     ) -> Result<Option<Hit>> {
         if self.identity.is_none() {
-            let best = searcher.search(document, maker)?.hits.iter().copied().min_by(Hit::best_first);
+            let best = searcher.search(document, Some(1), maker)?.hits.iter().copied().min_by(Hit::best_first);
             if searcher.could_match() {
                 return Ok(best);
             }
@@ -83,8 +89,13 @@ pub(super) fn indexes<S: VerdictSink>(
         corpus.need_documents("--with-docs")?;
     }
     warn_of_short_documents(&corpus, scoring.measure, cx);
-    let known =
-        Known::new(&corpus, scoring, read_boilerplate(ignore, max_df, &corpus.recipe, corpus.documents(), cx)?, None)?;
+    let known = Known::new(
+        &corpus,
+        scoring,
+        read_boilerplate(ignore, max_df, &corpus.recipe, corpus.documents(), cx)?,
+        None,
+        cx,
+    )?;
     let (provenance, [kept, duplicates]) = (scoring.provenance(corpus.recipe.recipe), [0, 0].map(AtomicU64::new));
     let tally = input.open(cx)?.for_each_document(
         || (NgramMaker::new(&corpus.recipe), known.finder.searcher(), CorpusCursor::default()),

@@ -16,7 +16,7 @@ use crate::index::Doc;
 use crate::input::Input;
 use crate::job::collection::{read_boilerplate, warn_of_low_max_df};
 use crate::jsonl::{ObjectWriter, Value};
-use crate::parallel::emit_if_full;
+use crate::parallel::{self, emit_if_full};
 use crate::record::{Document, DocumentStore, LazyDocument, ResolvedRecipe, Side, Verdict};
 use crate::search::{Corpus, CorpusCursor, Hit, Overlaps, Scoring, drop_duplicates};
 use crate::sink::{Output, VerdictSink};
@@ -49,7 +49,7 @@ impl Compared {
             state.map_or_else(|| settings.analysis.resolve_for(&mut opened.0), |state| Ok(state.recipe.clone()))?;
         let mut boilerplate = read_boilerplate(settings.ignore.take(), None, &recipe, 0, cx)?;
         let known = state
-            .map(|state| Known::new(state, scoring, boilerplate.clone(), settings.identity.as_ref()))
+            .map(|state| Known::new(state, scoring, boilerplate.clone(), settings.identity.as_ref(), cx))
             .transpose()?;
         let holder = Holder { settings, recipe: &recipe, known: known.as_ref(), check, writes_ids };
         let HeldInput { store, postings, sizes, merits, keys, known, read } = holder.hold(opened, cx)?;
@@ -82,7 +82,7 @@ impl Compared {
 
     /// In rising order, each with the kept document of this input that it repeats.
     fn duplicates(&self, scoring: &Scoring, cx: &Context) -> Result<Vec<(Doc, Hit)>> {
-        let mut dropped = drop_duplicates(&self.overlaps, self.order.iter().copied(), scoring, cx)?;
+        let mut dropped = drop_duplicates(&self.overlaps, &self.order, scoring, cx)?;
         dropped.extend_from_slice(&self.identical);
         dropped.sort_by_key(|duplicate| duplicate.0);
         Ok(dropped)
@@ -109,40 +109,45 @@ pub(super) fn themselves(
     }
 
     cx.begin("writing", Some(documents as u64));
-    let (provenance, mut docs) = (scoring.provenance(recipe.recipe), 0..);
-    let [mut here, mut in_state] = [&dropped, &known].map(|hits| hits.iter().peekable());
-    let (mut batch, mut buffer, mut cursor) = (Default::default(), Vec::new(), CorpusCursor::default());
-    store.for_each(|document, position| {
-        let (doc, verdict) = (docs.next(), Verdict::kept(document, position));
-        let is_this = |next: &&(Doc, Hit)| Some(next.0) == doc;
-        match here
-            .next_if(is_this)
-            .map(|found| (found.1, None))
-            .or_else(|| Some((in_state.next_if(is_this)?.1, corpus)))
-        {
-            None => sink.push(&verdict, &mut batch)?,
-            Some((hit, corpus)) if sink.needs_reasons() => {
-                let (query, with_docs) = (document.parse()?, settings.with_docs);
-                let kept;
-                let (matched, cluster) = match corpus {
-                    Some(corpus) => (corpus.side(hit.doc, with_docs.then_some(&mut cursor))?, None),
-                    None => {
-                        kept = store.get(hit.doc as usize, &mut buffer)?.parse()?;
-                        (Side::of(&kept, with_docs), Some(kept.record.position))
+    let provenance = scoring.provenance(recipe.recipe);
+    let hit_in = |hits: &[(Doc, Hit)], doc| Some(hits[hits.binary_search_by_key(&doc, |hit| hit.0).ok()?].1);
+    parallel::ordered(
+        cx,
+        store.stretches(),
+        <(Vec<u8>, Vec<u8>, CorpusCursor)>::default,
+        |(lines, buffer, cursor), docs, emit| {
+            cx.advance(docs.len())?;
+            let mut batch = Default::default();
+            for (document, doc) in store.read_stretch(docs.clone(), lines)?.zip(docs) {
+                let (position, doc) = (store.position(doc), doc as Doc);
+                let verdict = Verdict::kept(document, position);
+                match hit_in(&dropped, doc).map(|hit| (hit, None)).or_else(|| Some((hit_in(&known, doc)?, corpus))) {
+                    None => sink.push(&verdict, &mut batch)?,
+                    Some((hit, corpus)) if sink.needs_reasons() => {
+                        let (query, with_docs) = (document.parse()?, settings.with_docs);
+                        let kept;
+                        let (matched, cluster) = match corpus {
+                            Some(corpus) => (corpus.side(hit.doc, with_docs.then_some(cursor))?, None),
+                            None => {
+                                kept = store.get(hit.doc as usize, buffer)?.parse()?;
+                                (Side::of(&kept, with_docs), Some(kept.record.position))
+                            }
+                        };
+                        let reason = hit.pair([Side::of(&query, with_docs), matched], Some(&provenance));
+                        let document = LazyDocument::Parsed(&query);
+                        sink.push(
+                            &Verdict { document, position, is_duplicate: true, reason: Some(&reason), cluster },
+                            &mut batch,
+                        )?;
                     }
-                };
-                let reason = hit.pair([Side::of(&query, with_docs), matched], Some(&provenance));
-                let document = LazyDocument::Parsed(&query);
-                sink.push(
-                    &Verdict { document, position, is_duplicate: true, reason: Some(&reason), cluster },
-                    &mut batch,
-                )?;
+                    Some(_) => sink.push(&Verdict { is_duplicate: true, cluster: None, ..verdict }, &mut batch)?,
+                }
+                emit_if_full(&mut batch, emit)?;
             }
-            Some(_) => sink.push(&Verdict { is_duplicate: true, cluster: None, ..verdict }, &mut batch)?,
-        }
-        emit_if_full(&mut batch, &mut |batch| sink.write(batch)).and_then(|()| cx.advance(1))
-    })?;
-    sink.write(batch)?;
+            emit(batch)
+        },
+        |batch| sink.write(batch),
+    )?;
     recipe.report(cx);
     let duplicates = (dropped.len() + known.len()) as u64;
     Ok(Outcome { read, kept: documents as u64 - duplicates, duplicates })

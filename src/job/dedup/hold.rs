@@ -5,7 +5,7 @@ use super::order::Merit;
 use super::{DedupSettings, Keep};
 use crate::context::Context;
 use crate::error::Result;
-use crate::index::{Doc, IdSet, Postings, id_key, next_doc};
+use crate::index::{Doc, IdSet, Posting, Postings, id_key, next_doc};
 use crate::input::{Input, Operand, Outbox, RecordReader};
 use crate::parallel::Batch;
 use crate::record::{Cell, Document, DocumentStore, NgramMaker, ResolvedRecipe, StoreBatch, StoreWriter};
@@ -28,7 +28,7 @@ pub(super) struct HeldInput {
 #[derive(Default)]
 struct HeldBatch {
     stored: StoreBatch,
-    hashes: Vec<u64>,
+    postings: Vec<Posting>,
     sizes: Vec<(u32, Option<Hit>)>,
     merits: Vec<Merit>,
     keys: Vec<Option<u128>>,
@@ -66,20 +66,27 @@ impl Holder<'_> {
         let Self { settings: DedupSettings { keep, keep_by, identity, .. }, recipe, known: state, check, writes_ids } =
             *self;
         let (mut postings, (mut sizes, mut merits, mut keys, mut known)) =
-            (Postings::new(cx.budget.share(2))?, <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default());
+            (Postings::new(cx.budget.share(2), cx), <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default());
         let (mut unrepeated_ids, file_len) = (Some(IdSet::new(cx.budget.share(8))?), store.file_len);
         let tally = documents.for_each_document(
-            || (NgramMaker::new(recipe), state.map(|known| (known, known.finder.searcher())), String::new()),
-            |(maker, known, buffer), document, Outbox { batch, .. }: &mut Outbox<HeldBatch>| {
+            || {
+                (
+                    NgramMaker::new(recipe),
+                    state.map(|known| (known, known.finder.searcher())),
+                    <(String, Vec<_>)>::default(),
+                )
+            },
+            |(maker, known, (buffer, hashes)), document, Outbox { batch, .. }: &mut Outbox<HeldBatch>| {
                 check(document)?;
                 let merit = keep_by.as_ref().map(|by| Merit::of_field(document, &by.field)).transpose()?;
                 let hit =
                     known.as_mut().map_or(Ok(None), |(known, searcher)| known.best_match(document, searcher, maker))?;
-                let before = batch.hashes.len();
+                hashes.clear();
                 if identity.is_none() && hit.is_none() {
-                    maker.hashes(document, &mut batch.hashes)?;
+                    maker.hashes(document, hashes)?;
                 }
-                let size = batch.hashes.len() - before;
+                let size = hashes.len();
+                batch.postings.extend(Posting::all_of(batch.sizes.len(), hashes));
                 batch.sizes.push((size as u32, hit));
                 batch.merits.extend(merit.or_else(|| {
                     (*keep == Keep::Longest).then(|| match document.text_value().text(buffer) {
@@ -93,10 +100,9 @@ impl Holder<'_> {
                 Ok(())
             },
             |batch| {
-                let mut hashes = &batch.hashes[..];
+                postings.add(batch.postings, sizes.len() as Doc)?;
                 for (size, hit) in batch.sizes {
                     let doc = next_doc(sizes.len())?;
-                    postings.add(doc, hashes.split_off(..size as usize).unwrap_or_default())?;
                     known.extend(hit.map(|hit| (doc, hit)));
                     sizes.push(size);
                 }

@@ -35,26 +35,23 @@ impl Batch for ReadBatch {}
 pub(crate) fn cut_spans(settings: SpanSettings, input: Input, sink: DocumentWriter, cx: &Context) -> Result<()> {
     let (cx, logs) = (&cx.within_budget(), StemLogs::default());
     let analyser = || Analyser::plain(&logs);
-    let ((documents, mut store), mut runs) = (open_with_store(input, cx)?, RunWriter::new(settings.words, cx)?);
+    let ((documents, mut store), mut runs) = (open_with_store(input, cx)?, RunWriter::new(settings.words, cx));
     let file_len = store.file_len;
     let tally = documents.for_each_document(
-        || (analyser(), String::new()),
-        |(analyser, buffer), document, Outbox { batch, .. }: &mut Outbox<ReadBatch>| {
+        || (analyser(), String::new(), Vec::new()),
+        |(analyser, buffer, words), document, Outbox { batch, .. }: &mut Outbox<ReadBatch>| {
             if document.recipe().is_some() {
                 return Err(Error::usage(
                     "--spans cuts text, which would leave these tokens stale; give it the raw documents",
                 ));
             }
-            let start = batch.0.hashes.len();
-            analyser
-                .as_mut()
-                .map_err(|error| error.clone())?
-                .token_hashes(document.spaced_text(buffer), &mut batch.0.hashes);
-            batch.0.end_document(start, settings.words);
+            words.clear();
+            analyser.as_mut().map_err(|error| error.clone())?.token_hashes(document.spaced_text(buffer), words);
+            batch.0.push(words, settings.words);
             batch.1.push(document, file_len);
             Ok(())
         },
-        |batch| runs.add(&batch.0).and_then(|()| store.add(batch.1)),
+        |batch| runs.add(batch.0).and_then(|()| store.add(batch.1)),
     )?;
     let (store, runs) = (store.finish()?, runs.finish(sink.reasons.is_some(), cx)?);
 

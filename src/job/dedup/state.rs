@@ -41,11 +41,13 @@ impl State {
     ) -> Result<()> {
         let mut writer = IndexWriter::new(recipe.clone(), Originals::InIndex, OnDuplicate::Keep, cx)?;
         self.corpus.iter().flat_map(Corpus::parts).try_for_each(|(_, index)| writer.add_index(index))?;
-        let (mut maker, mut is_kept) = (NgramMaker::new(recipe), is_kept.iter());
-        store.for_each(|document, _| match is_kept.next() {
-            Some(true) => writer.add_document(&document.parse()?, &mut maker).and_then(|()| cx.check_cancelled()),
-            _ => Ok(()),
-        })?;
+        let (mut maker, mut buffer) = (NgramMaker::new(recipe), Vec::new());
+        for docs in store.stretches() {
+            let documents = store.read_stretch(docs.clone(), &mut buffer)?.zip(docs);
+            for (document, _) in documents.filter(|&(_, doc)| is_kept[doc]) {
+                writer.add_document(&document.parse()?, &mut maker).and_then(|()| cx.check_cancelled())?;
+            }
+        }
         writer.write(&mut |bytes| self.output.write(bytes))
     }
 

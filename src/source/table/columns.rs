@@ -55,6 +55,13 @@ pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> O
     evident.map(|place| vec![names[place.column].as_ref().to_owned()])
 }
 
+/// False only if no row of `start` is a header, under any delimiter. It spares prose the parsing.
+pub(super) fn may_have_header(start: &str, options: &SourceOptions) -> bool {
+    let names_text = |cell: &str| ["text"].iter().chain(TEXT_SYNONYMS).any(|name| cell.eq_ignore_ascii_case(name));
+    !(options.text_fields.is_empty() && options.question_columns.is_empty())
+        || start.split([',', '\t', ';', '|', '"', '\r', '\n']).map(str::trim).any(names_text)
+}
+
 /// The column that is all of the text, if one is. `text_fields` are on a line each.
 pub(crate) fn text_column(names: &[impl AsRef<str>], text_fields: Option<&str>) -> Option<usize> {
     let text_fields = text_fields.iter().flat_map(|fields| fields.split('\n')).map(Into::into).collect();

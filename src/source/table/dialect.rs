@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::columns::{find, find_id, no_text_column};
+use super::columns::{find, find_id, may_have_header, no_text_column};
 use super::csv_rows::{self, CsvRows, Syntax};
 use super::grid::{GridRow, ROWS_SAMPLED, header_row};
 use crate::error::{Error, Result};
@@ -21,16 +21,17 @@ pub(super) struct Dialect {
 
 /// Whether a file that does not call itself a table starts unmistakably like one.
 pub(crate) fn starts_a_table(start: &str, options: &SourceOptions) -> bool {
-    DELIMITERS.into_iter().any(|delimiter| {
-        let rows = sample(syntax_with(delimiter, start.as_bytes()), start.as_bytes());
-        header_row(&rows, options).is_some_and(|at| {
-            let header = &rows[at].cells;
-            let is_a_grid = rows.get(at + 1).is_some_and(|row| row.cells.len() == header.len());
-            let is_an_export = delimiter == b'\t' && at == 0 && find(header, "text").is_some();
-            let is_no_prose = find_id(header, options).is_some() || !options.text_fields.is_empty() || is_an_export;
-            rows[at].filled() > 1 && is_a_grid && is_no_prose
+    may_have_header(start, options)
+        && DELIMITERS.into_iter().any(|delimiter| {
+            let rows = sample(syntax_with(delimiter, start.as_bytes()), start.as_bytes());
+            header_row(&rows, options).is_some_and(|at| {
+                let header = &rows[at].cells;
+                let is_a_grid = rows.get(at + 1).is_some_and(|row| row.cells.len() == header.len());
+                let is_an_export = delimiter == b'\t' && at == 0 && find(header, "text").is_some();
+                let is_no_prose = find_id(header, options).is_some() || !options.text_fields.is_empty() || is_an_export;
+                rows[at].filled() > 1 && is_a_grid && is_no_prose
+            })
         })
-    })
 }
 
 impl Dialect {

@@ -3,6 +3,9 @@
 //! Every thread takes a task, does it, and hands on whatever results are due. A thread that only
 //! fed the others, or only collected, would have to wait for a core, and they for it.
 
+mod delegate;
+mod stopwatch;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -11,6 +14,9 @@ use std::time::Duration;
 
 use crossbeam_channel::{bounded, select};
 
+pub(crate) use self::delegate::Delegated;
+use self::stopwatch::Stopwatch;
+use crate::backlog::Backlog;
 use crate::context::Context;
 use crate::error::{Error, Result};
 
@@ -117,10 +123,15 @@ fn run<T, U: Send, S>(
         let mut state = init();
         return tasks.try_for_each(|task| work(&mut state, task, &mut sink));
     }
+    let stopwatch = &Stopwatch::new(cx.is_timed);
+    let mut sink = |output| stopwatch.time(&stopwatch.sink, || sink(output));
     let queue = Pending { tasks: VecDeque::new(), first: 0, sink: Some(&mut sink), failure: None };
     let buffer = ReorderBuffer { queue: Mutex::new(queue), moved: Condvar::new(), interrupt_tasks };
-    let pool = Pool { threads, tasks: Mutex::new(tasks.fuse()), buffer };
-    thread::scope(|scope| pool.serve(scope, threads - 1, &init, &work));
+    let pool = Pool { threads, tasks: Mutex::new(tasks.fuse()), buffer, backlog: cx.backlog(), stopwatch };
+    cx.with_pool(|| {
+        thread::scope(|scope| pool.serve(scope, threads - 1, &init, &work));
+        stopwatch.overlapped()
+    });
     lock(&pool.buffer.queue).failure.take().map_or(Ok(()), Err)
 }
 
@@ -128,6 +139,8 @@ struct Pool<'a, I, U> {
     threads: usize,
     tasks: Mutex<I>,
     buffer: ReorderBuffer<'a, U>,
+    backlog: &'a Backlog,
+    stopwatch: &'a Stopwatch,
 }
 
 impl<T, I: Iterator<Item = T> + Send, U: Send> Pool<'_, I, U> {
@@ -139,19 +152,24 @@ impl<T, I: Iterator<Item = T> + Send, U: Send> Pool<'_, I, U> {
         init: &'scope (impl Fn() -> S + Sync),
         work: &'scope (impl Fn(&mut S, T, Emit<U>) -> Result<()> + Sync),
     ) {
-        let _guard = FailOnPanic(&self.buffer);
-        let Some(first) = self.take_task() else { return };
-        let helper = move || self.serve(scope, helpers - 1, init, work);
-        if helpers > 0
-            && let Err(error) = thread::Builder::new().spawn_scoped(scope, helper)
-        {
-            return self.buffer.fail(cannot_start(error));
-        }
-        let mut state = init();
-        for (number, task) in [first].into_iter().chain(std::iter::from_fn(|| self.take_task())) {
-            let end = work(&mut state, task, &mut |output| self.buffer.emit(number, output));
-            drop(self.buffer.report(number, |task| task.end = Some(end)));
-        }
+        let (_guard, stopwatch) = (FailOnPanic(&self.buffer), self.stopwatch);
+        stopwatch.time(&stopwatch.all, || {
+            let Some(first) = self.take_task() else { return };
+            let helper = move || self.serve(scope, helpers - 1, init, work);
+            if helpers > 0
+                && let Err(error) = thread::Builder::new().spawn_scoped(scope, helper)
+            {
+                return self.buffer.fail(cannot_start(error));
+            }
+            let mut state = init();
+            for (number, task) in [first].into_iter().chain(std::iter::from_fn(|| self.take_task())) {
+                let end = stopwatch.time_task(|emitting| {
+                    work(&mut state, task, &mut |output| stopwatch.time(emitting, || self.buffer.emit(number, output)))
+                });
+                drop(self.buffer.report(number, |task| task.end = Some(end)));
+                while stopwatch.time_task(|_| self.backlog.run_one()) {}
+            }
+        });
     }
 
     fn take_task(&self) -> Option<(usize, T)> {
@@ -162,7 +180,7 @@ impl<T, I: Iterator<Item = T> + Send, U: Send> Pool<'_, I, U> {
                 .wait_for(lock(&self.buffer.queue), |queue| queue.tasks.len() < self.threads * TASKS_AHEAD)
                 .ok()?,
         );
-        let task = tasks.next()?;
+        let task = self.stopwatch.time(&self.stopwatch.reader, || tasks.next())?;
         let mut queue = lock(&self.buffer.queue);
         queue.tasks.push_back(TaskResults { outputs: VecDeque::new(), end: None });
         Some((queue.first + queue.tasks.len() - 1, task))
@@ -256,7 +274,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn interrupted() -> Error {
+pub(crate) fn interrupted() -> Error {
     Error::new("a worker thread stopped")
 }
 

@@ -1,0 +1,83 @@
+//! Searches a collection for its own documents.
+
+use super::counter::OverlapCounter;
+use super::forward::{Link, Wave, for_each_wave};
+use super::list::WeightedList;
+use super::lists::StoredList;
+use super::query::CountQuery;
+use super::{Hits, Overlaps, Scoring};
+use crate::context::Context;
+use crate::error::Result;
+use crate::index::Doc;
+use crate::sys::simd::prefetch;
+
+pub(super) const QUERIES_PER_TASK: usize = 64;
+
+pub(super) struct Join<'a> {
+    overlaps: &'a Overlaps,
+    scoring: Scoring,
+    least_size: u32,
+    /// The documents that may have a match, in their turn.
+    pub queue: Vec<Doc>,
+    /// Whether a document finds only those with higher numbers.
+    pub later_only: bool,
+    /// Matches after the best so many may be left out.
+    pub best: Option<usize>,
+}
+
+/// One thread's part of a join.
+pub(super) struct JoinSearcher<'a> {
+    join: &'a Join<'a>,
+    wave: &'a Wave,
+    counter: OverlapCounter,
+    lists: Vec<WeightedList<'a>>,
+    found: Hits,
+}
+
+impl<'a> Join<'a> {
+    pub fn new(overlaps: &'a Overlaps, order: impl Iterator<Item = Doc>, scoring: Scoring) -> Self {
+        let (Overlaps { shared, sizes, .. }, least_size) = (overlaps, overlaps.least_size());
+        let can_match = |&doc: &Doc| shared[doc as usize] >= scoring.least_shared(sizes[doc as usize], least_size);
+        Self { overlaps, scoring, least_size, queue: order.filter(can_match).collect(), later_only: false, best: None }
+    }
+
+    pub fn for_each_wave(&self, cx: &Context, each: impl FnMut(&Wave) -> Result<()>) -> Result<()> {
+        cx.begin("comparing", Some(self.queue.len() as u64));
+        let later_only = self.later_only;
+        let linker = |StoredList { start, docs, weight }: StoredList| {
+            let last = docs.len() - 1;
+            let ends = [docs[0] as usize, docs[last] as usize];
+            // A link to one document points at its own number, which saves a visit to the list.
+            move |place: usize| match later_only {
+                true if place + 1 == last => Link::new(ends[1], 1, weight),
+                true => Link::new(start + place + 1, last - place, weight),
+                false if last == 1 => Link::new(ends[1 - place], 1, weight),
+                false => Link::new(start, last + 1, weight),
+            }
+        };
+        for_each_wave(self.overlaps, &self.queue, cx, linker, each)
+    }
+
+    pub fn searcher(&'a self, wave: &'a Wave, cx: &Context) -> JoinSearcher<'a> {
+        let counter = OverlapCounter::new(self.overlaps.sizes.len(), cx.cache_bytes());
+        JoinSearcher { join: self, wave, counter, lists: Vec::new(), found: Hits::default() }
+    }
+}
+
+impl JoinSearcher<'_> {
+    /// The matches of the document whose `turn` it is, in no order.
+    pub fn search(&mut self, turn: usize, is_wanted: &dyn Fn(Doc) -> bool) -> Result<&mut Hits> {
+        let Join { overlaps, scoring, least_size, later_only, best, .. } = *self.join;
+        let (doc, docs, sizes) = (self.join.queue[turn], overlaps.lists.docs(), &overlaps.sizes[..]);
+        self.lists.clear();
+        for links in self.wave.links(turn) {
+            let linked = links.iter().map(|link| WeightedList { docs: &docs[link.range()], weight: link.weight });
+            self.lists.extend(linked.inspect(|list| prefetch(list.docs.as_ptr())));
+        }
+        self.found.clear();
+        let (size, first) = (sizes[doc as usize], if later_only { doc + 1 } else { 0 });
+        let query = CountQuery { scoring, size, least_size, best, first, is_wanted };
+        self.counter.search(query, &mut self.lists, |other| Ok(sizes[other as usize]), &mut self.found)?;
+        Ok(&mut self.found)
+    }
+}

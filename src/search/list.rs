@@ -1,0 +1,84 @@
+//! A posting list, as a search sees it.
+
+use crate::index::{Doc, PackedList};
+
+/// Documents in rising order, which all have the same `weight` n-grams.
+pub(super) trait List: Copy {
+    fn weight(self) -> u32;
+    fn len(self) -> usize;
+    fn docs(self) -> impl Iterator<Item = Doc>;
+    fn has(self, doc: Doc) -> bool;
+    /// Tells it from all other long lists, except its own tails.
+    fn address(self) -> usize;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct WeightedList<'a> {
+    pub docs: &'a [Doc],
+    pub weight: u32,
+}
+
+impl List for WeightedList<'_> {
+    fn weight(self) -> u32 {
+        self.weight
+    }
+
+    fn len(self) -> usize {
+        self.docs.len()
+    }
+
+    fn docs(self) -> impl Iterator<Item = Doc> {
+        self.docs.iter().copied()
+    }
+
+    fn has(self, doc: Doc) -> bool {
+        self.docs.binary_search(&doc).is_ok()
+    }
+
+    fn address(self) -> usize {
+        self.docs.as_ptr_range().end.addr()
+    }
+}
+
+impl List for PackedList<'_> {
+    fn weight(self) -> u32 {
+        1
+    }
+
+    fn len(self) -> usize {
+        PackedList::len(self)
+    }
+
+    fn docs(self) -> impl Iterator<Item = Doc> {
+        PackedList::docs(self)
+    }
+
+    fn has(self, doc: Doc) -> bool {
+        // In a flood of copies it is the first that is asked for.
+        let (mut first, mut len) = (0, if self.len() > 0 && self.get(0) >= doc { 1 } else { self.len() });
+        while len > 1 {
+            let half = len / 2;
+            first = std::hint::select_unpredictable(self.get(first + half) <= doc, first + half, first);
+            len -= half;
+        }
+        len == 1 && self.get(first) == doc
+    }
+
+    fn address(self) -> usize {
+        PackedList::address(self)
+    }
+}
+
+pub(super) fn weight_of(lists: &[impl List]) -> u32 {
+    lists.iter().map(|list| list.weight()).sum()
+}
+
+/// Each list, with its weight and that of all after it.
+pub(super) fn with_weight_left<L: List>(lists: &[L]) -> impl Iterator<Item = (L, u32)> {
+    let mut left = weight_of(lists);
+    lists.iter().map(move |&list| {
+        let with_this = left;
+        left -= list.weight();
+        (list, with_this)
+    })
+}

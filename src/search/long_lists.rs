@@ -1,0 +1,82 @@
+//! Other forms of the long lists that one thread meets again and again.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::bitmap::Bitmap;
+use super::list::List;
+use super::query::Sizes;
+use crate::error::Result;
+use crate::index::Doc;
+
+/// Making another form costs several walks, which a list that is seldom met would not repay.
+const USES: u32 = 4;
+
+/// A list's documents with their sizes, by size and then by number.
+pub(super) type BySize = [(u32, Doc)];
+
+pub(super) struct LongLists {
+    pub documents: usize,
+    by_size: Cache<BySize>,
+    bitmaps: Cache<Bitmap>,
+}
+
+impl LongLists {
+    pub fn new(documents: usize, bytes: usize) -> Self {
+        Self { documents, by_size: Cache::new(bytes / 2), bitmaps: Cache::new(bytes / 2) }
+    }
+
+    /// It may be that of a longer list, whose tail this one is.
+    pub fn by_size(&mut self, list: impl List, size_of: impl Sizes) -> Result<Option<Arc<BySize>>> {
+        self.by_size.get(list, list.len() * size_of_val(&(0_u32, 0 as Doc)), || {
+            let docs = list.docs().filter(|&doc| (doc as usize) < self.documents);
+            let mut sized = docs.map(|doc| Ok((size_of(doc)?, doc))).collect::<Result<Vec<_>>>()?;
+            sized.sort_by_key(|&(size, _)| size);
+            Ok(sized.into())
+        })
+    }
+
+    /// The same.
+    pub fn bitmap(&mut self, list: impl List, size_of: impl Sizes) -> Result<Option<Arc<Bitmap>>> {
+        self.bitmaps.get(list, self.documents / 8, || Bitmap::new(list, self.documents, size_of).map(Arc::new))
+    }
+}
+
+/// It starts again when it is full.
+struct Cache<T: ?Sized> {
+    entries: FxHashMap<usize, CacheEntry<T>>,
+    bytes: usize,
+    most_bytes: usize,
+}
+
+struct CacheEntry<T: ?Sized> {
+    uses: u32,
+    /// With the length of the list that it was made from.
+    made: Option<(usize, Arc<T>)>,
+}
+
+impl<T: ?Sized> Cache<T> {
+    fn new(most_bytes: usize) -> Self {
+        Self { entries: FxHashMap::default(), bytes: 0, most_bytes }
+    }
+
+    fn get(&mut self, list: impl List, bytes: usize, make: impl FnOnce() -> Result<Arc<T>>) -> Result<Option<Arc<T>>> {
+        if self.bytes + self.entries.len() * 2 * size_of::<(usize, CacheEntry<T>)>() > self.most_bytes {
+            *self = Self::new(self.most_bytes);
+        }
+        let entry = self.entries.entry(list.address()).or_insert(CacheEntry { uses: 0, made: None });
+        if let Some((_, made)) = entry.made.as_ref().filter(|(len, _)| *len >= list.len()) {
+            return Ok(Some(made.clone()));
+        }
+        entry.uses += 1;
+        if entry.uses < USES || bytes > self.most_bytes / 2 {
+            entry.uses %= USES;
+            return Ok(None);
+        }
+        let made = make()?;
+        *entry = CacheEntry { uses: 0, made: Some((list.len(), made.clone())) };
+        self.bytes += bytes;
+        Ok(Some(made))
+    }
+}

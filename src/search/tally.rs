@@ -1,0 +1,127 @@
+//! Counts the n-grams that a query shares with its candidates.
+
+use super::Hit;
+use super::list::{List, weight_of};
+use super::query::{CountQuery, Sizes};
+use crate::error::Result;
+use crate::index::Doc;
+
+/// How many steps along a list cost as much as one binary search in it.
+pub(super) const STEPS_PER_SEARCH: usize = 12;
+/// Added to the count of a candidate that is in no list that was walked.
+const NOMINATED: u32 = 1 << 31;
+
+struct Candidate {
+    doc: Doc,
+    size: u32,
+    needed: u32,
+}
+
+/// One thread's counters, which are all zero between searches.
+pub(super) struct Tally {
+    counts: Vec<u32>,
+    touched: Vec<Doc>,
+    candidates: Vec<Candidate>,
+}
+
+impl Tally {
+    pub fn new(documents: usize) -> Self {
+        Self { counts: vec![0; documents], touched: Vec::new(), candidates: Vec::new() }
+    }
+
+    /// Counts a list, and makes all its documents candidates.
+    #[inline(always)]
+    pub fn walk(&mut self, list: impl List) {
+        let (counts, touched) = (&mut self.counts[..], &mut self.touched);
+        for doc in list.docs() {
+            // Only a forged index names a document that it does not have.
+            let Some(count) = counts.get_mut(doc as usize) else { continue };
+            let len = touched.len();
+            touched.push(doc);
+            touched.truncate(len + usize::from(*count == 0));
+            *count += list.weight();
+        }
+    }
+
+    #[inline]
+    pub fn nominate(&mut self, doc: Doc) {
+        let count = &mut self.counts[doc as usize];
+        if *count == 0 {
+            *count = NOMINATED;
+            self.touched.push(doc);
+        }
+    }
+
+    /// Adds the candidates that match to `hits`, given the query's lists that were not walked.
+    pub fn finish(
+        &mut self,
+        query: &CountQuery,
+        rest: &mut [impl List],
+        size_of: impl Sizes,
+        hits: &mut Vec<Hit>,
+    ) -> Result<()> {
+        let weight_left = weight_of(rest);
+        let sized = self.choose_candidates(query, weight_left, size_of);
+        self.ask_the_rest(rest, weight_left);
+        for Candidate { doc, size, .. } in self.candidates.drain(..) {
+            hits.extend(query.judge(doc, std::mem::take(&mut self.counts[doc as usize]) % NOMINATED, size));
+        }
+        sized
+    }
+
+    fn choose_candidates(&mut self, query: &CountQuery, weight_left: u32, size_of: impl Sizes) -> Result<()> {
+        let (least_shared, mut outcome) = (query.least_shared(), Ok(()));
+        for doc in self.touched.drain(..) {
+            let count = &mut self.counts[doc as usize];
+            let most = *count % NOMINATED + weight_left;
+            let size = if most < least_shared { Ok(0) } else { size_of(doc) };
+            let size = size.unwrap_or_else(|error| {
+                outcome = Err(error);
+                0
+            });
+            let needed = query.needed(size);
+            if needed <= most.min(size) && (query.is_wanted)(doc) {
+                self.candidates.push(Candidate { doc, size, needed });
+            } else {
+                *count = 0;
+            }
+        }
+        outcome
+    }
+
+    /// Completes the candidates' counts, and drops each as soon as it can no longer match.
+    fn ask_the_rest<L: List>(&mut self, lists: &mut [L], mut weight_left: u32) {
+        let (counts, candidates) = (&mut self.counts[..], &mut self.candidates);
+        // Short lists rule out the most for the least, which matters only if there are many.
+        if candidates.len() > 4 {
+            lists.sort_unstable_by_key(|list| list.len());
+        }
+        let mut work = 0;
+        for list in lists {
+            if candidates.is_empty() {
+                break;
+            }
+            let weight = list.weight();
+            weight_left -= weight;
+            if list.len() <= candidates.len() * STEPS_PER_SEARCH {
+                for doc in list.docs() {
+                    counts.get_mut(doc as usize).into_iter().for_each(|count| *count += u32::from(*count > 0) * weight);
+                }
+            } else {
+                candidates.iter().for_each(|candidate| {
+                    counts[candidate.doc as usize] += u32::from(list.has(candidate.doc)) * weight
+                });
+            }
+            work += list.len();
+            if work >= candidates.len() {
+                work = 0;
+                candidates.retain(|candidate| {
+                    let count = &mut counts[candidate.doc as usize];
+                    let alive = *count % NOMINATED + weight_left >= candidate.needed;
+                    *count *= u32::from(alive);
+                    alive
+                });
+            }
+        }
+    }
+}
