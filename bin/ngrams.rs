@@ -1,3 +1,5 @@
+mod launcher;
+
 fn main() -> std::process::ExitCode {
-    retold::command::ngrams()
+    launcher::run()
 }

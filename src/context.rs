@@ -1,5 +1,6 @@
 //! What a job gets from its caller besides data: threads, memory, and a way to report and be stopped.
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -20,8 +21,8 @@ use crate::sys::Budget;
 pub struct Context {
     pub(crate) threads: usize,
     pub(crate) budget: Budget,
-    /// The `ingest` program, which reads each PDF in a process of its own.
-    pub(crate) pdf_reader: PathBuf,
+    /// The words that start `ingest`, which reads each PDF in a process of its own.
+    pub(crate) pdf_reader: Arc<[OsString]>,
     /// Whether its pools measure what [`overlapped_time`](Self::overlapped_time) tells.
     pub(crate) is_timed: bool,
     listener: Arc<Listener>,
@@ -70,7 +71,7 @@ impl Default for Context {
         Self {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             budget: Budget::default(),
-            pdf_reader: "ingest".into(),
+            pdf_reader: Arc::new(["ingest".into()]),
             is_timed: false,
             listener: Arc::new(|_, _| ()),
             status: Arc::default(),

@@ -4,9 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 cargo build --release --locked
 release=${CARGO_TARGET_DIR:-target}/release
-mkdir -p "$release"/completions/{bash,zsh,fish}
-for source in bin/*.rs; do
+rm -rf "$release"/{links,completions}
+mkdir -p "$release"/{links,completions/{bash,zsh,fish}}
+for source in bin/*.rs retold; do
   name=$(basename "$source" .rs)
+  [[ $name == retold ]] || ln -s retold "$release/links/$name"
   "$release/$name" --completions bash > "$release/completions/bash/$name"
   "$release/$name" --completions zsh > "$release/completions/zsh/_$name"
   "$release/$name" --completions fish > "$release/completions/fish/$name.fish"

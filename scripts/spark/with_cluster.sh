@@ -32,7 +32,7 @@ if ! "$venv/bin/python3" -c "import pyspark; assert pyspark.__version__ == '$pys
     "$venv/bin/pip" install --quiet "pyspark==$pyspark_version"
 fi
 if [[ -z ${RETOLD_BIN:-} ]]; then
-    cargo build --quiet --manifest-path "$root/Cargo.toml" --bin ngrams --bin query
+    cargo build --quiet --manifest-path "$root/Cargo.toml"
     RETOLD_BIN=$target/debug
 fi
 

@@ -13,6 +13,7 @@ mod reuse;
 mod run;
 #[cfg(feature = "sources")]
 mod sources;
+mod suite;
 
 pub(crate) use alignment::AlignFlags;
 pub(crate) use cleaning::CleaningFlags;
@@ -21,6 +22,7 @@ pub(crate) use flags::*;
 pub(crate) use matching::{BoilerplateFlags, FilterFlags, MeasureFlag, query_files};
 pub(crate) use output::open_output;
 pub(crate) use reuse::ReuseFlags;
-pub(crate) use run::{Command, main};
+pub(crate) use run::Command;
 #[cfg(feature = "sources")]
 pub(crate) use sources::SourceFlags;
+pub(crate) use suite::{Entry, dispatch};

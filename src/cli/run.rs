@@ -1,10 +1,10 @@
 //! From arguments to an exit code.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::process::ExitCode;
 
-use clap::{Arg, Args, FromArgMatches};
+use clap::{Arg, ArgMatches, Args, FromArgMatches};
 use clap_complete::Shell;
 use parking_lot::Mutex;
 
@@ -15,6 +15,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::{FAILURE_FIELD, ObjectWriter};
 use crate::sys::{self, CrashMessage};
 
+const FAILURE: u8 = 1;
+const WRONG_USAGE: u8 = 2;
 const OUT_OF_MEMORY: &str = "aborted, most likely for lack of memory; try a smaller --memory, --max-record or -j";
 
 /// A command's flags, and what it does with them.
@@ -33,43 +35,72 @@ pub(crate) trait Command: clap::Parser {
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()>;
 }
 
-/// All of a command's flags.
-pub(super) fn definition<C: Command>() -> clap::Command {
-    let completions = Arg::new("completions")
+/// How a command was started.
+pub(super) struct Invocation {
+    pub arguments: Vec<OsString>,
+    /// The words that start `retold` again.
+    pub itself: Vec<OsString>,
+}
+
+pub(super) fn completions_flag() -> Arg {
+    Arg::new("completions")
         .long("completions")
         .value_name("SHELL")
         .value_parser(clap::value_parser!(Shell))
         .exclusive(true)
         .help_heading(super::flags::GENERAL)
-        .help("Print the completion script for a shell");
+        .help("Print the completion script for a shell")
+}
+
+/// All of a command's flags.
+pub(super) fn definition<C: Command>() -> clap::Command {
     let examples: String = C::EXAMPLES.trim().lines().map(|line| format!("\n  {line}")).collect();
     CommonFlags::augment_args(C::command())
         .version(env!("CARGO_PKG_VERSION"))
         .args_override_self(true)
         .max_term_width(100)
-        .arg(completions)
+        .arg(completions_flag())
         .after_help(format!("Examples:{examples}"))
 }
 
-pub(crate) fn main<C: Command>() -> ExitCode {
-    let mut definition = definition::<C>();
+pub(super) fn main<C: Command>(Invocation { arguments, itself }: Invocation) -> u8 {
+    let in_pipeline = C::WRITES_JSON_LINES && output::stdout_is_pipe();
+    let parse = |matches: &ArgMatches| Ok((C::from_arg_matches(matches)?, CommonFlags::from_arg_matches(matches)?));
+    parse_and_run(definition::<C>(), arguments, in_pipeline, parse, |(command, common), console, in_pipeline| {
+        *in_pipeline &= common.output.as_deref().is_none_or(sys::is_stdout) && !command.is_reformatted();
+        run(command, &common, console, itself, *in_pipeline)
+    })
+}
+
+/// For a program that has only help and completions to give.
+pub(super) fn describe(definition: clap::Command, arguments: Vec<OsString>) -> u8 {
+    parse_and_run(definition, arguments, false, |_| Ok(()), |(), _, _| Err(Error::usage("name a command; see --help")))
+}
+
+fn parse_and_run<T>(
+    mut definition: clap::Command,
+    arguments: Vec<OsString>,
+    mut in_pipeline: bool,
+    parse: impl FnOnce(&ArgMatches) -> Result<T, clap::Error>,
+    run: impl FnOnce(T, &Console, &mut bool) -> Result<()>,
+) -> u8 {
     let console = Console::new(definition.get_name());
-    let mut in_pipeline = C::WRITES_JSON_LINES && output::stdout_is_pipe();
-    let parsed = definition.try_get_matches_from_mut(std::env::args_os()).and_then(|matches| {
+    let parsed = definition.try_get_matches_from_mut(arguments).and_then(|matches| {
         Ok(match matches.get_one::<Shell>("completions") {
             Some(&shell) => Err(shell),
-            None => Ok((C::from_arg_matches(&matches)?, CommonFlags::from_arg_matches(&matches)?)),
+            None => Ok(parse(&matches)?),
         })
     });
     let outcome = match parsed {
-        Ok(Ok((command, common))) => {
-            in_pipeline &= common.output.as_deref().is_none_or(sys::is_stdout) && !command.is_reformatted();
-            run(command, &common, &console, in_pipeline)
-        }
+        Ok(Ok(flags)) => run(flags, &console, &mut in_pipeline),
         Ok(Err(shell)) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut definition, &console.command, &mut script);
             open_output(None, &[]).and_then(|output| output.write(&script))
+        }
+        Err(bare) if bare.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            let _ = bare.print();
+            return WRONG_USAGE;
         }
         Err(wrong) if wrong.use_stderr() => {
             let text = wrong.to_string();
@@ -77,7 +108,7 @@ pub(crate) fn main<C: Command>() -> ExitCode {
             console.say_lines(text);
             let _ =
                 io::stdout().write_all(&failure_line(&console, text.lines().next().unwrap_or_default(), in_pipeline));
-            return ExitCode::from(2);
+            return WRONG_USAGE;
         }
         Err(help) => help.print().or_else(|error| match error.kind() {
             io::ErrorKind::BrokenPipe => Ok(()),
@@ -88,14 +119,20 @@ pub(crate) fn main<C: Command>() -> ExitCode {
         Err(error) if error.kind() != ErrorKind::ClosedPipe => {
             console.say(&error.to_string());
             let _ = io::stdout().write_all(&failure_line(&console, &error.to_string(), in_pipeline));
-            ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+            if error.kind() == ErrorKind::Usage { WRONG_USAGE } else { FAILURE }
         }
-        _ => ExitCode::SUCCESS,
+        _ => 0,
     }
 }
 
 /// Runs a command so that a panic, a lack of memory or a lost mapping ends as any other failure does.
-fn run(command: impl Command, common: &CommonFlags, console: &Console, in_pipeline: bool) -> Result<()> {
+fn run(
+    command: impl Command,
+    common: &CommonFlags,
+    console: &Console,
+    itself: Vec<OsString>,
+    in_pipeline: bool,
+) -> Result<()> {
     let [abort, bus_error] = [OUT_OF_MEMORY, &format!("an index: {}", sys::CHANGED_IN_USE)].map(|cause| CrashMessage {
         stderr: format!("{}: {cause}\n", console.command).into_bytes(),
         stdout: failure_line(console, cause, in_pipeline),
@@ -106,7 +143,7 @@ fn run(command: impl Command, common: &CommonFlags, console: &Console, in_pipeli
     panic::set_hook(Box::new(|panic| PANICS.lock().push(panic.to_string())));
 
     let mut cx = console.attach(common.context(), common);
-    cx.pdf_reader = std::env::current_exe().map_or(cx.pdf_reader, |program| program.with_file_name("ingest"));
+    cx.pdf_reader = itself.into_iter().chain(["ingest".into()]).collect();
     cx.is_timed = common.verbose;
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(common, cx.clone())));
     console.stop_progress();

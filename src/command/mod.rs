@@ -1,4 +1,4 @@
-//! The commands, a file each: flags, and how they map to a job. The files in `bin/` call these entry points.
+//! The commands, a file each: flags, and how they map to a job.
 
 mod align;
 mod cosine;
@@ -20,47 +20,61 @@ mod reprints;
 #[cfg(feature = "sources")]
 mod steno_similar;
 
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use crate::cli::Entry;
+
 macro_rules! commands {
-    ($($(#[$condition:meta])* $name:ident,)*) => {
-        $(
+    ($($job:literal: [$($(#[$condition:meta])* $name:ident,)*],)*) => {
+        const COMMANDS: &[Entry] = &[$($($(#[$condition])* Entry::of::<$name::Args>(stringify!($name), $job),)*)*];
+
+        $($(
             $(#[$condition])*
-            #[doc = concat!("Runs `", stringify!($name), "`. This is no stable interface.")]
-            pub fn $name() -> std::process::ExitCode {
-                crate::cli::main::<$name::Args>()
+            #[doc = concat!("Runs `", stringify!($name), "` alone. This is no stable interface.")]
+            pub fn $name() -> ExitCode {
+                const ENTRY: Entry = Entry::of::<$name::Args>(stringify!($name), $job);
+                ENTRY.run(std::env::args_os().collect(), installed()).into()
             }
-        )*
+        )*)*
 
         #[cfg(test)]
         mod man_page {
-            $(
+            $($(
                 $(#[$condition])*
                 #[test]
                 fn $name() {
                     crate::cli::manual::check::<super::$name::Args>();
                 }
-            )*
+            )*)*
         }
     };
 }
 
 commands! {
-    align,
-    cosine,
-    decontaminate,
-    dedup,
-    #[cfg(feature = "sources")]
-    extract_links,
-    index_build,
-    index_info,
-    #[cfg(feature = "sources")]
-    ingest,
-    ncd,
-    ngrams,
-    normalise,
-    passages,
-    query,
-    render_diff,
-    reprints,
-    #[cfg(feature = "sources")]
-    steno_similar,
+    "Find copied passages": [passages, reprints, align,],
+    "Clean a dataset": [dedup, decontaminate,],
+    "Compare whole documents": [query, index_build, index_info, cosine, ncd,],
+    "Show what was found": [render_diff, #[cfg(feature = "sources")] steno_similar,],
+    "Prepare documents": [
+        #[cfg(feature = "sources")] ingest,
+        #[cfg(feature = "sources")] extract_links,
+        normalise,
+        ngrams,
+    ],
+}
+
+/// Runs the `retold` program. This is no stable interface.
+pub fn retold() -> ExitCode {
+    run(std::env::args_os().collect(), installed()).into()
+}
+
+/// The same, for a program that the words of `itself` start again.
+pub(crate) fn run(arguments: Vec<OsString>, itself: Vec<OsString>) -> u8 {
+    crate::cli::dispatch(COMMANDS, arguments, itself)
+}
+
+/// Not the program's own path: that may be a link, whose name would choose a command.
+fn installed() -> Vec<OsString> {
+    vec![std::env::current_exe().unwrap_or_default().with_file_name("retold").into()]
 }

@@ -183,7 +183,7 @@ mod x86 {
             let [low, high] = cast(*block);
             words(low) | words(high) << 32
         };
-        scan.run(mask_of, |bits, start, room| write_places(bits, start, room))
+        scan.run(mask_of, write_places)
     }
 
     #[target_feature(enable = "avx512bw,avx512vbmi2,bmi1,popcnt")]

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 if [ $# -gt 0 ]; then
     commands=$(cd "$1" && pwd)
 else
-    cargo build --locked --manifest-path "$root/Cargo.toml" --bin render-diff --bin passages --bin reprints
+    cargo build --locked --manifest-path "$root/Cargo.toml"
     commands=${CARGO_TARGET_DIR:-$root/target}/debug
 fi
 

@@ -194,3 +194,20 @@ fn a_search_that_finds_nothing_says_so() {
     let scratch = Scratch::new();
     scratch.write_texts("docs", &["red fox", "blue hen"]).ok("query --self docs").says(&["found no pair", "lower -m"]);
 }
+
+#[test]
+fn shards_that_are_read_ahead_keep_their_order_and_their_faults() {
+    let (scratch, mut all) = (Scratch::new(), String::new());
+    for shard in 0..12 {
+        let lines: String = (0..shard * 900).map(|line| format!("{{\"text\":\"s{shard} line {line}\"}}\n")).collect();
+        let (end, bytes) = if shard % 3 == 0 { ("zst", zstd(&lines)) } else { ("gz", gzip(&lines)) };
+        scratch.write(&format!("shards/{shard:02}.jsonl.{end}"), bytes);
+        all += &lines;
+    }
+    let expected = scratch.write("all", all).ok("normalise -j 1 all").stdout;
+    assert!(scratch.ok("normalise -j 5 shards/*").stdout == expected);
+    scratch.ok("truncate -s -9 shards/07.jsonl.gz; truncate -s 20 shards/08.jsonl.gz");
+    let [one, many] =
+        [1, 5].map(|threads| scratch.fails(&format!("normalise -j {threads} shards/*"), 1, &["07.jsonl.gz"]));
+    assert!(one.stdout == many.stdout && one.stderr == many.stderr && many.stdout.contains("s6 line 5399"));
+}

@@ -30,4 +30,5 @@ mod render_diff;
 mod reprints;
 #[cfg(feature = "sources")]
 mod steno_similar;
+mod suite;
 mod support;

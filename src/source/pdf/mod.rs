@@ -8,8 +8,8 @@ mod direction;
 mod overprint;
 mod page;
 
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use hayro_interpret::InterpreterCache;
@@ -49,11 +49,11 @@ impl TextLayer {
 /// What the worker writes, as JSON.
 type WorkerReply = Result<TextLayer, String>;
 
-/// The text layer of a PDF, if it is at most `limit` bytes long. `program` is `ingest`, so that no
-/// other command has to carry the PDF reader and its fonts.
-pub(super) fn text(pdf: &[u8], limit: usize, program: &Path) -> Result<TextLayer> {
-    let failed = |error| Error::io(format!("running {} to read the PDF", program.display()), error);
-    let mut worker = Command::new(program)
+/// The text layer of a PDF, if it is at most `limit` bytes long. The words of `ingest` start that command.
+pub(super) fn text(pdf: &[u8], limit: usize, ingest: &[OsString]) -> Result<TextLayer> {
+    let failed = |error| Error::io(format!("running {} to read the PDF", ingest[0].display()), error);
+    let mut worker = Command::new(&ingest[0])
+        .args(&ingest[1..])
         .arg(format!("--{WORKER_FLAG}"))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
