@@ -27,6 +27,8 @@
 mod align;
 mod backlog;
 mod cli;
+#[cfg(feature = "python")]
+mod cluster;
 #[doc(hidden)]
 pub mod command;
 mod compare;
@@ -42,6 +44,8 @@ mod jsonl;
 mod leaks;
 mod library;
 mod parallel;
+#[cfg(feature = "python")]
+mod python;
 mod recipe;
 mod record;
 mod report;

@@ -15,6 +15,9 @@ HERE = Path(__file__).resolve().parent
 JACCARD, CONTAINMENT, DEDUP, LIMIT = "Jaccard 0.5", "Containment 0.4", "Jaccard 0.8", "Only parsing the JSON"
 # The peer that each job's ratios are against. The exact ones are slow, and run fewer rounds.
 BASELINES = {JACCARD: "gaoya", CONTAINMENT: "SetSimilaritySearch", DEDUP: "retold query"}
+# The exact peer would take an hour, and tens of gigabytes.
+MOST_MB_FOR_ALL = 500
+FOR_LARGE_CORPORA = [(JACCARD, "retold"), (JACCARD, "retold -l none"), (JACCARD, "gaoya"), (LIMIT, "serde_json")]
 
 
 def build_rust_peers() -> Path:
@@ -49,6 +52,9 @@ def pairs_in(path: str) -> set[frozenset[str]]:
 
 def measure(corpus: str, commands: dict[tuple[str, str], str], rounds: int, slow_rounds: int) -> dict[str, float]:
     """Prints a corpus's table, and returns its rates at Jaccard 0.5."""
+    megabytes = Path(corpus).stat().st_size / 1e6
+    if megabytes > MOST_MB_FOR_ALL:
+        commands = {key: commands[key] for key in FOR_LARGE_CORPORA}
     names = {key: " ".join(key) for key in commands}
     # Only the approximate peers' pairs are needed, and the exact ones that they are judged by.
     judged = {tool: f"{tool}.pairs" for tool in ("gaoya", "rensa", "SetSimilaritySearch")}
@@ -57,11 +63,13 @@ def measure(corpus: str, commands: dict[tuple[str, str], str], rounds: int, slow
         for (job, tool), command in commands.items()
     }
     costs = medians(lines, rounds, {name: slow_rounds for name in lines if "SetSimilaritySearch" in name})
-    megabytes, truth = Path(corpus).stat().st_size / 1e6, pairs_in(judged["SetSimilaritySearch"])
+    truth = pairs_in(judged["SetSimilaritySearch"]) if megabytes <= MOST_MB_FOR_ALL else None
     rows, rates = [], {}
     for (job, tool), name in names.items():
         cost, quality = costs[name], "exact" if job != LIMIT else ""
-        if tool in ("gaoya", "rensa"):
+        if tool in ("gaoya", "rensa") and truth is None:
+            quality = "not judged"
+        elif tool in ("gaoya", "rensa") and truth:
             found = pairs_in(judged[tool])
             quality = f"{len(found & truth) / len(truth):.2f} / {len(found & truth) / len(found):.2f}"
         ratio = f"{costs[names[job, BASELINES[job]]].cpu / cost.cpu:.2f}" if job in BASELINES else ""

@@ -1,14 +1,15 @@
 #!/usr/bin/env python3
-"""Times the inputs that make other tools quadratic: floods of copies, and a footer on every document."""
+"""Times awkward work against plain work: floods of copies, a footer, tiny files and --measure reverse."""
 
 import argparse
+import itertools
 import json
 from pathlib import Path
 
 from synthetic import Writer, write
-from timing import medians, print_table, workshop
+from timing import medians, print_table, run, workshop
 
-DOCUMENTS, WORDS, FOOTER_WORDS = 100_000, 150, 50
+DOCUMENTS, WORDS, FOOTER_WORDS, FILES = 100_000, 150, 50, 30_000
 
 
 def floods(writer: Writer, rounds: int) -> None:
@@ -29,9 +30,32 @@ def footer(writer: Writer, rounds: int) -> None:
         for document in map(json.loads, lines):
             print(json.dumps({**document, "text": " ".join([document["text"], *words])}), file=out)
     lines_run = ["clean", "footed --ignore footer", "footed --max-df 0.5"]
-    costs = medians({line: f"query -q --self -j 1 {line}" for line in lines_run}, rounds)
-    rows = [[f"`{line}`", f"{cost.cpu:.2f}", f"{cost.cpu / costs['clean'].cpu:.2f}"] for line, cost in costs.items()]
-    print_table([f"`query --self`, a {FOOTER_WORDS}-word footer", "CPU seconds", "Ratio"], rows)
+    print_ratios(f"A {FOOTER_WORDS}-word footer", [f"query -q --self -j 1 {line}" for line in lines_run], rounds)
+
+
+def print_ratios(title: str, lines: list[str], rounds: int) -> None:
+    """Against the first line."""
+    costs = medians({line: line for line in lines}, rounds)
+    rows = [[f"`{line}`", f"{cost.cpu:.2f}", f"{cost.cpu / costs[lines[0]].cpu:.2f}"] for line, cost in costs.items()]
+    print_table([title, "CPU seconds", "Ratio"], rows)
+
+
+def reverse(rounds: int) -> None:
+    run("index-build -o clean.idx clean")
+    for operands in ["--self clean", "clean.idx clean"]:
+        lines = [f"query -q -j 1 {operands} --measure {measure}" for measure in ("containment", "reverse")]
+        print_ratios("The two directions", lines, rounds)
+
+
+def small_files(rounds: int) -> None:
+    with open("clean") as lines:
+        texts = itertools.cycle(json.loads(line)["text"] for line in lines)
+        for number, text in zip(range(FILES), texts, strict=False):
+            Path(f"files/{number // 300}").mkdir(parents=True, exist_ok=True)
+            Path(f"files/{number // 300}/{number}.txt").write_text(text)
+    print_ratios(
+        f"{FILES:,} text files", ["grep -rc absent files > counts || true", "ingest -q files > ingested"], rounds
+    )
 
 
 def main() -> None:
@@ -43,6 +67,8 @@ def main() -> None:
         writer = Writer(seed=1)
         floods(writer, arguments.rounds)
         footer(writer, arguments.rounds)
+        reverse(arguments.rounds)
+        small_files(arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ import sys
 import time
 from pathlib import Path
 
+from regression import baseline
 from synthetic import Writer, record
 from timing import Cost, print_table, run, workshop
 
@@ -59,31 +60,36 @@ def pairs_in(path: str) -> set[tuple[int, int]]:
         return {(pair["match"], pair["query"]) for pair in map(json.loads, lines)}
 
 
-def one_query_ms() -> float:
-    """The median over a hundred different documents, with the index in the page cache."""
+def one_query_ms(programs: list[str]) -> list[float]:
+    """For each program in turn, the median over a hundred different documents, with the index in the page cache."""
     subprocess.run(["cat", "tight.idx"], stdout=subprocess.DEVNULL, check=True)
     with open("small") as lines:
         queries = list(itertools.islice(lines, 101))
-    times = []
+    times: dict[str, list[float]] = {program: [] for program in programs}
     for query in queries:
         Path("one").write_text(query)
-        start = time.perf_counter()
-        subprocess.run(["query", "tight.idx", "one"], stdout=subprocess.DEVNULL, check=True)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+        # The first run, which is not counted, would warm the processor's caches for the others.
+        for turn, program in enumerate([programs[0], *programs]):
+            start = time.perf_counter()
+            subprocess.run([program, "tight.idx", "one"], stdout=subprocess.DEVNULL, check=True)
+            times[program] += [time.perf_counter() - start] if turn else []
+    return [1000 * statistics.median(times[program]) for program in programs]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--documents", type=int, default=1_000_000)
+    parser.add_argument("--revision", help="time one query against this commit too")
     arguments = parser.parse_args()
+    programs = ["query", *([str(baseline(arguments.revision) / "query")] if arguments.revision else [])]
     with workshop({}):
         writer = Writer(seed=2)
         planted = generate(writer, arguments.documents)
         print(f"{arguments.documents:,} documents, {Path('large').stat().st_size / 1e9:.2f} GB\n", flush=True)
         rows = []
+        # The index is of the oldest analysis, so that any revision can read it.
         for command, output, runner in [
-            ("index-build --memory 256M", "-o tight.idx", run),
+            ("index-build --memory 256M", "--analysis 1 -o tight.idx", run),
             ("query --self --memory 512M", "-q -o pairs", run_watching_heap),
             ("dedup --memory 512M", "-q --dropped dropped", run_watching_heap),
         ]:
@@ -92,13 +98,14 @@ def main() -> None:
             figures = [f"{cost.clock:.0f}", f"{cost.cpu:.0f}", f"{cost.cpu / tenth:.1f}", f"{cost.peak_mib:.0f}"]
             rows.append([f"`{command}`", *figures])
         print_table(["", "Seconds", "CPU seconds", "CPU against a tenth of the corpus", "Peak MiB"], rows)
-        print(f"One query, start-up included: {one_query_ms():.1f} ms")
+        for program, milliseconds in zip(programs, one_query_ms(programs), strict=True):
+            print(f"One query by {program}, start-up included: {milliseconds:.1f} ms")
 
         Path("book").write_text(record(1, writer.draw(9_200_000)))
         size = Path("book").stat().st_size / 1e6
         print(f"One document of {size:.0f} MB: a peak of {run('index-build book').peak_mib:.0f} MiB")
 
-        run("index-build --memory 12G -o ample.idx large")
+        run("index-build --memory 12G --analysis 1 -o ample.idx large")
         checks = {
             "the index has the same bytes as with ample memory": filecmp.cmp("tight.idx", "ample.idx", shallow=False),
             f"query found all {len(planted):,} planted pairs": planted <= pairs_in("pairs"),

@@ -1,12 +1,14 @@
-"""Measures how the job grows, and how evenly it spreads. Run it as: with_cluster.sh python3 measure.py CORPUS"""
+"""Measures what each further MB costs a job, and its command. Every run is also checked against the command.
+
+Run it as: RETOLD_PROFILE=release with_cluster.sh python3 measure.py CORPUS
+"""
 
 import argparse
-import json
 import os
 import statistics
+import subprocess
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,90 +16,69 @@ import check
 import events
 from pyspark.sql import SparkSession
 
-FOOTER = " ".join(f"footer{number}" for number in range(51))
-# Stages with less than this share of a run's task time cannot hold it up.
-SMALL_STAGE = 0.05
+JOBS = [
+    ("all_pairs", "--measure jaccard -m 0.5"),
+    ("all_pairs", "-m 0.4"),
+    ("dedup", ""),
+    ("dedup", "--spans 32"),
+    ("decontaminate", "--evals quiz.jsonl"),
+]
+SIZES = ["tenth", "whole"]
 
 
-@dataclass
-class Run:
-    name: str
-    documents: int
-    input_bytes: int
-    pairs: int
-
-
-def run(spark: SparkSession, name: str, lines: list[bytes], flags: str, partitions: int) -> Run:
-    work = Path(tempfile.mkdtemp(dir=".")).resolve()
-    (work / "docs.jsonl").write_bytes(b"".join(lines))
-    spark.sparkContext.setLocalProperty("retold.run", name)
-    pairs = check.check(spark, flags, [str(work / "docs.jsonl")], partitions)
-    return Run(name, len(lines), sum(map(len, lines)), pairs)
-
-
-def tasks_by_run(log: Path) -> dict[str, list[list[dict[str, Any]]]]:
-    """Each run's stages, and each stage's task metrics."""
+def tasks_by_run(log: Path) -> dict[str, list[dict[str, Any]]]:
+    runs = {
+        event["Stage Info"]["Stage ID"]: event["Properties"].get("retold.run")
+        for event in events.of_kind(log, "StageSubmitted")
+    }
     tasks = defaultdict(list)
     for event in events.of_kind(log, "TaskEnd"):
-        tasks[event["Stage ID"]].append(event["Task Metrics"])
-    runs = defaultdict(list)
-    for event in events.of_kind(log, "StageSubmitted"):
-        runs[event["Properties"].get("retold.run")].append(tasks[event["Stage Info"]["Stage ID"]])
-    return runs
+        tasks[runs[event["Stage ID"]]].append(event["Task Metrics"])
+    return tasks
 
 
-def row(measured: Run, stages: list[list[dict[str, Any]]]) -> str:
-    times = [[task["Executor Run Time"] / 1000 for task in stage] for stage in stages]
-    seconds = sum(map(sum, times))
-    shuffled = sum(task["Shuffle Write Metrics"]["Shuffle Bytes Written"] for stage in stages for task in stage)
-    large = [at for at, stage in enumerate(times) if sum(stage) >= SMALL_STAGE * seconds]
-    slowest = max(max(times[at]) / statistics.median(times[at]) for at in large)
-    rows = [[task["Shuffle Read Metrics"]["Total Records Read"] for task in stages[at]] for at in large]
-    fullest = max(max(stage) / statistics.mean(stage) for stage in rows if any(stage))
-    cells = [measured.name, f"{measured.documents:,}", f"{measured.input_bytes / 1e6:.1f}", f"{measured.pairs:,}"]
-    cells += [
-        f"{shuffled / 1e6:.2f}",
-        f"{seconds:.1f}",
-        f"{max(map(max, times)):.1f}",
-        f"{slowest:.1f}",
-        f"{fullest:.2f}",
-    ]
-    return f"| {' | '.join(cells)} |"
+def command_seconds(job: str, flags: str, folder: str) -> float:
+    usage = os.wait4(subprocess.Popen([*check.Case(job, flags, folder).command, "-j1"]).pid, 0)[2]
+    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a file of JSON lines")
-    parser.add_argument("--partitions", type=int, default=16)
+    parser.add_argument("--partitions", type=int, default=4, help="and as many shards")
+    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
-    lines = given.corpus.read_bytes().splitlines(keepends=True)
-    tenth = lines[: len(lines) // 10]
-    records = map(json.loads, lines)
-    with_footer = [f"{json.dumps(record | {'text': record['text'] + ' ' + FOOTER})}\n".encode() for record in records]
-    jaccard = "--measure jaccard -m 0.5"
-    plan = [
-        # The JVM compiles as it runs, and a small run that paid for that would flatter the ratio.
-        ("warming up", tenth, ""),
-        ("containment 0.4", lines, ""),
-        ("containment 0.4, first tenth", tenth, ""),
-        ("Jaccard 0.5", lines, jaccard),
-        ("Jaccard 0.5, first tenth", tenth, jaccard),
-        ("containment 0.4, footer, `--max-df 0.5`", with_footer, "--max-df 0.5"),
-    ]
-    earlier = events.logs()
-    spark = SparkSession.builder.getOrCreate()
+    lines, earlier = given.corpus.read_bytes().splitlines(keepends=True), events.logs()
+    megabytes = sum(map(len, lines[len(lines) // 10 :])) / 1e6
+    spark, single = SparkSession.builder.getOrCreate(), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        runs = [run(spark, name, docs, flags, given.partitions) for name, docs, flags in plan]
+        check.write_shards(lines, "whole", given.partitions)
+        check.write_shards(lines[: len(lines) // 10], "tenth", given.partitions)
+        check.write_quiz(lines)
+        # The JVM compiles as it runs, and a small run that paid for that would flatter the result.
+        check.Case("dedup", "", "whole").run(spark, given.partitions)
+        for turn in range(given.rounds):
+            for job, flags in JOBS:
+                for size in SIZES:
+                    spark.sparkContext.setLocalProperty("retold.run", f"{job} {flags} {size} {turn}")
+                    check.Case(job, flags, size).run(spark, given.partitions)
+                    single[job, flags, size].append(command_seconds(job, flags, size))
     spark.stop()
     (log,) = events.logs() - earlier
-    stages = tasks_by_run(log)
-    print(
-        "| Run | Documents | Input MB | Pairs | Shuffled MB | Task s | Longest task s | Slowest / median | Fullest / mean |"
-    )
-    print("|---" * 9 + "|")
-    for measured in runs[1:]:
-        print(row(measured, stages[measured.name]))
+    tasks = tasks_by_run(log)
+    print("| Job | Task s, a tenth | Task s, all | Task s a further MB | The command's | Ratio | Shuffled MB a MB |")
+    print("|---" * 7 + "|")
+    for job, flags in JOBS:
+        runs = [[tasks[f"{job} {flags} {size} {turn}"] for turn in range(given.rounds)] for size in SIZES]
+        small, large = (
+            statistics.median(sum(task["Executor Run Time"] for task in run) / 1000 for run in same) for same in runs
+        )
+        sent = [sum(task["Shuffle Write Metrics"]["Shuffle Bytes Written"] for task in same[0]) / 1e6 for same in runs]
+        own = statistics.median(single[job, flags, "whole"]) - statistics.median(single[job, flags, "tenth"])
+        cells = [f"{small:.1f}", f"{large:.1f}", f"{(large - small) / megabytes:.3f}", f"{own / megabytes:.3f}"]
+        cells += [f"{(large - small) / own:.1f}", f"{(sent[1] - sent[0]) / megabytes:.1f}"]
+        print(f"| `{job} {flags}` | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

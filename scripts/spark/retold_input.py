@@ -1,115 +1,142 @@
-"""Reads a collection with Spark, and numbers its records as one machine would."""
+"""Cuts an input into pieces, and has Spark read their bytes."""
 
 import itertools
+import math
+import operator
+import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
 
-from pyspark import AccumulatorParam, SparkFiles, StorageLevel
+import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
-from retold_records import DOCUMENT_SCHEMA, Analyser, Document, JobError, Line, Options, Tally
+from retold_steps import Piece, as_table
 
-# A piece of a file that one task reads: the file, and the byte at which the piece starts.
-Split = tuple[str, int]
+import retold
+
+SCHEMA = "kind string, address long, body binary"
+# The most that Spark can hold in one value.
+MAX_WHOLE_BYTES = 2**31 - 16
+PARQUET = re.compile(r"\.(parquet|parq)$", re.IGNORECASE)
+NOT_LINES = re.compile(r"\.(parquet|parq|zstd?|csv|tsv|warc|wet|zip|xlsx|sqlite|db|pdf)(\.gz)?$", re.IGNORECASE)
+FILE = "_metadata.file_path"
 
 
 @dataclass(frozen=True)
-class Collection:
-    documents: DataFrame
-    tally: Tally
+class File:
+    uri: str
+    size: int
+    piece: Piece
 
 
-@dataclass(frozen=True)
-class Shipped:
-    """The files that go to every executor."""
-
-    ngrams: str
-    stopwords: str | None
-
-    def ship(self, spark: SparkSession) -> None:
-        for path in filter(None, [self.ngrams, self.stopwords]):
-            spark.sparkContext.addFile(path)
-
-    def command(self) -> list[str]:
-        def local(path: str) -> str:
-            return str(SparkFiles.get(PurePosixPath(path).name))
-
-        return [local(self.ngrams), *(["--stopwords", local(self.stopwords)] if self.stopwords else [])]
+def hadoop_path(spark: Any, path: str) -> tuple[Any, Any]:
+    """The file system that a path is on, and the path in full."""
+    named = spark._jvm.org.apache.hadoop.fs.Path(path)
+    files = named.getFileSystem(spark._jsc.hadoopConfiguration())
+    return files, files.makeQualified(named)
 
 
-class ByTask(AccumulatorParam):  # type: ignore[misc,unused-ignore]
-    """Keeps one tally for each task, so that a task that is run again is not counted twice."""
+def list_files(spark: SparkSession, operand: str) -> list[File]:
+    """In the order in which the commands read a folder."""
+    listing = spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(operand)
+    sizes = {uri: size for uri, size in listing.select(FILE, "length").collect()}
+    paths = {uri: re.sub(r"^[^/]*(//[^/]*)?", "", unquote(uri)) for uri in sizes}
+    folder = hadoop_path(spark, operand)[1].toUri().getPath()
+    shown = posixpath.basename(folder)
+    if not all(path.startswith(f"{folder}/") for path in paths.values()):
+        folder, shown = posixpath.commonpath([posixpath.dirname(path) for path in paths.values()]), ""
+    names = {uri: posixpath.relpath(path, folder) for uri, path in paths.items()}
+    in_order = sorted(sizes, key=lambda uri: names[uri].split("/"))
+    return [File(uri, sizes[uri], Piece(posixpath.join(shown, names[uri]), names[uri])) for uri in in_order]
 
-    def zero(self, value: dict[int, Tally]) -> dict[int, Tally]:
-        return {}
 
-    def addInPlace(self, value1: dict[int, Tally], value2: dict[int, Tally]) -> dict[int, Tally]:
-        value1.update(value2)
-        return value1
+def exact_paths(files: list[File]) -> list[str]:
+    """Spark takes every path for a pattern."""
+    return [re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", unquote(file.uri)) for file in files]
 
 
-def read_lines(spark: SparkSession, path: str, input_format: str) -> DataFrame:
-    source = spark.read.text(path, lineSep="\n")
-    files = source.inputFiles() if input_format == "auto" else []
-    line = sql.col("value")
-    if input_format == "parquet" or any(file.endswith((".parquet", ".parq")) for file in files):
-        source = spark.read.parquet(path)
-        line = sql.to_json(sql.struct("*"), {"ignoreNullFields": "false"})
-    return source.select(
-        sql.col("_metadata.file_path").alias("file"),
-        sql.col("_metadata.file_block_start").alias("start"),
-        line.rlike("^[\ufeff \t\r]*\\z").alias("blank"),
-        # As bytes, or Spark would mend broken UTF-8 in silence.
-        line.cast("binary").alias("content"),
+def read_lines(spark: SparkSession, operand: str, files: list[File], as_table_rows: bool) -> DataFrame:
+    if as_table_rows:
+        source, line = spark.read.parquet(operand), sql.to_json(sql.struct("*"), {"ignoreNullFields": "false"})
+    else:
+        source, line = spark.read.text(exact_paths(files), lineSep="\n"), sql.col("value")
+    # As bytes, or Spark would mend broken UTF-8 in silence.
+    start = sql.col("_metadata.file_block_start").alias("start")
+    return source.select(sql.col(FILE).alias("uri"), start, line.cast("binary").alias("line"))
+
+
+def read(
+    spark: SparkSession, operand: str, first: int, input_format: str, writes_shards: bool
+) -> tuple[list[Piece], list[DataFrame]]:
+    """The pieces, and a message to each with its bytes. Their addresses count from `first`."""
+    most = spark._jsparkSession.sessionState().conf().filesMaxPartitionBytes()
+    files = list_files(spark, operand)
+    tables = [file for file in files if input_format == "parquet" or PARQUET.search(file.uri)]
+    # Only Spark's own reader has the columns that folders such as lang=en stand for, and no limit on size.
+    as_table_rows = not writes_shards and any(
+        file.size > MAX_WHOLE_BYTES or "=" in posixpath.dirname(file.piece.name) for file in tables
     )
+    is_lines = {
+        file.uri: as_table_rows
+        or file.uri.endswith(".bz2")
+        or (file.size > most and input_format != "parquet" and not NOT_LINES.search(file.uri))
+        for file in files
+    }
+    by_lines, whole = ([file for file in files if is_lines[file.uri] == wanted] for wanted in (True, False))
+    if large := next((file for file in whole if file.size > MAX_WHOLE_BYTES), None):
+        raise retold.Error(f"{large.piece.path} is over 2 GiB, and cannot be read in parts; save it as several files")
+
+    lines = read_lines(spark, operand, by_lines, as_table_rows) if by_lines else None
+    counted = lines.groupBy("uri", "start").agg(sql.count("*"), sql.sum(sql.length("line"))).collect() if lines else []
+    splits = {uri: list(rows) for uri, rows in itertools.groupby(sorted(counted), key=operator.itemgetter(0))}
+    pieces: list[Piece] = []
+    addresses, cuts = [], []
+    for file in files:
+        if not is_lines[file.uri]:
+            addresses.append((file.uri, first + len(pieces)))
+            pieces.append(file.piece)
+        piece = replace(file.piece, path=f"{file.piece.path}.jsonl") if as_table_rows else file.piece
+        own, before = len(pieces), 0
+        for _, start, count, size in splits.get(file.uri, []):
+            # A compressed file is one split, however large.
+            step = math.ceil(count / max(1, round(size / most)))
+            cuts.append((file.uri, start, first + len(pieces), step))
+            for line in range(before, before + count, step):
+                pieces.append(replace(piece, lines_before=line, part=len(pieces) - own))
+            before += count
+
+    contents = []
+    if whole:
+        known = sql.broadcast(spark.createDataFrame(addresses, "uri string, address long"))
+        found = spark.read.format("binaryFile").load(exact_paths(whole)).select(sql.col(FILE).alias("uri"), "content")
+        kind, body = sql.lit("content").alias("kind"), sql.col("content").alias("body")
+        contents.append(found.join(known, "uri").select(kind, "address", body))
+    if lines and cuts:
+        known = sql.broadcast(spark.createDataFrame(cuts, "uri string, start long, first long, step long"))
+        contents.append(lines.join(known, ["uri", "start"]).select("first", "step", "line").mapInArrow(gather, SCHEMA))
+    return pieces, contents
 
 
-def counts_before(lines: DataFrame) -> dict[Split, tuple[int, int]]:
-    """For each split, the lines before it in its file, and the records before it in the collection."""
-    counted = lines.groupBy("file", "start").agg(sql.count("*"), sql.count_if(~sql.col("blank"))).collect()
-    before, records = {}, 0
-    lines_in: Counter[str] = Counter()
-    for file, start, line_count, record_count in sorted(counted, key=lambda row: (unquote(row[0]), row[1])):
-        before[file, start] = (lines_in[file], records)
-        lines_in[file] += line_count
-        records += record_count
-    return before
+def slices(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, bytes]]:
+    """Consecutive lines of one piece, with its address. Each split has a `first` piece, and `step` lines in each."""
+    seen: Counter[int] = Counter()
+    for batch in batches:
+        start = 0
+        for end in pc.run_end_encode(batch["first"]).run_ends.to_pylist():
+            first, step = batch["first"][start].as_py(), batch["step"][start].as_py()
+            while start < end:
+                count = min(end - start, step - seen[first] % step)
+                lines = pa.ListArray.from_arrays([start, start + count], batch["line"])
+                yield first + seen[first] // step, pc.binary_join(lines, b"\n")[0].as_py() + b"\n"
+                start += count
+                seen[first] += count
 
 
-def numbered(rows: Iterable[Any], before: dict[Split, tuple[int, int]]) -> Iterator[Line]:
-    for split, split_rows in itertools.groupby(rows, key=lambda row: (row[0], row[1])):
-        (lines, position), name = before[split], unquote(split[0])
-        for number, (_, _, blank, content) in enumerate(split_rows, lines + 1):
-            if not blank:
-                position += 1
-                yield Line(bytes(content), position, f"{name}:{number}")
-
-
-def read(spark: SparkSession, path: str, input_format: str, shipped: Shipped, options: Options) -> Collection:
-    """Analyses the collection at `path`, and leaves its documents on the executors' disks."""
-    lines = read_lines(spark, path, input_format)
-    before = spark.sparkContext.broadcast(counts_before(lines))
-    by_task: dict[int, Tally] = {}
-    tallies = spark.sparkContext.accumulator(by_task, ByTask())
-
-    def analyse(task: int, rows: Iterable[Any]) -> Iterator[Document]:
-        analyser = Analyser(shipped.command(), options)
-        yield from analyser.documents(numbered(rows, before.value))
-        tallies.add({task: analyser.tally})
-
-    analysed = lines.rdd.mapPartitionsWithIndex(analyse)
-    documents = spark.createDataFrame(analysed, DOCUMENT_SCHEMA, verifySchema=False).persist(StorageLevel.DISK_ONLY)
-    documents.count()
-    total = Tally()
-    for _, tally in sorted(tallies.value.items()):
-        total.add(tally)
-    if total.read > 0 and total.bad == total.read:
-        raise JobError(f"every record is bad; for one: {total.first_bad}")
-    if total.without_text > 0 and not total.any_text:
-        name = options.text_field or "text"
-        raise JobError(f'{path}: no record has the field "{name}"; name the right one with --text-field')
-    return Collection(documents, total)
+def gather(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for address, parts in itertools.groupby(slices(batches), key=operator.itemgetter(0)):
+        yield from as_table([("content", address, b"".join(part for _, part in parts))]).to_batches()

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# test.sh [CORPUS]: checks all_pairs.py against `query` on a real cluster, with made-up documents or
-# with those in CORPUS, a file of JSON lines. See with_cluster.sh for what it installs.
+# Checks the jobs against their commands, on a real cluster. See with_cluster.sh for what it installs.
+#   test.sh                       every job and format, on made-up documents
+#   test.sh CORPUS JOB [FLAG]...  one job on a file of JSON lines, with a worker killed
 set -euo pipefail
 here=$(dirname "$0")
 exec "$here/with_cluster.sh" python3 "$here/check.py" "$@"

@@ -1,16 +1,12 @@
 #!/usr/bin/env bash
 # with_cluster.sh COMMAND...: runs COMMAND beside a Spark master and two workers, all on loopback.
 #
-# COMMAND finds spark-submit, python3 and retold's commands on its PATH, the workers' process groups
-# in SPARK_WORKERS, and the event logs in SPARK_EVENTS. What is missing gets installed.
-#   RETOLD_BIN   a folder with `ngrams` and `query` [default: a debug build]
-#   SPARK_VENV   where PySpark goes [default: target/spark-venv]
+# COMMAND finds spark-submit, python3 and retold on its PATH, the workers' process groups in
+# SPARK_WORKERS, and the event logs in SPARK_EVENTS. What is missing gets installed.
+#   RETOLD_PROFILE   the Cargo profile that the wheel is built with [default: dev]
 set -euo pipefail
 
-readonly pyspark_version=4.0.1
 root=$(cd "$(dirname "$0")/../.." && pwd)
-target=${CARGO_TARGET_DIR:-$root/target}
-venv=${SPARK_VENV:-$target/spark-venv}
 
 as_root() {
     if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
@@ -27,14 +23,8 @@ if ! "${JAVA_HOME:+$JAVA_HOME/bin/}java" -version 2>/dev/null; then
 fi
 python3 -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv
 command -v ps >/dev/null || install_packages procps
-if ! "$venv/bin/python3" -c "import pyspark; assert pyspark.__version__ == '$pyspark_version'" 2>/dev/null; then
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet "pyspark==$pyspark_version"
-fi
-if [[ -z ${RETOLD_BIN:-} ]]; then
-    cargo build --quiet --manifest-path "$root/Cargo.toml"
-    RETOLD_BIN=$target/debug
-fi
+venv=$("$root/scripts/package/python-env.sh" "${RETOLD_PROFILE:-dev}")
+"$venv/bin/pip" install --quiet --requirement "$root/scripts/spark/requirements.txt"
 
 work=$(mktemp -d)
 groups=()
@@ -65,7 +55,7 @@ await() {
     return 1
 }
 
-PATH=$(cd "$RETOLD_BIN" && pwd):$(cd "$venv" && pwd)/bin:$PATH
+PATH=$venv/bin:$PATH
 SPARK_HOME=$(python3 -c 'import pyspark; print(pyspark.__path__[0])')
 # In runs this short, the JVM's optimising compiler costs more than it saves.
 readonly light_jvm='-XX:+UseSerialGC -XX:TieredStopAtLevel=1'

@@ -49,7 +49,7 @@ pub(crate) fn parse_max_df(text: &str) -> Result<MaxDf, String> {
     }
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Fields and dates")]
 pub(crate) struct FilterFlags {
     /// Skip pairs whose two ids are the same
@@ -79,8 +79,8 @@ pub(crate) struct FilterFlags {
 
 impl FilterFlags {
     /// `taken` are the names that the command's own fields have after `query_`.
-    pub fn filter(self, taken: &[&str]) -> Result<PairFilter> {
-        let Self { skip_same_id, different, earlier, within, date_format, fields: given } = self;
+    pub fn filter(&self, taken: &[&str]) -> Result<PairFilter> {
+        let Self { skip_same_id, different, earlier, within, date_format, fields: given } = self.clone();
         let mut fields: Vec<String> = Vec::new();
         for field in given.iter().map(|field| field.trim()).filter(|field| !field.is_empty()) {
             if field == "doc" || taken.contains(&field) {

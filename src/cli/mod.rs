@@ -3,6 +3,8 @@
 mod alignment;
 mod cleaning;
 mod comparison;
+#[cfg(feature = "python")]
+pub(crate) mod embedded;
 mod flags;
 #[cfg(test)]
 pub(crate) mod manual;

@@ -65,11 +65,20 @@ pub(super) fn definition<C: Command>() -> clap::Command {
 
 pub(super) fn main<C: Command>(Invocation { arguments, itself }: Invocation) -> u8 {
     let in_pipeline = C::WRITES_JSON_LINES && output::stdout_is_pipe();
-    let parse = |matches: &ArgMatches| Ok((C::from_arg_matches(matches)?, CommonFlags::from_arg_matches(matches)?));
-    parse_and_run(definition::<C>(), arguments, in_pipeline, parse, |(command, common), console, in_pipeline| {
-        *in_pipeline &= common.output.as_deref().is_none_or(sys::is_stdout) && !command.is_reformatted();
-        run(command, &common, console, itself, *in_pipeline)
-    })
+    parse_and_run(
+        definition::<C>(),
+        arguments,
+        in_pipeline,
+        flags_of::<C>,
+        |(command, common), console, in_pipeline| {
+            *in_pipeline &= common.output.as_deref().is_none_or(sys::is_stdout) && !command.is_reformatted();
+            run(command, &common, console, itself, *in_pipeline)
+        },
+    )
+}
+
+pub(super) fn flags_of<C: Command>(matches: &ArgMatches) -> Result<(C, CommonFlags), clap::Error> {
+    Ok((C::from_arg_matches(matches)?, CommonFlags::from_arg_matches(matches)?))
 }
 
 /// For a program that has only help and completions to give.

@@ -20,7 +20,7 @@ pub(crate) struct Args {
     #[arg(long)]
     with_docs: bool,
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
     #[command(flatten)]
     format: FormatFlags,
 }
@@ -42,7 +42,12 @@ query docs.jsonl --with-docs new.jsonl | align --format csv
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let (input, paths) = self.alignment.input(&self.read, &cx)?;
-        let settings = AlignSettings { with_docs: self.with_docs, ..self.alignment.settings(&self.read) };
-        job::align(settings, input, self.format.sink(common.output(&paths)?), &cx)
+        job::align(self.settings(), input, self.format.sink(common.output(&paths)?), &cx)
+    }
+}
+
+impl Args {
+    pub fn settings(&self) -> AlignSettings {
+        AlignSettings { with_docs: self.with_docs, ..self.alignment.settings(&self.read) }
     }
 }

@@ -3,8 +3,7 @@ use std::path::PathBuf;
 use crate::cli::{self, CleaningFlags, Command, CommonFlags, ReadFlags};
 use crate::error::Result;
 use crate::job::Context;
-use crate::job::decontaminate::{Evals, decontaminate};
-use crate::sink::{Csv, PairWriter};
+use crate::job::decontaminate::{Evals, decontaminate, summary_writer};
 
 /// Drop the documents that hold an item of a benchmark
 ///
@@ -35,12 +34,12 @@ pub(crate) struct Args {
 
     /// Write to FILE how many items of each benchmark were found, and in how many documents; as a table if it is .csv
     #[arg(long, value_name = "FILE")]
-    summary: Option<PathBuf>,
+    pub summary: Option<PathBuf>,
 
     #[command(flatten)]
-    cleaning: CleaningFlags,
+    pub cleaning: CleaningFlags,
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
 }
 
 impl Command for Args {
@@ -58,20 +57,15 @@ decontaminate --evals quiz.jsonl --out-dir clean --dropped leaks.jsonl docs.json
         cli::check_inputs(&inputs)?;
         let sink = self.cleaning.writer(common, &files, &mut input, &inputs)?;
         let open_summary = |path: &PathBuf| {
-            let output = self.cleaning.second_output("--summary", path, common, &inputs)?;
-            Result::<_>::Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-                Some("csv") => PairWriter::Csv(Csv::new(output, b',')),
-                Some("tsv") => PairWriter::Csv(Csv::new(output, b'\t')),
-                _ => PairWriter::JsonLines(output),
-            })
+            self.cleaning.second_output("--summary", path, common, &inputs).map(|output| summary_writer(path, output))
         };
         let summary = self.summary.as_ref().map(open_summary).transpose()?;
-        decontaminate(
-            &Evals { paths: self.evals, question: self.question, answer: self.answer },
-            input,
-            sink,
-            summary,
-            &cx,
-        )
+        decontaminate(&self.evals(), input, sink, summary, &cx)
+    }
+}
+
+impl Args {
+    pub fn evals(&self) -> Evals {
+        Evals { paths: self.evals.clone(), question: self.question.clone(), answer: self.answer.clone() }
     }
 }

@@ -93,17 +93,17 @@ pub(crate) struct Args {
     against: Vec<PathBuf>,
 
     #[command(flatten)]
-    cleaning: CleaningFlags,
+    pub cleaning: CleaningFlags,
     #[command(flatten)]
     boilerplate: BoilerplateFlags,
     #[command(flatten)]
     shape: ShapeFlags,
     #[command(flatten)]
-    analysis: AnalysisFlags,
+    pub analysis: AnalysisFlags,
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
     #[command(flatten)]
-    memory: MemoryFlags,
+    pub memory: MemoryFlags,
 }
 
 type KeepRule = (Keep, Option<KeepBy>);
@@ -136,34 +136,39 @@ dedup --spans 20 docs.jsonl new.jsonl > cut.jsonl
         let mut inputs = self.analysis.with_inputs(&[&files[..], &self.against, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
         inputs.extend(self.state.clone());
-        let (mut input, CleaningFlags { with_docs, annotate, .. }) =
-            (self.read.input(&files, min_words), &self.cleaning);
-        let settings = DedupSettings {
+        let mut input = self.read.input(&files, min_words);
+        if self.sweep {
+            return sweep(self.settings(), input, common.output(&inputs)?, &cx);
+        }
+        let sink = self.cleaning.writer(common, &files, &mut input, &inputs)?;
+        match self.span_settings() {
+            Some(settings) => cut_spans(settings, &[], input, sink, &cx).map(|outcome| outcome.report(false, &cx)),
+            None => job::dedup(self.settings(), input, sink, &cx),
+        }
+    }
+}
+
+impl Args {
+    pub fn settings(&self) -> DedupSettings {
+        DedupSettings {
             analysis: self.analysis.settings(&self.shape),
             measure: self.measure.0,
             threshold: self.threshold,
             keep: self.keep.0,
-            against: self.read.optional_input(&self.against, min_words),
+            against: self.read.optional_input(&self.against, self.analysis.min_words),
             ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
-            keep_by: self.keep.1,
-            identity: self.key.map(Identity::Field).or(self.exact.then_some(Identity::Text)),
-            state: self.state,
+            keep_by: self.keep.1.clone(),
+            identity: self.key.clone().map(Identity::Field).or(self.exact.then_some(Identity::Text)),
+            state: self.state.clone(),
             max_df: self.boilerplate.max_df,
             min_shared: self.min_shared,
-            with_docs: *with_docs,
-            annotate: *annotate,
-        };
-        if self.sweep {
-            return sweep(settings, input, common.output(&inputs)?, &cx);
+            with_docs: self.cleaning.with_docs,
+            annotate: self.cleaning.annotate,
         }
-        let sink = self.cleaning.writer(common, &files, &mut input, &inputs)?;
-        match self.spans {
-            Some(words) => {
-                let settings =
-                    SpanSettings { words: words as usize, whole_lines: self.whole_lines, with_docs: *with_docs };
-                cut_spans(settings, input, sink, &cx)
-            }
-            None => job::dedup(settings, input, sink, &cx),
-        }
+    }
+
+    pub fn span_settings(&self) -> Option<SpanSettings> {
+        let (whole_lines, with_docs) = (self.whole_lines, self.cleaning.with_docs);
+        self.spans.map(|words| SpanSettings { words: words as usize, whole_lines, with_docs })
     }
 }

@@ -41,11 +41,11 @@ pub(crate) struct Args {
     #[command(flatten)]
     shape: ShapeFlags,
     #[command(flatten)]
-    analysis: AnalysisFlags,
+    pub analysis: AnalysisFlags,
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
     #[command(flatten)]
-    memory: MemoryFlags,
+    pub memory: MemoryFlags,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -78,7 +78,17 @@ index-build -l ru -n 2 --no-docs --memory 256M docs.jsonl > small.idx
             Some(target) => Output::index_file(target)?,
             None => cli::open_output(None, &self.analysis.with_inputs(&inputs))?,
         };
-        let settings = BuildSettings {
+        job::build(self.settings(), self.read.input(&inputs, self.analysis.min_words), output, &cx)?;
+        if at_a_terminal {
+            cx.note(format_args!("wrote {AT_A_TERMINAL}; -o names another file"));
+        }
+        Ok(())
+    }
+}
+
+impl Args {
+    pub fn settings(&self) -> BuildSettings {
+        BuildSettings {
             analysis: self.analysis.settings(&self.shape),
             no_docs: self.no_docs,
             on_duplicate: match self.on_duplicate {
@@ -87,11 +97,6 @@ index-build -l ru -n 2 --no-docs --memory 256M docs.jsonl > small.idx
                 DuplicateFlag::Error => OnDuplicate::Error,
             },
             allow_empty: self.allow_empty,
-        };
-        job::build(settings, self.read.input(&inputs, self.analysis.min_words), output, &cx)?;
-        if at_a_terminal {
-            cx.note(format_args!("wrote {AT_A_TERMINAL}; -o names another file"));
         }
-        Ok(())
     }
 }

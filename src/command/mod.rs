@@ -1,20 +1,20 @@
 //! The commands, a file each: flags, and how they map to a job.
 
-mod align;
+pub(crate) mod align;
 mod cosine;
-mod decontaminate;
-mod dedup;
+pub(crate) mod decontaminate;
+pub(crate) mod dedup;
 #[cfg(feature = "sources")]
 mod extract_links;
-mod index_build;
+pub(crate) mod index_build;
 mod index_info;
 #[cfg(feature = "sources")]
 mod ingest;
 mod ncd;
 mod ngrams;
 mod normalise;
-mod passages;
-mod query;
+pub(crate) mod passages;
+pub(crate) mod query;
 mod render_diff;
 mod reprints;
 #[cfg(feature = "sources")]

@@ -71,9 +71,9 @@ pub(crate) struct Args {
     #[command(flatten)]
     filter: FilterFlags,
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
     #[command(flatten)]
-    memory: MemoryFlags,
+    pub memory: MemoryFlags,
     #[command(flatten)]
     format: FormatFlags,
 }
@@ -94,26 +94,26 @@ passages --self essays --ignore prompt.jsonl --totals
     }
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
-        let Self { threshold, min_score, with_docs, excerpts, totals, skip_quoted, .. } = self;
         let collection: Vec<_> = [&self.collection].into_iter().chain(&self.also).cloned().collect();
         let files = cli::query_files(&self.collection, &self.files, self.each_other)?;
         let inputs = [&collection[..], &files, &self.reuse.ignore].concat();
         cli::check_inputs(&inputs)?;
+        let (settings, sink) = (self.settings()?, self.format.sink(common.output(&inputs)?));
+        let (collection, queries) = (self.read.input(&collection, 0), self.read.optional_input(&files, 0));
+        reuse::passages(settings, collection, queries, sink, &self.memory.apply(cx)?)
+    }
+}
+
+impl Args {
+    pub fn settings(&self) -> Result<PassageSettings> {
+        let Self { threshold, min_score, with_docs, excerpts, totals, skip_quoted, .. } = *self;
         let taken = ["coverage", "ignored", "text", "start", "end"];
         let filter = self.filter.filter(if self.format.is_table() { &taken } else { &taken[..2] })?;
-        let settings = PassageSettings {
+        Ok(PassageSettings {
             reuse: self.reuse.settings(&self.read),
             filter: PairFilter { best: self.best.map(|best| best as usize), ..filter },
             output: PassageOutput { threshold, min_score, with_docs, excerpts, totals },
             skip_quoted,
-        };
-        let (collection, queries) = (self.read.input(&collection, 0), self.read.optional_input(&files, 0));
-        reuse::passages(
-            settings,
-            collection,
-            queries,
-            self.format.sink(common.output(&inputs)?),
-            &self.memory.apply(cx)?,
-        )
+        })
     }
 }

@@ -65,11 +65,11 @@ pub(crate) struct Args {
     #[command(flatten)]
     shape: ShapeFlags,
     #[command(flatten)]
-    analysis: AnalysisFlags,
+    pub analysis: AnalysisFlags,
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
     #[command(flatten)]
-    memory: MemoryFlags,
+    pub memory: MemoryFlags,
     #[command(flatten)]
     format: FormatFlags,
 }
@@ -91,12 +91,18 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let indexes: Vec<_> = [&self.index].into_iter().chain(&self.also).cloned().collect();
-        let (files, min_words) =
-            (cli::query_files(&self.index, &self.files, self.each_other)?, self.analysis.min_words);
+        let files = cli::query_files(&self.index, &self.files, self.each_other)?;
         let inputs = self.analysis.with_inputs(&[&indexes[..], &files, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
-        let sink = self.format.sink(common.output(&inputs)?);
-        let settings = SearchSettings {
+        let (sink, min_words) = (self.format.sink(common.output(&inputs)?), self.analysis.min_words);
+        let (collection, queries) = (self.read.input(&indexes, min_words), self.read.optional_input(&files, min_words));
+        job::search(self.settings()?, collection, queries, sink, &self.memory.apply(cx)?)
+    }
+}
+
+impl Args {
+    pub fn settings(&self) -> Result<SearchSettings> {
+        Ok(SearchSettings {
             analysis: self.analysis.settings(&self.shape),
             measure: self.measure.0,
             threshold: self.threshold,
@@ -106,8 +112,6 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
             max_df: self.boilerplate.max_df,
             min_shared: self.min_shared,
             filter: self.filter.filter(&["ngrams"])?,
-        };
-        let (collection, queries) = (self.read.input(&indexes, min_words), self.read.optional_input(&files, min_words));
-        job::search(settings, collection, queries, sink, &self.memory.apply(cx)?)
+        })
     }
 }

@@ -47,11 +47,12 @@ struct OpenLines {
 
 impl OpenLines {
     /// Reads about `room` bytes at once.
-    fn new(stream: Stream, mut room: usize, max_record: usize, cx: &Context) -> Result<Self> {
+    fn new(stream: Stream, mut room: usize, options: &ReadOptions, cx: &Context) -> Result<Self> {
         jsonl::refuse_other_formats(&stream)?;
         let name = stream.name.clone();
         let input = jsonl::decoded(cx.counting(stream)).map_err(|error| Error::io(&name, error))?;
-        let (mut ready, mut rest) = (VecDeque::new(), Splitter::new(&name, input, max_record));
+        let (mut ready, mut rest) = (VecDeque::new(), Splitter::new(&name, input, options.max_record));
+        rest.skip_numbers(options.piece.map_or(0, |piece| piece.lines_before));
         while room > 0
             && let Some(chunk) = rest.next_chunk().transpose()
         {
@@ -70,11 +71,6 @@ impl OpenLines {
 impl ChunkReader {
     pub fn new(operands: Vec<Operand>, options: &ReadOptions, cx: &Context) -> Self {
         Self { options: options.clone(), cx: cx.clone(), current: None, ahead: VecDeque::new(), later: operands.into() }
-    }
-
-    #[cfg(any(test, fuzzing))]
-    pub fn start_with(&mut self, rest: Splitter) {
-        self.current = Some(OpenOperand::Lines(OpenLines { ready: VecDeque::new(), rest }));
     }
 
     pub fn starts_with_rows(&self) -> bool {
@@ -109,11 +105,15 @@ impl ChunkReader {
         let stream = match self.later.pop_front() {
             Some(Operand::Path(path)) => Stream::open(&path)?,
             Some(Operand::Open(stream)) => stream,
+            Some(Operand::Lines(name, input)) => {
+                let rest = Splitter::new(&name, input, self.options.max_record);
+                return Ok(Some(OpenOperand::Lines(OpenLines { ready: VecDeque::new(), rest })));
+            }
             Some(Operand::Rows(source)) => return self.open_rows(source).map(Some),
             None => return Ok(None),
         };
         self.read_ahead();
-        Ok(Some(OpenOperand::Lines(OpenLines::new(stream, 0, self.options.max_record, &self.cx)?)))
+        Ok(Some(OpenOperand::Lines(OpenLines::new(stream, 0, &self.options, &self.cx)?)))
     }
 
     /// Leaves the next compressed files to threads that have time, as far as memory allows.
@@ -125,9 +125,8 @@ impl ChunkReader {
             && let Some(size) = compressed_size(path).map(|size| size.saturating_mul(COMPRESSION_RATIO))
             && (size <= spare || self.ahead.is_empty())
         {
-            let (path, room, max_record, cx) =
-                (path.clone(), size.min(spare), self.options.max_record, self.cx.clone());
-            let open = move || OpenLines::new(Stream::open(&path)?, room, max_record, &cx);
+            let (path, room, options, cx) = (path.clone(), size.min(spare), self.options.clone(), self.cx.clone());
+            let open = move || OpenLines::new(Stream::open(&path)?, room, &options, &cx);
             self.ahead.push_back((self.cx.backlog().add(open), room));
             self.later.pop_front();
             spare -= room;
@@ -167,9 +166,7 @@ impl Chunk {
     pub fn record(&self, at: usize, position: u64) -> Option<Result<Record<'_>>> {
         Some(match self {
             Self::Lines(chunk) => jsonl::parse_line(chunk, &chunk.spans[at], position),
-            Self::Rows(batch) => {
-                Ok(Record { file: self.file(at), ..Record::new(batch.rows[at].1.as_ref()?.object(), position) })
-            }
+            Self::Rows(batch) => Ok(Record { file: self.file(at), ..Record::new(batch.object(at)?, position) }),
         })
     }
 

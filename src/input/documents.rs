@@ -42,7 +42,7 @@ impl RecordReader {
             },
             sink,
         )?;
-        tally.report("record", &options.fields, &cx)
+        if options.piece.is_some() { Ok(tally) } else { tally.report("record", &options.fields, &cx) }
     }
 
     /// What `make` makes of every document, in input order.

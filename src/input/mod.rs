@@ -12,6 +12,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use records::{Outbox, RecordReader};
+#[cfg(feature = "python")]
+pub(crate) use tally::Tally;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -30,6 +32,9 @@ pub(crate) enum Operand {
     Path(PathBuf),
     /// Opened already, because something had to look into it first.
     Open(Stream),
+    /// JSON lines in plain UTF-8 that are in no file, and what messages call them.
+    #[cfg_attr(not(any(test, fuzzing, feature = "python")), expect(dead_code))]
+    Lines(String, Box<dyn std::io::Read + Send>),
     Rows(RowSource),
 }
 
@@ -95,7 +100,7 @@ impl Input {
         Self::rows(None, |options, cx, sink| {
             names.into_iter().try_for_each(|file| {
                 let row = source::operand_document(&file, options.max_record, cx)?;
-                sink(RowBatch { rows: vec![(file.into(), Some(row))] })
+                sink(RowBatch { rows: vec![(file.into(), Some(row))], texts: None })
             })
         })
     }
@@ -104,6 +109,16 @@ impl Input {
     #[cfg(feature = "sources")]
     pub(crate) fn sources(sources: source::SourceList) -> Self {
         Self { operands: vec![Operand::Rows(RowSource::of(sources))], options: Default::default() }
+    }
+
+    /// A table in memory, whose texts stay where they are. Without `all_columns` a row has only its id and its text.
+    #[cfg(feature = "python")]
+    pub(crate) fn table(
+        name: String,
+        table: impl arrow_array::RecordBatchReader + Send + 'static,
+        all_columns: bool,
+    ) -> Self {
+        Self::rows(None, move |options, cx, sink| source::read_arrow(&name, table, all_columns, options, cx, sink))
     }
 
     fn rows(
@@ -131,7 +146,8 @@ impl Input {
 
     /// Opens every file as JSON lines.
     pub(crate) fn open_as_given(self, cx: &Context) -> Result<RecordReader> {
-        RecordReader::new(self, 0, cx)
+        let before = self.options.piece.map_or(0, |piece| piece.records_before);
+        RecordReader::new(self, before, cx)
     }
 }
 
@@ -158,6 +174,7 @@ impl Operand {
         match self {
             Self::Path(path) => sys::display_name(path),
             Self::Open(stream) => stream.name.clone(),
+            Self::Lines(name, _) => name.clone(),
             Self::Rows(_) => "the collection".into(),
         }
     }
@@ -170,6 +187,7 @@ impl Operand {
                 found.is_file().then_some(found.len())
             }
             Self::Open(stream) => stream.regular_file().map(|(_, len)| len),
+            Self::Lines(..) => None,
             Self::Rows(source) => source.size,
         })
     }

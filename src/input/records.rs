@@ -64,9 +64,7 @@ impl RecordReader {
     /// The records of a stream that is plain UTF-8 already.
     #[cfg(any(test, fuzzing))]
     pub fn of_stream(input: Box<dyn std::io::Read + Send>, options: ReadOptions, cx: &Context) -> Result<Self> {
-        let mut reader = Self::new(Input { operands: Vec::new(), options }, 0, cx)?;
-        reader.chunks.start_with(crate::jsonl::Splitter::new("input", input, reader.options.max_record));
-        Ok(reader)
+        Self::new(Input { operands: vec![Operand::Lines("input".into(), input)], options }, 0, cx)
     }
 
     /// Whether the records are files or strings, and not JSON lines. Ask before reading.
@@ -104,6 +102,7 @@ impl RecordReader {
         mut sink: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<Tally> {
         let (cx, skip_bad, may_block, mut failed) = (self.cx.clone(), self.options.skip_bad, self.may_block, false);
+        let is_piece = self.options.piece.is_some();
         let chunks = std::iter::from_fn(move || {
             let chunk =
                 self.peeked.pop_front().map(Ok).or_else(|| (!failed).then(|| self.chunks.read().transpose())?)?;
@@ -124,7 +123,7 @@ impl RecordReader {
                 match chunk.record(at, first + at as u64).map(|record| work(state, record?, &mut out)) {
                     Some(Err(error)) if out.sink_failed => return Err(error),
                     Some(Err(error)) => {
-                        out.tally.first_bad.get_or_insert(chunk.skippable(at, error, skip_bad)?);
+                        out.tally.first_bad.get_or_insert(chunk.skippable(at, error, skip_bad)?.to_string());
                         out.tally.bad += 1;
                     }
                     _ => {}
@@ -143,9 +142,6 @@ impl RecordReader {
             true => parallel::ordered_from_stream(&cx, chunks, init, work_on_chunk, count_and_sink)?,
             false => parallel::ordered(&cx, chunks, init, work_on_chunk, count_and_sink)?,
         }
-        match total.first_bad {
-            Some(error) if total.bad == total.read => Err(error.at("every record is bad; the first")),
-            _ => Ok(total),
-        }
+        if is_piece { Ok(total) } else { total.check_any_good() }
     }
 }

@@ -8,11 +8,11 @@ use crate::record::{Document, FieldChoice, Fields};
 
 const FIELDS_LISTED: usize = 30;
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Tally {
     pub read: u64,
     pub(super) bad: u64,
-    pub(super) first_bad: Option<Error>,
+    pub(super) first_bad: Option<String>,
     pub(super) too_short: u64,
     /// Documents whose text is missing or null, and that have nothing in its place.
     without_text: u64,
@@ -25,7 +25,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, later: Self) {
+    pub fn add(&mut self, later: Self) {
         self.read += later.read;
         self.bad += later.bad;
         self.first_bad = self.first_bad.take().or(later.first_bad);
@@ -53,8 +53,15 @@ impl Tally {
         }
     }
 
+    pub fn check_any_good(self) -> crate::Result<Self> {
+        match self.first_bad {
+            Some(first) if self.bad == self.read => Err(Error::bad_record(first).at("every record is bad; the first")),
+            _ => Ok(self),
+        }
+    }
+
     /// Fails if no document had a text field. `noun` is what the messages call a document.
-    pub(super) fn report(self, noun: &str, choice: &FieldChoice, cx: &Context) -> crate::Result<Self> {
+    pub fn report(self, noun: &str, choice: &FieldChoice, cx: &Context) -> crate::Result<Self> {
         let fields = choice.over(Fields::default());
         let missing = fields.text_paths().zip(0..64).filter(|(_, at)| self.text_fields_found >> at & 1 == 0);
         let missing: Vec<_> = missing.map(|(path, _)| format!("{path:?}")).collect();

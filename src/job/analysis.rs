@@ -62,7 +62,7 @@ impl AnalysisSettings {
     }
 
     /// The recipe of a run whose first document settles it. Records can be converted to another version.
-    pub(super) fn resolve_for(&self, documents: &mut RecordReader) -> Result<ResolvedRecipe> {
+    pub(crate) fn resolve_for(&self, documents: &mut RecordReader) -> Result<ResolvedRecipe> {
         let first = documents.first_recipe()?;
         self.resolve(
             first.map(|first| self.version.map_or(first, |version| first.with_version(version))),

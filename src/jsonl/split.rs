@@ -73,6 +73,11 @@ impl Splitter {
         Self { name, input, max_record, buffer, unread: 0..0, passed: 0, ended: false, line: 1, state, chunk }
     }
 
+    /// For a stream that follows so many lines of its file.
+    pub fn skip_numbers(&mut self, lines: u64) {
+        self.line += lines;
+    }
+
     /// The records that are at hand. It waits for input only while there are none.
     pub fn next_chunk(&mut self) -> Result<Option<LineChunk>> {
         loop {

@@ -19,6 +19,7 @@ const MIN_OWN_WORDS: usize = 4;
 /// ...or with this many of any kind, if no other item has the same.
 const LONG_QUESTION: usize = 20;
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Item {
     pub benchmark: usize,
     pub id: Cell,

@@ -17,6 +17,16 @@ pub(crate) struct ReadOptions {
     #[cfg_attr(not(feature = "sources"), expect(dead_code))]
     pub question_columns: Vec<String>,
     pub file_log: Option<super::FileLog>,
+    /// Present if this is a piece of a larger input, whose tally is reported by whoever has all the pieces.
+    pub piece: Option<PieceStart>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PieceStart {
+    /// In the whole input.
+    pub records_before: u64,
+    /// In its own file.
+    pub lines_before: u64,
 }
 
 impl Default for ReadOptions {
@@ -28,6 +38,7 @@ impl Default for ReadOptions {
             min_words: 0,
             question_columns: Vec::new(),
             file_log: None,
+            piece: None,
         }
     }
 }

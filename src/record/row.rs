@@ -32,10 +32,14 @@ impl Row {
     }
 
     pub fn object(&self) -> Object<'_> {
+        self.object_with(&self.text)
+    }
+
+    fn object_with<'a>(&'a self, text: &'a str) -> Object<'a> {
         let id = self.id.as_ref().map(|id| (ID, id.value()));
         let title = self.title.as_deref().map(|title| ("title", Value::Text(title)));
         let others = self.other_fields.iter().map(|(name, cell)| (name.as_str(), cell.value()));
-        id.into_iter().chain(title).chain([(TEXT, Value::Text(&self.text))]).chain(others).collect()
+        id.into_iter().chain(title).chain([(TEXT, Value::Text(text))]).chain(others).collect()
     }
 
     pub fn document(&self) -> Result<Document<'_>> {
@@ -47,15 +51,30 @@ impl Row {
 #[derive(Default)]
 pub(crate) struct RowBatch {
     pub rows: Vec<(Arc<str>, Option<Row>)>,
+    /// The texts of the rows, if they lie in a caller's memory and not in the rows.
+    pub texts: Option<Box<dyn TextColumn>>,
+}
+
+pub(crate) trait TextColumn: Send {
+    fn text(&self, row: usize) -> &str;
 }
 
 impl RowBatch {
     /// About how much text makes a batch.
     pub const BYTES: usize = 128 << 10;
+
+    pub fn text(&self, at: usize) -> Option<&str> {
+        let row = self.rows[at].1.as_ref()?;
+        Some(self.texts.as_ref().map_or(&row.text, |texts| texts.text(at)))
+    }
+
+    pub fn object(&self, at: usize) -> Option<Object<'_>> {
+        Some(self.rows[at].1.as_ref()?.object_with(self.text(at)?))
+    }
 }
 
 /// An owned [`Value`].
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Cell {
     Text(String),
     /// Well-formed JSON, which is written out untouched.

@@ -25,6 +25,11 @@ pub(crate) struct StoreBatch {
 }
 
 impl StoreBatch {
+    /// For a document of which only the position will be asked.
+    pub fn push_position(&mut self, position: u64) {
+        self.documents.push(StoredDocument { in_file: false, bytes: self.copies.len()..self.copies.len(), position });
+    }
+
     /// `file_len` is that of [`StoreWriter::file_len`].
     pub fn push(&mut self, document: &Document, file_len: usize) {
         let record = &document.record;

@@ -25,6 +25,11 @@ pub(crate) struct RunBatch {
 }
 
 impl RunBatch {
+    #[cfg(feature = "python")]
+    pub fn hashes(&self) -> impl Iterator<Item = u64> {
+        self.runs.iter().map(|run| run.hash)
+    }
+
     /// Adds a document, given the hashes of its words.
     pub fn push(&mut self, words: &[u64], length: usize) {
         let (start, oldest) = (self.all_words, BASE.wrapping_pow(length as u32 - 1));
@@ -48,7 +53,7 @@ pub(crate) struct RunWriter {
 
 impl RunWriter {
     pub fn new(length: usize, cx: &Context) -> Self {
-        Self { length, layout: Layout::default(), postings: Postings::new(cx.budget.share(3), cx).without_singles() }
+        Self { length, layout: Layout::default(), postings: Postings::new(cx.budget.share(3), cx) }
     }
 
     pub fn add(&mut self, batch: RunBatch) -> Result<()> {
@@ -57,9 +62,10 @@ impl RunWriter {
         self.postings.add(batch.runs, start)
     }
 
-    /// Without `sources`, it is not known where each run came first.
-    pub fn finish(self, sources: bool, cx: &Context) -> Result<LaterRuns> {
+    /// Without `sources`, it is not known where each run came first, and the sorted hashes in `earlier` count too.
+    pub fn finish(self, sources: bool, earlier: &[u64], cx: &Context) -> Result<LaterRuns> {
         let Self { length, layout, postings } = self;
+        let postings = if earlier.is_empty() { postings.without_singles() } else { postings };
         let mut starts = cx.budget.share(4).slab::<u64>(if sources { 0 } else { layout.words().div_ceil(64) })?;
         if sources {
             let link = |shard: &[Posting], lists: &mut Lists| {
@@ -72,11 +78,15 @@ impl RunWriter {
             return Ok(LaterRuns { length, layout, starts, repeats });
         }
         let bits = starts.as_atomic();
+        let mark = |run: &Posting| _ = bits[run.doc as usize / 64].fetch_or(1 << (run.doc % 64), Relaxed);
         let mark_later = |shard: &[Posting], (): &mut ()| {
+            if !earlier.is_empty() {
+                shard.iter().filter(|run| earlier.binary_search(&{ run.hash }).is_ok()).for_each(mark);
+            }
             for (at, two) in shard.windows(2).enumerate() {
                 shard.get(at + AHEAD).inspect(|ahead| prefetch(&bits[ahead.doc as usize / 64]));
                 if two[0].hash == two[1].hash {
-                    bits[two[1].doc as usize / 64].fetch_or(1 << (two[1].doc % 64), Relaxed);
+                    mark(&two[1]);
                 }
             }
         };

@@ -7,7 +7,7 @@
 use super::best_first::BestFirst;
 use super::bitmap::{BitmapAdder, WeightedBitmap};
 use super::list::{List, weight_of, with_weight_left};
-use super::long_lists::LongLists;
+use super::long_lists::{DENSE, LONG, LongLists};
 use super::query::{CountQuery, Hits, Sizes};
 use super::tally::{STEPS_PER_SEARCH, Tally};
 use super::{Hit, Measure, Scoring};
@@ -16,10 +16,6 @@ use crate::index::Doc;
 
 /// Lists up to this length cost less to walk than to put aside.
 const ALWAYS_WALKED: usize = 7;
-/// From this length on, a list is worth some thought. It is a power of two.
-const LONG: usize = 64;
-/// A list is dense if it has one in so many documents.
-const DENSE: usize = 128;
 /// How many bits of a bitmap cost as much as a step along a list, and how many steps it costs to start.
 const BITS_PER_STEP: usize = 512;
 const STEPS_PER_BITMAP: usize = 24;
@@ -60,7 +56,7 @@ impl OverlapCounter {
                 prefix = Prefix::of(lists, &query).unwrap_or(prefix);
             }
             if self.walk_by_bitmaps(&query, lists, size_of)? || self.walk_by_size(&query, lists, size_of)? {
-                return self.tally.finish(&query, lists, size_of, &mut found.hits);
+                return self.tally.finish(&query, lists, &mut self.long, size_of, &mut found.hits);
             }
         }
         lists.retain(|&list| {
@@ -70,7 +66,7 @@ impl OverlapCounter {
             }
             !is_walked
         });
-        self.tally.finish(&query, lists, size_of, &mut found.hits)
+        self.tally.finish(&query, lists, &mut self.long, size_of, &mut found.hits)
     }
 
     /// If it gives up, it has raised the threshold as far as it could.
@@ -86,7 +82,7 @@ impl OverlapCounter {
         let (short, long) = lists.split_at_mut(lists.partition_point(|list| list.len() < LONG));
         let mut hits = Vec::<Hit>::new();
         short.iter().for_each(|&list| self.tally.walk(list));
-        self.tally.finish(query, long, size_of, &mut hits)?;
+        self.tally.finish(query, long, &mut self.long, size_of, &mut hits)?;
         let probes = steps / STEPS_PER_SEARCH + 4 * best.min(LONG) * long.len();
         let mut search = BestFirst::new(*query, best, hits, probes);
         let is_done = search.search(long, &mut self.long, size_of)?;

@@ -10,6 +10,10 @@ use super::query::Sizes;
 use crate::error::Result;
 use crate::index::Doc;
 
+/// From this length on, a list is worth some thought. It is a power of two.
+pub(super) const LONG: usize = 64;
+/// A list is dense if it has one in so many documents.
+pub(super) const DENSE: usize = 128;
 /// Making another form costs several walks, which a list that is seldom met would not repay.
 const USES: u32 = 4;
 
@@ -25,6 +29,10 @@ pub(super) struct LongLists {
 impl LongLists {
     pub fn new(documents: usize, bytes: usize) -> Self {
         Self { documents, by_size: Cache::new(bytes / 2), bitmaps: Cache::new(bytes / 2) }
+    }
+
+    pub fn dense_len(&self) -> usize {
+        LONG.max(self.documents / DENSE)
     }
 
     /// It may be that of a longer list, whose tail this one is.

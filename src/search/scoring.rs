@@ -46,7 +46,7 @@ impl Measure {
 }
 
 /// A document that matches a query.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Hit {
     pub doc: Doc,
     pub shared: u32,

@@ -2,12 +2,15 @@
 
 use super::Hit;
 use super::list::{List, weight_of};
+use super::long_lists::LongLists;
 use super::query::{CountQuery, Sizes};
 use crate::error::Result;
 use crate::index::Doc;
 
 /// How many steps along a list cost as much as one binary search in it.
 pub(super) const STEPS_PER_SEARCH: usize = 12;
+/// So many candidates are worth looking for a list's bitmap.
+const MANY: usize = 8;
 /// Added to the count of a candidate that is in no list that was walked.
 const NOMINATED: u32 = 1 << 31;
 
@@ -57,16 +60,17 @@ impl Tally {
         &mut self,
         query: &CountQuery,
         rest: &mut [impl List],
+        long: &mut LongLists,
         size_of: impl Sizes,
         hits: &mut Vec<Hit>,
     ) -> Result<()> {
         let weight_left = weight_of(rest);
         let sized = self.choose_candidates(query, weight_left, size_of);
-        self.ask_the_rest(rest, weight_left);
+        let asked = self.ask_the_rest(rest, weight_left, long, size_of);
         for Candidate { doc, size, .. } in self.candidates.drain(..) {
             hits.extend(query.judge(doc, std::mem::take(&mut self.counts[doc as usize]) % NOMINATED, size));
         }
-        sized
+        sized.and(asked)
     }
 
     fn choose_candidates(&mut self, query: &CountQuery, weight_left: u32, size_of: impl Sizes) -> Result<()> {
@@ -90,7 +94,13 @@ impl Tally {
     }
 
     /// Completes the candidates' counts, and drops each as soon as it can no longer match.
-    fn ask_the_rest<L: List>(&mut self, lists: &mut [L], mut weight_left: u32) {
+    fn ask_the_rest<L: List>(
+        &mut self,
+        lists: &mut [L],
+        mut weight_left: u32,
+        long: &mut LongLists,
+        size_of: impl Sizes,
+    ) -> Result<()> {
         let (counts, candidates) = (&mut self.counts[..], &mut self.candidates);
         // Short lists rule out the most for the least, which matters only if there are many.
         if candidates.len() > 4 {
@@ -103,7 +113,12 @@ impl Tally {
             }
             let weight = list.weight();
             weight_left -= weight;
-            if list.len() <= candidates.len() * STEPS_PER_SEARCH {
+            let repays_bitmap = candidates.len() >= MANY && list.len() >= long.dense_len().max(2 * candidates.len());
+            if repays_bitmap && let Some(bitmap) = long.bitmap(*list, size_of)? {
+                candidates.iter().for_each(|candidate| {
+                    counts[candidate.doc as usize] += u32::from(bitmap.has(candidate.doc)) * weight
+                });
+            } else if list.len() <= candidates.len() * STEPS_PER_SEARCH {
                 for doc in list.docs() {
                     counts.get_mut(doc as usize).into_iter().for_each(|count| *count += u32::from(*count > 0) * weight);
                 }
@@ -123,5 +138,6 @@ impl Tally {
                 });
             }
         }
+        Ok(())
     }
 }

@@ -55,4 +55,9 @@ pub trait VerdictSink: Sink {
     fn needs_reasons(&self) -> bool {
         true
     }
+
+    /// Whether it uses more of a verdict's own document than the position.
+    fn needs_documents(&self) -> bool {
+        true
+    }
 }

@@ -1,8 +1,11 @@
 //! Tells the user what a run could not read, and decides whether it has failed.
 
+use std::sync::Arc;
+
 use super::event::Event;
 use crate::context::{Context, count};
 use crate::error::{Error, ErrorKind, Result};
+use crate::record::{RowBatch, TextColumn};
 
 #[derive(Default)]
 pub(super) struct FailureLog {
@@ -18,12 +21,32 @@ pub(super) struct FailureLog {
 }
 
 impl FailureLog {
+    /// Records the events, and gives their rows. `file` is the source that the last event was in.
+    pub fn rows(
+        &mut self,
+        events: Vec<Event>,
+        texts: Option<Box<dyn TextColumn>>,
+        file: &mut Arc<str>,
+        cx: &Context,
+    ) -> RowBatch {
+        let mut batch = RowBatch { rows: Vec::new(), texts };
+        for event in events {
+            self.record(&event, cx);
+            match event {
+                Event::Start(name) => *file = name,
+                Event::Row(row) => batch.rows.push((file.clone(), Some(row))),
+                Event::Gap => batch.rows.push((file.clone(), None)),
+                _ => {}
+            }
+        }
+        self.empty +=
+            (0..batch.rows.len()).filter_map(|at| batch.text(at)).filter(|text| text.trim().is_empty()).count() as u64;
+        batch
+    }
+
     pub fn record(&mut self, event: &Event, cx: &Context) {
         match event {
-            Event::Row(row) => {
-                self.count_read(cx);
-                self.empty += u64::from(row.text.trim().is_empty());
-            }
+            Event::Row(_) => self.count_read(cx),
             Event::Start(_) | Event::Gap => {}
             Event::Failure(error) => {
                 self.wrong_flags |= error.kind() == ErrorKind::Usage;

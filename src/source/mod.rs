@@ -63,6 +63,8 @@ pub(crate) use self::{
     run::{Part, SourceList},
     whole::{operand_bytes, operand_document},
 };
+#[cfg(feature = "python")]
+pub(crate) use table::arrow::read as read_arrow;
 #[cfg(feature = "sources")]
 pub(crate) use table::text_column;
 

@@ -52,6 +52,13 @@ impl Default for SourceOptions {
 }
 
 impl SourceOptions {
+    pub(super) fn follow(&mut self, options: &ReadOptions) {
+        self.id_field = options.fields.id.clone();
+        self.text_fields = options.fields.text.iter().flat_map(|paths| paths.split('\n')).map(Into::into).collect();
+        self.question_columns = options.question_columns.clone();
+        self.max_size = options.max_record;
+    }
+
     /// The flag that names a table's column of text.
     pub(super) fn text_flag(&self) -> &'static str {
         if self.question_columns.is_empty() { "--text-field" } else { "--question" }

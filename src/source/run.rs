@@ -75,25 +75,9 @@ impl SourceList {
 
     /// Gives `sink` every row. What cannot be read is named, and fails the run only at its end.
     pub fn read(mut self, options: &ReadOptions, cx: &Context, sink: Emit<RowBatch>) -> Result<()> {
-        self.options.id_field = options.fields.id.clone();
-        self.options.text_fields =
-            options.fields.text.iter().flat_map(|paths| paths.split('\n')).map(Into::into).collect();
-        self.options.question_columns = options.question_columns.clone();
-        self.options.max_size = options.max_record;
+        self.options.follow(options);
         let (mut log, mut file) = (FailureLog::default(), Arc::<str>::default());
-        self.for_each(cx, SourceReader::read, |events: Vec<Event>| {
-            let mut rows = Vec::new();
-            for event in events {
-                log.record(&event, cx);
-                match event {
-                    Event::Start(name) => file = name,
-                    Event::Row(row) => rows.push((file.clone(), Some(row))),
-                    Event::Gap => rows.push((file.clone(), None)),
-                    _ => {}
-                }
-            }
-            sink(RowBatch { rows })
-        })?;
+        self.for_each(cx, SourceReader::read, |events: Vec<Event>| sink(log.rows(events, None, &mut file, cx)))?;
         log.finish(options.skip_bad, cx)
     }
 

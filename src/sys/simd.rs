@@ -1,5 +1,5 @@
 //! Byte classes, sixteen at a time. SSE2 is part of every x86-64 processor; others use the plain
-//! loops, which are also what the tests compare with.
+//! loops, which are also what the tests compare with. The hottest scans have wider forms in `wide.rs`.
 
 #[cfg(not(target_arch = "x86_64"))]
 use plain as kernel;

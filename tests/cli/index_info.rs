@@ -49,9 +49,14 @@ fn each_kind_of_wrong_file_has_its_own_message() {
 /// If this fails, the format or the analysis has changed: that needs a new version, not a new file.
 #[test]
 fn indexes_of_format_1_still_answer() {
+    still_answer("format-1", ["en", "ru", "es-chars"]);
+    still_answer("analysis-2", ["en", "ar", "fr-symbols"]);
+}
+
+fn still_answer(folder: &str, names: [&str; 3]) {
     let scratch = Scratch::new();
-    scratch.ok(&format!("cp '{}'/* .", project("tests/fixtures/format-1").display()));
-    for name in ["en", "ru", "es-chars"] {
+    scratch.ok(&format!("cp '{}'/* .", project("tests/fixtures").join(folder).display()));
+    for name in names {
         let documents = scratch.records(&format!("index-info --verify --docs {name}.idx"));
         assert_eq!(documents, scratch.records("cat docs.jsonl"));
         let pairs = scratch.ok(&format!("query -m 0 {name}.idx docs.jsonl")).stdout;

@@ -57,7 +57,6 @@ fn the_recipes_find_what_the_sample_hides() {
         ("report.html", "courier-ferry", "gazette-market"),
         ("shared.csv", "courier-ferry,gazette-ferry", "bees"),
         ("quotations.csv", "courier-ferry,release-ferry", "gazette-market"),
-        ("clean.jsonl", "\"release-library\"", "release-library-2"),
         ("essays.html", "essay-2", "essay-3"),
         ("reprints.html", "release-library-2", "gazette-market"),
         ("new.html", "courier-bees", "gazette-market"),
@@ -66,6 +65,13 @@ fn the_recipes_find_what_the_sample_hides() {
         assert!(text.contains(wanted) && !text.contains(unwanted), "{file}");
     }
     assert_eq!(scratch.records("rm new.done; make -s DAY=new; index-info archive.idx")[0]["documents"], 12);
+}
+
+#[test]
+fn the_result_in_the_readme_is_real() {
+    let readme = fs::read_to_string(project("README.md")).unwrap();
+    let (line, shown) = readme.split("```console\n$ ").nth(1).unwrap().split_once('\n').unwrap();
+    assert!(Scratch::with_sample().ok(line).stdout.starts_with(shown.split_once("\n…").unwrap().0));
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub(crate) struct Evals {
 
 impl Evals {
     /// The names of the benchmarks, and their items. Files of one name are one benchmark.
-    pub(super) fn read(&self, cx: &Context) -> Result<(Vec<String>, Vec<Item>)> {
+    pub fn read(&self, cx: &Context) -> Result<(Vec<String>, Vec<Item>)> {
         let (mut names, mut items) = (Vec::<String>::new(), Vec::new());
         for path in &self.paths {
             for (file, is_json) in files_in(path) {

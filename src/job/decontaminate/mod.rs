@@ -1,6 +1,7 @@
 //! Drops the documents that hold an item of a benchmark.
 
 mod evals;
+mod summary;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -9,49 +10,51 @@ use crate::align::Offsets;
 use crate::context::{Context, count};
 use crate::error::Result;
 use crate::input::{Input, Outbox};
-use crate::jsonl::Value;
 use crate::leaks::{Item, Items, Leak, Scanner};
-use crate::record::{
-    Alignment, Document, FieldVisitor, LazyDocument, Pair, Passage, PassageKind, Provenance, Row, Side, Verdict, Visit,
-};
+use crate::record::{Alignment, Document, LazyDocument, Pair, Passage, PassageKind, Provenance, Row, Side, Verdict};
 use crate::sink::{DocumentWriter, PairWriter, Sink, VerdictSink};
 pub(crate) use evals::Evals;
+pub(crate) use summary::{Findings, summary_writer};
 
-/// One benchmark's row of the summary.
-struct Summary<'a>(&'a str, [u64; 3]);
-
-impl Summary<'_> {
-    const COLUMNS: [&'static str; 4] = ["benchmark", "items", "items_found", "documents"];
-}
-
-impl Visit for Summary<'_> {
-    fn visit(&self, visitor: &mut impl FieldVisitor) -> Result<()> {
-        let values = [Value::Text(self.0)].into_iter().chain(self.1.map(Value::Integer));
-        Self::COLUMNS.into_iter().zip(values).for_each(|(name, value)| visitor.flat(name, value));
-        Ok(())
-    }
-}
-
-pub(crate) fn decontaminate<'s>(
+pub(crate) fn decontaminate(
     evals: &Evals,
     input: Input,
-    sink: DocumentWriter<'s>,
+    sink: DocumentWriter,
     summary: Option<PairWriter>,
     cx: &Context,
 ) -> Result<()> {
     let (names, items) = evals.read(cx)?;
-    let items = Items::new(items)?;
+    let (items, annotate) = (Items::new(items)?, sink.annotate);
+    warn_of_wordless(&items, cx);
+    let (outcome, findings) = scan(&names, &items, input, &sink, cx)?;
+    summary.map_or(Ok(()), |summary| findings.write(&names, &items.all, summary, cx))?;
+    sink.finish(&[&Pair::COLUMNS[..], &["benchmark"], &Pair::COVERAGE_COLUMNS].concat(), cx)?;
+    outcome.report(annotate, cx);
+    Ok(())
+}
+
+pub(crate) fn warn_of_wordless(items: &Items, cx: &Context) {
     if let wordless @ 1.. = items.wordless() {
         cx.warn(format_args!(
             "{} had no word in its question, and cannot be looked for",
             count(wordless as u64, "item")
         ));
     }
+}
+
+/// Gives `sink` a verdict on every document, and does not finish it.
+pub(crate) fn scan<'s>(
+    names: &[String],
+    items: &Items,
+    input: Input,
+    sink: &DocumentWriter<'s>,
+    cx: &Context,
+) -> Result<(Outcome, Findings)> {
     let found: Vec<_> = items.all.iter().map(|_| AtomicBool::new(false)).collect();
     let (documents, [kept, dropped]) =
         (names.iter().map(|_| AtomicU64::new(0)).collect::<Vec<_>>(), [0, 0].map(AtomicU64::new));
     let tally = input.open(cx)?.for_each_document(
-        || (Scanner::new(&items), String::new()),
+        || (Scanner::new(items), String::new()),
         |(scanner, buffer), document, out: &mut Outbox<<DocumentWriter<'s> as Sink>::Batch>| {
             sink.check(document)?;
             let scanner = scanner.as_mut().map_err(|error| error.clone())?;
@@ -84,24 +87,11 @@ pub(crate) fn decontaminate<'s>(
         },
         |batch| sink.write(batch),
     )?;
-
-    let mut counts: Vec<_> = documents.into_iter().map(|documents| [0, 0, documents.into_inner()]).collect();
-    for (item, found) in items.all.iter().zip(found) {
-        counts[item.benchmark][0] += 1;
-        counts[item.benchmark][1] += u64::from(found.into_inner());
-    }
-    if let Some(summary) = summary {
-        let mut batch = Default::default();
-        names
-            .iter()
-            .zip(counts)
-            .try_for_each(|(name, counts)| summary.push_fields(&Summary(name, counts), &mut batch))?;
-        summary.write(batch).and_then(|()| summary.finish(&Summary::COLUMNS, cx))?;
-    }
-    let annotate = sink.annotate;
-    sink.finish(&[&Pair::COLUMNS[..], &["benchmark"], &Pair::COVERAGE_COLUMNS].concat(), cx)?;
-    Outcome { read: tally.read, kept: kept.into_inner(), duplicates: dropped.into_inner() }.report(annotate, cx);
-    Ok(())
+    let findings = Findings {
+        found: (0..found.len()).filter(|&item| found[item].load(Relaxed)).collect(),
+        documents: documents.into_iter().map(AtomicU64::into_inner).collect(),
+    };
+    Ok((Outcome { read: tally.read, kept: kept.into_inner(), duplicates: dropped.into_inner() }, findings))
 }
 
 /// The pair carries both documents, since a leak is there to be looked at.

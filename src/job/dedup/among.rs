@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::against::Known;
-use super::hold::{Check, HeldInput, Holder, open_with_store};
+use super::hold::{HeldInput, Holder, Needs, open_with_store};
 use super::identity::{Identity, identical};
 use super::order::order;
 use super::state::State;
@@ -41,9 +41,10 @@ impl Compared {
         scoring: Scoring,
         state: Option<&Corpus>,
         input: Input,
-        (check, writes_ids): (Check, bool),
+        mut needs: Needs,
         cx: &Context,
     ) -> Result<Self> {
+        needs.documents |= settings.ignore.is_some() || settings.max_df.is_some();
         let mut opened = open_with_store(input, cx)?;
         let recipe =
             state.map_or_else(|| settings.analysis.resolve_for(&mut opened.0), |state| Ok(state.recipe.clone()))?;
@@ -51,7 +52,7 @@ impl Compared {
         let known = state
             .map(|state| Known::new(state, scoring, boilerplate.clone(), settings.identity.as_ref(), cx))
             .transpose()?;
-        let holder = Holder { settings, recipe: &recipe, known: known.as_ref(), check, writes_ids };
+        let holder = Holder { settings, recipe: &recipe, known: known.as_ref(), needs };
         let HeldInput { store, postings, sizes, merits, keys, known, read } = holder.hold(opened, cx)?;
         if let Some(Identity::Field(name)) =
             settings.identity.as_ref().filter(|_| !keys.is_empty() && keys.iter().all(Option::is_none))
@@ -98,7 +99,9 @@ pub(super) fn themselves(
     cx: &Context,
 ) -> Result<Outcome> {
     let (corpus, check) = (state.and_then(|state| state.corpus.as_ref()), |document: &Document| sink.check(document));
-    let compared = Compared::new(&mut settings, scoring, corpus, input, (&check, sink.needs_reasons()), cx)?;
+    let needs =
+        Needs { check: &check, ids: sink.needs_reasons(), documents: sink.needs_documents() || state.is_some() };
+    let compared = Compared::new(&mut settings, scoring, corpus, input, needs, cx)?;
     let (dropped, documents) = (compared.duplicates(&scoring, cx)?, compared.overlaps.sizes.len());
     let Compared { recipe, store, known, read, overlaps, .. } = compared;
     drop(overlaps);
@@ -156,7 +159,8 @@ pub(super) fn themselves(
 /// Writes how many documents a run would keep and drop, at each threshold from that of the settings up.
 pub(crate) fn sweep(mut settings: DedupSettings, input: Input, output: Output, cx: &Context) -> Result<()> {
     let (scoring, cx) = (settings.scoring()?, &cx.within_budget());
-    let compared = Compared::new(&mut settings, scoring, None, input, (&|_| Ok(()), false), cx)?;
+    let needs = Needs { check: &|_| Ok(()), ids: false, documents: false };
+    let compared = Compared::new(&mut settings, scoring, None, input, needs, cx)?;
     // Rounded, to be the very number that a user would type.
     let steps = (0..).map(|step| ((scoring.threshold + f64::from(step) * SWEEP_STEP) * 1e12).round() / 1e12);
     for threshold in steps.take_while(|&threshold| threshold <= 1.0) {

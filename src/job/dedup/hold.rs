@@ -1,8 +1,8 @@
 //! Analyses dedup's input, and holds it within the memory budget until every verdict is known.
 
+use super::DedupSettings;
 use super::against::Known;
 use super::order::Merit;
-use super::{DedupSettings, Keep};
 use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, IdSet, Posting, Postings, id_key, next_doc};
@@ -50,21 +50,26 @@ pub(super) fn open_with_store(input: Input, cx: &Context) -> Result<(RecordReade
     Ok((input.open_as_given(cx)?, store))
 }
 
-/// Refuses a document that could not be written.
-pub(super) type Check<'a> = &'a (dyn Fn(&Document) -> Result<()> + Sync);
+/// What the verdicts will be used for.
+#[derive(Clone, Copy)]
+pub(super) struct Needs<'a> {
+    /// Refuses a document that could not be written.
+    pub check: &'a (dyn Fn(&Document) -> Result<()> + Sync),
+    pub ids: bool,
+    pub documents: bool,
+}
 
 pub(super) struct Holder<'a> {
     pub settings: &'a DedupSettings,
     pub recipe: &'a ResolvedRecipe,
     pub known: Option<&'a Known<'a>>,
-    pub check: Check<'a>,
-    pub writes_ids: bool,
+    pub needs: Needs<'a>,
 }
 
 impl Holder<'_> {
     pub fn hold(&self, (documents, mut store): (RecordReader, StoreWriter), cx: &Context) -> Result<HeldInput> {
-        let Self { settings: DedupSettings { keep, keep_by, identity, .. }, recipe, known: state, check, writes_ids } =
-            *self;
+        let Self { settings, recipe, known: state, needs } = *self;
+        let DedupSettings { keep, keep_by, identity, min_shared, .. } = settings;
         let (mut postings, (mut sizes, mut merits, mut keys, mut known)) =
             (Postings::new(cx.budget.share(2), cx), <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default());
         let (mut unrepeated_ids, file_len) = (Some(IdSet::new(cx.budget.share(8))?), store.file_len);
@@ -77,8 +82,7 @@ impl Holder<'_> {
                 )
             },
             |(maker, known, (buffer, hashes)), document, Outbox { batch, .. }: &mut Outbox<HeldBatch>| {
-                check(document)?;
-                let merit = keep_by.as_ref().map(|by| Merit::of_field(document, &by.field)).transpose()?;
+                (needs.check)(document)?;
                 let hit =
                     known.as_mut().map_or(Ok(None), |(known, searcher)| known.best_match(document, searcher, maker))?;
                 hashes.clear();
@@ -86,17 +90,17 @@ impl Holder<'_> {
                     maker.hashes(document, hashes)?;
                 }
                 let size = hashes.len();
+                let merit = Merit::of(document, size, *keep, keep_by.as_ref(), buffer)?;
                 batch.postings.extend(Posting::all_of(batch.sizes.len(), hashes));
                 batch.sizes.push((size as u32, hit));
-                batch.merits.extend(merit.or_else(|| {
-                    (*keep == Keep::Longest).then(|| match document.text_value().text(buffer) {
-                        "" if document.recipe().is_some() => Merit::of_length(size),
-                        text => Merit::of_length(text.chars().count()),
-                    })
-                }));
+                batch.merits.extend(merit);
                 batch.keys.extend(identity.as_ref().map(|identity| identity.key(document)));
-                batch.ids.extend(writes_ids.then(|| (document.id_value().into(), document.record.position)));
-                batch.stored.push(document, file_len);
+                batch.ids.extend(needs.ids.then(|| (document.id_value().into(), document.record.position)));
+                // One with too few n-grams is compared by its text.
+                match needs.documents || identity.is_none() && size < (*min_shared).max(1) as usize {
+                    true => batch.stored.push(document, file_len),
+                    false => batch.stored.push_position(document.record.position),
+                }
                 Ok(())
             },
             |batch| {

@@ -13,7 +13,7 @@ pub(crate) enum Identity {
 
 impl Identity {
     /// None for a text that is blank or a field that is missing, which is the same as nothing else.
-    pub(super) fn key(&self, document: &Document) -> Option<u128> {
+    pub(crate) fn key(&self, document: &Document) -> Option<u128> {
         let value = match self {
             Self::Text => document.text_value(),
             Self::Field(name) => document.record.object.find(name).filter(|value| !value.is_null())?,
@@ -24,6 +24,6 @@ impl Identity {
 }
 
 /// The match with an identical document, which has no n-grams to count.
-pub(super) fn identical(doc: Doc) -> Hit {
+pub(crate) fn identical(doc: Doc) -> Hit {
     Hit { doc, shared: 0, query_size: 0, match_size: 0, score: 1.0 }
 }

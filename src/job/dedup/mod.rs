@@ -19,6 +19,8 @@ pub(crate) use identity::Identity;
 pub(crate) use order::KeepBy;
 pub(crate) use spans::{SpanSettings, cut_spans};
 use state::State;
+#[cfg(feature = "python")]
+pub(crate) use {identity::identical, order::Merit, spans::RunReader};
 
 /// The settings of [`dedup`].
 #[non_exhaustive]
@@ -79,7 +81,8 @@ impl Default for DedupSettings {
 }
 
 /// How many records were read, and what became of those that were documents.
-pub(super) struct Outcome {
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Outcome {
     pub read: u64,
     pub kept: u64,
     pub duplicates: u64,
@@ -93,7 +96,7 @@ impl Outcome {
 }
 
 impl DedupSettings {
-    fn scoring(&self) -> Result<Scoring> {
+    pub(crate) fn scoring(&self) -> Result<Scoring> {
         if self.measure == Measure::Reverse && self.against.is_none() {
             return Err(Error::usage(
                 "--measure reverse needs --against; to drop what is inside a kept document, use containment",

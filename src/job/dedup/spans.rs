@@ -32,28 +32,54 @@ struct ReadBatch(RunBatch, StoreBatch);
 
 impl Batch for ReadBatch {}
 
-pub(crate) fn cut_spans(settings: SpanSettings, input: Input, sink: DocumentWriter, cx: &Context) -> Result<()> {
+/// Gives the runs of documents' words.
+pub(crate) struct RunReader {
+    analyser: Result<Analyser>,
+    buffer: String,
+    words: Vec<u64>,
+}
+
+impl RunReader {
+    pub fn new(logs: &StemLogs) -> Self {
+        Self { analyser: Analyser::plain(logs), buffer: String::new(), words: Vec::new() }
+    }
+
+    pub fn read(&mut self, document: &Document, length: usize, runs: &mut RunBatch) -> Result<()> {
+        if document.recipe().is_some() {
+            return Err(Error::usage(
+                "--spans cuts text, which would leave these tokens stale; give it the raw documents",
+            ));
+        }
+        self.words.clear();
+        let analyser = self.analyser.as_mut().map_err(|error| error.clone())?;
+        analyser.token_hashes(document.spaced_text(&mut self.buffer), &mut self.words);
+        runs.push(&self.words, length);
+        Ok(())
+    }
+}
+
+/// `earlier` are the hashes of runs that came before the input, in rising order. There are no reasons with those.
+pub(crate) fn cut_spans(
+    settings: SpanSettings,
+    earlier: &[u64],
+    input: Input,
+    sink: DocumentWriter,
+    cx: &Context,
+) -> Result<Outcome> {
     let (cx, logs) = (&cx.within_budget(), StemLogs::default());
     let analyser = || Analyser::plain(&logs);
     let ((documents, mut store), mut runs) = (open_with_store(input, cx)?, RunWriter::new(settings.words, cx));
     let file_len = store.file_len;
     let tally = documents.for_each_document(
-        || (analyser(), String::new(), Vec::new()),
-        |(analyser, buffer, words), document, Outbox { batch, .. }: &mut Outbox<ReadBatch>| {
-            if document.recipe().is_some() {
-                return Err(Error::usage(
-                    "--spans cuts text, which would leave these tokens stale; give it the raw documents",
-                ));
-            }
-            words.clear();
-            analyser.as_mut().map_err(|error| error.clone())?.token_hashes(document.spaced_text(buffer), words);
-            batch.0.push(words, settings.words);
+        || RunReader::new(&logs),
+        |reader, document, Outbox { batch, .. }: &mut Outbox<ReadBatch>| {
+            reader.read(document, settings.words, &mut batch.0)?;
             batch.1.push(document, file_len);
             Ok(())
         },
         |batch| runs.add(batch.0).and_then(|()| store.add(batch.1)),
     )?;
-    let (store, runs) = (store.finish()?, runs.finish(sink.reasons.is_some(), cx)?);
+    let (store, runs) = (store.finish()?, runs.finish(sink.reasons.is_some(), earlier, cx)?);
 
     let [kept, dropped, cut, bytes] = [0; 4].map(AtomicU64::new);
     cx.begin("writing", Some(store.len() as u64));
@@ -100,8 +126,7 @@ pub(crate) fn cut_spans(settings: SpanSettings, input: Input, sink: DocumentWrit
     sink.finish(&[&Pair::COLUMNS[..], &Pair::COVERAGE_COLUMNS].concat(), cx)?;
     let (bytes, cut) = (count(bytes.into_inner(), "byte"), count(cut.into_inner(), "kept document"));
     cx.note(format_args!("removed {bytes} of text, with cuts in {cut}"));
-    Outcome { read: tally.read, kept: kept.into_inner(), duplicates: dropped.into_inner() }.report(false, cx);
-    Ok(())
+    Ok(Outcome { read: tally.read, kept: kept.into_inner(), duplicates: dropped.into_inner() })
 }
 
 struct Cutter {

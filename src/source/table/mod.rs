@@ -1,5 +1,7 @@
 //! Sources that hold a document in each row.
 
+#[cfg(feature = "python")]
+pub(super) mod arrow;
 mod cell;
 mod columns;
 mod csv_rows;

@@ -118,11 +118,11 @@ fn a_row_of_nothing_but_delimiters() {
 #[test]
 fn a_pdf_reader_that_dies_takes_only_its_own_file_with_it() {
     let scratch = with_fixtures();
-    // A copy under another name calls on the `ingest` beside it.
+    // A copy under another name calls on the `retold` beside it.
     scratch
-        .write("ingest", "#!/bin/sh\nprintf '{'\nkill -KILL $$\n")
-        .ok("chmod +x ingest; cp \"$(type -P ingest)\" copy");
-    let run = scratch.fails("./copy pages.pdf runs.docx", 1, &["pages.pdf: damaged PDF"]);
+        .write("retold", "#!/bin/sh\nprintf '{'\nkill -KILL $$\n")
+        .ok("chmod +x retold; cp \"$(type -P retold)\" copy");
+    let run = scratch.fails("./copy ingest pages.pdf runs.docx", 1, &["pages.pdf: damaged PDF"]);
     assert_eq!(column(&run.stdout, "id"), ["runs.docx"]);
 }
 

@@ -1,0 +1,133 @@
+//! The first step, which reads every piece, and what is then known of the input as a whole.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use super::leaks::Benchmarks;
+use super::mail::{Inbox, Item, Outbox};
+use super::{ClusterJob, Piece, Role, Work};
+use crate::context::{Context, Level};
+use crate::error::{Error, Result};
+use crate::input::{self, Tally};
+use crate::job::dedup::Outcome;
+
+/// Every piece may have the same to say.
+const MAX_WARNINGS: usize = 10;
+
+/// What the reading of one piece has turned up.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Reading {
+    pub tally: Tally,
+    pub documents: u64,
+    /// Absent without documents, or without n-grams.
+    pub recipe: Option<String>,
+    pub has_dates: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Report {
+    piece: u32,
+    /// A bad record is no reason for the cluster to try again, so it travels as a result.
+    reading: Result<Reading, String>,
+    warnings: Vec<String>,
+}
+
+impl Item for Report {
+    const KIND: &str = "report";
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Census {
+    /// For each piece, those of its own input.
+    records_before: Vec<u64>,
+    /// In the collection.
+    pub(super) documents: u64,
+    pub(super) recipe: Option<String>,
+    /// Whether the values that `--keep` goes by are dates.
+    pub(super) are_dates: bool,
+    pub(super) benchmarks: Option<Benchmarks>,
+}
+
+impl Census {
+    pub(super) fn records_before(&self, piece: u32) -> u64 {
+        self.records_before.get(piece as usize).copied().unwrap_or(0)
+    }
+}
+
+impl ClusterJob {
+    pub(super) fn read(&self, piece: &Piece, out: &mut Outbox, cx: &Context) -> Result<()> {
+        let warnings = Arc::new(Mutex::new(Vec::new()));
+        let heard = warnings.clone();
+        let cx = &cx.clone().with_listener(move |level, message| {
+            heard.lock().extend((level == Level::Warning).then(|| message.to_owned()))
+        });
+        let reading = match &self.work {
+            Work::Join(join) => self.read_sets(join, piece, out, cx),
+            Work::Spans(settings) => self.read_runs(*settings, piece, out, cx),
+            Work::Leaks(_) => self.input(piece).open(cx).and_then(|documents| {
+                let tally =
+                    documents.for_each_document(|| (), |(), _, _: &mut input::Outbox<Vec<()>>| Ok(()), |_| Ok(()))?;
+                Ok(Reading { tally, ..Reading::default() })
+            }),
+        };
+        let (reading, warnings) = (reading.map_err(|error| error.to_string()), std::mem::take(&mut *warnings.lock()));
+        out.send(0, &Report { piece: piece.number, reading, warnings });
+        Ok(())
+    }
+
+    /// Fails, or warns, as one machine would have on reading. `inbox` has every report.
+    pub fn take_census(&self, inbox: &Inbox, cx: &Context) -> Result<Census> {
+        let (mut reports, mut census, mut warnings) = (inbox.all::<Report>()?, Census::default(), Vec::new());
+        reports.sort_by_key(|report| report.piece);
+        let mut reports = reports.into_iter();
+        for input in self.roles.chunk_by(|a, b| a == b) {
+            let mut tally = Tally::default();
+            for report in reports.by_ref().take(input.len()) {
+                let reading = report.reading.map_err(Error::new)?;
+                census.records_before.push(tally.read);
+                tally.add(reading.tally);
+                census.documents += if input[0] == Role::Collection { reading.documents } else { 0 };
+                census.are_dates |= reading.has_dates && input[0] == Role::Collection;
+                match (&census.recipe, reading.recipe) {
+                    (Some(first), Some(other)) if *first != other => {
+                        let advice = "give the flags with which the records were analysed";
+                        return Err(Error::new(format!("recipes differ: \"{first}\" and \"{other}\"; {advice}")));
+                    }
+                    (_, recipe) => census.recipe = census.recipe.or(recipe),
+                }
+                for warning in report.warnings {
+                    if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
+                        cx.warn(&warning);
+                        warnings.push(warning);
+                    }
+                }
+            }
+            tally.check_any_good()?.report("record", &self.options.fields, cx)?;
+        }
+        match &self.work {
+            Work::Join(super::Join::Pairs(_)) if census.documents == 0 => {
+                return Err(Error::new("no documents to search"));
+            }
+            Work::Leaks(evals) => census.benchmarks = Some(Benchmarks::read(evals, cx)?),
+            _ => {}
+        }
+        Ok(census)
+    }
+
+    /// Adds up the outcomes of the shards, and writes the `summary` of a search for leaks.
+    pub fn conclude(&self, inbox: &Inbox, summary: Option<&Path>, cx: &Context) -> Result<()> {
+        if let Some((benchmarks, path)) = self.census.benchmarks.as_ref().zip(summary) {
+            benchmarks.summarise(inbox, path, cx)?;
+        }
+        let add = |all: Outcome, some: Outcome| Outcome {
+            read: all.read + some.read,
+            kept: all.kept + some.kept,
+            duplicates: all.duplicates + some.duplicates,
+        };
+        inbox.all()?.into_iter().fold(Outcome::default(), add).report(self.annotate, cx);
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! `dedup`'s verdicts. A document is dropped once one of its earlier matches is kept, and kept once all
+//! of them are dropped.
+//!
+//! Each match is a question to the piece of the earlier document, which answers when it knows. Chains
+//! inside a piece are settled at once, and each link between two pieces takes a round.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use serde::{Deserialize, Serialize};
+
+use super::mail::{Inbox, Item, Outbox};
+use super::piece::Place;
+use super::verify::{Match, matches};
+use super::{ClusterJob, Join, Piece};
+use crate::context::Context;
+use crate::error::Result;
+use crate::input;
+use crate::job::DedupSettings;
+use crate::job::dedup::Outcome;
+use crate::record::{LazyDocument, Side, Verdict};
+use crate::sink::{Sink, VerdictSink};
+
+/// A document with earlier matches. Any other is kept.
+#[derive(Serialize, Deserialize)]
+struct Fate {
+    place: Place,
+    /// Best first.
+    matches: Vec<Match>,
+    unanswered: usize,
+    /// The first of them that is known to be kept.
+    best_kept: Option<usize>,
+}
+
+impl Fate {
+    fn is_kept(&self) -> Option<bool> {
+        (self.best_kept.is_some() || self.unanswered == 0).then_some(self.best_kept.is_none())
+    }
+}
+
+impl Item for Fate {
+    const KIND: &str = "fates";
+}
+
+#[derive(Serialize, Deserialize)]
+struct Question {
+    about: Place,
+    from: Place,
+    /// The match's place in the asker's list.
+    number: usize,
+}
+
+impl Item for Question {
+    const KIND: &str = "questions";
+}
+
+#[derive(Serialize, Deserialize)]
+struct Answer {
+    question: Question,
+    is_kept: bool,
+}
+
+impl Item for Answer {
+    const KIND: &str = "answers";
+}
+
+impl ClusterJob {
+    pub(super) fn link(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
+        for (query, matches) in matches(join.scoring()?, inbox)? {
+            for (number, matched) in matches.iter().enumerate() {
+                out.send(matched.card.place.piece, &Question { about: matched.card.place, from: query.place, number });
+            }
+            out.send(inbox.address, &Fate { place: query.place, unanswered: matches.len(), matches, best_kept: None });
+        }
+        Ok(())
+    }
+
+    pub(super) fn keep(
+        &self,
+        settings: &DedupSettings,
+        piece: &Piece,
+        inbox: &Inbox,
+        out: &mut Outbox,
+        cx: &Context,
+    ) -> Result<()> {
+        let (before, provenance) = (self.census.records_before(piece.number), self.provenance(settings.scoring()?)?);
+        let original =
+            |mut fate: Fate| Some((before + u64::from(fate.place.record), fate.matches.swap_remove(fate.best_kept?)));
+        let originals: BTreeMap<u64, Match> = inbox.all()?.into_iter().filter_map(original).collect();
+        let (census, choice) = (&self.census, &self.options.fields);
+        self.write_shard(piece, out, |input, sink| {
+            let (documents, with_docs) = (AtomicU64::new(0), settings.with_docs);
+            let tally = input.open(cx)?.for_each_document(
+                || (),
+                |(), document, input::Outbox { batch, .. }| {
+                    sink.check(document)?;
+                    documents.fetch_add(1, Relaxed);
+                    let kept = Verdict::kept(LazyDocument::Parsed(document), document.record.position);
+                    let Some(Match { card, hit }) = originals.get(&kept.position) else {
+                        return sink.push(&kept, batch);
+                    };
+                    let original = sink.needs_reasons().then(|| card.document(census, choice)).transpose()?;
+                    let reason = original.as_ref().map(|original| {
+                        hit.pair([document, original].map(|side| Side::of(side, with_docs)), provenance.as_ref())
+                    });
+                    let cluster = original.as_ref().map(|original| original.record.position);
+                    sink.push(&Verdict { is_duplicate: true, reason: reason.as_ref(), cluster, ..kept }, batch)
+                },
+                |batch| sink.write(batch),
+            )?;
+            sink.finish(&[], cx)?;
+            let duplicates = originals.len() as u64;
+            Ok(Outcome { read: tally.read, kept: documents.into_inner() - duplicates, duplicates })
+        })
+    }
+}
+
+/// One round. There must be another while it sends questions or answers.
+pub(super) fn settle(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
+    let mut fates: BTreeMap<Place, Fate> = inbox.all()?.into_iter().map(|fate: Fate| (fate.place, fate)).collect();
+    let (mut answers, mut waiting) = (inbox.all::<Answer>()?, BTreeMap::<Place, Vec<Question>>::new());
+    inbox.all()?.into_iter().for_each(|question: Question| waiting.entry(question.about).or_default().push(question));
+    let mut changed: Vec<Place> = waiting.keys().copied().collect();
+    loop {
+        for Answer { question, is_kept } in answers.drain(..) {
+            let fate = fates.get_mut(&question.from).expect("only a document with a fate asks");
+            fate.unanswered -= 1;
+            fate.best_kept = fate.best_kept.into_iter().chain(is_kept.then_some(question.number)).min();
+            changed.push(question.from);
+        }
+        let Some(place) = changed.pop() else { break };
+        let Some(is_kept) = fates.get(&place).map_or(Some(true), Fate::is_kept) else { continue };
+        for question in waiting.remove(&place).unwrap_or_default() {
+            match question.from.piece {
+                piece if piece == inbox.address => answers.push(Answer { question, is_kept }),
+                piece => out.send(piece, &Answer { question, is_kept }),
+            }
+        }
+    }
+    waiting.values().flatten().for_each(|question| out.send(inbox.address, question));
+    fates.values().for_each(|fate| out.send(inbox.address, fate));
+    Ok(())
+}

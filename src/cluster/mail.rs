@@ -1,0 +1,50 @@
+//! Messages between steps. A message's body is any number of items of its kind, one after another.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+
+/// What steps send. The kind has the name that the caller knows it by.
+pub(super) trait Item: Serialize + DeserializeOwned {
+    const KIND: &str;
+}
+
+pub(crate) struct Inbox<'a> {
+    /// The number of the piece or the bucket.
+    pub address: u32,
+    /// Each with its kind.
+    pub bodies: Vec<(&'a str, &'a [u8])>,
+}
+
+impl Inbox<'_> {
+    pub(super) fn all<T: Item>(&self) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        for &(_, mut body) in self.bodies.iter().filter(|(kind, _)| *kind == T::KIND) {
+            while !body.is_empty() {
+                items.push(
+                    bincode::deserialize_from(&mut body).map_err(|error| Error::new(error.to_string()).at(T::KIND))?,
+                );
+            }
+        }
+        Ok(items)
+    }
+}
+
+/// The bodies, by kind and address.
+#[derive(Default)]
+pub(crate) struct Outbox(pub BTreeMap<(&'static str, u32), Vec<u8>>);
+
+impl Outbox {
+    pub(super) fn send<T: Item>(&mut self, address: u32, item: &T) {
+        bincode::serialize_into(self.0.entry((T::KIND, address)).or_default(), item)
+            .expect("plain data, written to memory");
+    }
+
+    /// A part of the job's output: JSON lines, without the last line feed.
+    pub(super) fn send_lines(&mut self, address: u32, mut lines: Vec<u8>) {
+        self.0.extend(lines.pop().map(|_| (("lines", address), lines)));
+    }
+}

@@ -1,0 +1,74 @@
+//! A piece of the input, which lies in a local file while a step runs, and the shard that it becomes.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::ClusterJob;
+use super::mail::{Item, Outbox};
+use crate::error::Result;
+use crate::input::{Input, files_in};
+use crate::job::Output;
+use crate::job::dedup::Outcome;
+use crate::record::{PieceStart, ReadOptions};
+use crate::sink::{Destination, DocumentWriter, PairWriter, Shard, ShardWriter};
+
+pub(crate) struct Piece {
+    pub number: u32,
+    pub path: PathBuf,
+    /// The lines of its file that earlier pieces have.
+    pub lines_before: u64,
+    /// A new folder, for its shard.
+    pub out_dir: PathBuf,
+}
+
+/// Which input a piece is of.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Collection,
+    Queries,
+    Ignored,
+}
+
+/// A document's place, which sorts in input order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) struct Place {
+    pub piece: u32,
+    /// Its position there, from 1.
+    pub record: u32,
+}
+
+impl Item for Outcome {
+    const KIND: &str = "outcome";
+}
+
+impl ClusterJob {
+    pub(super) fn input(&self, piece: &Piece) -> Input {
+        let start =
+            PieceStart { records_before: self.census.records_before(piece.number), lines_before: piece.lines_before };
+        let min_words = if self.roles[piece.number as usize] == Role::Ignored { 0 } else { self.options.min_words };
+        Input::paths([&piece.path]).with_options(ReadOptions { piece: Some(start), min_words, ..self.options.clone() })
+    }
+
+    /// Has `clean` write the piece's shard, and sends the reasons and the outcome.
+    pub(super) fn write_shard(
+        &self,
+        piece: &Piece,
+        out: &mut Outbox,
+        clean: impl FnOnce(Input, DocumentWriter) -> Result<Outcome>,
+    ) -> Result<()> {
+        let (mut input, mut lines) = (self.input(piece), Vec::new());
+        let shard = |(path, is_json): (PathBuf, bool)| Shard {
+            name: path.file_name().unwrap_or_default().into(),
+            path,
+            is_json,
+        };
+        let shards = files_in(&piece.path).into_iter().map(shard).collect();
+        let writer = ShardWriter::new(&piece.out_dir, shards, &mut input.options, self.annotate)?;
+        let reasons = self.reasons.then(|| PairWriter::JsonLines(Output::writer(&mut lines)));
+        let output = Destination::Folder(Box::new(writer.into()));
+        out.send(0, &clean(input, DocumentWriter { output, annotate: self.annotate, reasons })?);
+        out.send_lines(piece.number, lines);
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! A piece's documents as sets of n-grams, which stand for them through a join.
+
+use serde::{Deserialize, Serialize};
+
+use super::census::{Census, Reading};
+use super::mail::{Item, Outbox};
+use super::piece::Place;
+use super::{ClusterJob, Join, Piece, Role};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::input;
+use crate::job::dedup::{Identity, Keep, Merit};
+use crate::record::{Document, FieldChoice, LazyDocument, NgramMaker, Provenance, Row};
+use crate::search::{MaxDf, Scoring};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct NgramSet {
+    pub card: Card,
+    /// In rising order.
+    pub ngrams: Vec<u64>,
+    pub merit: Option<Merit>,
+    /// What makes it a duplicate if it has too few n-grams.
+    pub key: Option<u128>,
+}
+
+impl Item for NgramSet {
+    const KIND: &str = "sets";
+}
+
+/// As much of a document as the job's output needs: nothing but its place, its id, or all of it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Card {
+    pub place: Place,
+    packed: Vec<u8>,
+}
+
+impl Card {
+    /// For one that has more than its place.
+    pub fn document<'a>(&'a self, census: &Census, choice: &'a FieldChoice) -> Result<Document<'a>> {
+        let position = census.records_before(self.place.piece) + u64::from(self.place.record);
+        LazyDocument::Packed { bytes: &self.packed, position, choice }.parse()
+    }
+}
+
+impl Join {
+    pub(super) fn scoring(&self) -> Result<Scoring> {
+        match self {
+            Self::Pairs(settings) => Scoring::new(settings.measure, settings.threshold, settings.min_shared),
+            Self::Dedup(settings) => settings.scoring(),
+        }
+    }
+
+    pub(super) fn max_df(&self) -> Option<MaxDf> {
+        match self {
+            Self::Pairs(settings) => settings.max_df,
+            Self::Dedup(settings) => settings.max_df,
+        }
+    }
+}
+
+impl ClusterJob {
+    pub(super) fn read_sets(&self, join: &Join, piece: &Piece, out: &mut Outbox, cx: &Context) -> Result<Reading> {
+        let (analysis, dedup, needs_documents) = match join {
+            Join::Pairs(settings) => {
+                (&settings.analysis, None, settings.with_docs || settings.filter.flag_with_fields().is_some())
+            }
+            Join::Dedup(settings) => (&settings.analysis, Some(settings), settings.with_docs),
+        };
+        let (keep, keep_by, identity) = dedup
+            .map_or((Keep::First, None, None), |dedup| (dedup.keep, dedup.keep_by.as_ref(), dedup.identity.as_ref()));
+        let (is_dedup, is_ignored) = (dedup.is_some(), self.roles[piece.number as usize] == Role::Ignored);
+        let needs_ids = !is_dedup || self.reasons || self.annotate;
+        let (mut documents, mut all_ngrams, mut reading) =
+            (self.input(piece).open(cx)?, Vec::new(), Reading::default());
+        let recipe = analysis.resolve_for(&mut documents)?;
+        reading.tally = documents.for_each_document(
+            || (NgramMaker::new(&recipe), String::new()),
+            |(maker, buffer), document, out: &mut input::Outbox<Vec<NgramSet>>| {
+                let (mut ngrams, mut packed) = (Vec::new(), Vec::new());
+                if identity.is_none() {
+                    maker.hashes(document, &mut ngrams)?;
+                    ngrams.sort_unstable();
+                }
+                let merit = Merit::of(document, ngrams.len(), keep, keep_by, buffer)?;
+                let key = is_dedup.then(|| identity.unwrap_or(&Identity::Text).key(document)).flatten();
+                if needs_documents {
+                    document.pack(&mut packed);
+                } else if needs_ids {
+                    Row { id: document.given_id.map(Into::into), ..Row::default() }.document()?.pack(&mut packed);
+                }
+                let record =
+                    document.record.position.try_into().map_err(|_| Error::new("too many records in one file"))?;
+                out.batch.push(NgramSet {
+                    card: Card { place: Place { piece: piece.number, record }, packed },
+                    ngrams,
+                    merit,
+                    key,
+                });
+                Ok(())
+            },
+            |sets| {
+                for set in sets {
+                    all_ngrams.extend_from_slice(&set.ngrams);
+                    reading.documents += 1;
+                    reading.has_dates |= set.merit.is_some_and(|merit| merit.is_only_a_date());
+                    if !is_ignored {
+                        out.send(piece.number, &set);
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        recipe.report(cx);
+        self.send_counts(piece.number, all_ngrams, out);
+        Ok(Reading { recipe: (reading.documents > 0).then(|| recipe.recipe.to_string()), ..reading })
+    }
+
+    pub(super) fn provenance(&self, scoring: Scoring) -> Result<Option<Provenance>> {
+        self.census.recipe.as_ref().map(|recipe| Ok(scoring.provenance(recipe.parse()?))).transpose()
+    }
+}

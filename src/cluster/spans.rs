@@ -1,0 +1,87 @@
+//! `dedup --spans`: a piece learns which of its runs an earlier piece has, and cuts as one machine does.
+
+use serde::{Deserialize, Serialize};
+
+use super::census::Reading;
+use super::mail::{Inbox, Item, Outbox};
+use super::{ClusterJob, Piece};
+use crate::context::Context;
+use crate::error::Result;
+use crate::input;
+use crate::job::dedup::{RunReader, SpanSettings, cut_spans};
+use crate::reuse::RunBatch;
+use crate::text::StemLogs;
+
+/// The hashes of a piece's runs that fall into one bucket.
+#[derive(Serialize, Deserialize)]
+struct Runs {
+    piece: u32,
+    hashes: Vec<u64>,
+}
+
+impl Item for Runs {
+    const KIND: &str = "counts";
+}
+
+/// Those of them that an earlier piece has.
+#[derive(Serialize, Deserialize)]
+struct Earlier(Vec<u64>);
+
+impl Item for Earlier {
+    const KIND: &str = "earlier";
+}
+
+impl ClusterJob {
+    pub(super) fn read_runs(
+        &self,
+        settings: SpanSettings,
+        piece: &Piece,
+        out: &mut Outbox,
+        cx: &Context,
+    ) -> Result<Reading> {
+        let (logs, mut hashes) = (StemLogs::default(), Vec::new());
+        let tally = self.input(piece).open(cx)?.for_each_document(
+            || RunReader::new(&logs),
+            |reader, document, out: &mut input::Outbox<Vec<u64>>| {
+                let mut runs = RunBatch::default();
+                reader.read(document, settings.words, &mut runs).map(|()| out.batch.extend(runs.hashes()))
+            },
+            |batch| {
+                hashes.extend(batch);
+                Ok(())
+            },
+        )?;
+        hashes.sort_unstable();
+        hashes.dedup();
+        for some in hashes.chunk_by(|&a, &b| self.bucket(a) == self.bucket(b)) {
+            out.send(self.bucket(some[0]), &Runs { piece: piece.number, hashes: some.to_vec() });
+        }
+        Ok(Reading { tally, ..Reading::default() })
+    }
+
+    pub(super) fn cut(
+        &self,
+        settings: SpanSettings,
+        piece: &Piece,
+        inbox: &Inbox,
+        out: &mut Outbox,
+        cx: &Context,
+    ) -> Result<()> {
+        let mut earlier: Vec<u64> = inbox.all()?.into_iter().flat_map(|Earlier(hashes)| hashes).collect();
+        earlier.sort();
+        self.write_shard(piece, out, |input, sink| cut_spans(settings, &earlier, input, sink, cx))
+    }
+}
+
+pub(super) fn find_earlier(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
+    let (mut pieces, mut seen) = (inbox.all::<Runs>()?, rustc_hash::FxHashSet::default());
+    pieces.sort_by_key(|runs| runs.piece);
+    seen.reserve(pieces.iter().map(|runs| runs.hashes.len()).sum());
+    for Runs { piece, mut hashes } in pieces {
+        hashes.retain(|&hash| !seen.insert(hash));
+        if !hashes.is_empty() {
+            out.send(piece, &Earlier(hashes));
+        }
+    }
+    Ok(())
+}

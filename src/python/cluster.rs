@@ -1,0 +1,124 @@
+//! The steps of a cluster job, for the Spark jobs. This is no stable interface.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{BinaryViewArray, StringViewArray};
+use arrow_schema::{ArrowError, DataType};
+use pyo3::prelude::*;
+
+use super::call::Call;
+use super::documents::import_table;
+use super::{Flags, with_operand};
+use crate::cli::embedded::{self, parse};
+use crate::cluster::{self, Census, Inbox, Join, Piece, Role, Work};
+use crate::command::{decontaminate, dedup, query};
+use crate::error::{Error, Result};
+use crate::job::Context;
+
+/// Checks a command line, and gives its flags with their values.
+#[pyfunction]
+pub(super) fn given_flags(command: &str, words: Flags) -> PyResult<Vec<(String, Vec<OsString>)>> {
+    Ok(match command {
+        "dedup" => embedded::given_flags::<dedup::Args>(words),
+        _ => embedded::given_flags::<decontaminate::Args>(words),
+    }?)
+}
+
+/// It holds only what it was made from, since settings cannot be shared between threads.
+#[pyclass(frozen, module = "retold._native")]
+pub(super) struct ClusterJob {
+    command: String,
+    flags: Flags,
+    pieces: [usize; 3],
+    buckets: u32,
+    census: Option<Vec<u8>>,
+}
+
+#[pymethods]
+impl ClusterJob {
+    /// `pieces` counts those of the collection, of the queries and of what is ignored, which come in that order.
+    #[new]
+    fn new(command: String, flags: Flags, pieces: [usize; 3], buckets: u32, census: Option<Vec<u8>>) -> PyResult<Self> {
+        let job = Self { command, flags, pieces, buckets, census };
+        job.open()?;
+        Ok(job)
+    }
+
+    /// Takes a table of messages, with their `kind` and `body`, and gives each new one's kind, address and body.
+    /// A `piece` is its path, the lines before it, and the folder for its shard.
+    fn step(
+        &self,
+        py: Python,
+        name: &str,
+        address: u32,
+        messages: &Bound<PyAny>,
+        piece: Option<(PathBuf, u64, PathBuf)>,
+    ) -> PyResult<Vec<(&'static str, u32, Vec<u8>)>> {
+        let piece = piece.map(|(path, lines_before, out_dir)| Piece { number: address, path, lines_before, out_dir });
+        let out = self.with_inbox(py, address, messages, |job, inbox, cx| job.step(name, inbox, piece.as_ref(), cx))?;
+        Ok(out.0.into_iter().map(|((kind, address), body)| (kind, address, body)).collect())
+    }
+
+    fn take_census(&self, py: Python, reports: &Bound<PyAny>) -> PyResult<Vec<u8>> {
+        self.with_inbox(py, 0, reports, |job, inbox, cx| {
+            bincode::serialize(&job.take_census(inbox, cx)?).map_err(failed)
+        })
+    }
+
+    fn conclude(&self, py: Python, outcomes: &Bound<PyAny>, summary: Option<PathBuf>) -> PyResult<()> {
+        self.with_inbox(py, 0, outcomes, |job, inbox, cx| job.conclude(inbox, summary.as_deref(), cx))
+    }
+}
+
+impl ClusterJob {
+    fn open(&self) -> Result<(cluster::ClusterJob, Context)> {
+        let (flags, cx) = (self.flags.clone(), Context::default());
+        let (work, options, cleaning, cx) = match &*self.command {
+            "query" => {
+                let (args, _) = parse::<query::Args>(with_operand(flags))?;
+                (Work::Join(Join::Pairs(args.settings()?)), args.read.options(args.analysis.min_words), None, cx)
+            }
+            "dedup" => {
+                let (args, _) = parse::<dedup::Args>(flags)?;
+                args.settings().scoring()?;
+                let work = args.span_settings().map_or(Work::Join(Join::Dedup(args.settings())), Work::Spans);
+                (work, args.read.options(args.analysis.min_words), Some(args.cleaning), args.memory.apply(cx)?)
+            }
+            _ => {
+                let (args, _) = parse::<decontaminate::Args>(flags)?;
+                (Work::Leaks(args.evals()), args.read.options(0), Some(args.cleaning), cx)
+            }
+        };
+        let (annotate, reasons) = cleaning.map_or((false, false), |flags| (flags.annotate, flags.dropped.is_some()));
+        let roles = [Role::Collection, Role::Queries, Role::Ignored].into_iter().zip(self.pieces);
+        let roles = roles.flat_map(|(role, pieces)| std::iter::repeat_n(role, pieces)).collect();
+        let census = self.census.as_deref().map_or(Ok(Census::default()), bincode::deserialize).map_err(failed)?;
+        Ok((cluster::ClusterJob { work, options, annotate, reasons, buckets: self.buckets, roles, census }, cx))
+    }
+
+    fn with_inbox<T: Send>(
+        &self,
+        py: Python,
+        address: u32,
+        messages: &Bound<PyAny>,
+        work: impl FnOnce(&cluster::ClusterJob, &Inbox, &Context) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let columns = |batch: arrow_array::RecordBatch| -> Result<(StringViewArray, BinaryViewArray), ArrowError> {
+            let column = |name, kind| arrow_cast::cast(batch.column(batch.schema().index_of(name)?), &kind);
+            let (kinds, bodies) = (column("kind", DataType::Utf8View)?, column("body", DataType::BinaryView)?);
+            Ok((kinds.as_string_view().clone(), bodies.as_binary_view().clone()))
+        };
+        let batches: Vec<_> =
+            import_table(messages)?.map(|batch| columns(batch?)).collect::<Result<_, _>>().map_err(failed)?;
+        let bodies =
+            batches.iter().flat_map(|(kinds, bodies)| kinds.iter().flatten().zip(bodies.iter().flatten())).collect();
+        let ((job, cx), inbox) = (self.open()?, Inbox { address, bodies });
+        Call::new(py).run(cx, move |cx| work(&job, &inbox, cx))
+    }
+}
+
+fn failed(error: impl ToString) -> Error {
+    Error::new(error.to_string())
+}
