@@ -1,5 +1,4 @@
-mod launcher;
-
+// No launcher: programs start it for single documents, where a second start would show.
 fn main() -> std::process::ExitCode {
-    launcher::run()
+    retold::command::query()
 }

@@ -54,7 +54,7 @@ def measure(corpus: str, commands: dict[tuple[str, str], str], rounds: int, slow
     """Prints a corpus's table, and returns its rates at Jaccard 0.5."""
     megabytes = Path(corpus).stat().st_size / 1e6
     if megabytes > MOST_MB_FOR_ALL:
-        commands = {key: commands[key] for key in FOR_LARGE_CORPORA}
+        commands, rounds = {key: commands[key] for key in FOR_LARGE_CORPORA}, slow_rounds
     names = {key: " ".join(key) for key in commands}
     # Only the approximate peers' pairs are needed, and the exact ones that they are judged by.
     judged = {tool: f"{tool}.pairs" for tool in ("gaoya", "rensa", "SetSimilaritySearch")}
@@ -85,7 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path, help="documents as JSON lines, plain or gzipped")
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--slow-rounds", type=int, default=3, help="rounds for SetSimilaritySearch")
+    parser.add_argument("--slow-rounds", type=int, default=3, help="rounds for SetSimilaritySearch, and for a large corpus")
     parser.add_argument("--chart", type=Path, help="write a chart of the Jaccard rates to this SVG file")
     arguments = parser.parse_args()
     commands = contestants(build_rust_peers())

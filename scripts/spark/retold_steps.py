@@ -51,7 +51,7 @@ class Job:
 
 
 def as_table(messages: Iterable[tuple[str, int, bytes]]) -> pa.Table:
-    return pa.table(list(zip(*messages, strict=True)) or [[]] * len(MESSAGES), schema=MESSAGES)
+    return pa.table(list(zip(*messages, strict=True)) or [()] * len(MESSAGES), schema=MESSAGES)
 
 
 def in_rows(kind: str, address: int, body: bytes) -> Iterator[tuple[str, int, bytes]]:

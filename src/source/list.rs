@@ -102,10 +102,12 @@ fn list_folder(folder: &Path, sources: &mut Vec<Source>) {
     }
 }
 
-/// Dot files, and what Word, Windows and macOS leave beside documents.
+/// Dot files, and what Word, Windows, macOS and Spark leave beside documents.
 pub(super) fn is_housekeeping(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.') || name.starts_with("~$") || matches!(&*name, "__MACOSX" | "Thumbs.db" | "desktop.ini")
+    name.starts_with('.')
+        || name.starts_with("~$")
+        || matches!(&*name, "__MACOSX" | "Thumbs.db" | "desktop.ini" | "_SUCCESS")
 }
 
 /// SQLite's own files. Closing one would release the locks of a thread that reads its database.

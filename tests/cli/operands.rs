@@ -78,3 +78,10 @@ fn a_table_has_its_text_in_several_columns() {
     scratch.write("table.csv", "q,a\nWhy?,Rain.\n");
     assert_eq!(scratch.records("dedup --text-field q --text-field a table.csv")[0]["text"], "Why?\n\nRain.");
 }
+
+#[test]
+fn the_mark_of_a_finished_spark_job_is_no_document() {
+    let scratch = Scratch::new();
+    scratch.write("shards/_SUCCESS", "").write_texts("shards/a.jsonl", &["one text"]);
+    assert_eq!(scratch.records("dedup shards"), scratch.records("cat shards/a.jsonl"));
+}

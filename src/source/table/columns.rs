@@ -58,8 +58,14 @@ pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> O
 /// False only if no row of `start` is a header, under any delimiter. It spares prose the parsing.
 pub(super) fn may_have_header(start: &str, options: &SourceOptions) -> bool {
     let names_text = |cell: &str| ["text"].iter().chain(TEXT_SYNONYMS).any(|name| cell.eq_ignore_ascii_case(name));
-    !(options.text_fields.is_empty() && options.question_columns.is_empty())
-        || start.split([',', '\t', ';', '|', '"', '\r', '\n']).map(str::trim).any(names_text)
+    let ends_cell = |byte: &u8| matches!(byte, b',' | b'\t' | b';' | b'|' | b'"' | b'\r' | b'\n');
+    // Every folder of texts pays for this, and splitting bytes is several times quicker than splitting characters.
+    let mut next = 0;
+    let mut cells = start.as_bytes().split(ends_cell).map(|cell| {
+        next += cell.len() + 1;
+        start[next - 1 - cell.len()..next - 1].trim()
+    });
+    !(options.text_fields.is_empty() && options.question_columns.is_empty()) || cells.any(names_text)
 }
 
 /// The column that is all of the text, if one is. `text_fields` are on a line each.
