@@ -85,7 +85,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path, help="documents as JSON lines, plain or gzipped")
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--slow-rounds", type=int, default=3, help="rounds for SetSimilaritySearch, and for a large corpus")
+    parser.add_argument(
+        "--slow-rounds", type=int, default=3, help="rounds for SetSimilaritySearch, and for a large corpus"
+    )
     parser.add_argument("--chart", type=Path, help="write a chart of the Jaccard rates to this SVG file")
     arguments = parser.parse_args()
     commands = contestants(build_rust_peers())

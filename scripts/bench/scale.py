@@ -61,18 +61,18 @@ def pairs_in(path: str) -> set[tuple[int, int]]:
 
 
 def one_query_ms(programs: list[str]) -> list[float]:
-    """For each program in turn, the median over a hundred different documents, with the index in the page cache."""
+    """For each program in turn, the median over 400 different documents, with the index in the page cache."""
     subprocess.run(["cat", "tight.idx"], stdout=subprocess.DEVNULL, check=True)
     with open("small") as lines:
-        queries = list(itertools.islice(lines, 101))
+        queries = list(itertools.islice(lines, 400))
     times: dict[str, list[float]] = {program: [] for program in programs}
-    for query in queries:
+    for number, query in enumerate(queries):
         Path("one").write_text(query)
-        # The first run, which is not counted, would warm the processor's caches for the others.
-        for turn, program in enumerate([programs[0], *programs]):
+        # A later run finds the processor's caches warm, so the programs take turns at going first.
+        for program in programs[:: -1 if number % 2 else 1]:
             start = time.perf_counter()
             subprocess.run([program, "tight.idx", "one"], stdout=subprocess.DEVNULL, check=True)
-            times[program] += [time.perf_counter() - start] if turn else []
+            times[program].append(time.perf_counter() - start)
     return [1000 * statistics.median(times[program]) for program in programs]
 
 

@@ -1,6 +1,6 @@
 """Measures what each further MB costs a job, and its command. Every run is also checked against the command.
 
-Run it as: RETOLD_PROFILE=release with_cluster.sh python3 measure.py CORPUS
+Run it as: RETOLD_VENV=$(python-env.sh release) with_cluster.sh python3 measure.py CORPUS
 """
 
 import argparse

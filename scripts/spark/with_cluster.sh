@@ -3,7 +3,7 @@
 #
 # COMMAND finds spark-submit, python3 and retold on its PATH, the workers' process groups in
 # SPARK_WORKERS, and the event logs in SPARK_EVENTS. What is missing gets installed.
-#   RETOLD_PROFILE   the Cargo profile that the wheel is built with [default: dev]
+#   RETOLD_VENV   a virtual environment with the wheel and pyarrow [default: one with a debug build]
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -23,7 +23,7 @@ if ! "${JAVA_HOME:+$JAVA_HOME/bin/}java" -version 2>/dev/null; then
 fi
 python3 -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv
 command -v ps >/dev/null || install_packages procps
-venv=$("$root/scripts/package/python-env.sh" "${RETOLD_PROFILE:-dev}")
+venv=${RETOLD_VENV:-$("$root/scripts/package/python-env.sh")}
 "$venv/bin/pip" install --quiet --requirement "$root/scripts/spark/requirements.txt"
 
 work=$(mktemp -d)

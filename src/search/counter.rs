@@ -129,8 +129,11 @@ impl OverlapCounter {
         let least_shared = CountQuery { least_size, ..*query }.least_shared();
         lists.drain(..sparse).for_each(|list| self.tally.walk(list));
         self.adder.for_each_reaching(summed, least_shared - others, query.first, |doc| {
-            let lacking = bitmaps.iter().map(|(bitmap, weight)| u32::from(!bitmap.has(doc)) * weight);
-            if weight - lacking.sum::<u32>() >= least_shared {
+            let spend =
+                |spare: u32, (bitmap, weight): &WeightedBitmap| spare.checked_sub(u32::from(!bitmap.has(doc)) * weight);
+            if !self.tally.is_candidate(doc)
+                && bitmaps.iter().try_fold(weight.saturating_sub(least_shared), spend).is_some()
+            {
                 self.tally.nominate(doc);
             }
         });

@@ -46,11 +46,14 @@ impl Tally {
         }
     }
 
+    pub fn is_candidate(&self, doc: Doc) -> bool {
+        self.counts[doc as usize] > 0
+    }
+
     #[inline]
     pub fn nominate(&mut self, doc: Doc) {
-        let count = &mut self.counts[doc as usize];
-        if *count == 0 {
-            *count = NOMINATED;
+        if !self.is_candidate(doc) {
+            self.counts[doc as usize] = NOMINATED;
             self.touched.push(doc);
         }
     }
