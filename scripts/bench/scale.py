@@ -10,6 +10,7 @@ import itertools
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -81,7 +82,7 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=1_000_000)
     parser.add_argument("--revision", help="time one query against this commit too")
     arguments = parser.parse_args()
-    programs = ["query", *([str(baseline(arguments.revision) / "query")] if arguments.revision else [])]
+    earlier = [str(baseline(arguments.revision) / "query")] if arguments.revision else []
     with workshop({}):
         writer = Writer(seed=2)
         planted = generate(writer, arguments.documents)
@@ -98,6 +99,8 @@ def main() -> None:
             figures = [f"{cost.clock:.0f}", f"{cost.cpu:.0f}", f"{cost.cpu / tenth:.1f}", f"{cost.peak_mib:.0f}"]
             rows.append([f"`{command}`", *figures])
         print_table(["", "Seconds", "CPU seconds", "CPU against a tenth of the corpus", "Peak MiB"], rows)
+        # By their whole paths, so that none pays for a search of the PATH.
+        programs = [str(shutil.which("query")), *earlier]
         for program, milliseconds in zip(programs, one_query_ms(programs), strict=True):
             print(f"One query by {program}, start-up included: {milliseconds:.1f} ms")
 

@@ -13,8 +13,9 @@ LINES = [
     "query --self --measure jaccard -m 0.5 docs",
     "dedup docs",
     "dedup --spans 50 docs",
-    "passages --self --max-df 20 --min-run 50 docs",
+    "passages docs queries",
     "index-build docs",
+    "index-build shards",
     "dedup shards",
 ]
 
@@ -28,11 +29,12 @@ def measure(line: str, flags: list[str]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="documents as JSON lines, plain or gzipped")
+    parser.add_argument("queries", type=Path, help="other documents, for passages")
     parser.add_argument("--threads", default="16")
     parser.add_argument("--memory", default="8G")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    with workshop({"docs": arguments.corpus}):
+    with workshop({"docs": arguments.corpus, "queries": arguments.queries}):
         run("mkdir shards && split -d -n l/64 --filter 'gzip -1 > $FILE.jsonl.gz' docs shards/")
         rows = []
         for line in LINES:

@@ -50,9 +50,10 @@ def main() -> None:
     given = parser.parse_args()
     lines, earlier = given.corpus.read_bytes().splitlines(keepends=True), events.logs()
     megabytes = sum(map(len, lines[len(lines) // 10 :])) / 1e6
-    spark, single = SparkSession.builder.getOrCreate(), defaultdict(list)
+    single = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        spark = SparkSession.builder.getOrCreate()
         check.write_shards(lines, "whole", given.partitions)
         check.write_shards(lines[: len(lines) // 10], "tenth", given.partitions)
         check.write_quiz(lines)
