@@ -106,6 +106,11 @@ impl Context {
         Some(Progress { done: self.status.done.load(Relaxed), ..stage? })
     }
 
+    /// Has PDFs read by the `retold` program that these words start.
+    pub(crate) fn with_program(self, words: Vec<OsString>) -> Self {
+        Self { pdf_reader: words.into_iter().chain(["ingest".into()]).collect(), ..self }
+    }
+
     /// With no more threads than the memory budget carries: each has a word cache and batches.
     pub(crate) fn within_budget(&self) -> Self {
         self.clone().with_threads(self.threads.min((self.budget.bytes >> 26).max(2)))

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::{CommonFlags, output};
 use crate::context::{Context, Level};
-use crate::text::push_printable;
+use crate::text::printable_line;
 
 #[derive(Clone)]
 pub(super) struct Console {
@@ -41,20 +41,18 @@ impl Console {
         cx
     }
 
-    /// Always one line, so that no file's name can pass for another message.
     pub fn say(&self, message: &str) {
-        self.write(&message.replace('\n', "\\n"));
+        self.write(&printable_line(message));
     }
 
-    /// For clap's messages, whose later lines are indented for the same reason.
+    /// For clap's messages. Later lines are indented, so that none can pass for another message.
     pub fn say_lines(&self, message: &str) {
-        let lines: Vec<_> = message.lines().filter(|line| !line.is_empty()).collect();
+        let lines: Vec<_> = message.lines().filter(|line| !line.is_empty()).map(printable_line).collect();
         self.write(&lines.join("\n  "));
     }
 
-    fn write(&self, message: &str) {
-        let mut text = String::new();
-        push_printable(&mut text, &format!("{}: {message}\n", self.command));
+    fn write(&self, printable: &str) {
+        let text = format!("{}: {printable}\n", self.command);
         // With standard error closed there is nobody left to tell.
         let write = || drop(io::stderr().write_all(text.as_bytes()));
         match &*self.bar.lock() {

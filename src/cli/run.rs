@@ -151,8 +151,7 @@ fn run(
     static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
     panic::set_hook(Box::new(|panic| PANICS.lock().push(panic.to_string())));
 
-    let mut cx = console.attach(common.context(), common);
-    cx.pdf_reader = itself.into_iter().chain(["ingest".into()]).collect();
+    let mut cx = console.attach(common.context().with_program(itself), common);
     cx.is_timed = common.verbose;
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| command.run(common, cx.clone())));
     console.stop_progress();

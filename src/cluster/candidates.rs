@@ -169,11 +169,9 @@ impl ClusterJob {
         // How the match's rank must compare with the query's.
         let wanted = match join {
             Join::Dedup(_) => Some(Ordering::Less),
-            Join::Pairs(settings) => (self.is_self_join()
-                && scoring.measure.is_symmetric()
-                && settings.best.is_none()
-                && !settings.filter.is_directed())
-            .then_some(Ordering::Greater),
+            Join::Pairs(settings) => {
+                (self.is_self_join() && settings.filter().gives_once(scoring.measure)).then_some(Ordering::Greater)
+            }
         };
         let mut met = FxHashSet::default();
         for same in entries.chunk_by(|a, b| a.0.hash == b.0.hash) {

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::mail::{Inbox, Item, Outbox};
 use super::piece::Place;
-use super::verify::{Match, matches};
+use super::sets::Card;
+use super::verify::{Verified, verify};
 use super::{ClusterJob, Join, Piece};
 use crate::context::Context;
 use crate::error::Result;
@@ -19,7 +20,15 @@ use crate::input;
 use crate::job::DedupSettings;
 use crate::job::dedup::Outcome;
 use crate::record::{LazyDocument, Side, Verdict};
+use crate::search::Hit;
 use crate::sink::{Sink, VerdictSink};
+
+#[derive(Serialize, Deserialize)]
+struct Match {
+    card: Card,
+    /// Its `doc` means nothing here.
+    hit: Hit,
+}
 
 /// A document with earlier matches. Any other is kept.
 #[derive(Serialize, Deserialize)]
@@ -66,7 +75,11 @@ impl Item for Answer {
 
 impl ClusterJob {
     pub(super) fn link(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
-        for (query, matches) in matches(join.scoring()?, inbox)? {
+        let Verified { offered, queries } = verify(join.scoring()?, inbox)?;
+        for (query, mut hits) in queries {
+            hits.sort_unstable_by(Hit::best_first);
+            let matches: Vec<_> =
+                hits.into_iter().map(|hit| Match { card: offered[hit.doc as usize].clone(), hit }).collect();
             for (number, matched) in matches.iter().enumerate() {
                 out.send(matched.card.place.piece, &Question { about: matched.card.place, from: query.place, number });
             }

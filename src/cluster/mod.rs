@@ -61,7 +61,7 @@ impl ClusterJob {
             ("rank", Work::Join(join), _) => self.rank(join, inbox, &mut out)?,
             ("meet", Work::Join(join), _) => self.meet(join, inbox, &mut out)?,
             ("offer", Work::Join(_), _) => verify::offer(inbox, &mut out)?,
-            ("pairs", Work::Join(join @ Join::Pairs(settings)), _) => self.pairs(join, settings, inbox, &mut out)?,
+            ("pairs", Work::Join(Join::Pairs(settings)), _) => self.pairs(settings, inbox, &mut out)?,
             ("link", Work::Join(join @ Join::Dedup(_)), _) => self.link(join, inbox, &mut out)?,
             ("settle", Work::Join(Join::Dedup(_)), _) => greedy::settle(inbox, &mut out)?,
             ("write", Work::Join(Join::Dedup(settings)), Some(piece)) => {

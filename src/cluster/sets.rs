@@ -45,7 +45,7 @@ impl Card {
 impl Join {
     pub(super) fn scoring(&self) -> Result<Scoring> {
         match self {
-            Self::Pairs(settings) => Scoring::new(settings.measure, settings.threshold, settings.min_shared),
+            Self::Pairs(settings) => settings.scoring(),
             Self::Dedup(settings) => settings.scoring(),
         }
     }
@@ -61,9 +61,7 @@ impl Join {
 impl ClusterJob {
     pub(super) fn read_sets(&self, join: &Join, piece: &Piece, out: &mut Outbox, cx: &Context) -> Result<Reading> {
         let (analysis, dedup, needs_documents) = match join {
-            Join::Pairs(settings) => {
-                (&settings.analysis, None, settings.with_docs || settings.filter.flag_with_fields().is_some())
-            }
+            Join::Pairs(settings) => (&settings.analysis, None, settings.flag_with_documents().is_some()),
             Join::Dedup(settings) => (&settings.analysis, Some(settings), settings.with_docs),
         };
         let (keep, keep_by, identity) = dedup

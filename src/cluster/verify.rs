@@ -1,20 +1,25 @@
 //! Checks candidates on their whole sets, at the query's piece, and writes the pairs.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::ClusterJob;
 use super::candidates::{Candidate, SharedSet};
 use super::mail::{Inbox, Item, Outbox};
 use super::piece::Place;
 use super::sets::Card;
-use super::{ClusterJob, Join};
 use crate::error::Result;
-use crate::job::Output;
-use crate::job::SearchSettings;
+use crate::index::Doc;
 use crate::job::dedup::identical;
-use crate::record::{Pair, Side};
-use crate::search::{Hit, PairJudge, Scoring};
+use crate::job::{Output, SearchSettings};
+use crate::record::{Document, Side};
+use crate::search::{Hit, Matches, PairJudge, RecentValues, Scoring, Selection};
 use crate::sink::{PairSink, PairWriter, Sink};
+
+/// A set this many times longer than another is searched, and not merged with it.
+const LOPSIDED: usize = 12;
 
 /// A possible match, for those of one piece's queries that it has met. Each tells whether it is identical.
 #[derive(Serialize, Deserialize)]
@@ -24,17 +29,12 @@ impl Item for Offer {
     const KIND: &str = "offers";
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Match {
-    pub card: Card,
-    /// Its `doc` means nothing here.
-    pub hit: Hit,
-}
-
-impl Match {
-    pub fn best_first(&self, other: &Self) -> std::cmp::Ordering {
-        self.hit.best_first(&other.hit).then(self.card.place.cmp(&other.card.place))
-    }
+/// What a piece's queries match.
+pub(super) struct Verified {
+    /// In input order. A hit's `doc` is a position here.
+    pub offered: Vec<Card>,
+    /// Those with hits, in input order.
+    pub queries: Vec<(Card, Vec<Hit>)>,
 }
 
 fn by_place(inbox: &Inbox) -> Result<FxHashMap<Place, SharedSet>> {
@@ -52,24 +52,30 @@ pub(super) fn offer(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
     Ok(())
 }
 
-/// The piece's queries that have matches, in input order, with those matches, best first.
-pub(super) fn matches(scoring: Scoring, inbox: &Inbox) -> Result<Vec<(Card, Vec<Match>)>> {
-    let (sets, mut found) = (by_place(inbox)?, std::collections::BTreeMap::<Place, Vec<Match>>::new());
-    for Offer(theirs, queries) in inbox.all()? {
-        for (query, is_identical) in queries {
+pub(super) fn verify(scoring: Scoring, inbox: &Inbox) -> Result<Verified> {
+    let (sets, mut offers, mut found) = (by_place(inbox)?, inbox.all::<Offer>()?, BTreeMap::<Place, Vec<Hit>>::new());
+    offers.sort_unstable_by_key(|offer| offer.0.card.place);
+    for (doc, Offer(theirs, queries)) in (0..).zip(&offers) {
+        for &(query, is_identical) in queries {
             let own = &sets[&query];
             let hit = match is_identical {
-                true => Some(identical(0)),
-                false => scoring.judge(0, count_common(&own.shared, &theirs.shared), own.size, theirs.size),
+                true => Some(identical(doc)),
+                false => scoring.judge(doc, count_common(&own.shared, &theirs.shared), own.size, theirs.size),
             };
-            hit.inspect(|&hit| found.entry(query).or_default().push(Match { card: theirs.card.clone(), hit }));
+            hit.inspect(|&hit| found.entry(query).or_default().push(hit));
         }
     }
-    found.values_mut().for_each(|matches| matches.sort_by(Match::best_first));
-    Ok(found.into_iter().map(|(query, matches)| (sets[&query].card.clone(), matches)).collect())
+    Ok(Verified {
+        offered: offers.into_iter().map(|offer| offer.0.card).collect(),
+        queries: found.into_iter().map(|(query, hits)| (sets[&query].card.clone(), hits)).collect(),
+    })
 }
 
 fn count_common(a: &[u64], b: &[u64]) -> u32 {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    if short.len() * LOPSIDED < long.len() {
+        return short.iter().filter(|ngram| long.binary_search(ngram).is_ok()).count() as u32;
+    }
     let (mut i, mut j, mut common) = (0, 0, 0);
     while let (Some(x), Some(y)) = (a.get(i), b.get(j)) {
         (i, j, common) = (i + usize::from(x <= y), j + usize::from(y <= x), common + u32::from(x == y));
@@ -77,27 +83,27 @@ fn count_common(a: &[u64], b: &[u64]) -> u32 {
     common
 }
 
+impl Matches for Vec<Document<'_>> {
+    fn side(&mut self, doc: Doc, with_document: bool) -> Result<Side<'_>> {
+        Ok(Side::of(&self[doc as usize], with_document))
+    }
+}
+
 impl ClusterJob {
-    pub(super) fn pairs(&self, join: &Join, settings: &SearchSettings, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
-        let (scoring, judge) = (join.scoring()?, PairJudge::new(settings.filter.clone()));
+    pub(super) fn pairs(&self, settings: &SearchSettings, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
+        let (scoring, judge) = (settings.scoring()?, PairJudge::new(settings.filter()));
         let (provenance, mut lines) = (self.provenance(scoring)?.filter(|_| settings.with_docs), Vec::new());
+        let selection = Selection { judge: &judge, provenance: provenance.as_ref() };
         let (writer, mut batch) = (PairWriter::JsonLines(Output::writer(&mut lines)), Default::default());
-        for (card, matches) in matches(scoring, inbox)? {
-            let query = card.document(&self.census, &self.options.fields)?;
-            let (own, mut room) = (judge.values(query.id_value(), &query)?, settings.best.unwrap_or(usize::MAX));
-            for Match { card, hit } in matches {
-                let matched = card.document(&self.census, &self.options.fields)?;
-                let (theirs, ids) =
-                    (judge.values(matched.id_value(), &matched)?, [query.id_value(), matched.id_value()]);
-                if room > 0 && judge.allows([&own, &theirs]) && !judge.skips(ids, false) {
-                    let sides = [&query, &matched].map(|document| Side::of(document, settings.with_docs));
-                    writer.push(
-                        &Pair { copied: judge.copied([&own, &theirs]), ..hit.pair(sides, provenance.as_ref()) },
-                        &mut batch,
-                    )?;
-                    room -= 1;
-                }
-            }
+        let (Verified { offered, queries }, census, choice) =
+            (verify(scoring, inbox)?, &self.census, &self.options.fields);
+        let mut matches = offered.iter().map(|card| card.document(census, choice)).collect::<Result<Vec<_>>>()?;
+        let mut values = RecentValues::default();
+        for (card, mut hits) in queries {
+            let query = card.document(census, choice)?;
+            selection.each_pair(Side::of(&query, true), &mut hits, &mut matches, &mut values, |pair| {
+                writer.push(pair, &mut batch)
+            })?;
         }
         writer.write(batch)?;
         drop(writer);

@@ -20,7 +20,7 @@ pub(crate) struct Args {
     #[arg(long)]
     with_docs: bool,
     #[command(flatten)]
-    pub read: ReadFlags,
+    read: ReadFlags,
     #[command(flatten)]
     format: FormatFlags,
 }

@@ -34,7 +34,7 @@ pub(crate) struct Args {
 
     /// Write to FILE how many items of each benchmark were found, and in how many documents; as a table if it is .csv
     #[arg(long, value_name = "FILE")]
-    pub summary: Option<PathBuf>,
+    summary: Option<PathBuf>,
 
     #[command(flatten)]
     pub cleaning: CleaningFlags,

@@ -111,7 +111,7 @@ impl Args {
             ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
             max_df: self.boilerplate.max_df,
             min_shared: self.min_shared,
-            filter: self.filter.filter(&["ngrams"])?,
+            conditions: self.filter.filter(&["ngrams"])?,
         })
     }
 }

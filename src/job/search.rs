@@ -26,7 +26,8 @@ pub struct SearchSettings {
     pub ignore: Option<Input>,
     pub(crate) max_df: Option<MaxDf>,
     pub(crate) min_shared: u32,
-    pub(crate) filter: PairFilter,
+    /// All of the [filter](Self::filter) but `best`.
+    pub(crate) conditions: PairFilter,
 }
 
 impl Default for SearchSettings {
@@ -40,8 +41,22 @@ impl Default for SearchSettings {
             ignore: None,
             max_df: None,
             min_shared: 1,
-            filter: PairFilter::default(),
+            conditions: PairFilter::default(),
         }
+    }
+}
+
+impl SearchSettings {
+    pub(crate) fn scoring(&self) -> Result<Scoring> {
+        Scoring::new(self.measure, self.threshold, self.min_shared)
+    }
+
+    pub(crate) fn filter(&self) -> PairFilter {
+        PairFilter { best: self.best, ..self.conditions.clone() }
+    }
+
+    pub(crate) fn flag_with_documents(&self) -> Option<&'static str> {
+        self.conditions.flag_with_documents(self.with_docs)
     }
 }
 
@@ -54,9 +69,8 @@ pub fn search(
     sink: impl PairSink,
     cx: &Context,
 ) -> Result<()> {
-    let SearchSettings { analysis, measure, best, with_docs, ignore, max_df, filter, .. } = settings;
-    let scoring = Scoring::new(measure, settings.threshold, settings.min_shared)?;
-    let flag = with_docs.then_some("--with-docs").or(filter.flag_with_fields());
+    let (scoring, filter, flag) = (settings.scoring()?, settings.filter(), settings.flag_with_documents());
+    let SearchSettings { analysis, measure, with_docs, ignore, max_df, .. } = settings;
     let loader = Loader {
         analysis: &analysis,
         keep_documents: flag.is_some(),
@@ -66,7 +80,7 @@ pub fn search(
     let (corpus, postings) = loader.load(collection, cx)?;
     flag.map_or(Ok(()), |flag| corpus.need_documents(flag))?;
 
-    let mut selector = PairSelector::new(&corpus, scoring, PairFilter { best, ..filter }, with_docs, cx);
+    let mut selector = PairSelector::new(&corpus, scoring, filter, with_docs, cx);
     selector.may_suggest_boilerplate = (ignore.is_none() && max_df.is_none()).into();
     let boilerplate = read_boilerplate(ignore, max_df, &corpus.recipe, corpus.documents(), cx)?;
     warn_of_short_documents(&corpus, measure, cx);

@@ -16,7 +16,7 @@ use crate::error::{ErrorKind, Result};
 use crate::input::{Input, Operand};
 use crate::job::{Context, Level};
 use crate::record::ReadOptions;
-use crate::text::push_printable;
+use crate::text::printable_line;
 
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 /// The frame of the user's call, above the package's own function.
@@ -31,16 +31,10 @@ pyo3::create_exception!(
 
 impl From<crate::Error> for PyErr {
     fn from(error: crate::Error) -> Self {
-        let message = printable(&error.to_string());
+        // It may quote a document, and a traceback may go to a terminal.
+        let message = printable_line(&error.to_string());
         if error.kind() == ErrorKind::Io { PyOSError::new_err(message) } else { Error::new_err(message) }
     }
-}
-
-/// A message may quote a document, and a traceback may go to a terminal.
-pub(super) fn printable(message: &str) -> String {
-    let mut text = String::new();
-    push_printable(&mut text, &message.replace('\n', "\\n"));
-    text
 }
 
 /// The words that start the `retold` program. With `-m`, Python would import from the working folder.
@@ -79,8 +73,8 @@ impl<'py> Call<'py> {
     pub fn run<T: Send>(self, cx: Context, job: impl FnOnce(&Context) -> Result<T> + Send) -> PyResult<T> {
         let (py, messages) = (self.py, Arc::new(Mutex::new(Vec::new())));
         let heard = messages.clone();
-        let mut cx = cx.with_listener(move |level, message| heard.lock().push((level, printable(message))));
-        cx.pdf_reader = program(py)?.into_iter().chain(["ingest".into()]).collect();
+        let cx = cx.with_program(program(py)?);
+        let cx = cx.with_listener(move |level, message| heard.lock().push((level, printable_line(message))));
         let ((running, ended), cx) = (bounded::<()>(0), &cx);
         let outcome = thread::scope(|scope| {
             let worker = thread::Builder::new().spawn_scoped(scope, move || {

@@ -36,7 +36,7 @@ fn search(py: Python, flags: Flags, collection: Documents, queries: Option<Docum
     let (args, common) = parse::<command::query::Args>(with_operand(flags))?;
     let (settings, mut call) = (args.settings()?, Call::new(py));
     let options = args.read.options(args.analysis.min_words);
-    let all_columns = settings.with_docs || settings.filter.flag_with_fields().is_some();
+    let all_columns = settings.flag_with_documents().is_some();
     let mut input = |documents| call.input(documents, &options, all_columns);
     let (collection, queries) = (input(collection)?, queries.map(input).transpose()?);
     call.run(args.memory.apply(common.context())?, |cx| {
@@ -48,7 +48,7 @@ fn search(py: Python, flags: Flags, collection: Documents, queries: Option<Docum
 fn passages(py: Python, flags: Flags, collection: Documents, queries: Option<Documents>) -> PyResult<Vec<u8>> {
     let (args, common) = parse::<command::passages::Args>(with_operand(flags))?;
     let (settings, options, mut call) = (args.settings()?, args.read.options(0), Call::new(py));
-    let all_columns = settings.output.with_docs || settings.filter.flag_with_fields().is_some();
+    let all_columns = settings.filter.flag_with_documents(settings.output.with_docs).is_some();
     let mut input = |documents| call.input(documents, &options, all_columns);
     let (collection, queries) = (input(collection)?, queries.map(input).transpose()?);
     call.run(args.memory.apply(common.context())?, |cx| {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
+use super::Measure;
 use crate::context::{Context, count};
 use crate::error::Result;
 use crate::index::id_key;
@@ -35,6 +36,16 @@ impl PairFilter {
     /// Whether a pair of one collection must be tried both ways round, even if it scores the same.
     pub fn is_directed(&self) -> bool {
         self.best.is_some() || self.earlier.is_some()
+    }
+
+    /// Whether two documents of one collection make one pair, with the earlier as its query.
+    pub fn gives_once(&self, measure: Measure) -> bool {
+        measure.is_symmetric() && !self.is_directed()
+    }
+
+    /// A flag that needs more of the documents than their ids and texts, if one is given.
+    pub fn flag_with_documents(&self, with_docs: bool) -> Option<&'static str> {
+        with_docs.then_some("--with-docs").or(self.flag_with_fields())
     }
 
     /// A flag that needs the documents' fields, if one is given.

@@ -17,6 +17,7 @@ mod overlaps;
 mod pairs;
 mod query;
 mod scoring;
+mod selection;
 mod self_join;
 mod tally;
 
@@ -30,4 +31,5 @@ pub(crate) use pairs::PairSelector;
 use query::Hits;
 pub use scoring::Measure;
 pub(crate) use scoring::{Hit, Scoring};
+pub(crate) use selection::{Matches, RecentValues, Selection};
 pub(crate) use self_join::self_join;

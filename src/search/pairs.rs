@@ -1,10 +1,8 @@
-//! Chooses among a query's hits, and makes pairs of them.
+//! Makes pairs of the hits in a corpus, and says what came of the search.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use rustc_hash::FxHashMap;
-
-use super::{Corpus, CorpusCursor, FieldValues, Hit, Hits, PairFilter, PairJudge, Scoring};
+use super::{Corpus, CorpusCursor, Hits, Matches, PairFilter, PairJudge, RecentValues, Scoring, Selection};
 use crate::context::{Context, count};
 use crate::error::Result;
 use crate::index::Doc;
@@ -27,13 +25,16 @@ pub(crate) struct PairSelector<'a> {
 #[derive(Default)]
 pub(super) struct SelectorBuffers {
     cursor: CorpusCursor,
-    /// Those of recent matches.
-    values: FxHashMap<Doc, FieldValues>,
+    values: RecentValues,
+}
+
+impl Matches for (&Corpus, &mut CorpusCursor) {
+    fn side(&mut self, doc: Doc, with_document: bool) -> Result<Side<'_>> {
+        self.0.side(doc, with_document.then_some(self.1))
+    }
 }
 
 impl<'a> PairSelector<'a> {
-    const MAX_CACHED_DOCUMENTS: usize = 1 << 17;
-
     pub fn new(corpus: &'a Corpus, scoring: Scoring, filter: PairFilter, with_docs: bool, cx: &'a Context) -> Self {
         Self {
             provenance: with_docs.then(|| scoring.provenance(corpus.recipe.recipe)),
@@ -47,7 +48,7 @@ impl<'a> PairSelector<'a> {
     }
 
     pub(super) fn needs_documents(&self) -> bool {
-        self.provenance.is_some() || self.judge.filter.flag_with_fields().is_some()
+        self.judge.filter.flag_with_documents(self.provenance.is_some()).is_some()
     }
 
     /// Calls `each` with a query's pairs, best first. `query` has its document if [that is needed](Self::needs_documents).
@@ -56,7 +57,7 @@ impl<'a> PairSelector<'a> {
         query: Side,
         hits: &mut Hits,
         SelectorBuffers { cursor, values }: &mut SelectorBuffers,
-        mut each: impl FnMut(&Pair) -> Result<()>,
+        each: impl FnMut(&Pair) -> Result<()>,
     ) -> Result<()> {
         if hits.looks_like_boilerplate(self.corpus.documents()) && self.may_suggest_boilerplate.swap(false, Relaxed) {
             self.cx.note(
@@ -64,49 +65,10 @@ impl<'a> PairSelector<'a> {
                  leave them out with --ignore FILE or --max-df 0.2 (index-info --top 20 shows them)",
             );
         }
-        let (with_docs, judge) = (self.provenance.is_some(), &self.judge);
-        // Parsed once, and not for each of its pairs.
-        let parsed = query.document.map(|(document, _)| document.parse_if_packed()).transpose()?.flatten();
-        let query = Side { id: query.id, ..parsed.as_ref().map_or(query, |document| Side::of(document, true)) };
-        let own_values = self.field_values(query)?;
-        let query = Side { document: query.document.filter(|_| with_docs), ..query };
-
-        hits.hits.sort_unstable_by(Hit::best_first);
-        let mut selected = 0;
-        for hit in &hits.hits {
-            if judge.filter.best == Some(selected) {
-                break;
-            }
-            let mut copied = None;
-            if let Some(own) = &own_values {
-                if !values.contains_key(&hit.doc) {
-                    if values.len() == Self::MAX_CACHED_DOCUMENTS {
-                        values.clear();
-                    }
-                    values.insert(
-                        hit.doc,
-                        self.field_values(self.corpus.side(hit.doc, Some(cursor))?)?.unwrap_or_default(),
-                    );
-                }
-                if !judge.allows([own, &values[&hit.doc]]) {
-                    continue;
-                }
-                copied = judge.copied([own, &values[&hit.doc]]);
-            }
-            let matched = self.corpus.side(hit.doc, with_docs.then_some(cursor))?;
-            if !judge.skips([query.id, matched.id], hit.shared < hit.query_size.max(hit.match_size)) {
-                each(&Pair { copied, ..hit.pair([query, matched], self.provenance.as_ref()) })?;
-                selected += 1;
-            }
-        }
+        let selection = Selection { judge: &self.judge, provenance: self.provenance.as_ref() };
+        let selected = selection.each_pair(query, &mut hits.hits, &mut (self.corpus, cursor), values, each)?;
         self.selected.fetch_add(selected as u64, Relaxed);
         Ok(())
-    }
-
-    /// None if the filter looks at no fields.
-    fn field_values(&self, side: Side) -> Result<Option<FieldValues>> {
-        let document = side.document.filter(|_| self.judge.filter.flag_with_fields().is_some());
-        document.map(|(document, _)| self.judge.values(side.id, &document.parse()?)).transpose()
     }
 
     /// The closing words on a search.

@@ -18,7 +18,7 @@ pub(crate) fn self_join(
 ) -> Result<()> {
     let (corpus, scoring, filter) = (selector.corpus, selector.scoring, &selector.judge.filter);
     let mut join = Join::new(overlaps, 0..overlaps.sizes.len() as Doc, scoring);
-    (join.later_only, join.best) = (scoring.measure.is_symmetric() && !filter.is_directed(), filter.best_by_score());
+    (join.later_only, join.best) = (filter.gives_once(scoring.measure), filter.best_by_score());
     join.for_each_wave(cx, |wave| {
         parallel::ordered(
             cx,

@@ -24,6 +24,6 @@ pub(crate) use language::LanguageSample;
 pub(crate) use look_alike::has_look_alikes;
 pub(crate) use markup::WithoutMarkup;
 pub(crate) use ngram::{Distinct, Tokens, chain_in_place, hash_joined, hash_text};
-pub(crate) use printable::push_printable;
+pub(crate) use printable::{printable_line, push_printable};
 pub(crate) use stem_log::StemLogs;
 pub(crate) use stop_list::StopList;

@@ -12,3 +12,10 @@ pub(crate) fn push_printable(out: &mut String, text: &str) {
         }
     }
 }
+
+/// A message as one printable line, so that what it quotes cannot pass for another message.
+pub(crate) fn printable_line(message: &str) -> String {
+    let mut line = String::new();
+    push_printable(&mut line, &message.replace('\n', "\\n"));
+    line
+}
