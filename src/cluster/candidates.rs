@@ -7,11 +7,12 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
-use super::frequencies::{CUT, Frequencies};
-use super::mail::{Inbox, Item, Outbox};
+use super::frequencies::{self, CUT};
+use super::mail::{Inbox, Item, Outbox, gaps};
 use super::piece::Place;
 use super::sets::{Card, NgramSet};
 use super::{ClusterJob, Join, Role};
@@ -24,7 +25,8 @@ pub(super) struct SharedSet {
     pub card: Card,
     /// All its n-grams, less the boilerplate.
     pub size: u32,
-    /// In rising order.
+    /// Their codes.
+    #[serde(with = "gaps")]
     pub shared: Vec<u64>,
 }
 
@@ -48,7 +50,7 @@ struct Profile {
     rank: Rank,
     size: u32,
     shared: u32,
-    /// A bit for each shared n-gram, by its hash.
+    /// A bit for each shared n-gram, by a hash of its code.
     signature: [u64; 4],
     /// Of its size and all its shared n-grams.
     digest: u128,
@@ -76,7 +78,7 @@ impl Item for Prefix {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct PrefixNgram {
-    hash: u64,
+    code: u64,
     /// The document's shared n-grams from this one on.
     left: u32,
     as_query: bool,
@@ -96,16 +98,16 @@ impl Item for Candidate {
 
 impl ClusterJob {
     pub(super) fn rank(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
-        let frequencies: FxHashMap<u64, u32> = inbox.all()?.into_iter().flat_map(|Frequencies(some)| some).collect();
+        let known = frequencies::by_position(inbox)?;
         let (scoring, role) = (join.scoring()?, self.roles[inbox.address as usize]);
         let turned = Scoring { measure: scoring.measure.turned(), ..scoring };
         let (is_query, is_match) = (role == Role::Queries || self.is_self_join(), role == Role::Collection);
         let keep_by = if let Join::Dedup(settings) = join { settings.keep_by.as_ref() } else { None };
         for NgramSet { card, ngrams, merit, key } in inbox.all()? {
-            let mut rarest: Vec<_> =
-                ngrams.iter().filter_map(|ngram| Some((*frequencies.get(ngram)?, *ngram))).collect();
+            let mut rarest: Vec<_> = ngrams.iter().filter_map(|&position| *known.get(position as usize)?).collect();
             let size = (ngrams.len() - rarest.extract_if(.., |(frequency, _)| *frequency == CUT).count()) as u32;
-            let shared: Vec<_> = rarest.iter().map(|&(_, ngram)| ngram).collect();
+            let mut shared: Vec<_> = rarest.iter().map(|&(_, code)| code).collect();
+            shared.sort_unstable();
             let rank = Rank(merit.unwrap_or_default().rank(self.census.are_dates, keep_by), card.place);
             let key = key.filter(|_| size < scoring.min_shared);
             key.inspect(|&key| out.send(self.bucket(key as u64), &Prefix::Key(key, rank)));
@@ -113,11 +115,11 @@ impl ClusterJob {
             rarest.sort_unstable();
             let [query_needs, match_needs] = [scoring, turned].map(|scoring| scoring.least_shared(size, 0));
             let mut by_bucket = BTreeMap::<u32, Vec<_>>::new();
-            for (&(_, hash), left) in rarest.iter().zip((1..=shared.len() as u32).rev()) {
+            for (&(_, code), left) in rarest.iter().zip((1..=shared.len() as u32).rev()) {
                 let (as_query, as_match) = (is_query && left >= query_needs, is_match && left >= match_needs);
                 if as_query || as_match {
-                    by_bucket.entry(self.bucket(hash)).or_default().push(PrefixNgram {
-                        hash,
+                    by_bucket.entry(self.bucket_of_code(code)).or_default().push(PrefixNgram {
+                        code,
                         left,
                         as_query,
                         as_match,
@@ -127,9 +129,11 @@ impl ClusterJob {
             if key.is_none() && by_bucket.is_empty() {
                 continue;
             }
-            let digest = xxhash_rust::xxh3::xxh3_128_with_seed(bytemuck::cast_slice(&shared), size.into());
+            let digest = xxh3_128_with_seed(bytemuck::cast_slice(&shared), size.into());
             let mut profile = Profile { rank, size, shared: shared.len() as u32, signature: [0; 4], digest };
-            shared.iter().for_each(|hash| profile.signature[(hash >> 22) as usize % 4] |= 1 << ((hash >> 16) % 64));
+            for bit in shared.iter().map(|code| xxh3_64(&code.to_le_bytes()) % 256) {
+                profile.signature[bit as usize / 64] |= 1 << (bit % 64);
+            }
             by_bucket.into_iter().for_each(|(bucket, ngrams)| out.send(bucket, &Prefix::Ngrams(profile, ngrams)));
             out.send(inbox.address, &SharedSet { card, size, shared });
         }
@@ -164,7 +168,7 @@ impl ClusterJob {
                 ngrams.iter().map(|&ngram| (PrefixNgram { as_match: ngram.as_match && !is_doomed, ..ngram }, doc)),
             );
         }
-        entries.sort_unstable_by_key(|(ngram, doc)| (ngram.hash, *doc));
+        entries.sort_unstable_by_key(|(ngram, doc)| (ngram.code, *doc));
 
         // How the match's rank must compare with the query's.
         let wanted = match join {
@@ -174,7 +178,7 @@ impl ClusterJob {
             }
         };
         let mut met = FxHashSet::default();
-        for same in entries.chunk_by(|a, b| a.0.hash == b.0.hash) {
+        for same in entries.chunk_by(|a, b| a.0.code == b.0.code) {
             let matches: Vec<_> = same.iter().filter(|(ngram, _)| ngram.as_match).collect();
             for (own, query) in same.iter().filter(|(ngram, _)| ngram.as_query) {
                 for &(theirs, matched) in &matches {

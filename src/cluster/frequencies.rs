@@ -1,8 +1,11 @@
 //! Counts the documents of every n-gram. Each piece adds up its own first, so a footer overloads no bucket.
+//!
+//! Only this step sends hashes. A piece knows its n-grams by their *positions* among its sorted hashes,
+//! and the buckets give a small *code* to each that documents share.
 
 use serde::{Deserialize, Serialize};
 
-use super::mail::{Inbox, Item, Outbox};
+use super::mail::{Inbox, Item, Outbox, gaps};
 use super::{ClusterJob, Join, Role};
 use crate::error::Result;
 
@@ -13,6 +16,7 @@ pub(super) const CUT: u32 = 0;
 #[derive(Serialize, Deserialize)]
 struct Counts {
     piece: u32,
+    first_position: u64,
     ngrams: Vec<(u64, u32)>,
 }
 
@@ -21,21 +25,57 @@ impl Item for Counts {
 }
 
 /// The same with their numbers in all pieces, and without those that can be in no match, which are most.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Frequencies(pub Vec<(u64, u32)>);
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Frequencies {
+    #[serde(with = "gaps")]
+    positions: Vec<u64>,
+    #[serde(with = "gaps")]
+    codes: Vec<u64>,
+    frequencies: Vec<u32>,
+}
 
 impl Item for Frequencies {
     const KIND: &str = "frequencies";
 }
 
-impl ClusterJob {
-    /// `ngrams` are those of all the piece's documents.
-    pub(super) fn send_counts(&self, piece: u32, mut ngrams: Vec<u64>, out: &mut Outbox) {
-        ngrams.sort_unstable();
-        for some in ngrams.chunk_by(|&a, &b| self.bucket(a) == self.bucket(b)) {
-            let ngrams = some.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u32)).collect();
-            out.send(self.bucket(some[0]), &Counts { piece, ngrams });
+/// The frequency and the code of a piece's n-grams, by position.
+pub(super) fn by_position(inbox: &Inbox) -> Result<Vec<Option<(u32, u64)>>> {
+    let answers = inbox.all::<Frequencies>()?;
+    let last = answers.iter().filter_map(|answer| answer.positions.last()).max();
+    let mut known = vec![None; last.map_or(0, |&last| last as usize + 1)];
+    for Frequencies { positions, codes, frequencies } in answers {
+        for (position, both) in positions.into_iter().zip(frequencies.into_iter().zip(codes)) {
+            known[position as usize] = Some(both);
         }
+    }
+    Ok(known)
+}
+
+impl ClusterJob {
+    /// `postings` are all the piece's hashes, each with its document. `place` gets those with their positions, rising.
+    pub(super) fn send_counts(
+        &self,
+        piece: u32,
+        mut postings: Vec<(u64, usize)>,
+        out: &mut Outbox,
+        mut place: impl FnMut(usize, u64),
+    ) {
+        postings.sort_unstable_by_key(|&(hash, _)| hash);
+        let mut first_position = 0;
+        for some in postings.chunk_by(|a, b| self.bucket(a.0) == self.bucket(b.0)) {
+            let mut ngrams = Vec::new();
+            for (same, position) in some.chunk_by(|a, b| a.0 == b.0).zip(first_position..) {
+                same.iter().for_each(|&(_, doc)| place(doc, position));
+                ngrams.push((same[0].0, same.len() as u32));
+            }
+            let counts = Counts { piece, first_position, ngrams };
+            first_position += counts.ngrams.len() as u64;
+            out.send(self.bucket(some[0].0), &counts);
+        }
+    }
+
+    pub(super) fn bucket_of_code(&self, code: u64) -> u32 {
+        (code % u64::from(self.buckets)) as u32
     }
 
     pub(super) fn is_self_join(&self) -> bool {
@@ -45,14 +85,16 @@ impl ClusterJob {
     pub(super) fn count(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
         let most = join.max_df().map_or(u64::MAX, |max_df| max_df.of(self.census.documents as usize) as u64);
         let (mut all, is_self_join) = (Vec::new(), self.is_self_join());
-        for Counts { piece, ngrams } in inbox.all()? {
-            all.extend(ngrams.into_iter().map(|(ngram, documents)| (ngram, piece, documents)));
+        for Counts { piece, first_position, ngrams } in inbox.all()? {
+            let placed = ngrams.into_iter().zip(first_position..);
+            all.extend(placed.map(|((hash, documents), position)| (hash, piece, documents, position)));
         }
-        all.sort_unstable_by_key(|&(ngram, ..)| ngram);
-        let mut answers = vec![Vec::new(); self.roles.len()];
+        // This sort merges what is sorted already.
+        all.sort_by_key(|&(hash, ..)| hash);
+        let (mut answers, mut code) = (vec![Frequencies::default(); self.roles.len()], u64::from(inbox.address));
         for same in all.chunk_by(|a, b| a.0 == b.0) {
             let mut by_role = [0; 3];
-            same.iter().for_each(|&(_, piece, documents)| {
+            same.iter().for_each(|&(_, piece, documents, _)| {
                 by_role[self.roles[piece as usize] as usize] += u64::from(documents)
             });
             let [collection, queries, ignored] = by_role;
@@ -63,11 +105,17 @@ impl ClusterJob {
             } else {
                 continue;
             };
-            same.iter().for_each(|&(ngram, piece, _)| answers[piece as usize].push((ngram, frequency)));
+            for &(_, piece, _, position) in same {
+                let answer = &mut answers[piece as usize];
+                answer.positions.push(position);
+                answer.codes.push(code);
+                answer.frequencies.push(frequency);
+            }
+            code += u64::from(self.buckets);
         }
         for ((answer, piece), role) in answers.into_iter().zip(0..).zip(&self.roles) {
-            if !answer.is_empty() && *role != Role::Ignored {
-                out.send(piece, &Frequencies(answer));
+            if !answer.positions.is_empty() && *role != Role::Ignored {
+                out.send(piece, &answer);
             }
         }
         Ok(())

@@ -1,7 +1,10 @@
 //! Messages between steps. A message's body is any number of items of its kind, one after another.
+//!
+//! Moving bytes is most of what a cluster pays for, so numbers take only the bytes that they need.
 
 use std::collections::BTreeMap;
 
+use bincode::Options;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -24,9 +27,8 @@ impl Inbox<'_> {
         let mut items = Vec::new();
         for &(_, mut body) in self.bodies.iter().filter(|(kind, _)| *kind == T::KIND) {
             while !body.is_empty() {
-                items.push(
-                    bincode::deserialize_from(&mut body).map_err(|error| Error::new(error.to_string()).at(T::KIND))?,
-                );
+                let item = bincode::options().deserialize_from(&mut body);
+                items.push(item.map_err(|error| Error::new(error.to_string()).at(T::KIND))?);
             }
         }
         Ok(items)
@@ -39,12 +41,29 @@ pub(crate) struct Outbox(pub BTreeMap<(&'static str, u32), Vec<u8>>);
 
 impl Outbox {
     pub(super) fn send<T: Item>(&mut self, address: u32, item: &T) {
-        bincode::serialize_into(self.0.entry((T::KIND, address)).or_default(), item)
+        bincode::options()
+            .serialize_into(self.0.entry((T::KIND, address)).or_default(), item)
             .expect("plain data, written to memory");
     }
 
     /// A part of the job's output: JSON lines, without the last line feed.
     pub(super) fn send_lines(&mut self, address: u32, mut lines: Vec<u8>) {
         self.0.extend(lines.pop().map(|_| (("lines", address), lines)));
+    }
+}
+
+/// For `#[serde(with)]`: rising numbers travel as the gaps between them.
+pub(super) mod gaps {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(rising: &[u64], serializer: S) -> Result<S::Ok, S::Error> {
+        let mut last = 0;
+        serializer.collect_seq(rising.iter().map(|&number| number - std::mem::replace(&mut last, number)))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u64>, D::Error> {
+        let mut numbers = Vec::<u64>::deserialize(deserializer)?;
+        (1..numbers.len()).for_each(|at| numbers[at] += numbers[at - 1]);
+        Ok(numbers)
     }
 }

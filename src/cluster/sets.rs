@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::census::{Census, Reading};
-use super::mail::{Item, Outbox};
+use super::mail::{Item, Outbox, gaps};
 use super::piece::Place;
 use super::{ClusterJob, Join, Piece, Role};
 use crate::context::Context;
@@ -16,7 +16,8 @@ use crate::search::{MaxDf, Scoring};
 #[derive(Serialize, Deserialize)]
 pub(super) struct NgramSet {
     pub card: Card,
-    /// In rising order.
+    /// Their positions. While the piece is being read, their hashes.
+    #[serde(with = "gaps")]
     pub ngrams: Vec<u64>,
     pub merit: Option<Merit>,
     /// What makes it a duplicate if it has too few n-grams.
@@ -66,10 +67,10 @@ impl ClusterJob {
         };
         let (keep, keep_by, identity) = dedup
             .map_or((Keep::First, None, None), |dedup| (dedup.keep, dedup.keep_by.as_ref(), dedup.identity.as_ref()));
-        let (is_dedup, is_ignored) = (dedup.is_some(), self.roles[piece.number as usize] == Role::Ignored);
+        let is_dedup = dedup.is_some();
         let needs_ids = !is_dedup || self.reasons || self.annotate;
-        let (mut documents, mut all_ngrams, mut reading) =
-            (self.input(piece).open(cx)?, Vec::new(), Reading::default());
+        let (mut documents, mut reading) = (self.input(piece).open(cx)?, Reading::default());
+        let (mut sets, mut postings) = (Vec::new(), Vec::new());
         let recipe = analysis.resolve_for(&mut documents)?;
         reading.tally = documents.for_each_document(
             || (NgramMaker::new(&recipe), String::new()),
@@ -77,7 +78,6 @@ impl ClusterJob {
                 let (mut ngrams, mut packed) = (Vec::new(), Vec::new());
                 if identity.is_none() {
                     maker.hashes(document, &mut ngrams)?;
-                    ngrams.sort_unstable();
                 }
                 let merit = Merit::of(document, ngrams.len(), keep, keep_by, buffer)?;
                 let key = is_dedup.then(|| identity.unwrap_or(&Identity::Text).key(document)).flatten();
@@ -96,20 +96,21 @@ impl ClusterJob {
                 });
                 Ok(())
             },
-            |sets| {
-                for set in sets {
-                    all_ngrams.extend_from_slice(&set.ngrams);
-                    reading.documents += 1;
+            |batch| {
+                for mut set in batch {
+                    postings.extend(set.ngrams.drain(..).map(|hash| (hash, sets.len())));
                     reading.has_dates |= set.merit.is_some_and(|merit| merit.is_only_a_date());
-                    if !is_ignored {
-                        out.send(piece.number, &set);
-                    }
+                    sets.push(set);
                 }
                 Ok(())
             },
         )?;
         recipe.report(cx);
-        self.send_counts(piece.number, all_ngrams, out);
+        reading.documents = sets.len() as u64;
+        self.send_counts(piece.number, postings, out, |doc, position| sets[doc].ngrams.push(position));
+        if self.roles[piece.number as usize] != Role::Ignored {
+            sets.iter().for_each(|set| out.send(piece.number, set));
+        }
         Ok(Reading { recipe: (reading.documents > 0).then(|| recipe.recipe.to_string()), ..reading })
     }
 

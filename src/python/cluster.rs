@@ -41,9 +41,9 @@ impl ClusterJob {
     /// `pieces` counts those of the collection, of the queries and of what is ignored, which come in that order.
     #[new]
     fn new(command: String, flags: Flags, pieces: [usize; 3], buckets: u32, census: Option<Vec<u8>>) -> PyResult<Self> {
-        let job = Self { command, flags, pieces, buckets, census };
+        let job = Self { command, flags, pieces, buckets, census: None };
         job.open()?;
-        Ok(job)
+        Ok(Self { census, ..job })
     }
 
     /// Takes a table of messages, with their `kind` and `body`, and gives each new one's kind, address and body.
