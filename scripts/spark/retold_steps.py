@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import sys
 import tempfile
 import uuid
+import zipimport
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -79,7 +81,15 @@ def scratch_folder() -> Iterator[Path]:
             os.chdir(before)
 
 
+def forget_zip_importers() -> None:
+    """Before each task, PySpark has every one of them read its archive again, which takes a third of a second."""
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimport.zipimporter):
+            del sys.path_importer_cache[path]
+
+
 def run(job: Job, step: str, address: int, messages: pa.Table) -> pa.Table:
+    forget_zip_importers()
     if step not in ("read", "write"):
         return as_table(row for sent in job.native().step(step, address, messages, None) for row in in_rows(*sent))
     piece = [*job.pieces[0], *job.pieces[1], *job.pieces[2]][address]
