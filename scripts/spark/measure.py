@@ -4,6 +4,7 @@ Run it as: RETOLD_VENV=$(python-env.sh release) with_cluster.sh python3 measure.
 """
 
 import argparse
+import itertools
 import os
 import statistics
 import subprocess
@@ -46,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a file of JSON lines")
     parser.add_argument("--partitions", type=int, default=4, help="and as many shards")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     given = parser.parse_args()
     lines, earlier = given.corpus.read_bytes().splitlines(keepends=True), events.logs()
     megabytes = sum(map(len, lines[len(lines) // 10 :])) / 1e6
@@ -64,8 +65,10 @@ def main() -> None:
                 for size in SIZES:
                     spark.sparkContext.setLocalProperty("retold.run", f"{job} {flags} {size} {turn}")
                     check.Case(job, flags, size).run(spark, given.partitions)
-                    single[job, flags, size].append(command_seconds(job, flags, size))
-    spark.stop()
+        spark.stop()
+        # Only now, since busy JVMs would slow the commands, and that would flatter it too.
+        for _, (job, flags), size in itertools.product(range(given.rounds), JOBS, SIZES):
+            single[job, flags, size].append(command_seconds(job, flags, size))
     (log,) = events.logs() - earlier
     tasks = tasks_by_run(log)
     print("| Job | Task s, a tenth | Task s, all | Task s a further MB | The command's | Ratio | Shuffled MB a MB |")
@@ -77,7 +80,7 @@ def main() -> None:
         )
         sent = [sum(task["Shuffle Write Metrics"]["Shuffle Bytes Written"] for task in same[0]) / 1e6 for same in runs]
         own = statistics.median(single[job, flags, "whole"]) - statistics.median(single[job, flags, "tenth"])
-        cells = [f"{small:.1f}", f"{large:.1f}", f"{(large - small) / megabytes:.3f}", f"{own / megabytes:.3f}"]
+        cells = [f"{small:.1f}", f"{large:.1f}", f"{(large - small) / megabytes:.3f}", f"{own / megabytes:.4f}"]
         cells += [f"{(large - small) / own:.1f}", f"{(sent[1] - sent[0]) / megabytes:.1f}"]
         print(f"| `{job} {flags}` | {' | '.join(cells)} |")
 

@@ -1,5 +1,7 @@
 """Runs one step at one address, on an executor."""
 
+import functools
+import gc
 import os
 import shutil
 import sys
@@ -21,6 +23,7 @@ MESSAGES = pa.schema([("kind", pa.string()), ("address", pa.int64()), ("body", p
 # Spark holds a row whole, so a piece's output is cut into rows of about this size.
 LINES_BYTES = 1 << 24
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2"}
+freeze_once = functools.cache(gc.freeze)
 
 
 @dataclass(frozen=True)
@@ -81,15 +84,16 @@ def scratch_folder() -> Iterator[Path]:
             os.chdir(before)
 
 
-def forget_zip_importers() -> None:
-    """Before each task, PySpark has every one of them read its archive again, which takes a third of a second."""
+def spare_the_next_task() -> None:
+    """Between tasks, PySpark collects garbage and has each zip importer reread its archive, and both are slow."""
+    freeze_once()
     for path, importer in list(sys.path_importer_cache.items()):
         if isinstance(importer, zipimport.zipimporter):
             del sys.path_importer_cache[path]
 
 
 def run(job: Job, step: str, address: int, messages: pa.Table) -> pa.Table:
-    forget_zip_importers()
+    spare_the_next_task()
     if step not in ("read", "write"):
         return as_table(row for sent in job.native().step(step, address, messages, None) for row in in_rows(*sent))
     piece = [*job.pieces[0], *job.pieces[1], *job.pieces[2]][address]
