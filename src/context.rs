@@ -22,6 +22,7 @@ pub struct Context {
     pub(crate) threads: usize,
     pub(crate) budget: Budget,
     /// The words that start `ingest`, which reads each PDF in a process of its own.
+    #[cfg_attr(not(feature = "sources"), expect(dead_code))]
     pub(crate) pdf_reader: Arc<[OsString]>,
     /// Whether its pools measure what [`overlapped_time`](Self::overlapped_time) tells.
     pub(crate) is_timed: bool,
