@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::mail::{Inbox, Item, Outbox, gaps};
 use super::{ClusterJob, Join, Role};
 use crate::error::Result;
+use crate::index::Posting;
 
 /// The frequency that marks boilerplate.
 pub(super) const CUT: u32 = 0;
@@ -52,25 +53,25 @@ pub(super) fn by_position(inbox: &Inbox) -> Result<Vec<Option<(u32, u64)>>> {
 }
 
 impl ClusterJob {
-    /// `postings` are all the piece's hashes, each with its document. `place` gets those with their positions, rising.
+    /// `postings` are all the piece's. `place` gets the document of each with its position, rising.
     pub(super) fn send_counts(
         &self,
         piece: u32,
-        mut postings: Vec<(u64, usize)>,
+        mut postings: Vec<Posting>,
         out: &mut Outbox,
         mut place: impl FnMut(usize, u64),
     ) {
-        postings.sort_unstable_by_key(|&(hash, _)| hash);
+        postings.sort_unstable_by_key(|posting| posting.hash);
         let mut first_position = 0;
-        for some in postings.chunk_by(|a, b| self.bucket(a.0) == self.bucket(b.0)) {
+        for some in postings.chunk_by(|a, b| self.bucket(a.hash) == self.bucket(b.hash)) {
             let mut ngrams = Vec::new();
-            for (same, position) in some.chunk_by(|a, b| a.0 == b.0).zip(first_position..) {
-                same.iter().for_each(|&(_, doc)| place(doc, position));
-                ngrams.push((same[0].0, same.len() as u32));
+            for (same, position) in some.chunk_by(|a, b| a.hash == b.hash).zip(first_position..) {
+                same.iter().for_each(|posting| place(posting.doc as usize, position));
+                ngrams.push((same[0].hash, same.len() as u32));
             }
             let counts = Counts { piece, first_position, ngrams };
             first_position += counts.ngrams.len() as u64;
-            out.send(self.bucket(some[0].0), &counts);
+            out.send(self.bucket(some[0].hash), &counts);
         }
     }
 

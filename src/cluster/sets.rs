@@ -8,6 +8,7 @@ use super::piece::Place;
 use super::{ClusterJob, Join, Piece, Role};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::index::Posting;
 use crate::input;
 use crate::job::dedup::{Identity, Keep, Merit};
 use crate::record::{Document, FieldChoice, LazyDocument, NgramMaker, Provenance, Row};
@@ -98,7 +99,8 @@ impl ClusterJob {
             },
             |batch| {
                 for mut set in batch {
-                    postings.extend(set.ngrams.drain(..).map(|hash| (hash, sets.len())));
+                    postings.extend(Posting::all_of(sets.len(), &set.ngrams));
+                    set.ngrams.clear();
                     reading.has_dates |= set.merit.is_some_and(|merit| merit.is_only_a_date());
                     sets.push(set);
                 }
