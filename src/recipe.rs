@@ -105,6 +105,7 @@ pub(crate) struct Analysis {
     pub stop_words: StopWords,
     pub dehyphenate: bool,
     pub symbols: bool,
+    pub operators: bool,
 }
 
 impl Analysis {
@@ -115,6 +116,7 @@ impl Analysis {
 
     /// Without the options that change nothing, so that equal work has equal recipes.
     pub fn canonical(mut self) -> Self {
+        self.operators &= !self.symbols;
         if self.language == Language::NONE {
             self.no_stem = false;
             if self.stop_words == StopWords::Kept {
@@ -203,6 +205,7 @@ impl fmt::Display for Recipe {
         }
         f.write_str(flag(analysis.dehyphenate, " dehyphenate"))?;
         f.write_str(flag(analysis.symbols, " symbols"))?;
+        f.write_str(flag(analysis.operators, " operators"))?;
         self.shape().map_or(Ok(()), |shape| write!(f, " n={}{}", shape.n, flag(shape.chars, " chars")))
     }
 }
@@ -227,6 +230,7 @@ impl FromStr for Recipe {
                     ("stopwords", hex) => analysis.stop_words = StopWords::Custom(u64::from_str_radix(hex, 16).ok()?),
                     ("dehyphenate", _) => analysis.dehyphenate = true,
                     ("symbols", _) if version > Version::One => analysis.symbols = true,
+                    ("operators", _) if version > Version::One => analysis.operators = true,
                     ("n", n) => shape = Some(Shape { n: n.parse().ok().filter(|&n| n > 0)?, chars: false }),
                     ("chars", _) => shape.as_mut()?.chars = true,
                     _ => return None,
@@ -246,7 +250,9 @@ mod tests {
     #[test]
     fn only_recipes_as_they_are_written_are_read() {
         let full = "v1 ru no-stem stopwords=00000000000000ff dehyphenate n=5 chars";
-        for text in ["v1 en", "v2 none symbols n=2", "v1 features", "v1 es keep-stopwords n=3", full] {
+        for text in
+            ["v1 en", "v2 none symbols n=2", "v2 none operators n=5", "v1 features", "v1 es keep-stopwords n=3", full]
+        {
             assert_eq!(text.parse::<Recipe>().unwrap().to_string(), text);
         }
         for text in

@@ -45,9 +45,7 @@ def pairs(docs: _input.Documents, **flags: Unpack[_flags.QueryFlags]) -> list[di
 def dedup(docs: _input.Documents, **flags: Unpack[_flags.DedupFlags]) -> list[int]:
     """The positions, from 0, of the documents that `retold dedup` keeps.
 
-    For training data give `language="none"`, since the default analysis drops stop words such as "not".
-
-    >>> dedup(["The ferry sails at dawn", "Bees like roofs", "the ferry sails at dawn!"], language="none")
+    >>> dedup(["The ferry sails at dawn", "Bees like roofs", "the ferry sails at dawn!"])
     [0, 1]
     """
     return _native.dedup(_flags.as_words(flags, _flags.DedupFlags), _input.native("docs", docs))

@@ -30,6 +30,8 @@ class Analysis(Reading, total=False):
     min_words: int
     dehyphenate: bool
     symbols: bool
+    operators: bool
+    no_operators: bool
     analysis: int
 
 
@@ -62,7 +64,7 @@ class QueryFlags(Overlap, Selection, total=False):
 class DedupFlags(Overlap, Scoring, total=False):
     keep: str
     exact: bool
-    key: str
+    key: str | Sequence[str]
     against: Path | Sequence[Path]
 
 
@@ -90,7 +92,7 @@ class BuildFlags(Analysis, total=False):
 
 
 def as_words(flags: Mapping[str, object], known: type) -> list[str]:
-    """None and False leave a flag out, and a list repeats it."""
+    """None and False leave a flag out, and a list repeats it. False turns `operators` off, which may be a default."""
     words = []
     for name, given in flags.items():
         if name not in known.__annotations__:
@@ -98,6 +100,8 @@ def as_words(flags: Mapping[str, object], known: type) -> list[str]:
                 f"unexpected keyword argument {name!r}; there are {', '.join(sorted(known.__annotations__))}"
             )
         flag = "--" + name.replace("_", "-")
+        if given is False and f"no_{name}" in known.__annotations__:
+            words.append(f"--no-{flag[2:]}")
         for value in given if isinstance(given, Sequence) and not isinstance(given, str) else [given]:
             if value is not None and value is not False:
                 text = os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -109,6 +109,16 @@ def check_flags_and_formats(spark: SparkSession, records: list[dict[str, Any]]) 
     Case("dedup", "--spans 8 --skip-bad", "mixed").run(spark, 2)
     Case("decontaminate", "--evals prompt.jsonl --skip-bad", "mixed").run(spark, 2)
 
+    # Conversations in Hive's folders, beside a file that is no data.
+    for shard, lang in enumerate(["de", "en"]):
+        Path(f"chats/lang={lang}").mkdir(parents=True)
+        turns = [
+            [{"content": records[at % 7]["text"]}, {"content": records[at // 3]["text"]}] for at in range(shard, 90)
+        ]
+        Path(f"chats/lang={lang}/a.jsonl").write_text(as_lines([{"messages": messages} for messages in turns]))
+    Path("chats/README.md").write_text("Made-up conversations.")
+    Case("dedup", "-m 0.5 --with-docs", "chats").run(spark, 2)
+
     # A folder's name is a column.
     rows = sorted((at % 3, at, record["text"]) for at, record in enumerate(records))
     spark.createDataFrame(rows, "site long, k long, body string").coalesce(1).write.partitionBy("site").parquet("table")

@@ -20,7 +20,7 @@ from pyspark.sql import SparkSession
 JOBS = [
     ("all_pairs", "--measure jaccard -m 0.5"),
     ("all_pairs", "-m 0.4"),
-    ("dedup", ""),
+    ("dedup", "-l en -n 3 --no-operators"),
     ("dedup", "--spans 32"),
     ("decontaminate", "--evals quiz.jsonl"),
 ]

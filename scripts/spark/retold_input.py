@@ -18,12 +18,15 @@ from pyspark.sql import functions as sql
 from retold_steps import Piece, as_table
 
 import retold
+from retold._native import are_data
 
 SCHEMA = "kind string, address long, body binary"
 # The most that Spark can hold in one value.
 MAX_WHOLE_BYTES = 2**31 - 16
 PARQUET = re.compile(r"\.(parquet|parq)$", re.IGNORECASE)
-NOT_LINES = re.compile(r"\.(parquet|parq|zstd?|csv|tsv|warc|wet|zip|xlsx|sqlite|db|pdf)(\.gz)?$", re.IGNORECASE)
+NOT_LINES = re.compile(
+    r"\.(parquet|parq|arrow|feather|xz|zstd?|csv|tsv|warc|wet|zip|xlsx|sqlite|db|pdf)(\.gz)?$", re.IGNORECASE
+)
 FILE = "_metadata.file_path"
 
 
@@ -41,8 +44,21 @@ def hadoop_path(spark: Any, path: str) -> tuple[Any, Any]:
     return files, files.makeQualified(named)
 
 
+def table_logs(spark: SparkSession, names: dict[str, str]) -> Iterator[str]:
+    """The logs of Delta and Hudi tables, which Spark's listing hides. `names` has each file's name by its address."""
+    tables = {}
+    for uri, name in names.items():
+        folders = name.split("/")[:-1]
+        depth = len(list(itertools.takewhile(lambda folder: "=" not in folder, folders)))
+        tables[unquote(uri).rsplit("/", len(folders) - depth + 1)[0]] = folders[:depth]
+    for (address, folders), log in itertools.product(tables.items(), ["_delta_log", ".hoodie"]):
+        files, path = hadoop_path(spark, f"{address}/{log}")
+        if files.exists(path):
+            yield posixpath.join(*folders, log)
+
+
 def list_files(spark: SparkSession, operand: str) -> list[File]:
-    """In the order in which the commands read a folder."""
+    """The data files, in the order in which the commands read a folder."""
     listing = spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(operand)
     sizes = {uri: size for uri, size in listing.select(FILE, "length").collect()}
     paths = {uri: re.sub(r"^[^/]*(//[^/]*)?", "", unquote(uri)) for uri in sizes}
@@ -51,7 +67,11 @@ def list_files(spark: SparkSession, operand: str) -> list[File]:
     if not all(path.startswith(f"{folder}/") for path in paths.values()):
         folder, shown = posixpath.commonpath([posixpath.dirname(path) for path in paths.values()]), ""
     names = {uri: posixpath.relpath(path, folder) for uri, path in paths.items()}
-    in_order = sorted(sizes, key=lambda uri: names[uri].split("/"))
+    try:
+        is_data = are_data([*names.values(), *table_logs(spark, names)])
+    except retold.Error as error:
+        raise retold.Error(f"{operand}: {error}") from None
+    in_order = sorted(itertools.compress(names, is_data), key=lambda uri: names[uri].split("/"))
     return [File(uri, sizes[uri], Piece(posixpath.join(shown, names[uri]), names[uri])) for uri in in_order]
 
 
@@ -77,7 +97,7 @@ def read(
     most = spark._jsparkSession.sessionState().conf().filesMaxPartitionBytes()
     files = list_files(spark, operand)
     tables = [file for file in files if input_format == "parquet" or PARQUET.search(file.uri)]
-    # Only Spark's own reader has the columns that folders such as lang=en stand for, and no limit on size.
+    # Spark's own reader has no limit on size, and gives the columns of folders such as lang=en their types.
     as_table_rows = not writes_shards and any(
         file.size > MAX_WHOLE_BYTES or "=" in posixpath.dirname(file.piece.name) for file in tables
     )

@@ -38,6 +38,12 @@ class Piece:
     # Its number, if its file has several.
     part: int | None = None
 
+    def operand(self) -> str:
+        """What a step reads. Folders such as lang=en give fields only below an operand, so then it is their parent."""
+        folders = PurePosixPath(self.name).parts[:-1]
+        is_partitioned = any("=" in folder for folder in folders)
+        return str(PurePosixPath(self.path).parents[len(folders)]) if is_partitioned else self.path
+
 
 @dataclass(frozen=True)
 class Job:
@@ -102,8 +108,10 @@ def run(job: Job, step: str, address: int, messages: pa.Table) -> pa.Table:
         Path(piece.path).write_bytes(messages["body"][pc.index(messages["kind"], "content").as_py()].as_buffer())
         if job.stopwords is not None:
             (folder / "stopwords").write_bytes(job.stopwords)
-        messages_sent = job.native().step(step, address, messages, (piece.path, piece.lines_before, folder / "shard"))
-        for shard in folder.glob("shard/*"):
+        messages_sent = job.native().step(
+            step, address, messages, (piece.operand(), piece.lines_before, folder / "shard")
+        )
+        for shard in filter(Path.is_file, folder.glob("shard/**/*")):
             publish(shard, piece, str(job.out_dir))
     return as_table(row for sent in messages_sent for row in in_rows(*sent))
 

@@ -8,9 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Offsets;
 use crate::error::{Error, Result};
 use crate::recipe::{Analysis, Language, StopWords};
-use crate::text::{Analyser, StemLogs, Word, hash_text};
+use crate::text::{Analyser, SENTENCE_MARKS, SentenceBreak, StemLogs, Word, hash_text};
 
-const SENTENCE_MARKS: [char; 12] = ['.', '!', '?', '…', '。', '！', '？', '؟', '।', '۔', '։', '።'];
 /// How much a doubtful sentence break counts, such as a bare line break or a stop after an initial.
 const DOUBTFUL: f32 = 0.7;
 const MAX_CACHED_TERMS: usize = 200_000;
@@ -228,14 +227,10 @@ fn opening(between: &str) -> Option<usize> {
 }
 
 fn sentence_break(between: &str, after_initial: bool, rest: &str) -> u8 {
-    let continues = rest.starts_with(char::is_lowercase);
-    let marked = between.contains(SENTENCE_MARKS);
-    let spaced = between.contains(char::is_whitespace) || !between.is_ascii();
-    match between.bytes().filter(|&byte| byte == b'\n').count() {
-        2.. => Token::SURE_BREAK,
-        _ if marked && spaced && !continues && !after_initial => Token::SURE_BREAK,
-        lines if marked && spaced || (marked || lines == 1) && !continues => Token::DOUBTFUL_BREAK,
-        _ => 0,
+    match SentenceBreak::of(between, after_initial, rest) {
+        SentenceBreak::Sure => Token::SURE_BREAK,
+        SentenceBreak::Doubtful => Token::DOUBTFUL_BREAK,
+        SentenceBreak::None => 0,
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CommonFlags, FormatFlags, open_output};
-use crate::error::{Error, Result};
+use super::{CommonFlags, FormatFlags};
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Input, files_in};
-use crate::sink::{Destination, DocumentWriter, Shard, ShardWriter};
+use crate::record::InputFile;
+use crate::sink::{Destination, DocumentWriter, ShardSettings, ShardWriter};
 use crate::sys;
 
 #[derive(Debug, clap::Args)]
@@ -31,61 +33,69 @@ pub(crate) struct CleaningFlags {
     format: FormatFlags,
 }
 
+/// An output of a cleaning command besides its documents, with the flag that names it.
+pub(crate) type OtherOutput<'a> = (&'static str, Option<&'a Path>);
+
 impl CleaningFlags {
-    /// `files` are the operands of `input`, and `inputs` every file that the run reads.
-    pub fn writer(
+    /// Opens the outputs for documents and reasons, and runs `job` with them.
+    ///
+    /// `files` are the operands of `input`, and `inputs` every file that the run reads. `own` is the command's own
+    /// further output, which `job` opens.
+    pub fn run(
         &self,
         common: &CommonFlags,
-        files: &[PathBuf],
-        input: &mut Input,
+        (mut input, files): (Input, &[PathBuf]),
         inputs: &[PathBuf],
-    ) -> Result<DocumentWriter<'static>> {
+        own: OtherOutput,
+        cx: &Context,
+        job: impl FnOnce(Input, DocumentWriter<'static>) -> Result<()>,
+    ) -> Result<()> {
+        let others = [("--dropped", self.dropped.as_deref()), own];
+        self.check_distinct(common, &others)?;
         let output = match &self.out_dir {
-            Some(_) if common.output.is_some() => return Err(Error::usage("give -o or --out-dir, not both")),
             Some(folder) => {
-                let writer = ShardWriter::new(folder, shards(files)?, &mut input.options, self.annotate)?;
+                let settings =
+                    ShardSettings { annotate: self.annotate, may_repeat: own.0 == "--state" && own.1.is_some() };
+                let writer = ShardWriter::new(folder, shards(files)?, &mut input.options, settings, cx)?;
                 Destination::Folder(Box::new(writer.into()))
             }
             None => Destination::File(common.output(inputs)?),
         };
-        let reasons =
-            self.dropped.as_ref().map(|path| self.second_output("--dropped", path, common, inputs)).transpose()?;
-        Ok(DocumentWriter { output, annotate: self.annotate, reasons: reasons.map(|output| self.format.sink(output)) })
+        let reasons = self.dropped.as_deref().map(|path| self.format.sink(Some(path), inputs)).transpose()?;
+        job(input, DocumentWriter { output, annotate: self.annotate, reasons }).map_err(|error| {
+            // With a second output to finish, a closed pipe is no longer a harmless early end.
+            match others.iter().find(|(_, path)| path.is_some() && error.kind() == ErrorKind::ClosedPipe) {
+                Some((flag, _)) => error.with_kind(ErrorKind::Io).at(format_args!("{flag} is unfinished")),
+                None => error,
+            }
+        })
     }
 
-    pub fn second_output(
-        &self,
-        flag: &str,
-        path: &Path,
-        common: &CommonFlags,
-        inputs: &[PathBuf],
-    ) -> Result<crate::sink::Output<'static>> {
-        if self.out_dir.as_ref().is_some_and(|folder| path.starts_with(folder)) {
-            return Err(Error::usage(format!("{flag} cannot be inside --out-dir, which appears only at the end")));
+    /// Fails if two outputs would end up in one place.
+    fn check_distinct(&self, common: &CommonFlags, others: &[OtherOutput]) -> Result<()> {
+        let main = match (&self.out_dir, &common.output) {
+            (Some(_), Some(_)) => return Err(Error::usage("give -o or --out-dir, not both")),
+            (folder, file) => folder.as_deref().or(file.as_deref()).unwrap_or("-".as_ref()),
+        };
+        let mut earlier = vec![("the output", main)];
+        for (flag, path) in others.iter().filter_map(|&(flag, path)| Some((flag, path?))) {
+            if let Some((other, _)) = earlier.iter().find(|(_, other)| sys::same_output(path, other)) {
+                return Err(Error::usage(format!("{flag} and {other} are the same file; name two")));
+            }
+            if self.out_dir.is_some() && path.ancestors().any(|above| above == main || sys::same_output(above, main)) {
+                return Err(Error::usage(format!("{flag} cannot be inside --out-dir, which appears only at the end")));
+            }
+            earlier.push((flag, path));
         }
-        if self.out_dir.is_none() && sys::same_output(path, common.output.as_deref().unwrap_or("-".as_ref())) {
-            return Err(Error::usage(format!("{flag} and the output are the same file; name two")));
-        }
-        open_output(Some(path), inputs)
+        Ok(())
     }
 }
 
-fn shards(operands: &[PathBuf]) -> Result<Vec<Shard>> {
-    let mut shards = Vec::new();
-    for operand in operands {
-        if sys::is_standard(operand) || !operand.is_dir() && !operand.is_file() {
-            return Err(Error::usage(format!(
-                "--out-dir needs files or folders, and {} is neither",
-                sys::display_name(operand)
-            )));
-        }
-        let base = if operand.is_dir() { operand } else { operand.parent().unwrap_or(operand) };
-        let shard = |(path, is_json): (PathBuf, bool)| Shard {
-            name: path.strip_prefix(base).unwrap_or(&path).to_owned(),
-            path,
-            is_json,
-        };
-        shards.extend(files_in(operand).into_iter().map(shard));
+fn shards(operands: &[PathBuf]) -> Result<Vec<InputFile>> {
+    if let Some(other) = operands.iter().find(|path| sys::is_standard(path) || !path.is_dir() && !path.is_file()) {
+        let name = sys::display_name(other);
+        return Err(Error::usage(format!("--out-dir needs files or folders, and {name} is neither")));
     }
-    Ok(shards)
+    // Reading reports what cannot be listed.
+    Ok(operands.iter().flat_map(|operand| files_in(operand)).flatten().collect())
 }

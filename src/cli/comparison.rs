@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
-use super::{CommonFlags, FormatFlags, ReadFlags, inputs_or_stdin, parse_threshold, stdin_at_most_once};
+use super::{CommonFlags, Content, FormatFlags, ReadFlags, inputs_or_stdin, parse_threshold, stdin_at_most_once};
 use crate::error::{Error, Result};
 use crate::job::{CompareSettings, Context, Input, Output};
 use crate::sink::PairWriter;
@@ -44,11 +44,15 @@ impl ComparisonFlags {
     }
 
     pub fn sink(&self, common: &CommonFlags) -> Result<PairWriter<'static>> {
-        self.output(common).map(|output| if self.value { PairWriter::Values(output) } else { self.format.sink(output) })
+        let inputs = inputs_or_stdin(&self.operands)?;
+        match self.value {
+            true => common.output_for(Content::Lines, &inputs).map(PairWriter::Values),
+            false => self.format.sink(common.output.as_deref(), &inputs),
+        }
     }
 
     pub fn is_reformatted(&self) -> bool {
-        self.value || self.format.is_table()
+        self.value || self.format.is_table(None)
     }
 
     /// The operands, if there are several and so each is one document.

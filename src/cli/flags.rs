@@ -1,11 +1,11 @@
 //! The flags that several commands share, so that each means the same everywhere.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, value_parser};
 
-use super::open_output;
+use super::output::{Content, delimiter_of, open_output};
 use crate::error::{Error, Result};
 use crate::job::{AnalysisSettings, Context, Input, Language, Output};
 use crate::recipe::Version;
@@ -20,7 +20,7 @@ const MIN_MEMORY: usize = 1 << 20;
 #[derive(Debug, Args)]
 #[command(next_help_heading = GENERAL)]
 pub(crate) struct CommonFlags {
-    /// Write to FILE, which changes only if the run succeeds; .gz and .zst are compressed, .parquet is a table
+    /// Write to FILE, which changes only if the run succeeds; its name decides the format and compression
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
@@ -42,9 +42,13 @@ impl CommonFlags {
         self.threads.into_iter().fold(Context::default(), |cx, threads| cx.with_threads(threads.into()))
     }
 
-    /// The command's output, unless it is one of `inputs`: every file that the run reads.
+    /// The command's output for JSON lines, unless it is one of `inputs`: every file that the run reads.
     pub fn output(&self, inputs: &[PathBuf]) -> Result<Output<'static>> {
-        open_output(self.output.as_deref(), inputs)
+        self.output_for(Content::Records, inputs)
+    }
+
+    pub fn output_for(&self, content: Content, inputs: &[PathBuf]) -> Result<Output<'static>> {
+        open_output(self.output.as_deref(), content, inputs)
     }
 }
 
@@ -57,7 +61,9 @@ pub(crate) struct ReadFlags {
 
     /// The field, or path such as messages[].content, that holds a document's text [default: text]
     ///
-    /// It may be repeated. The strings found are joined by a blank line.
+    /// It may be repeated, and may select, as messages[1].content and messages[role=user].content do. The strings
+    /// found are joined by a blank line. Without it, a record that has no text is read in the usual layouts of chat
+    /// and instruction data.
     #[arg(long, value_name = "FIELD")]
     text_field: Vec<String>,
 
@@ -127,6 +133,14 @@ pub(crate) struct AnalysisFlags {
     #[arg(long)]
     symbols: bool,
 
+    /// Keep an arithmetic or comparison sign as a word, if it stands between digits or between spaces
+    #[arg(long, conflicts_with = "no_operators")]
+    operators: bool,
+
+    /// Leave those signs out, as every command but dedup does by default
+    #[arg(long)]
+    no_operators: bool,
+
     /// The version of the analysis: 1 gives the tokens of older indexes [default: the index's, else 2]
     #[arg(long = "analysis", id = "analysis_version", value_name = "VERSION")]
     version: Option<Version>,
@@ -140,6 +154,8 @@ impl AnalysisFlags {
             language,
             ngram_size,
             symbols,
+            operators: (self.operators || self.no_operators).then_some(self.operators),
+            is_for_dedup: false,
             version,
             no_stem,
             keep_stopwords,
@@ -197,24 +213,39 @@ enum PairFormat {
     Tsv,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = GENERAL)]
 pub(crate) struct FormatFlags {
-    /// How to write pairs; tables have a header and the flat fields only
-    #[arg(long, value_enum, default_value_t = PairFormat::Jsonl)]
-    format: PairFormat,
+    /// How to write pairs; tables have a header and the flat fields only [default: by the file's name, else jsonl]
+    #[arg(long, value_enum)]
+    format: Option<PairFormat>,
 }
 
 impl FormatFlags {
-    pub fn is_table(&self) -> bool {
-        self.format != PairFormat::Jsonl
+    /// Whether the pairs that go to `path`, or to standard output, are a table.
+    pub fn is_table(&self, path: Option<&Path>) -> bool {
+        self.delimiter(path).is_some()
     }
 
-    pub fn sink<'a>(&self, output: Output<'a>) -> PairWriter<'a> {
+    fn delimiter(&self, path: Option<&Path>) -> Option<u8> {
         match self.format {
-            PairFormat::Jsonl => PairWriter::JsonLines(output),
-            PairFormat::Csv => PairWriter::Csv(Csv::new(output, b',')),
-            PairFormat::Tsv => PairWriter::Csv(Csv::new(output, b'\t')),
+            Some(PairFormat::Jsonl) => None,
+            Some(PairFormat::Csv) => Some(b','),
+            Some(PairFormat::Tsv) => Some(b'\t'),
+            None => delimiter_of(path),
+        }
+    }
+
+    /// Opens `path`, or else standard output, for pairs. See [`open_output`].
+    pub fn sink(&self, path: Option<&Path>, inputs: &[PathBuf]) -> Result<PairWriter<'static>> {
+        match self.delimiter(path) {
+            Some(delimiter) => {
+                Ok(PairWriter::Csv(Csv::new(open_output(path, Content::Table(delimiter), inputs)?, delimiter)))
+            }
+            None if delimiter_of(path).is_some() => Err(Error::usage(
+                "--format jsonl does not fit a file named .csv or .tsv; leave it out, or change the name",
+            )),
+            None => open_output(path, Content::Records, inputs).map(PairWriter::JsonLines),
         }
     }
 }

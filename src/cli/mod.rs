@@ -22,7 +22,7 @@ pub(crate) use cleaning::CleaningFlags;
 pub(crate) use comparison::ComparisonFlags;
 pub(crate) use flags::*;
 pub(crate) use matching::{BoilerplateFlags, FilterFlags, MeasureFlag, query_files};
-pub(crate) use output::open_output;
+pub(crate) use output::{Content, open_output};
 pub(crate) use reuse::ReuseFlags;
 pub(crate) use run::Command;
 #[cfg(feature = "sources")]

@@ -7,13 +7,67 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::jsonl::Compression;
 use crate::sink::Output;
 use crate::sys;
 
+/// The extensions of formats that people may expect, and that no command writes.
+const UNWRITTEN: [&str; 19] = [
+    "7z", "arrow", "avro", "br", "db", "docx", "feather", "lz4", "ods", "orc", "pdf", "sqlite", "sqlite3", "tar",
+    "tgz", "xls", "xlsx", "xml", "zip",
+];
+
+/// What a command writes to an output.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Content {
+    /// JSON lines, which become a table if the output's name asks for one.
+    Records,
+    /// CSV or TSV, by its delimiter.
+    Table(u8),
+    /// A value on each line, which any name but a report's suits.
+    Lines,
+    /// A page, text for a terminal, or an index.
+    Report,
+}
+
+/// The delimiter that the name of a CSV or TSV file stands for.
+pub(crate) fn delimiter_of(path: Option<&Path>) -> Option<u8> {
+    match &*Compression::split_name(path?).0 {
+        "csv" => Some(b','),
+        "tsv" => Some(b'\t'),
+        _ => None,
+    }
+}
+
+/// Fails if the name of `path` promises a format that `content` cannot be given.
+fn check_name(path: &Path, content: Content) -> Result<()> {
+    let extension = Compression::split_name(path).0;
+    let fits = match &*extension {
+        "csv" | "tsv" => match content {
+            Content::Table(delimiter) => Some(delimiter) == delimiter_of(Some(path)),
+            other => other != Content::Report,
+        },
+        "json" | "jsonl" | "ndjson" => matches!(content, Content::Records | Content::Lines),
+        "parquet" => content == Content::Records,
+        "html" | "htm" => content == Content::Report,
+        other => !UNWRITTEN.contains(&other),
+    };
+    let advice = match content {
+        _ if fits => return Ok(()),
+        Content::Records => "name it .jsonl, .csv, .tsv or .parquet",
+        Content::Table(_) => "--format names another format; leave that flag out, or change the name",
+        Content::Lines => "name it .txt",
+        Content::Report => "name it .html for a page, or .txt for text",
+    };
+    Err(Error::usage(format!("{} cannot be written as .{extension}: {advice}", path.display())))
+}
+
 /// Opens `path`, or else standard output, unless it is one of `inputs`.
-pub(crate) fn open_output(path: Option<&Path>, inputs: &[PathBuf]) -> Result<Output<'static>> {
+pub(crate) fn open_output(path: Option<&Path>, content: Content, inputs: &[PathBuf]) -> Result<Output<'static>> {
     if let Some(path) = path.filter(|path| !sys::is_stdout(path)) {
-        return refuse_inputs(path.metadata().ok(), inputs).and_then(|()| Output::file(path));
+        refuse_inputs(path.metadata().ok(), inputs).and_then(|()| check_name(path, content))?;
+        let delimiter = delimiter_of(Some(path)).filter(|_| content == Content::Records);
+        return delimiter.into_iter().try_fold(Output::file(path)?, Output::into_table);
     }
     let file = stdout().map_err(|error| Error::io("cannot write standard output", error))?;
     sys::widen_pipe(&file);

@@ -9,7 +9,7 @@ use clap_complete::Shell;
 use parking_lot::Mutex;
 
 use super::messages::Console;
-use super::{CommonFlags, open_output, output};
+use super::{CommonFlags, Content, open_output, output};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::{FAILURE_FIELD, ObjectWriter};
@@ -57,10 +57,16 @@ pub(super) fn definition<C: Command>() -> clap::Command {
     let examples: String = C::EXAMPLES.trim().lines().map(|line| format!("\n  {line}")).collect();
     CommonFlags::augment_args(C::command())
         .version(env!("CARGO_PKG_VERSION"))
-        .args_override_self(true)
+        .mut_args(may_repeat_switch)
         .max_term_width(100)
         .arg(completions_flag())
         .after_help(format!("Examples:{examples}"))
+}
+
+/// A switch that is given twice means the same. A second value of any other flag is refused, or the first would be lost.
+fn may_repeat_switch(flag: Arg) -> Arg {
+    let id = flag.get_id().clone();
+    if flag.get_action().takes_values() { flag } else { flag.overrides_with(id) }
 }
 
 pub(super) fn main<C: Command>(Invocation { arguments, itself }: Invocation) -> u8 {
@@ -105,7 +111,7 @@ fn parse_and_run<T>(
         Ok(Err(shell)) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut definition, &console.command, &mut script);
-            open_output(None, &[]).and_then(|output| output.write(&script))
+            open_output(None, Content::Lines, &[]).and_then(|output| output.write(&script))
         }
         Err(bare) if bare.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             let _ = bare.print();
@@ -147,6 +153,7 @@ fn run(
         stdout: failure_line(console, cause, in_pipeline),
     });
     sys::exit_on_crash(abort, bus_error);
+    sys::remove_temp_names_on_signal();
     // A panic in the reader of a damaged file is caught and reported there, so the hook prints nothing.
     static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
     panic::set_hook(Box::new(|panic| PANICS.lock().push(panic.to_string())));

@@ -3,18 +3,20 @@
 //! Put each document's n-grams in one global order, rarest first. If a pair must share T of a
 //! document's n, the first that it shares is among that document's first n − T + 1: its prefix. So
 //! documents meet only in the buckets of their prefixes.
+//!
+//! A text in parts has a prefix for each part. It seeks its matches with only the part whose prefix is rarest.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::frequencies::{self, CUT};
 use super::mail::{Inbox, Item, Outbox, gaps};
 use super::piece::Place;
-use super::sets::{Card, NgramSet};
+use super::sets::{Card, NgramSet, PartNgrams};
 use super::{ClusterJob, Join, Role};
 use crate::error::Result;
 use crate::search::Scoring;
@@ -23,6 +25,13 @@ use crate::search::Scoring;
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct SharedSet {
     pub card: Card,
+    pub parts: Vec<SharedPart>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct SharedPart {
+    /// The hash of its text.
+    pub key: u64,
     /// All its n-grams, less the boilerplate.
     pub size: u32,
     /// Their codes.
@@ -44,16 +53,18 @@ impl Rank {
     }
 }
 
-/// What a bucket knows of a document.
+/// What a bucket knows of one part of a document.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Profile {
     rank: Rank,
+    /// Its place among its document's parts, and their number.
+    slot: [u32; 2],
     size: u32,
     shared: u32,
     /// A bit for each shared n-gram, by a hash of its code.
     signature: [u64; 4],
-    /// Of its size and all its shared n-grams.
-    digest: u128,
+    /// A hash of the sizes and the shared n-grams of its whole document, if documents with the same hash match.
+    twins: Option<u128>,
 }
 
 impl Profile {
@@ -96,6 +107,32 @@ impl Item for Candidate {
     const KIND: &str = "candidates";
 }
 
+/// A part without its boilerplate and the n-grams that no other document has, and the frequency and the code of the
+/// n-grams that are left, rarest first. `known` has those two by position.
+fn shared_part(PartNgrams { ngrams, key }: PartNgrams, known: &[Option<(u32, u64)>]) -> (SharedPart, Vec<(u32, u64)>) {
+    let mut rarest: Vec<_> = ngrams.iter().filter_map(|&position| *known.get(position as usize)?).collect();
+    let size = (ngrams.len() - rarest.extract_if(.., |(frequency, _)| *frequency == CUT).count()) as u32;
+    let mut shared: Vec<_> = rarest.iter().map(|&(_, code)| code).collect();
+    shared.sort_unstable();
+    rarest.sort_unstable();
+    (SharedPart { key, size, shared }, rarest)
+}
+
+/// See [`Profile::twins`].
+fn twins(parts: &[SharedPart], scoring: Scoring) -> Option<u128> {
+    let mut digest = Xxh3::new();
+    for SharedPart { key, size, shared } in parts {
+        if *size < scoring.min_shared {
+            digest.update(&key.to_le_bytes());
+        } else {
+            scoring.judge(0, shared.len() as u32, *size, *size)?;
+            digest.update(bytemuck::cast_slice(&[*size, shared.len() as u32]));
+            digest.update(bytemuck::cast_slice(shared));
+        }
+    }
+    Some(digest.digest128())
+}
+
 impl ClusterJob {
     pub(super) fn rank(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
         let known = frequencies::by_position(inbox)?;
@@ -103,39 +140,51 @@ impl ClusterJob {
         let turned = Scoring { measure: scoring.measure.turned(), ..scoring };
         let (is_query, is_match) = (role == Role::Queries || self.is_self_join(), role == Role::Collection);
         let keep_by = if let Join::Dedup(settings) = join { settings.keep_by.as_ref() } else { None };
-        for NgramSet { card, ngrams, merit, key } in inbox.all()? {
-            let mut rarest: Vec<_> = ngrams.iter().filter_map(|&position| *known.get(position as usize)?).collect();
-            let size = (ngrams.len() - rarest.extract_if(.., |(frequency, _)| *frequency == CUT).count()) as u32;
-            let mut shared: Vec<_> = rarest.iter().map(|&(_, code)| code).collect();
-            shared.sort_unstable();
+        for NgramSet { card, parts, merit, key } in inbox.all()? {
+            let (parts, rarest): (Vec<_>, Vec<_>) = parts.into_iter().map(|part| shared_part(part, &known)).unzip();
             let rank = Rank(merit.unwrap_or_default().rank(self.census.are_dates, keep_by), card.place);
-            let key = key.filter(|_| size < scoring.min_shared);
+            let is_small = |part: &SharedPart| part.size < scoring.min_shared;
+            let key = key.filter(|_| parts.iter().all(is_small));
             key.inspect(|&key| out.send(self.bucket(key as u64), &Prefix::Key(key, rank)));
 
-            rarest.sort_unstable();
-            let [query_needs, match_needs] = [scoring, turned].map(|scoring| scoring.least_shared(size, 0));
-            let mut by_bucket = BTreeMap::<u32, Vec<_>>::new();
-            for (&(_, code), left) in rarest.iter().zip((1..=shared.len() as u32).rev()) {
-                let (as_query, as_match) = (is_query && left >= query_needs, is_match && left >= match_needs);
-                if as_query || as_match {
-                    by_bucket.entry(self.bucket_of_code(code)).or_default().push(PrefixNgram {
-                        code,
-                        left,
-                        as_query,
-                        as_match,
-                    });
+            // The length of each part's prefix, for a role in which every part can match.
+            let prefixes = |scoring: Scoring, has_role: bool| -> Vec<usize> {
+                let length = |part: &SharedPart| {
+                    (part.shared.len() + 1).saturating_sub(scoring.least_shared(part.size, 0) as usize)
+                };
+                let can_match = has_role && parts.iter().all(|part| is_small(part) || length(part) > 0);
+                parts.iter().map(|part| if can_match { length(part) } else { 0 }).collect()
+            };
+            let (as_query, as_match) = (prefixes(scoring, is_query), prefixes(turned, is_match));
+            let meetings = |&at: &usize| {
+                rarest[at][..as_query[at]].iter().map(|&(frequency, _)| u64::from(frequency)).sum::<u64>()
+            };
+            let (anchor, twins) =
+                ((0..parts.len()).filter(|&at| as_query[at] > 0).min_by_key(meetings), twins(&parts, scoring));
+            let mut is_sent = key.is_some();
+            for (at, part) in parts.iter().enumerate() {
+                let (query_length, mut by_bucket) =
+                    (if anchor == Some(at) { as_query[at] } else { 0 }, BTreeMap::<u32, Vec<_>>::new());
+                for (place, &(_, code)) in rarest[at].iter().enumerate().take(query_length.max(as_match[at])) {
+                    let left = (part.shared.len() - place) as u32;
+                    let ngram =
+                        PrefixNgram { code, left, as_query: place < query_length, as_match: place < as_match[at] };
+                    by_bucket.entry(self.bucket_of_code(code)).or_default().push(ngram);
                 }
+                if by_bucket.is_empty() {
+                    continue;
+                }
+                let (slot, size, shared) = ([at as u32, parts.len() as u32], part.size, part.shared.len() as u32);
+                let mut profile = Profile { rank, slot, size, shared, signature: [0; 4], twins };
+                for bit in part.shared.iter().map(|code| xxh3_64(&code.to_le_bytes()) % 256) {
+                    profile.signature[bit as usize / 64] |= 1 << (bit % 64);
+                }
+                by_bucket.into_iter().for_each(|(bucket, ngrams)| out.send(bucket, &Prefix::Ngrams(profile, ngrams)));
+                is_sent = true;
             }
-            if key.is_none() && by_bucket.is_empty() {
-                continue;
+            if is_sent {
+                out.send(inbox.address, &SharedSet { card, parts });
             }
-            let digest = xxh3_128_with_seed(bytemuck::cast_slice(&shared), size.into());
-            let mut profile = Profile { rank, size, shared: shared.len() as u32, signature: [0; 4], digest };
-            for bit in shared.iter().map(|code| xxh3_64(&code.to_le_bytes()) % 256) {
-                profile.signature[bit as usize / 64] |= 1 << (bit % 64);
-            }
-            by_bucket.into_iter().for_each(|(bucket, ngrams)| out.send(bucket, &Prefix::Ngrams(profile, ngrams)));
-            out.send(inbox.address, &SharedSet { card, size, shared });
         }
         Ok(())
     }
@@ -161,14 +210,13 @@ impl ClusterJob {
         let mut digests = FxHashSet::default();
         let mut entries = Vec::new();
         for (doc, (own, ngrams)) in profiles.iter().enumerate() {
-            let is_doomed = matches!(join, Join::Dedup(_))
-                && scoring.judge(0, own.shared, own.size, own.size).is_some()
-                && !digests.insert(own.digest);
+            let is_doomed =
+                matches!(join, Join::Dedup(_)) && own.twins.is_some_and(|twins| !digests.insert((twins, own.slot)));
             entries.extend(
                 ngrams.iter().map(|&ngram| (PrefixNgram { as_match: ngram.as_match && !is_doomed, ..ngram }, doc)),
             );
         }
-        entries.sort_unstable_by_key(|(ngram, doc)| (ngram.code, *doc));
+        entries.sort_unstable_by_key(|(ngram, doc)| (ngram.code, profiles[*doc].0.slot, *doc));
 
         // How the match's rank must compare with the query's.
         let wanted = match join {
@@ -178,7 +226,7 @@ impl ClusterJob {
             }
         };
         let mut met = FxHashSet::default();
-        for same in entries.chunk_by(|a, b| a.0.code == b.0.code) {
+        for same in entries.chunk_by(|a, b| a.0.code == b.0.code && profiles[a.1].0.slot == profiles[b.1].0.slot) {
             let matches: Vec<_> = same.iter().filter(|(ngram, _)| ngram.as_match).collect();
             for (own, query) in same.iter().filter(|(ngram, _)| ngram.as_query) {
                 for &(theirs, matched) in &matches {

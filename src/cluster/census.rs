@@ -1,6 +1,5 @@
 //! The first step, which reads every piece, and what is then known of the input as a whole.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -13,6 +12,7 @@ use crate::context::{Context, Level};
 use crate::error::{Error, Result};
 use crate::input::{self, Tally};
 use crate::job::dedup::Outcome;
+use crate::sink::PairWriter;
 
 /// Every piece may have the same to say.
 const MAX_WARNINGS: usize = 10;
@@ -118,9 +118,9 @@ impl ClusterJob {
     }
 
     /// Adds up the outcomes of the shards, and writes the `summary` of a search for leaks.
-    pub fn conclude(&self, inbox: &Inbox, summary: Option<&Path>, cx: &Context) -> Result<()> {
-        if let Some((benchmarks, path)) = self.census.benchmarks.as_ref().zip(summary) {
-            benchmarks.summarise(inbox, path, cx)?;
+    pub fn conclude(&self, inbox: &Inbox, summary: Option<PairWriter>, cx: &Context) -> Result<()> {
+        if let Some((benchmarks, writer)) = self.census.benchmarks.as_ref().zip(summary) {
+            benchmarks.summarise(inbox, writer, cx)?;
         }
         let add = |all: Outcome, some: Outcome| Outcome {
             read: all.read + some.read,

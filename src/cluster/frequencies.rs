@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::mail::{Inbox, Item, Outbox, gaps};
 use super::{ClusterJob, Join, Role};
 use crate::error::Result;
-use crate::index::Posting;
+use crate::index::{Doc, Posting};
+use crate::search::Parts;
 
 /// The frequency that marks boilerplate.
 pub(super) const CUT: u32 = 0;
@@ -53,21 +54,23 @@ pub(super) fn by_position(inbox: &Inbox) -> Result<Vec<Option<(u32, u64)>>> {
 }
 
 impl ClusterJob {
-    /// `postings` are all the piece's. `place` gets the document of each with its position, rising.
+    /// `postings` are all the piece's. `place` gets the part of each with its position, rising.
     pub(super) fn send_counts(
         &self,
         piece: u32,
         mut postings: Vec<Posting>,
+        parts: &Parts,
         out: &mut Outbox,
-        mut place: impl FnMut(usize, u64),
+        mut place: impl FnMut(Doc, u64),
     ) {
-        postings.sort_unstable_by_key(|posting| posting.hash);
+        postings.sort_unstable_by_key(|posting| (posting.hash, posting.doc));
         let mut first_position = 0;
         for some in postings.chunk_by(|a, b| self.bucket(a.hash) == self.bucket(b.hash)) {
             let mut ngrams = Vec::new();
             for (same, position) in some.chunk_by(|a, b| a.hash == b.hash).zip(first_position..) {
-                same.iter().for_each(|posting| place(posting.doc as usize, position));
-                ngrams.push((same[0].hash, same.len() as u32));
+                same.iter().for_each(|posting| place(posting.doc, position));
+                let documents = same.chunk_by(|a, b| parts.record_of(a.doc) == parts.record_of(b.doc)).count();
+                ngrams.push((same[0].hash, documents as u32));
             }
             let counts = Counts { piece, first_position, ngrams };
             first_position += counts.ngrams.len() as u64;

@@ -1,17 +1,14 @@
 //! `decontaminate`: every piece is scanned for all the benchmarks.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 
 use super::mail::{Inbox, Item, Outbox};
 use super::{ClusterJob, Piece};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::job::Output;
-use crate::job::decontaminate::{Evals, Findings, scan, summary_writer, warn_of_wordless};
+use crate::job::decontaminate::{Evals, Findings, scan};
 use crate::leaks::{self, Items};
-use crate::sink::Sink;
+use crate::sink::{PairWriter, Sink};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Benchmarks {
@@ -26,27 +23,25 @@ impl Item for Findings {
 impl Benchmarks {
     pub fn read(evals: &Evals, cx: &Context) -> Result<Self> {
         let (names, items) = evals.read(cx)?;
-        let items = Items::new(items)?;
-        warn_of_wordless(&items, cx);
         Ok(Self { names, items: items.all })
     }
 
-    pub fn summarise(&self, inbox: &Inbox, path: &Path, cx: &Context) -> Result<()> {
+    pub fn summarise(&self, inbox: &Inbox, writer: PairWriter, cx: &Context) -> Result<()> {
         let mut all = Findings { found: Vec::new(), documents: vec![0; self.names.len()] };
         for Findings { found, documents } in inbox.all()? {
             all.found.extend(found);
             all.documents.iter_mut().zip(documents).for_each(|(all, some)| *all += some);
         }
-        all.write(&self.names, &self.items, summary_writer(path, Output::file(path)?), cx)
+        all.write(&self.names, &self.items, writer, cx)?.publish()
     }
 }
 
 impl ClusterJob {
-    pub(super) fn decontaminate(&self, piece: &Piece, out: &mut Outbox, cx: &Context) -> Result<()> {
+    pub(super) fn decontaminate(&self, evals: &Evals, piece: &Piece, out: &mut Outbox, cx: &Context) -> Result<()> {
         let benchmarks = self.census.benchmarks.as_ref().ok_or_else(|| Error::usage("the census comes first"))?;
-        let (items, mut findings) = (Items::new(benchmarks.items.clone())?, None);
+        let (items, mut findings) = (Items::new(benchmarks.items.clone(), evals.min_run)?, None);
         self.write_shard(piece, out, |input, sink| {
-            let (outcome, found) = scan(&benchmarks.names, &items, input, &sink, cx)?;
+            let (outcome, found) = scan(&benchmarks.names, &items, input, (&sink, self.with_docs), cx)?;
             findings = Some(found);
             sink.finish(&[], cx).map(|()| outcome)
         })?;

@@ -44,6 +44,7 @@ pub(crate) struct ClusterJob {
     /// What shards get besides the documents that are kept.
     pub annotate: bool,
     pub reasons: bool,
+    pub with_docs: bool,
     pub buckets: u32,
     /// Of every piece, in input order.
     pub roles: Vec<Role>,
@@ -69,7 +70,7 @@ impl ClusterJob {
             }
             ("count", Work::Spans(_), _) => spans::find_earlier(inbox, &mut out)?,
             ("write", Work::Spans(settings), Some(piece)) => self.cut(*settings, piece, inbox, &mut out, cx)?,
-            ("write", Work::Leaks(_), Some(piece)) => self.decontaminate(piece, &mut out, cx)?,
+            ("write", Work::Leaks(evals), Some(piece)) => self.decontaminate(evals, piece, &mut out, cx)?,
             _ => return Err(Error::usage(format!("this job has no step {name:?}"))),
         }
         Ok(out)

@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::ClusterJob;
 use super::mail::{Item, Outbox};
+use crate::context::Context;
 use crate::error::Result;
 use crate::input::{Input, files_in};
 use crate::job::Output;
 use crate::job::dedup::Outcome;
 use crate::record::{PieceStart, ReadOptions};
-use crate::sink::{Destination, DocumentWriter, PairWriter, Shard, ShardWriter};
+use crate::sink::{Destination, DocumentWriter, PairWriter, ShardSettings, ShardWriter};
 
 pub(crate) struct Piece {
     pub number: u32,
@@ -58,13 +59,11 @@ impl ClusterJob {
         clean: impl FnOnce(Input, DocumentWriter) -> Result<Outcome>,
     ) -> Result<()> {
         let (mut input, mut lines) = (self.input(piece), Vec::new());
-        let shard = |(path, is_json): (PathBuf, bool)| Shard {
-            name: path.file_name().unwrap_or_default().into(),
-            path,
-            is_json,
-        };
-        let shards = files_in(&piece.path).into_iter().map(shard).collect();
-        let writer = ShardWriter::new(&piece.out_dir, shards, &mut input.options, self.annotate)?;
+        let (shards, settings) = (
+            files_in(&piece.path).collect::<Result<_>>()?,
+            ShardSettings { annotate: self.annotate, may_repeat: false },
+        );
+        let writer = ShardWriter::new(&piece.out_dir, shards, &mut input.options, settings, &Context::default())?;
         let reasons = self.reasons.then(|| PairWriter::JsonLines(Output::writer(&mut lines)));
         let output = Destination::Folder(Box::new(writer.into()));
         out.send(0, &clean(input, DocumentWriter { output, annotate: self.annotate, reasons })?);

@@ -8,21 +8,29 @@ use super::piece::Place;
 use super::{ClusterJob, Join, Piece, Role};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::index::Posting;
+use crate::index::{Doc, Posting};
 use crate::input;
 use crate::job::dedup::{Identity, Keep, Merit};
-use crate::record::{Document, FieldChoice, LazyDocument, NgramMaker, Provenance, Row};
-use crate::search::{MaxDf, Scoring};
+use crate::record::{Document, FieldChoice, LazyDocument, NgramMaker, PartSets, Provenance, Row};
+use crate::search::{MaxDf, Parts, Scoring};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct NgramSet {
     pub card: Card,
-    /// Their positions. While the piece is being read, their hashes.
-    #[serde(with = "gaps")]
-    pub ngrams: Vec<u64>,
+    /// Only `dedup` compares a text part by part. For any other job the whole text is one part.
+    pub parts: Vec<PartNgrams>,
     pub merit: Option<Merit>,
     /// What makes it a duplicate if it has too few n-grams.
     pub key: Option<u128>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct PartNgrams {
+    /// Their positions. While the piece is being read, their hashes.
+    #[serde(with = "gaps")]
+    pub ngrams: Vec<u64>,
+    /// The hash of the part's text, by which it is compared if it has too few n-grams.
+    pub key: u64,
 }
 
 impl Item for NgramSet {
@@ -68,19 +76,23 @@ impl ClusterJob {
         };
         let (keep, keep_by, identity) = dedup
             .map_or((Keep::First, None, None), |dedup| (dedup.keep, dedup.keep_by.as_ref(), dedup.identity.as_ref()));
-        let is_dedup = dedup.is_some();
+        let (is_dedup, role) = (dedup.is_some(), self.roles[piece.number as usize]);
         let needs_ids = !is_dedup || self.reasons || self.annotate;
         let (mut documents, mut reading) = (self.input(piece).open(cx)?, Reading::default());
-        let (mut sets, mut postings) = (Vec::new(), Vec::new());
+        let (mut sets, mut postings, mut parts) = (Vec::<NgramSet>::new(), Vec::new(), Parts::default());
         let recipe = analysis.resolve_for(&mut documents)?;
         reading.tally = documents.for_each_document(
-            || (NgramMaker::new(&recipe), String::new()),
-            |(maker, buffer), document, out: &mut input::Outbox<Vec<NgramSet>>| {
-                let (mut ngrams, mut packed) = (Vec::new(), Vec::new());
-                if identity.is_none() {
-                    maker.hashes(document, &mut ngrams)?;
+            || (NgramMaker::new(&recipe), String::new(), PartSets::default()),
+            |(maker, buffer, sets), document, out: &mut input::Outbox<Vec<NgramSet>>| {
+                let (mut parts, mut packed) = (vec![PartNgrams::default()], Vec::new());
+                if identity.is_none() && is_dedup && role != Role::Ignored {
+                    maker.part_sets(document, sets)?;
+                    parts = sets.iter().map(|(hashes, key)| PartNgrams { ngrams: hashes.to_vec(), key }).collect();
+                } else if identity.is_none() {
+                    maker.hashes(document, &mut parts[0].ngrams)?;
                 }
-                let merit = Merit::of(document, ngrams.len(), keep, keep_by, buffer)?;
+                let merit =
+                    Merit::of(document, parts.iter().map(|part| part.ngrams.len()).sum(), keep, keep_by, buffer)?;
                 let key = is_dedup.then(|| identity.unwrap_or(&Identity::Text).key(document)).flatten();
                 if needs_documents {
                     document.pack(&mut packed);
@@ -91,7 +103,7 @@ impl ClusterJob {
                     document.record.position.try_into().map_err(|_| Error::new("too many records in one file"))?;
                 out.batch.push(NgramSet {
                     card: Card { place: Place { piece: piece.number, record }, packed },
-                    ngrams,
+                    parts,
                     merit,
                     key,
                 });
@@ -99,8 +111,11 @@ impl ClusterJob {
             },
             |batch| {
                 for mut set in batch {
-                    postings.extend(Posting::all_of(sets.len(), &set.ngrams));
-                    set.ngrams.clear();
+                    parts.push(&Vec::from_iter(set.parts.iter().map(|part| part.key)));
+                    for (part, number) in set.parts.iter_mut().zip(parts.of(sets.len() as Doc)) {
+                        postings.extend(Posting::all_of(number as usize, &part.ngrams));
+                        part.ngrams.clear();
+                    }
                     reading.has_dates |= set.merit.is_some_and(|merit| merit.is_only_a_date());
                     sets.push(set);
                 }
@@ -109,8 +124,11 @@ impl ClusterJob {
         )?;
         recipe.report(cx);
         reading.documents = sets.len() as u64;
-        self.send_counts(piece.number, postings, out, |doc, position| sets[doc].ngrams.push(position));
-        if self.roles[piece.number as usize] != Role::Ignored {
+        self.send_counts(piece.number, postings, &parts, out, |part, position| {
+            let record = parts.record_of(part);
+            sets[record as usize].parts[(part - parts.of(record).start) as usize].ngrams.push(position);
+        });
+        if role != Role::Ignored {
             sets.iter().for_each(|set| out.send(piece.number, set));
         }
         Ok(Reading { recipe: (reading.documents > 0).then(|| recipe.recipe.to_string()), ..reading })

@@ -60,7 +60,7 @@ pub(super) fn verify(scoring: Scoring, inbox: &Inbox) -> Result<Verified> {
             let own = &sets[&query];
             let hit = match is_identical {
                 true => Some(identical(doc)),
-                false => scoring.judge(doc, count_common(&own.shared, &theirs.shared), own.size, theirs.size),
+                false => weakest_part(scoring, own, theirs).map(|hit| Hit { doc, ..hit }),
             };
             hit.inspect(|&hit| found.entry(query).or_default().push(hit));
         }
@@ -69,6 +69,15 @@ pub(super) fn verify(scoring: Scoring, inbox: &Inbox) -> Result<Verified> {
         offered: offers.into_iter().map(|offer| offer.0.card).collect(),
         queries: found.into_iter().map(|(query, hits)| (sets[&query].card.clone(), hits)).collect(),
     })
+}
+
+/// The hit of the part with the lowest score, if every part of two documents meets the threshold.
+fn weakest_part(scoring: Scoring, query: &SharedSet, matched: &SharedSet) -> Option<Hit> {
+    let counterparts = query.parts.iter().zip(&matched.parts).zip(0..);
+    let scored = counterparts.filter(|((own, theirs), _)| own.size >= scoring.min_shared || own.key != theirs.key);
+    let hits = scored
+        .map(|((own, theirs), at)| scoring.judge(at, count_common(&own.shared, &theirs.shared), own.size, theirs.size));
+    hits.collect::<Option<Vec<_>>>()?.into_iter().reduce(Hit::weaker)
 }
 
 fn count_common(a: &[u64], b: &[u64]) -> u32 {

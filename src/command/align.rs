@@ -37,12 +37,12 @@ query docs.jsonl --with-docs new.jsonl | align --format csv
     const WRITES_JSON_LINES: bool = true;
 
     fn is_reformatted(&self) -> bool {
-        self.format.is_table()
+        self.format.is_table(None)
     }
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let (input, paths) = self.alignment.input(&self.read, &cx)?;
-        job::align(self.settings(), input, self.format.sink(common.output(&paths)?), &cx)
+        job::align(self.settings(), input, self.format.sink(common.output.as_deref(), &paths)?, &cx)
     }
 }
 

@@ -1,36 +1,41 @@
 use std::path::PathBuf;
 
-use crate::cli::{self, CleaningFlags, Command, CommonFlags, ReadFlags};
+use crate::cli::{self, CleaningFlags, Command, CommonFlags, FormatFlags, ReadFlags};
 use crate::error::Result;
 use crate::job::Context;
-use crate::job::decontaminate::{Evals, decontaminate, summary_writer};
+use crate::job::decontaminate::{Evals, decontaminate};
 
 /// Drop the documents that hold an item of a benchmark
 ///
-/// A document goes if it has an item's question nearly whole, in one place, with or without the
-/// answer. Case, spacing, punctuation, markup and a few changed words do not matter; other numbers
-/// and operators do. A question too short or too common to identify itself needs its choices or its
-/// answer beside it. The pairs of --dropped always carry their documents, for render-diff.
+/// A document goes if it has an item's question in one place, or a long and distinctive answer. Case, spacing,
+/// punctuation and markup do not matter. A long question may have scattered changes and one other number. A short
+/// question must be there word for word, and a very short one needs a choice, its answer or its label beside it.
+/// Each benchmark's fields are found for itself, and instructions that its items share are no part of a question.
 ///
 /// It makes one pass, and memory holds only the benchmarks.
 #[derive(Debug, clap::Parser)]
 #[command(name = "decontaminate")]
+#[command(mut_arg("with_docs", |flag| flag.help("Put the document in each of its pairs in --dropped, and not only in the first")))]
 pub(crate) struct Args {
     /// JSON lines, or files and folders that ingest reads [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// A benchmark as JSON lines, Parquet or another table, or a folder of them; may be repeated
+    /// A benchmark as JSON, Parquet, another table or lines of text, or a folder of them; may be repeated
     #[arg(long, value_name = "PATH", required = true)]
     evals: Vec<PathBuf>,
 
-    /// The field with an item's question [default: question, prompt, problem, input or text]
+    /// The field with an item's question; may be repeated, and a benchmark takes the first that it has
     #[arg(long, value_name = "FIELD")]
-    question: Option<String>,
+    question: Vec<String>,
 
-    /// The field with its answer [default: answer, canonical_solution or solution]
+    /// The field with its answer; may be repeated likewise
     #[arg(long, value_name = "FIELD")]
-    answer: Option<String>,
+    answer: Vec<String>,
+
+    /// Also drop a document that shares any N words in a row with an item, templates aside
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    min_run: Option<u32>,
 
     /// Write to FILE how many items of each benchmark were found, and in how many documents; as a table if it is .csv
     #[arg(long, value_name = "FILE")]
@@ -53,19 +58,19 @@ decontaminate --evals quiz.jsonl --out-dir clean --dropped leaks.jsonl docs.json
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let files = cli::inputs_or_stdin(&self.files)?;
-        let (inputs, mut input) = ([&files[..], &self.evals].concat(), self.read.input(&files, 0));
+        let (inputs, input) = ([&files[..], &self.evals].concat(), self.read.input(&files, 0));
         cli::check_inputs(&inputs)?;
-        let sink = self.cleaning.writer(common, &files, &mut input, &inputs)?;
-        let open_summary = |path: &PathBuf| {
-            self.cleaning.second_output("--summary", path, common, &inputs).map(|output| summary_writer(path, output))
-        };
-        let summary = self.summary.as_ref().map(open_summary).transpose()?;
-        decontaminate(&self.evals(), input, sink, summary, &cx)
+        let summary = self.summary.as_deref();
+        self.cleaning.run(common, (input, &files), &inputs, ("--summary", summary), &cx, |input, sink| {
+            let summary = summary.map(|path| FormatFlags::default().sink(Some(path), &inputs)).transpose()?;
+            decontaminate(&self.evals(), input, (sink, self.cleaning.with_docs), summary, &cx)
+        })
     }
 }
 
 impl Args {
     pub fn evals(&self) -> Evals {
-        Evals { paths: self.evals.clone(), question: self.question.clone(), answer: self.answer.clone() }
+        let (questions, answers) = (self.question.clone(), self.answer.clone());
+        Evals { paths: self.evals.clone(), questions, answers, min_run: self.min_run.map(|words| words as usize) }
     }
 }

@@ -6,12 +6,14 @@ use crate::cli::{
     self, AnalysisFlags, BoilerplateFlags, CleaningFlags, Command, CommonFlags, MeasureFlag, MemoryFlags, ReadFlags,
     ShapeFlags,
 };
-use crate::error::Result;
-use crate::job::dedup::{Identity, KeepBy, SpanSettings, cut_spans, sweep};
-use crate::job::{self, Context, DedupSettings, Keep};
+use crate::error::{Error, Result};
+use crate::job::dedup::{CutUnit, Earlier, Identity, KeepBy, SpanSettings, cut_spans, sweep};
+use crate::job::{self, AnalysisSettings, Context, DedupSettings, Input, Keep};
+use crate::record::{ReadOptions, TableUse};
+use crate::sys;
 
 /// The flags that say how alike two documents must be.
-const SCORING: [&str; 13] = [
+const SCORING: [&str; 15] = [
     "threshold",
     "measure",
     "min_shared",
@@ -24,6 +26,8 @@ const SCORING: [&str; 13] = [
     "stopwords",
     "dehyphenate",
     "symbols",
+    "operators",
+    "no_operators",
     "against",
 ];
 
@@ -33,13 +37,15 @@ const SCORING: [&str; 13] = [
 /// the threshold against one that is kept: similarity never chains. The kept lines come out in
 /// input order, byte for byte. Memory stays near --memory.
 ///
-/// For training data, give -l none: the default analysis drops stop words, "not" among them. For
-/// code, add --symbols.
+/// It compares 5-grams of plain words and operators. A text of several fields or messages is a
+/// duplicate only if each part meets the threshold against its counterpart. For code, add --symbols.
 ///
 /// With --against, it drops what matches an index instead, in one pass and in flat memory. To find
 /// benchmark items inside longer documents, use decontaminate.
 #[derive(Debug, clap::Parser)]
 #[command(name = "dedup")]
+#[command(mut_arg("language", |flag| flag.help("The language for stems and stop words, by code or name [default: none]").long_help(None)))]
+#[command(mut_arg("n", |flag| flag.help("Words, or characters, in an n-gram [default: 5]")))]
 pub(crate) struct Args {
     /// JSON lines at any stage, or files and folders that ingest reads [default: standard input]
     #[arg(value_name = "FILE")]
@@ -67,12 +73,15 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with_all = SCORING)]
     exact: bool,
 
-    /// Drop only records that have the same value in this field
+    /// Drop only records that have the same value in this field; may be repeated, for a compound key
     #[arg(long, value_name = "FIELD", conflicts_with_all = SCORING)]
-    key: Option<String>,
+    key: Vec<String>,
 
     /// Also drop what matches INDEX, and add the kept documents to it; the first run creates it
-    #[arg(long, value_name = "INDEX", conflicts_with_all = ["against", "max_df"])]
+    ///
+    /// A run on the same files with the same content as an earlier run is a retry: it writes the same again, and adds
+    /// nothing.
+    #[arg(long, value_name = "INDEX", conflicts_with = "against")]
     state: Option<PathBuf>,
 
     /// Write no documents, but how many are kept and dropped at each threshold from -m to 1
@@ -81,12 +90,16 @@ pub(crate) struct Args {
 
     /// Cut out every run of N words that has come before, in place of dropping documents
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    #[arg(conflicts_with_all = SCORING, conflicts_with_all = ["keep", "exact", "key", "state", "annotate"])]
+    #[arg(conflicts_with_all = SCORING, conflicts_with_all = ["keep", "exact", "key", "annotate"])]
     spans: Option<u32>,
 
     /// With --spans: cut only lines whose every word would go
     #[arg(long, requires = "spans")]
     whole_lines: bool,
+
+    /// With --spans: cut only sentences whose every word would go
+    #[arg(long, requires = "spans", conflicts_with = "whole_lines")]
+    whole_sentences: bool,
 
     /// Drop what matches this index, or file of documents, instead; may be repeated
     #[arg(long, value_name = "INDEX")]
@@ -122,43 +135,47 @@ fn parse_keep(text: &str) -> Result<KeepRule, String> {
 impl Command for Args {
     const EXAMPLES: &str = "
 # Remove near-duplicates from training data, with a reason for each
-dedup -l none -m 0.8 --dropped why.jsonl docs.jsonl > clean.jsonl
+dedup --dropped why.jsonl docs.jsonl > clean.jsonl
 # Keep the latest copy, and give each shard back under its own name
-dedup -l none --keep max:date --out-dir unique docs.jsonl new.jsonl
-# Cut out every run of 20 words that has come before
-dedup --spans 20 docs.jsonl new.jsonl > cut.jsonl
+dedup --keep max:date --out-dir unique docs.jsonl new.jsonl
+# Cut out the sentences that lie in a run of 20 words that has come before
+dedup --spans 20 --whole-sentences docs.jsonl new.jsonl > cut.jsonl
 ";
     const WRITES_JSON_LINES: bool = true;
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
-        let (files, min_words, cx) =
-            (cli::inputs_or_stdin(&self.files)?, self.analysis.min_words, self.memory.apply(cx)?);
-        let mut inputs = self.analysis.with_inputs(&[&files[..], &self.against, &self.boilerplate.ignore].concat());
+        let (files, cx) = (cli::inputs_or_stdin(&self.files)?, self.memory.apply(cx)?);
+        let inputs = self.analysis.with_inputs(&[&files[..], &self.against, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
-        inputs.extend(self.state.clone());
-        let mut input = self.read.input(&files, min_words);
+        let (input, state) = (Input::paths(&files).with_options(self.read_options()), self.state.as_deref());
         if self.sweep {
             return sweep(self.settings(), input, common.output(&inputs)?, &cx);
         }
-        let sink = self.cleaning.writer(common, &files, &mut input, &inputs)?;
-        match self.span_settings() {
-            Some(settings) => cut_spans(settings, &[], input, sink, &cx).map(|outcome| outcome.report(false, &cx)),
-            None => job::dedup(self.settings(), input, sink, &cx),
+        if state.is_some_and(|state| sys::is_stdout(state) || inputs.iter().any(|input| sys::same_output(state, input)))
+        {
+            return Err(Error::usage("--state needs a file of its own, which is no input and no stream"));
         }
+        self.cleaning.run(common, (input, &files), &inputs, ("--state", state), &cx, |input, sink| {
+            let Some(settings) = self.span_settings() else { return job::dedup(self.settings(), input, sink, &cx) };
+            let earlier = state.map_or(Earlier::Runs(&[]), Earlier::State);
+            cut_spans(settings, earlier, input, sink, &cx).map(|outcome| outcome.report(false, &cx))
+        })
     }
 }
 
 impl Args {
     pub fn settings(&self) -> DedupSettings {
         DedupSettings {
-            analysis: self.analysis.settings(&self.shape),
+            analysis: AnalysisSettings { is_for_dedup: true, ..self.analysis.settings(&self.shape) },
             measure: self.measure.0,
             threshold: self.threshold,
             keep: self.keep.0,
             against: self.read.optional_input(&self.against, self.analysis.min_words),
             ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
             keep_by: self.keep.1.clone(),
-            identity: self.key.clone().map(Identity::Field).or(self.exact.then_some(Identity::Text)),
+            identity: (!self.key.is_empty())
+                .then(|| Identity::Fields(self.key.clone()))
+                .or(self.exact.then_some(Identity::Text)),
             state: self.state.clone(),
             max_df: self.boilerplate.max_df,
             min_shared: self.min_shared,
@@ -168,7 +185,17 @@ impl Args {
     }
 
     pub fn span_settings(&self) -> Option<SpanSettings> {
-        let (whole_lines, with_docs) = (self.whole_lines, self.cleaning.with_docs);
-        self.spans.map(|words| SpanSettings { words: words as usize, whole_lines, with_docs })
+        let unit = match self {
+            Self { whole_lines: true, .. } => CutUnit::Line,
+            Self { whole_sentences: true, .. } => CutUnit::Sentence,
+            _ => CutUnit::Word,
+        };
+        let (min_words, with_docs) = (self.analysis.min_words, self.cleaning.with_docs);
+        self.spans.map(|words| SpanSettings { words: words as usize, unit, min_words, with_docs })
+    }
+
+    pub fn read_options(&self) -> ReadOptions {
+        let table_use = if self.key.is_empty() { TableUse::Documents } else { TableUse::Keys(self.key.clone()) };
+        ReadOptions { table_use, ..self.read.options(self.analysis.min_words) }
     }
 }

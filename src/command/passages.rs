@@ -90,7 +90,7 @@ passages --self essays --ignore prompt.jsonl --totals
     const WRITES_JSON_LINES: bool = true;
 
     fn is_reformatted(&self) -> bool {
-        self.format.is_table()
+        self.format.is_table(None)
     }
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
@@ -98,17 +98,18 @@ passages --self essays --ignore prompt.jsonl --totals
         let files = cli::query_files(&self.collection, &self.files, self.each_other)?;
         let inputs = [&collection[..], &files, &self.reuse.ignore].concat();
         cli::check_inputs(&inputs)?;
-        let (settings, sink) = (self.settings()?, self.format.sink(common.output(&inputs)?));
+        let (settings, sink) = (self.settings(common)?, self.format.sink(common.output.as_deref(), &inputs)?);
         let (collection, queries) = (self.read.input(&collection, 0), self.read.optional_input(&files, 0));
         reuse::passages(settings, collection, queries, sink, &self.memory.apply(cx)?)
     }
 }
 
 impl Args {
-    pub fn settings(&self) -> Result<PassageSettings> {
+    pub fn settings(&self, common: &CommonFlags) -> Result<PassageSettings> {
         let Self { threshold, min_score, with_docs, excerpts, totals, skip_quoted, .. } = *self;
         let taken = ["coverage", "ignored", "text", "start", "end"];
-        let filter = self.filter.filter(if self.format.is_table() { &taken } else { &taken[..2] })?;
+        let filter =
+            self.filter.filter(if self.format.is_table(common.output.as_deref()) { &taken } else { &taken[..2] })?;
         Ok(PassageSettings {
             reuse: self.reuse.settings(&self.read),
             filter: PairFilter { best: self.best.map(|best| best as usize), ..filter },

@@ -86,7 +86,7 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
     const WRITES_JSON_LINES: bool = true;
 
     fn is_reformatted(&self) -> bool {
-        self.format.is_table()
+        self.format.is_table(None)
     }
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
@@ -94,7 +94,7 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
         let files = cli::query_files(&self.index, &self.files, self.each_other)?;
         let inputs = self.analysis.with_inputs(&[&indexes[..], &files, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
-        let (sink, min_words) = (self.format.sink(common.output(&inputs)?), self.analysis.min_words);
+        let (sink, min_words) = (self.format.sink(common.output.as_deref(), &inputs)?, self.analysis.min_words);
         let (collection, queries) = (self.read.input(&indexes, min_words), self.read.optional_input(&files, min_words));
         job::search(self.settings()?, collection, queries, sink, &self.memory.apply(cx)?)
     }

@@ -2,7 +2,7 @@ use std::io::IsTerminal;
 
 use clap::{ColorChoice, ValueEnum};
 
-use crate::cli::{AlignFlags, Command, CommonFlags, ReadFlags};
+use crate::cli::{AlignFlags, Command, CommonFlags, Content, ReadFlags};
 use crate::error::Result;
 use crate::job::{self, Context, ReportSettings};
 use crate::record::check_date_format;
@@ -90,7 +90,7 @@ render-diff --ignore prompt.jsonl essays/essay-1.txt essays/essay-2.txt -o essay
         let Self { title_field: title, url_field: url, date_field: date, source_field: source, date_format, .. } = self;
         let fields = ShownFields { title, url, date, source, date_format };
         let settings = ReportSettings { title: self.title, limit: self.limit, alignment, text_style, fields };
-        job::report(settings, input, common.output(&paths)?, &cx)
+        job::report(settings, input, common.output_for(Content::Report, &paths)?, &cx)
     }
 }
 

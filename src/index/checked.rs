@@ -68,6 +68,11 @@ impl CheckedBytes {
         Ok(u64::from_le_bytes(bytes))
     }
 
+    /// The bytes from `start` to the end of the body.
+    pub fn rest_of_body(&self, start: u64) -> Result<&[u8]> {
+        self.get(start, (self.body_len as u64).saturating_sub(start))
+    }
+
     pub fn check_all(&self) -> Result<()> {
         (0..self.body_len.div_ceil(PAGE)).try_for_each(|page| self.check(page))
     }

@@ -124,6 +124,11 @@ impl IndexFile {
         self.metadata.records_read
     }
 
+    /// The log that `dedup --state` keeps of its runs, which follows the shard table. Any other index has none.
+    pub fn run_log(&self) -> Result<&[u8]> {
+        self.file.rest_of_body(self.metadata.shard_table.saturating_add(ShardInfo::BYTES << self.metadata.shard_bits))
+    }
+
     pub fn has_records(&self) -> bool {
         self.metadata.records.is_some()
     }

@@ -44,6 +44,7 @@ struct Cases(u64, String);
 
 pub(super) struct RepeatedIds {
     pub policy: OnDuplicate,
+    pub is_quiet: bool,
     seen: IdSet,
     kept: Cases,
     skipped: Cases,
@@ -54,7 +55,7 @@ pub(super) struct RepeatedIds {
 impl RepeatedIds {
     pub fn new(policy: OnDuplicate, budget: Budget) -> Result<Self> {
         let [kept, skipped, skipped_unlike] = Default::default();
-        Ok(Self { policy, seen: IdSet::new(budget)?, kept, skipped, skipped_unlike })
+        Ok(Self { policy, is_quiet: false, seen: IdSet::new(budget)?, kept, skipped, skipped_unlike })
     }
 
     /// Whether to keep the document, whose id as JSON is `id`.
@@ -82,6 +83,9 @@ impl RepeatedIds {
     }
 
     pub fn report(self, cx: &Context) {
+        if self.is_quiet {
+            return;
+        }
         let say = |Cases(documents, first): Cases, verb, why| {
             (documents > 0)
                 .then(|| format!("{verb} {} with a repeated id{why}; the first: {first}", count(documents, "document")))

@@ -20,6 +20,8 @@ impl Posting {
 
 /// Cells with more postings than this are too much for an insertion sort.
 const CROWDED: u32 = 24;
+/// Fewer postings than this, two usual shards, are sorted in the cache whatever their hashes.
+const MIN_HEAVY: usize = 1 << 15;
 
 /// The `bits` bits of `hash` that follow the first `skip`.
 #[inline(always)]
@@ -34,6 +36,15 @@ pub(super) struct Sorter {
     sorted: Vec<Posting>,
     ends: Vec<u32>,
     crowded: Vec<usize>,
+    /// For postings with a heavy hash: the result, and the postings of the other hashes.
+    with_heavy: (Vec<Posting>, Vec<Posting>),
+}
+
+/// A hash that most of `postings` seem to have, as that of an n-gram in a footer or a system prompt does.
+fn heavy_hash(postings: &[Posting]) -> Option<u64> {
+    let sample: [u64; 5] =
+        (postings.len() >= MIN_HEAVY).then(|| std::array::from_fn(|at| postings[at * postings.len() / 5].hash))?;
+    sample.into_iter().find(|hash| sample.iter().filter(|&other| other == hash).count() > sample.len() / 2)
 }
 
 /// Drops most postings whose hash no other has, at a third of the cost of sorting them.
@@ -81,6 +92,23 @@ impl Sorter {
 
     /// Sorts postings whose first `skip` bits are the same.
     pub fn sort(&mut self, postings: &[Posting], skip: u32) -> &[Posting] {
+        let Some(heavy) = heavy_hash(postings) else { return self.sort_by_cells(postings, skip) };
+        // The postings of the heavy hash are in order already, and would push the others out of the cache.
+        let (mut merged, mut others) = std::mem::take(&mut self.with_heavy);
+        merged.clear();
+        others.clear();
+        postings
+            .iter()
+            .for_each(|&posting| if posting.hash == heavy { merged.push(posting) } else { others.push(posting) });
+        let sorted = self.sort_by_cells(&others, skip);
+        let (before, after) = sorted.split_at(sorted.partition_point(|posting| posting.hash < heavy));
+        merged.extend_from_slice(after);
+        merged.splice(..0, before.iter().copied());
+        self.with_heavy = (merged, others);
+        &self.with_heavy.0
+    }
+
+    fn sort_by_cells(&mut self, postings: &[Posting], skip: u32) -> &[Posting] {
         let bits = (postings.len().max(1).ilog2() + 2).min(16);
         self.count_sort(postings, skip, bits);
         for at in 0..self.crowded.len() {
@@ -128,5 +156,21 @@ impl Sorter {
             sorted[*cell as usize] = *posting;
             *cell += 1;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn postings_with_a_heavy_hash_are_sorted_stably() {
+        let mut random = fastrand::Rng::with_seed(9);
+        let posting = |doc| Posting { hash: if random.u8(..20) > 0 { 1 << 63 } else { random.u64(..500) << 55 }, doc };
+        let mut postings: Vec<_> = (0..MIN_HEAVY as Doc).map(posting).collect();
+        assert_eq!(heavy_hash(&postings), Some(1 << 63));
+        let sorted = Sorter::default().sort(&postings, 0).to_vec();
+        postings.sort_by_key(|posting| posting.hash);
+        assert!(sorted == postings);
     }
 }

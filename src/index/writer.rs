@@ -30,6 +30,8 @@ pub(crate) struct IndexWriter {
     catalogue: Catalogue,
     postings: Postings,
     repeats: RepeatedIds,
+    /// See [`IndexFile::run_log`].
+    pub run_log: Vec<u8>,
 }
 
 /// An index that serves only this run.
@@ -110,10 +112,17 @@ impl IndexWriter {
             catalogue: Catalogue::new(metadata, matches!(originals, Originals::InIndex), &budget.share(8), &cx)?,
             postings: Postings::new(budget.share(2), &cx),
             repeats: RepeatedIds::new(on_duplicate, budget.share(8))?,
+            run_log: Vec::new(),
             recipe,
             originals,
             cx,
         })
+    }
+
+    /// For an index whose ids need not be distinct, so that repeated ids are worth no warning.
+    pub fn with_any_ids(mut self) -> Self {
+        self.repeats.is_quiet = true;
+        self
     }
 
     pub fn recipe(&self) -> &ResolvedRecipe {
@@ -155,6 +164,13 @@ impl IndexWriter {
         self.add_batch(batch)
     }
 
+    /// Adds a bare set of n-grams, without an id or a record, to an index that serves only this run.
+    pub fn add_set(&mut self, hashes: &[u64]) -> Result<()> {
+        let (size, fields) = (hashes.len() as u32, &Fields::default());
+        let doc = self.catalogue.add(&CatalogueEntry { id: b"0", size, short: false, fields, record: &[] })?;
+        self.postings.extend(hashes.iter().map(|&hash| Posting { hash, doc }))
+    }
+
     fn add_batch(&mut self, mut batch: IndexBatch) -> Result<()> {
         let (first, mut ids, mut records) = (self.documents() as Doc, &batch.ids[..], &batch.records[..]);
         let mut docs = Vec::with_capacity(batch.documents.len());
@@ -179,10 +195,21 @@ impl IndexWriter {
 
     /// Adds another index's documents without analysing them again.
     pub fn add_index(&mut self, index: &IndexFile) -> Result<()> {
-        self.cx.begin("merging", Some(index.documents().into()));
+        let before = self.documents();
+        self.add_start_of(index, index.documents())?;
+        // The log names documents by their numbers, so it holds only where those stay the same.
+        if before == 0 && self.documents() == index.documents() as usize {
+            self.run_log = index.run_log()?.to_vec();
+        }
+        Ok(())
+    }
+
+    /// The same for the first `documents` of an index.
+    pub fn add_start_of(&mut self, index: &IndexFile, documents: Doc) -> Result<()> {
+        self.cx.begin("merging", Some(documents.into()));
         let (theirs, ours) = (index.recipe(), self.recipe.recipe);
         if theirs != ours && theirs.differs_at_most_in_version(ours) && index.has_records() {
-            return self.add_records_of(index);
+            return self.add_records_of(index, documents);
         }
         index.expect_recipe(&self.recipe)?;
         let mut sums = Vec::new();
@@ -197,7 +224,7 @@ impl IndexWriter {
         }
         let mut cursor = RecordCursor::default();
         let mut new_docs = Vec::with_capacity(index.documents() as usize);
-        for doc in 0..index.documents() {
+        for doc in 0..documents {
             let record = if matches!(self.originals, Originals::InIndex) { cursor.get(index, doc)? } else { &[] };
             let (id, size, short) = (index.id(doc)?, index.size(doc)?, index.is_short(doc)?);
             let json = id.json();
@@ -217,14 +244,14 @@ impl IndexWriter {
     }
 
     /// For an index of another version of the analysis, whose n-grams are of no use.
-    fn add_records_of(&mut self, index: &IndexFile) -> Result<()> {
+    fn add_records_of(&mut self, index: &IndexFile, documents: Doc) -> Result<()> {
         let (name, version) = (index.name(), self.recipe.recipe.analysis().unwrap_or_default().version as u8);
         self.cx.note(format_args!(
             "analysing the texts of {name} again, by version {version}; \
              build it with --analysis {version} to spare that, or to keep edited tokens"
         ));
         let (mut cursor, mut maker) = (RecordCursor::default(), NgramMaker::new(&self.recipe));
-        for doc in 0..index.documents() {
+        for doc in 0..documents {
             let mut document =
                 LazyDocument::Indexed { json: cursor.get(index, doc)?, fields: index.fields(doc)? }.parse()?;
             (document.record.file, document.record.line_number) = (name, u64::from(doc) + 1);
@@ -242,7 +269,7 @@ impl IndexWriter {
     }
 
     pub fn write(self, out: WriteBytes) -> Result<()> {
-        let Self { catalogue, postings, repeats, cx, .. } = self;
+        let Self { catalogue, postings, repeats, run_log, cx, .. } = self;
         repeats.report(&cx);
         let mut writer = PageWriter::new(out, cx.budget.share(32))?;
         let mut metadata = catalogue.write(&mut writer)?;
@@ -261,6 +288,7 @@ impl IndexWriter {
             },
         )?;
         metadata.shard_table = writer.section(table)?;
+        writer.write(&run_log)?;
         writer.finish(&metadata.to_bytes())
     }
 

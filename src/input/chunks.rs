@@ -2,17 +2,19 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Receiver, bounded};
 
+use super::earlier_query::EarlierQuery;
 use super::{Operand, RowSource};
 use crate::backlog::Deferred;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::{self, LineChunk, Record, Splitter};
 use crate::parallel;
-use crate::record::{ReadOptions, RowBatch};
+use crate::record::{Partition, ReadOptions, RowBatch};
 use crate::sys::Stream;
 
 /// One thread decompresses fast enough for this many.
@@ -23,6 +25,8 @@ const COMPRESSION_RATIO: usize = 8;
 /// Consecutive records, which one thread works on.
 pub(super) enum Chunk {
     Lines(LineChunk),
+    /// Lines of pairs, each with the query that it takes from an earlier pair, if it does.
+    Pairs(LineChunk, Vec<Option<Arc<EarlierQuery>>>),
     Rows(RowBatch),
 }
 
@@ -37,6 +41,7 @@ pub(super) struct ChunkReader {
 
 enum OpenOperand {
     Lines(OpenLines),
+    InPartition(OpenLines, Partition),
     Rows(Receiver<RowBatch>, JoinHandle<Result<()>>),
 }
 
@@ -81,6 +86,10 @@ impl ChunkReader {
         loop {
             let chunk = match &mut self.current {
                 Some(OpenOperand::Lines(lines)) => lines.read()?.map(Chunk::Lines),
+                Some(OpenOperand::InPartition(lines, partition)) => lines.read()?.map(|mut chunk| {
+                    partition.add_to(&mut chunk, self.options.file_log.is_some());
+                    Chunk::Lines(chunk)
+                }),
                 Some(OpenOperand::Rows(batches, _)) => batches.recv().ok().map(Chunk::Rows),
                 None => None,
             };
@@ -105,6 +114,10 @@ impl ChunkReader {
         let stream = match self.later.pop_front() {
             Some(Operand::Path(path)) => Stream::open(&path)?,
             Some(Operand::Open(stream)) => stream,
+            Some(Operand::InPartition(path, partition)) => {
+                let lines = OpenLines::new(Stream::open(&path)?, 0, &self.options, &self.cx)?;
+                return Ok(Some(OpenOperand::InPartition(lines, partition)));
+            }
             Some(Operand::Lines(name, input)) => {
                 let rest = Splitter::new(&name, input, self.options.max_record);
                 return Ok(Some(OpenOperand::Lines(OpenLines { ready: VecDeque::new(), rest })));
@@ -143,21 +156,21 @@ impl ChunkReader {
 
 /// The size of a regular file whose name says that it is compressed.
 fn compressed_size(path: &Path) -> Option<usize> {
-    path.extension().filter(|&extension| ["gz", "zst", "zstd"].iter().any(|known| extension == *known))?;
+    jsonl::Compression::split_name(path).1?;
     path.metadata().ok().filter(|found| found.is_file())?.len().try_into().ok()
 }
 
 impl Chunk {
     pub fn file(&self, at: usize) -> &str {
         match self {
-            Self::Lines(chunk) => &chunk.file,
+            Self::Lines(chunk) | Self::Pairs(chunk, _) => &chunk.file,
             Self::Rows(batch) => &batch.rows[at].0,
         }
     }
 
     pub fn len(&self) -> usize {
         match self {
-            Self::Lines(chunk) => chunk.spans.len(),
+            Self::Lines(chunk) | Self::Pairs(chunk, _) => chunk.spans.len(),
             Self::Rows(batch) => batch.rows.len(),
         }
     }
@@ -166,6 +179,10 @@ impl Chunk {
     pub fn record(&self, at: usize, position: u64) -> Option<Result<Record<'_>>> {
         Some(match self {
             Self::Lines(chunk) => jsonl::parse_line(chunk, &chunk.spans[at], position),
+            Self::Pairs(chunk, earlier) => jsonl::parse_line(chunk, &chunk.spans[at], position).map(|mut record| {
+                earlier[at].iter().for_each(|earlier| earlier.lend_to(&mut record.object));
+                record
+            }),
             Self::Rows(batch) => Ok(Record { file: self.file(at), ..Record::new(batch.object(at)?, position) }),
         })
     }
@@ -173,7 +190,7 @@ impl Chunk {
     /// Adds the place to a record's error, and returns it as `Ok` if the run may go on.
     pub fn skippable(&self, at: usize, error: Error, skip_bad: bool) -> Result<Error> {
         let error = error.at(match self {
-            Self::Lines(chunk) => jsonl::place(&chunk.file, chunk.spans[at].line),
+            Self::Lines(chunk) | Self::Pairs(chunk, _) => jsonl::place(&chunk.file, chunk.spans[at].line),
             Self::Rows(batch) => batch.rows[at].0.to_string(),
         });
         if skip_bad && error.kind() == ErrorKind::BadRecord { Ok(error) } else { Err(error) }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::jsonl::Record;
 use crate::parallel::Batch;
 use crate::recipe::Recipe;
-use crate::record::{Document, FieldChoice, STAMP_FIELD, Stamp};
+use crate::record::{Document, FieldChoice, STAMP_FIELD, Stamp, TableUse};
 
 impl RecordReader {
     /// The recipe that the first document has been through, unless it is raw text.
@@ -24,12 +24,16 @@ impl RecordReader {
         sink: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<Tally> {
         let (options, cx, has_features) = (self.options.clone(), self.cx.clone(), self.has_features);
+        let needs_text = options.table_use == TableUse::Documents;
         let tally = self.for_each_record(
             || (init(), StampCache::default(), String::new()),
             |(state, stamps, buffer), record, out| {
                 let stamp = stamps.get(&record, &options.fields)?;
                 let document = Document::new(record, Cow::Borrowed(stamp))?;
-                out.tally.count(&document, document.recipe().is_some() || has_features(&document));
+                out.tally.count(&document, document.recipe().is_some() || !needs_text || has_features(&document));
+                if options.wants_digest {
+                    out.tally.digest = out.tally.digest.wrapping_add(document.digest());
+                }
                 let counts_words =
                     options.min_words > 0 && (document.text_fields_found != 0 || document.recipe().is_none());
                 if counts_words

@@ -2,22 +2,22 @@
 
 mod chunks;
 mod documents;
+mod earlier_query;
 #[cfg(feature = "sources")]
 mod operands;
 mod pairs;
 mod records;
 mod tally;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use records::{Outbox, RecordReader};
-#[cfg(feature = "python")]
 pub(crate) use tally::Tally;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::record::{ReadOptions, Row, RowBatch};
+use crate::record::{InputFile, Partition, ReadOptions, Row, RowBatch};
 use crate::source;
 use crate::sys::{self, Stream};
 
@@ -30,6 +30,9 @@ pub struct Input {
 pub(crate) enum Operand {
     /// Opened when its turn comes, since a run may name more files than it can have open.
     Path(PathBuf),
+    /// JSON lines below folders that give them more fields.
+    #[cfg_attr(not(feature = "sources"), expect(dead_code))]
+    InPartition(PathBuf, Partition),
     /// Opened already, because something had to look into it first.
     Open(Stream),
     /// JSON lines in plain UTF-8 that are in no file, and what messages call them.
@@ -158,21 +161,26 @@ impl RowSource {
     }
 }
 
-/// The files that some paths stand for, in the order in which they are read, and whether each holds JSON lines.
-pub(crate) fn files_in(path: &std::path::Path) -> Vec<(PathBuf, bool)> {
+/// The files that `operand` stands for, in the order in which they are read. An `Err` is one that cannot be listed.
+pub(crate) fn files_in(operand: &Path) -> impl Iterator<Item = Result<InputFile>> {
     #[cfg(feature = "sources")]
-    return (source::SourceList::new(&[path.to_owned()]).files().into_iter())
-        .map(|file| (operands::is_json_lines(&file, file != path), file))
-        .map(|(is_json, file)| (file, is_json))
-        .collect();
+    let (files, is_json) = (source::SourceList::new(&[operand.to_owned()]).listed(), operands::is_json_lines);
     #[cfg(not(feature = "sources"))]
-    vec![(path.to_owned(), true)]
+    let (files, is_json) =
+        (std::iter::once(Result::<_>::Ok((operand.to_owned(), Partition::default()))), |_: &Path, _| true);
+    files.map(move |file| {
+        let (path, partition) = file?;
+        let is_in_folder = path != operand;
+        let name = path.strip_prefix(operand).ok().filter(|_| is_in_folder).or(path.file_name().map(Path::new));
+        let (name, is_json) = (name.unwrap_or(&path).to_owned(), is_json(&path, is_in_folder));
+        Ok(InputFile { path, name, is_in_folder, is_json, partition })
+    })
 }
 
 impl Operand {
     pub fn name(&self) -> String {
         match self {
-            Self::Path(path) => sys::display_name(path),
+            Self::Path(path) | Self::InPartition(path, _) => sys::display_name(path),
             Self::Open(stream) => stream.name.clone(),
             Self::Lines(name, _) => name.clone(),
             Self::Rows(_) => "the collection".into(),
@@ -182,7 +190,7 @@ impl Operand {
     /// Unknown for a pipe or the like.
     fn size(&self) -> Result<Option<u64>> {
         Ok(match self {
-            Self::Path(path) => {
+            Self::Path(path) | Self::InPartition(path, _) => {
                 let found = sys::metadata(path).map_err(|error| Error::io(self.name(), error))?;
                 found.is_file().then_some(found.len())
             }

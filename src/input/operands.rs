@@ -21,7 +21,8 @@ pub(super) fn in_any_format(operands: Vec<Operand>) -> Vec<Operand> {
             other => {
                 let parts = SourceList::new(&std::mem::take(&mut paths)).split(is_json_lines);
                 all.extend(parts.into_iter().map(|part| match part {
-                    Part::Taken(path) => Operand::Path(path),
+                    Part::Taken(path, partition) if partition.0.is_empty() => Operand::Path(path),
+                    Part::Taken(path, partition) => Operand::InPartition(path, partition),
                     Part::Rest(sources) => Operand::Rows(RowSource::of(sources)),
                 }));
                 all.extend(other);

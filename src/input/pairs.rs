@@ -30,7 +30,7 @@ impl RecordReader {
 
     /// Like [`for_each_record`](Self::for_each_record), for pairs. Two files or strings make one pair.
     pub fn for_each_pair<S, B: Batch>(
-        self,
+        mut self,
         init: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, &Pair, &[Document; 2], &mut B) -> Result<()> + Sync,
         mut sink: impl FnMut(B) -> Result<()> + Send,
@@ -43,6 +43,7 @@ impl RecordReader {
             })?;
             return sink(batch);
         }
+        self.queries = Some(Default::default());
         let (choice, cx, has_features) = (self.options.fields.clone(), self.cx.clone(), self.has_features);
         let tally = self.for_each_record(
             init,

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::chunks::{Chunk, ChunkReader};
+use super::earlier_query::QueryTracker;
 use super::tally::Tally;
 use super::{Input, Operand};
 use crate::context::Context;
@@ -16,6 +17,8 @@ pub(crate) struct RecordReader {
     pub(super) cx: Context,
     /// Whether a document without text has something else that the job can use.
     pub has_features: fn(&Document) -> bool,
+    /// Present if the records are pairs.
+    pub(super) queries: Option<QueryTracker>,
     chunks: ChunkReader,
     /// Read by [`first`](Self::first), and still to be processed.
     peeked: VecDeque<Chunk>,
@@ -55,6 +58,7 @@ impl RecordReader {
             options,
             cx: cx.clone(),
             has_features: |_| false,
+            queries: None,
             peeked: VecDeque::new(),
             next_position: before + 1,
             may_block: total.is_none(),
@@ -107,6 +111,13 @@ impl RecordReader {
             let chunk =
                 self.peeked.pop_front().map(Ok).or_else(|| (!failed).then(|| self.chunks.read().transpose())?)?;
             failed = chunk.is_err();
+            let chunk = chunk.map(|chunk| match (chunk, &mut self.queries) {
+                (Chunk::Lines(lines), Some(queries)) => {
+                    let earlier = queries.follow(&lines);
+                    Chunk::Pairs(lines, earlier)
+                }
+                (chunk, _) => chunk,
+            });
             let position = self.next_position;
             if let (Ok(chunk), Some(log)) = (&chunk, &self.options.file_log) {
                 (0..chunk.len()).for_each(|at| log.note(chunk.file(at), position + at as u64));

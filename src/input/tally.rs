@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use crate::context::{Context, count};
 use crate::error::Error;
-use crate::record::{Document, FieldChoice, Fields};
+use crate::record::{Document, FieldChoice, Fields, Layout};
 
 const FIELDS_LISTED: usize = 30;
 
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Tally {
     pub read: u64,
+    /// The sum of the records' hashes, each seeded with its position. It is 0 unless the options ask for it.
+    pub digest: u128,
     pub(super) bad: u64,
     pub(super) first_bad: Option<String>,
     pub(super) too_short: u64,
@@ -22,17 +24,21 @@ pub(crate) struct Tally {
     other_fields: BTreeSet<String>,
     /// The union of [`Document::text_fields_found`] over JSON lines.
     text_fields_found: u64,
+    /// The fields that stood in for a missing `text`.
+    layout: Layout,
 }
 
 impl Tally {
     pub fn add(&mut self, later: Self) {
         self.read += later.read;
+        self.digest = self.digest.wrapping_add(later.digest);
         self.bad += later.bad;
         self.first_bad = self.first_bad.take().or(later.first_bad);
         self.too_short += later.too_short;
         self.without_text += later.without_text;
         self.any_content |= later.any_content;
         self.text_fields_found |= later.text_fields_found;
+        self.layout = self.layout.union(later.layout);
         later.other_fields.into_iter().for_each(|name| self.saw_field(name));
     }
 
@@ -40,6 +46,7 @@ impl Tally {
     pub(super) fn count(&mut self, document: &Document, has_features: bool) {
         self.any_content |= document.text_fields_found != 0 || has_features;
         self.text_fields_found |= document.record.line.map_or(0, |_| document.text_fields_found);
+        self.layout = self.layout.union(document.layout.unwrap_or_default());
         self.without_text += u64::from(!document.has_text() && !has_features);
         if !self.any_content {
             document.record.object.members().iter().for_each(|member| self.saw_field(member.name.to_string()));
@@ -73,6 +80,10 @@ impl Tally {
         }
         if self.text_fields_found != 0 && !missing.is_empty() {
             cx.warn(problem);
+        }
+        if self.layout != Layout::default() {
+            let names = Vec::from_iter(self.layout.fields().map(|name| format!("{name:?}"))).join(", ");
+            cx.note(format_args!("the text is taken from {names}; --text-field names other fields"));
         }
         cx.verbose(format_args!("read {}", count(self.read, "record")));
         if let Some(first) = &self.first_bad {

@@ -12,7 +12,7 @@ use crate::sys::{self, Stream};
 use crate::text::StopList;
 
 /// How text becomes n-grams. What is not set comes from the index or the records, or else is the
-/// default: English word 3-grams. A setting that disagrees with them is an error.
+/// job's default: English word 3-grams, or for [`dedup`](super::dedup) 5-grams of plain words and operators. A setting that disagrees with them is an error.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct AnalysisSettings {
@@ -22,6 +22,10 @@ pub struct AnalysisSettings {
     pub ngram_size: Option<u8>,
     /// Keeps operators and other symbols as tokens, for code and mathematics.
     pub symbols: bool,
+    /// Whether arithmetic and comparison signs are words.
+    pub operators: Option<bool>,
+    /// Whether the defaults are those of `dedup`, which must not take unlike texts for the same.
+    pub(crate) is_for_dedup: bool,
     pub(crate) version: Option<Version>,
     pub(crate) no_stem: bool,
     pub(crate) keep_stopwords: bool,
@@ -30,10 +34,24 @@ pub struct AnalysisSettings {
     pub(crate) chars: bool,
 }
 
+/// The words in an n-gram of `dedup`, as in the usual MinHash recipes for training data.
+const DEDUP_NGRAM_SIZE: u8 = 5;
+
 impl AnalysisSettings {
+    /// What applies where neither these settings nor an index or a record say otherwise.
+    fn defaults(&self) -> (Analysis, Shape) {
+        let (analysis, shape) = (Analysis::default(), Shape::default());
+        if !self.is_for_dedup {
+            return (analysis, shape);
+        }
+        let operators = self.version != Some(Version::One);
+        (Analysis { language: Language::NONE, operators, ..analysis }, Shape { n: DEDUP_NGRAM_SIZE, ..shape })
+    }
+
     /// The recipe of a run. What `source` has `settled` stands, and the settings must agree with it.
     pub(crate) fn resolve(&self, settled: Option<Recipe>, source: &str) -> Result<ResolvedRecipe> {
-        let base = settled.and_then(Recipe::analysis).unwrap_or_default();
+        let (usual, usual_shape) = self.defaults();
+        let base = settled.and_then(Recipe::analysis).unwrap_or(usual);
         let language = self.language.unwrap_or(base.language);
         let stop_list = self.read_stop_list()?;
         let stop_words = match &stop_list {
@@ -43,16 +61,22 @@ impl AnalysisSettings {
         };
         let (no_stem, dehyphenate) = (self.no_stem || base.no_stem, self.dehyphenate || base.dehyphenate);
         let (version, symbols) = (self.version.unwrap_or(base.version), self.symbols || base.symbols);
-        let analysis = Analysis { version, language, no_stem, stop_words, dehyphenate, symbols }.canonical();
-        let shape = settled.and_then(Recipe::shape).unwrap_or_default();
+        let operators = self.operators.unwrap_or(base.operators);
+        let analysis = Analysis { version, language, no_stem, stop_words, dehyphenate, symbols, operators }.canonical();
+        let shape = settled.and_then(Recipe::shape).unwrap_or(usual_shape);
         let wanted =
             Recipe::Ngrams(analysis, Shape { n: self.ngram_size.unwrap_or(shape.n), chars: self.chars || shape.chars });
         let recipe = match settled {
             _ if self.ngram_size == Some(0) => return Err(Error::usage("n must be at least 1")),
-            None if symbols && version == Version::One => return Err(Error::usage("--symbols needs --analysis 2")),
+            None if (symbols || operators) && version == Version::One => {
+                return Err(Error::usage(format!(
+                    "--{} needs --analysis 2",
+                    if symbols { "symbols" } else { "operators" }
+                )));
+            }
             None => wanted,
             Some(Recipe::Tokens(theirs)) if theirs == analysis => wanted,
-            Some(Recipe::Features) if wanted.differs_at_most_in_version(Recipe::Ngrams(Analysis::default(), shape)) => {
+            Some(Recipe::Features) if wanted.differs_at_most_in_version(Recipe::Ngrams(usual, shape)) => {
                 Recipe::Features
             }
             Some(settled) if settled == wanted => wanted,

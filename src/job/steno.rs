@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::report::{Report, ReportBatch, url_of};
 use crate::search::{Boilerplate, Finder, Measure, PairFilter, PairSelector, Scoring, self_join};
 use crate::sink::{PairSink, Sink};
+use crate::sys::Publication;
 
 pub(crate) struct StenoSettings {
     pub analysis: AnalysisSettings,
@@ -73,9 +74,9 @@ impl Sink for WithoutSelfMatches<'_> {
         self.report.write(batch)
     }
 
-    fn finish(self, columns: &[&str], cx: &Context) -> Result<()> {
+    fn prepare(self, columns: &[&str], cx: &Context) -> Result<Publication> {
         cx.verbose(format_args!("found {}", count(self.found.into_inner(), "pair")));
-        self.report.finish(columns, cx)
+        self.report.prepare(columns, cx)
     }
 }
 

@@ -1,12 +1,15 @@
 //! Takes compression and UTF-16 off a stream.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytes;
 use flate2::bufread::GzDecoder;
 
 const BUFFER_BYTES: usize = 1 << 17;
+/// The most memory, in KiB, that an xz file may ask for: the same 2 GiB as zstd's largest window.
+const MAX_XZ_KIB: u32 = 2 << 20;
 
 type BoxedRead = Box<dyn Read + Send>;
 
@@ -14,6 +17,8 @@ type BoxedRead = Box<dyn Read + Send>;
 pub(crate) enum Compression {
     Gzip,
     Zstd,
+    Xz,
+    Bzip2,
 }
 
 impl Compression {
@@ -23,19 +28,37 @@ impl Compression {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
             // Parallel compressors start with a skippable frame.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            [0xfd, b'7', b'z', b'X', ..] => Some(Self::Xz),
+            [b'B', b'Z', b'h', b'1'..=b'9', ..] => Some(Self::Bzip2),
             _ => None,
         }
+    }
+
+    /// What a file's name says: the extension of its content, in lower case, and its compression.
+    pub fn split_name(path: &Path) -> (String, Option<Self>) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let mut extensions = name.split('.').skip(1).collect::<Vec<_>>();
+        let compression = match extensions.last().copied() {
+            Some("zstd") => Some(Self::Zstd),
+            last => {
+                [Self::Gzip, Self::Zstd, Self::Xz, Self::Bzip2].into_iter().find(|kind| Some(kind.extension()) == last)
+            }
+        };
+        extensions.truncate(extensions.len() - usize::from(compression.is_some()));
+        (extensions.pop().unwrap_or_default().to_owned(), compression)
     }
 
     pub fn extension(self) -> &'static str {
         match self {
             Self::Gzip => "gz",
             Self::Zstd => "zst",
+            Self::Xz => "xz",
+            Self::Bzip2 => "bz2",
         }
     }
 }
 
-/// The content of `input` in UTF-8. gzip, zstd and UTF-16 are recognised by their first bytes.
+/// The content of `input` in UTF-8. Compression and UTF-16 are recognised by their first bytes.
 pub(crate) fn decoded(input: impl Read + Send + 'static) -> io::Result<BoxedRead> {
     let (head, input) = peek(decompressed(input)?)?;
     Ok(match Encoding::for_bom(&head) {
@@ -55,6 +78,13 @@ pub(crate) fn decompressed(input: impl Read + Send + 'static) -> io::Result<Boxe
             let mut inner = zstd::Decoder::with_buffer(buffered(input))?;
             inner.window_log_max(if usize::BITS < 64 { 30 } else { 31 })?;
             Box::new(Decompressed { format: "zstd", inner })
+        }
+        Some(Compression::Xz) => {
+            let inner = lzma_rust2::XzReader::new_mem_limit(buffered(input), true, MAX_XZ_KIB);
+            Box::new(Decompressed { format: "xz", inner })
+        }
+        Some(Compression::Bzip2) => {
+            Box::new(Decompressed { format: "bzip2", inner: bzip2::bufread::MultiBzDecoder::new(buffered(input)) })
         }
         None => input,
     })

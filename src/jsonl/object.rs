@@ -53,6 +53,10 @@ impl<'a> Object<'a> {
         &self.members
     }
 
+    pub fn push(&mut self, name: &'a str, value: Value<'a>) {
+        self.members.push(Member { name: Cow::Borrowed(name), key: Value::Text(name), value });
+    }
+
     /// Of repeated names the last counts, as in jq and Python.
     pub fn get(&self, name: &str) -> Option<Value<'a>> {
         self.members.iter().rfind(|member| member.name == name).map(|member| member.value)
@@ -67,7 +71,8 @@ impl<'a> Object<'a> {
     }
 
     /// Visits every value that `path` reaches, in order, nulls too. It is read as by
-    /// [`find`](Self::find), and `[]` stands for each item of an array: `messages[].content`.
+    /// [`find`](Self::find), and brackets select items of an array: all of them in `messages[].content`, the second
+    /// in `messages[1].content`, and those with a given value in `messages[role=user].content`.
     pub fn for_each_at(&self, path: &str, visit: &mut dyn FnMut(Value<'a>)) {
         self.follow(path, visit);
     }
@@ -84,28 +89,22 @@ fn follow_steps<'a>(value: Value<'a>, steps: &str, visit: &mut dyn FnMut(Value<'
     if steps.is_empty() {
         visit(value);
         true
-    } else if let Some(rest) = steps.strip_prefix("[]") {
-        items(value).fold(false, |reached, item| follow_steps(item, rest, visit) | reached)
+    } else if let Some((selector, rest)) = steps.strip_prefix('[').and_then(|steps| steps.split_once(']')) {
+        let selected = value.items().enumerate().filter(|&(index, item)| selects(selector, index, item));
+        selected.fold(false, |reached, (_, item)| follow_steps(item, rest, visit) | reached)
     } else {
         steps.strip_prefix('.').is_some_and(|path| value.as_object().is_some_and(|object| object.follow(path, visit)))
     }
 }
 
-/// The items of an array. Any other value has none.
-fn items(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
-    let array = match value {
-        Value::Json(json) if value.is_array() => json,
-        _ => "[]",
-    };
-    let json = array.as_bytes();
-    let mut next = Some(scan::skip_space(json, 1)).filter(|&at| json[at] != b']');
-    std::iter::from_fn(move || {
-        let start = next?;
-        let end = scan::value(json, start).ok()?;
-        let (at, more) = scan::separator(json, end, b']').ok()?;
-        next = more.then_some(at);
-        Some(Value::Json(&array[start..end]))
-    })
+/// Whether the `selector` between a path's brackets takes the array's `item` that stands at `index`.
+fn selects(selector: &str, index: usize, item: Value) -> bool {
+    match selector.split_once('=') {
+        Some((name, wanted)) => {
+            item.as_object().and_then(|item| item.find(name)).is_some_and(|has| has.to_text() == wanted)
+        }
+        None => selector.is_empty() || selector.parse() == Ok(index),
+    }
 }
 
 fn explain(json: &str, fault: &Fault) -> String {
@@ -151,6 +150,10 @@ mod tests {
         assert_eq!(reached("n[][]"), "1 2 3");
         assert_eq!(reached("k[].c"), r#""literal""#);
         assert_eq!(reached("a.b[].c.d"), "4");
-        assert_eq!(["m.c", "m[0]", "m[]c", "x[]", ""].map(reached), [""; 5]);
+        assert_eq!(
+            ["m[0].c", "m[4].c[1]", "m[x=1]", "m[c=a].c"].map(reached),
+            [r#""a""#, r#""c""#, r#"{"x":1}"#, r#""a""#]
+        );
+        assert_eq!(["m.c", "m[5]", "m[c=b]", "m[c]", "m[]c", "x[]", ""].map(reached), [""; 7]);
     }
 }

@@ -72,6 +72,7 @@ pub(crate) fn refuse_other_formats(stream: &Stream) -> Result<()> {
         [b'%', b'P', b'D', b'F', ..] => ("a PDF file", ingest()),
         [b'P', b'K', 3, 4, ..] => ("a docx or zip file", ingest()),
         [b'P', b'A', b'R', b'1', ..] => ("a Parquet file", ingest()),
+        [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [0xff, 0xff, 0xff, 0xff, ..] => ("an Arrow file", ingest()),
         b"SQLite f" => ("an SQLite database", ingest()),
         head => match unreadable(head) {
             Some((format, advice)) => (format, advice.into()),
@@ -89,8 +90,6 @@ pub(crate) fn has_advice_for(head: &[u8]) -> bool {
 
 fn unreadable(head: &[u8]) -> Option<(&'static str, &'static str)> {
     Some(match head {
-        [0xfd, b'7', b'z', b'X', ..] => ("xz data", "unpack it with `xzcat`"),
-        [b'B', b'Z', b'h', b'1'..=b'9', ..] => ("bzip2 data", "unpack it with `bzcat`"),
         [0x89, b'R', b'E', b'T', ..] => {
             ("an index", "an index to search comes first, and `index-info --docs` gives its documents")
         }

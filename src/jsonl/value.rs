@@ -133,6 +133,23 @@ impl<'a> Value<'a> {
         json.starts_with('{').then(|| Object::scan(json).ok())?
     }
 
+    /// The items of an array. Any other value has none.
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        let array = match self {
+            Self::Json(json) if self.is_array() => json,
+            _ => "[]",
+        };
+        let json = array.as_bytes();
+        let mut next = Some(scan::skip_space(json, 1)).filter(|&at| json[at] != b']');
+        std::iter::from_fn(move || {
+            let start = next?;
+            let end = scan::value(json, start).ok()?;
+            let (at, more) = scan::separator(json, end, b']').ok()?;
+            next = more.then_some(at);
+            Some(Self::Json(&array[start..end]))
+        })
+    }
+
     /// Calls `each` with the [`text`](Self::text) of every item of an array of strings or numbers.
     #[inline]
     pub fn for_each_text(self, mut each: impl FnMut(PaddedStr)) -> Result<()> {

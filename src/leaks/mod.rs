@@ -1,11 +1,19 @@
 //! Finds benchmark items in documents.
 //!
-//! `items` picks a few short runs of each item's words as its seeds. `scan` looks every run of a
-//! document up among those, and `verify` aligns an item with the places where enough of them are.
+//! `question` takes shared instructions and embedded choices off each question. `patterns` turns each item into the
+//! texts that would give it away, and puts runs of their words into a `table`. `scan` looks every run of a document
+//! up there, and `verify` and `support` decide whether a pattern stands at the places that were hit.
 
-mod items;
+mod item;
+mod patterns;
+mod question;
+mod runs;
 mod scan;
+mod support;
+mod table;
+mod templates;
 mod verify;
 
-pub(crate) use items::{Item, Items};
+pub(crate) use item::Item;
+pub(crate) use patterns::Items;
 pub(crate) use scan::{Leak, Scanner};

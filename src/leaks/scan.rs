@@ -2,19 +2,26 @@
 
 use std::ops::Range;
 
-use super::items::{Items, SEED_WORDS, seed};
+use super::patterns::{ANCHOR, Items, Rule};
+use super::question::without_calculations;
+use super::table::{extended, seed};
+use super::templates::SEED_WORDS;
 use super::verify::{self, Fit, PlacedText};
 use crate::error::Result;
-use crate::text::{Analyser, StemLogs, WithoutMarkup};
+use crate::text::{Analyser, StemLogs, WithoutMarkup, run_hashes};
 
 /// An item in a document.
 pub(crate) struct Leak {
     pub item: usize,
-    /// Where its question stands: in the document's bytes, and in those of the question.
+    /// Where the shared text stands: in the document's bytes, and in those of the item's text.
     pub bytes: [Range<usize>; 2],
-    /// The share of the question's words that are unchanged.
+    /// The share of the words of the question, or of the answer, that are there unchanged.
     pub score: f64,
+    pub is_verbatim: bool,
 }
+
+/// A pattern's number, and a place that has its words.
+pub(crate) struct Suspect(usize, Fit);
 
 /// One thread's scanner.
 pub(crate) struct Scanner<'a> {
@@ -22,73 +29,124 @@ pub(crate) struct Scanner<'a> {
     analyser: Analyser,
     markup: [WithoutMarkup; 2],
     words: Vec<u64>,
-    /// An item, and the word at which one of its seeds stands.
-    hits: Vec<(u32, usize)>,
+    /// A long pattern, and the word at which it would start, judged by one of its seeds.
+    hits: Vec<(u32, isize)>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(items: &'a Items) -> Result<Self> {
-        Ok(Self {
-            items,
-            analyser: Analyser::plain(&StemLogs::default())?,
-            markup: Default::default(),
-            words: Vec::new(),
-            hits: Vec::new(),
-        })
+        let analyser = Analyser::plain(&StemLogs::default())?;
+        Ok(Self { items, analyser, markup: Default::default(), words: Vec::new(), hits: Vec::new() })
     }
 
-    /// The items that may be in a text, by their words alone. White space need not be as it was.
-    pub fn suspects(&mut self, text: &str) -> Vec<(usize, Fit)> {
+    /// The patterns that may be in a text, by their words alone. White space need not be as it was.
+    pub fn suspects(&mut self, text: &str) -> Vec<Suspect> {
         let Self { items, analyser, markup, words, hits } = self;
+        let mut suspects = Vec::new();
         words.clear();
         hits.clear();
         analyser.token_hashes(markup[0].read(text), words);
-        let mut look_up = |at: usize, seed: u64| {
-            if items.may_have(seed) {
-                hits.extend(items.with_seed(seed).map(|item| (item, at)));
+        for (at, run) in words.array_windows::<SEED_WORDS>().map(|run| seed(run)).enumerate() {
+            if items.seeds.may_have(run) {
+                items.seeds.get(run).for_each(|entry| match entry {
+                    (ANCHOR, longest) => find_exact(items, words, at, SEED_WORDS..longest as usize + 1, &mut suspects),
+                    (pattern, offset) => hits.push((pattern, at as isize - offset as isize)),
+                });
             }
-        };
-        words.array_windows::<SEED_WORDS>().enumerate().for_each(|(at, run)| look_up(at, seed(run)));
-        for length in (1..SEED_WORDS).filter(|length| items.seed_lengths[length - 1]) {
-            words.windows(length).enumerate().for_each(|(at, run)| look_up(at, seed(run)));
+        }
+        if !items.first_words.is_empty() {
+            let starts = words.iter().enumerate().filter(|&(_, &word)| items.first_words.may_have(word));
+            starts.for_each(|(at, _)| find_exact(items, words, at, 1..SEED_WORDS, &mut suspects));
         }
         hits.sort_unstable();
-
-        let mut suspects = Vec::new();
-        for hits in hits.chunk_by(|a, b| a.0 == b.0) {
-            let (index, mut next) = (hits[0].0 as usize, 0);
-            let item = &items.words[index];
-            let reach = item.question.len() * 5 / 4
-                + item.support.as_ref().map_or(0, |support| 2 * support[0].len())
-                + SEED_WORDS;
-            while let Some(&(_, at)) = hits.get(next) {
-                let near = hits[next..].partition_point(|hit| hit.1 < at + reach);
-                if near >= item.min_seeds {
-                    let around = at.saturating_sub(reach)..words.len().min(hits[next + near - 1].1 + reach);
-                    suspects.extend(verify::fits(item, words, around).into_iter().map(|fit| (index, fit)));
-                }
-                next += if near >= item.min_seeds { near } else { 1 };
-            }
-        }
+        hits.chunk_by(|a, b| a.0 == b.0).for_each(|hits| find_edited(items, words, hits, &mut suspects));
+        find_runs(items, words, &mut suspects);
         suspects
     }
 
-    /// Those of a text's `suspects` whose numbers and operators agree too, the best first.
-    pub fn confirm(&mut self, text: &str, suspects: &[(usize, Fit)]) -> Vec<Leak> {
-        let ([in_text, in_question], mut leaks) = (&mut self.markup, Vec::<Leak>::new());
-        let document = PlacedText::new(in_text.read(text), &mut self.analyser);
-        for &(index, ref fit) in suspects {
-            if leaks.last().is_some_and(|leak| leak.item == index) {
+    /// The items of those `suspects` whose numbers, operators and edges agree too, the best first.
+    pub fn confirm(&mut self, text: &str, mut suspects: Vec<Suspect>) -> Vec<Leak> {
+        let ([in_text, in_item], mut leaks) = (&mut self.markup, Vec::<Leak>::new());
+        let (document, patterns) = (PlacedText::new(in_text.read(text), &mut self.analyser), &self.items.patterns);
+        suspects.sort_by(|a, b| {
+            patterns[a.0].item.cmp(&patterns[b.0].item).then(b.1.score.total_cmp(&a.1.score)).then(a.0.cmp(&b.0))
+        });
+        for Suspect(number, fit) in &suspects {
+            let pattern = &patterns[*number];
+            if leaks.last().is_some_and(|leak| leak.item == pattern.item) {
                 continue;
             }
-            let question = PlacedText::new(in_question.read(&self.items.all[index].question), &mut self.analyser);
-            if verify::agrees(&self.items.words[index], fit, &question, &document) {
-                let (found, whole) = (document.bytes(&fit.words), question.bytes(&(0..question.words.len())));
-                leaks.push(Leak { item: index, bytes: [found, in_question.original(whole)], score: fit.score });
+            let own = &self.items.all[pattern.item].text().text[pattern.bytes.clone()];
+            let own = if pattern.skips_calculations { without_calculations(own) } else { own.to_owned() };
+            let placed = PlacedText::new(in_item.read(&own), &mut self.analyser);
+            if verify::agrees(pattern, fit, &placed, &document) {
+                let bytes = placed.bytes(&fit.pattern_words);
+                let (bytes, start) = (in_item.original(bytes), pattern.bytes.start);
+                let in_item = if pattern.skips_calculations {
+                    pattern.bytes.clone()
+                } else {
+                    start + bytes.start..start + bytes.end
+                };
+                let is_verbatim = fit.score == 1.0 || matches!(pattern.rule, Rule::Runs);
+                leaks.push(Leak {
+                    item: pattern.item,
+                    bytes: [document.bytes(&fit.words), in_item],
+                    score: fit.score,
+                    is_verbatim,
+                });
             }
         }
         leaks.iter_mut().for_each(|leak| leak.bytes[0] = in_text.original(leak.bytes[0].clone()));
         leaks.sort_by(|a, b| b.score.total_cmp(&a.score));
         leaks
+    }
+}
+
+/// Adds the exact patterns of these `lengths` that start at word `start`, and have their support or can have none.
+fn find_exact(items: &Items, words: &[u64], start: usize, lengths: Range<usize>, suspects: &mut Vec<Suspect>) {
+    let mut hash = 0;
+    for (&word, length) in words[start..].iter().zip(1..lengths.end) {
+        hash = extended(hash, word);
+        if length >= lengths.start && items.exact.may_have(hash) {
+            for (number, _) in items.exact.get(hash) {
+                let (pattern, place) = (&items.patterns[number as usize], start..start + length);
+                let Rule::Exact(support) = &pattern.rule else { continue };
+                let is_supported = support.as_ref().is_none_or(|support| support.stands_at(&place, words));
+                if pattern.words == words[place.clone()]
+                    && (is_supported || support.as_ref().is_some_and(|support| support.is_bare()))
+                {
+                    suspects.push(Suspect(number as usize, Fit { is_supported, ..Fit::exact(0, place, length) }));
+                }
+            }
+        }
+    }
+}
+
+/// Aligns one long pattern around its `hits`. Hits within the pattern's length of each other share an alignment.
+fn find_edited(items: &Items, words: &[u64], mut hits: &[(u32, isize)], suspects: &mut Vec<Suspect>) {
+    let number = hits[0].0 as usize;
+    let pattern = &items.patterns[number];
+    let (length, slack) = (pattern.words.len() as isize, verify::max_edits(pattern) as isize);
+    while let Some(&(_, first)) = hits.first() {
+        let near;
+        (near, hits) = hits.split_at(hits.partition_point(|hit| hit.1 < first + length));
+        let around =
+            (first - slack).max(0) as usize..words.len().min((near[near.len() - 1].1 + length + slack) as usize);
+        suspects.extend(verify::fits(pattern, words, around).into_iter().map(|fit| Suspect(number, fit)));
+    }
+}
+
+/// Adds the first run of `--min-run` words that each pattern shares with the document, at its full length.
+fn find_runs(items: &Items, words: &[u64], suspects: &mut Vec<Suspect>) {
+    let Some(runs) = &items.runs else { return };
+    let mut found = rustc_hash::FxHashSet::default();
+    for (start, hash) in run_hashes(words, runs.length).enumerate().filter(|&(_, hash)| runs.table.may_have(hash)) {
+        for (number, offset) in runs.table.get(hash).filter(|&(number, _)| found.insert(number)) {
+            let own = &items.patterns[number as usize].words;
+            let length =
+                own[offset as usize..].iter().zip(&words[start..]).take_while(|(ours, theirs)| ours == theirs).count();
+            let fit = (length >= runs.length).then(|| Fit::exact(offset as usize, start..start + length, own.len()));
+            suspects.extend(fit.map(|fit| Suspect(number as usize, fit)));
+        }
     }
 }

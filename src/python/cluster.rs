@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use super::call::Call;
 use super::documents::import_table;
 use super::{Flags, with_operand};
+use crate::cli::FormatFlags;
 use crate::cli::embedded::{self, parse};
 use crate::cluster::{self, Census, Inbox, Join, Piece, Role, Work};
 use crate::command::{decontaminate, dedup, query};
@@ -24,6 +25,12 @@ pub(super) fn given_flags(command: &str, words: Flags) -> PyResult<Vec<(String, 
         "dedup" => embedded::given_flags::<dedup::Args>(words),
         _ => embedded::given_flags::<decontaminate::Args>(words),
     }?)
+}
+
+/// For each of a folder's files, given by its path within the folder, whether it is data.
+#[pyfunction]
+pub(super) fn are_data(paths: Vec<PathBuf>) -> PyResult<Vec<bool>> {
+    Ok(crate::source::are_data(&paths)?)
 }
 
 /// It holds only what it was made from, since settings cannot be shared between threads.
@@ -68,7 +75,10 @@ impl ClusterJob {
     }
 
     fn conclude(&self, py: Python, outcomes: &Bound<PyAny>, summary: Option<PathBuf>) -> PyResult<()> {
-        self.with_inbox(py, 0, outcomes, |job, inbox, cx| job.conclude(inbox, summary.as_deref(), cx))
+        self.with_inbox(py, 0, outcomes, |job, inbox, cx| {
+            let summary = summary.map(|path| FormatFlags::default().sink(Some(&path), &[])).transpose()?;
+            job.conclude(inbox, summary, cx)
+        })
     }
 }
 
@@ -84,18 +94,22 @@ impl ClusterJob {
                 let (args, _) = parse::<dedup::Args>(flags)?;
                 args.settings().scoring()?;
                 let work = args.span_settings().map_or(Work::Join(Join::Dedup(args.settings())), Work::Spans);
-                (work, args.read.options(args.analysis.min_words), Some(args.cleaning), args.memory.apply(cx)?)
+                (work, args.read_options(), Some(args.cleaning), args.memory.apply(cx)?)
             }
             _ => {
                 let (args, _) = parse::<decontaminate::Args>(flags)?;
                 (Work::Leaks(args.evals()), args.read.options(0), Some(args.cleaning), cx)
             }
         };
-        let (annotate, reasons) = cleaning.map_or((false, false), |flags| (flags.annotate, flags.dropped.is_some()));
+        let [annotate, reasons, with_docs] =
+            cleaning.map_or([false; 3], |flags| [flags.annotate, flags.dropped.is_some(), flags.with_docs]);
         let roles = [Role::Collection, Role::Queries, Role::Ignored].into_iter().zip(self.pieces);
         let roles = roles.flat_map(|(role, pieces)| std::iter::repeat_n(role, pieces)).collect();
         let census = self.census.as_deref().map_or(Ok(Census::default()), bincode::deserialize).map_err(failed)?;
-        Ok((cluster::ClusterJob { work, options, annotate, reasons, buckets: self.buckets, roles, census }, cx))
+        Ok((
+            cluster::ClusterJob { work, options, annotate, reasons, with_docs, buckets: self.buckets, roles, census },
+            cx,
+        ))
     }
 
     fn with_inbox<T: Send>(

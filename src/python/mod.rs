@@ -17,6 +17,7 @@ use crate::command;
 use crate::error::Result;
 use crate::job::{self, Context, Input, Output, Verdict, reuse};
 use crate::sink::{PairWriter, Sink, VerdictSink};
+use crate::sys::Publication;
 
 type Flags = Vec<OsString>;
 
@@ -47,7 +48,7 @@ fn search(py: Python, flags: Flags, collection: Documents, queries: Option<Docum
 #[pyfunction]
 fn passages(py: Python, flags: Flags, collection: Documents, queries: Option<Documents>) -> PyResult<Vec<u8>> {
     let (args, common) = parse::<command::passages::Args>(with_operand(flags))?;
-    let (settings, options, mut call) = (args.settings()?, args.read.options(0), Call::new(py));
+    let (settings, options, mut call) = (args.settings(&common)?, args.read.options(0), Call::new(py));
     let all_columns = settings.filter.flag_with_documents(settings.output.with_docs).is_some();
     let mut input = |documents| call.input(documents, &options, all_columns);
     let (collection, queries) = (input(collection)?, queries.map(input).transpose()?);
@@ -67,8 +68,8 @@ fn align(py: Python, flags: Flags, a: String, b: String) -> PyResult<Vec<u8>> {
 fn dedup(py: Python, flags: Flags, docs: Documents) -> PyResult<Vec<u64>> {
     let (args, common) = parse::<command::dedup::Args>(flags)?;
     let (settings, mut call) = (args.settings(), Call::new(py));
-    let all_columns = settings.keep_by.is_some() || matches!(settings.identity, Some(job::dedup::Identity::Field(_)));
-    let (input, kept) = (call.input(docs, &args.read.options(args.analysis.min_words), all_columns)?, Mutex::default());
+    let all_columns = settings.keep_by.is_some() || matches!(settings.identity, Some(job::dedup::Identity::Fields(_)));
+    let (input, kept) = (call.input(docs, &args.read_options(), all_columns)?, Mutex::default());
     call.run(args.memory.apply(common.context())?, |cx| job::dedup(settings, input, KeptPositions(&kept), cx))?;
     Ok(kept.into_inner())
 }
@@ -84,8 +85,8 @@ impl Sink for KeptPositions<'_> {
         Ok(())
     }
 
-    fn finish(self, _: &[&str], _: &Context) -> Result<()> {
-        Ok(())
+    fn prepare(self, _: &[&str], _: &Context) -> Result<Publication> {
+        Ok(Publication::default())
     }
 }
 
@@ -128,7 +129,8 @@ fn main(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
 mod _native {
     #[pymodule_export]
     use super::{
-        Error, align, build, check_index, cluster::ClusterJob, cluster::given_flags, dedup, main, passages, search,
+        Error, align, build, check_index, cluster::ClusterJob, cluster::are_data, cluster::given_flags, dedup, main,
+        passages, search,
     };
 
     #[pymodule_export]

@@ -1,7 +1,11 @@
 //! The one document type, whatever format it was read from.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
+use super::fields::TEXT;
+use super::layout::{Layout, for_each_message_text};
+use super::parts::{JoinedText, PARTS_FIELD, split_by_lengths};
 use super::stamp::{MOVES, Rename};
 use super::{FieldChoice, Fields, STAMP_FIELD, Stamp, is_pair};
 use crate::error::{Error, Result};
@@ -30,6 +34,8 @@ pub struct Document<'a> {
     text: Text<'a>,
     /// A bit for each path of [`Fields::text`] that leads to a string or a null.
     pub(crate) text_fields_found: u64,
+    /// Present if the record has no `text`, and its text comes from a usual layout.
+    pub(crate) layout: Option<Layout>,
 }
 
 #[derive(Clone)]
@@ -37,8 +43,25 @@ enum Text<'a> {
     Missing,
     /// A string, where it stands in the record.
     Field(Value<'a>),
+    /// A string that was joined before this run, and the bytes of its parts.
+    Split(Value<'a>, Vec<Range<usize>>),
     /// The strings of several places.
-    Joined(String),
+    Joined(JoinedText),
+}
+
+impl<'a> Text<'a> {
+    /// Adds the next string of a record. A lone string is not copied.
+    fn push(&mut self, value: Value<'a>) {
+        if let Self::Field(first) = self {
+            let mut joined = JoinedText::default();
+            joined.push(&first.to_text());
+            *self = Self::Joined(joined);
+        }
+        match self {
+            Self::Joined(joined) => joined.push(&value.to_text()),
+            _ => *self = Self::Field(value),
+        }
+    }
 }
 
 impl<'a> Document<'a> {
@@ -51,8 +74,8 @@ impl<'a> Document<'a> {
     pub fn text(&self) -> Cow<'a, str> {
         match &self.text {
             Text::Missing => "".into(),
-            Text::Field(string) => string.to_text(),
-            Text::Joined(text) => text.clone().into(),
+            Text::Field(string) | Text::Split(string, _) => string.to_text(),
+            Text::Joined(joined) => joined.text.clone().into(),
         }
     }
 
@@ -76,10 +99,17 @@ impl<'a> Document<'a> {
     /// For the documents inside a pair, whose ids are only shown.
     pub(crate) fn with_any_id(record: Record<'a>, stamp: Cow<'a, Stamp>) -> Result<Self> {
         let (object, fields) = (&record.object, &stamp.fields);
-        let (text, text_fields_found) = find_text(object, fields)?;
+        let (mut text, mut text_fields_found) = find_text(object, fields)?;
+        let mut layout = None;
+        if matches!(text, Text::Missing) && fields.text == TEXT && !has_own_features(object, &stamp) {
+            layout = Layout::of(|name| object.get(name).is_some_and(|value| !value.is_null()));
+            for_each_layout_text(object, layout, &mut |value| text.push(value));
+            layout = layout.filter(|_| !matches!(text, Text::Missing));
+            text_fields_found |= u64::from(layout.is_some());
+        }
         let content = content(object, &stamp, !matches!(text, Text::Missing))?;
         let given_id = object.find(&fields.id).filter(|id| !id.is_null());
-        Ok(Self { record, content, stamp, given_id, text, text_fields_found })
+        Ok(Self { record, content, stamp, given_id, text, text_fields_found, layout })
     }
 
     pub(crate) fn read(record: Record<'a>, choice: &FieldChoice) -> Result<Self> {
@@ -103,9 +133,31 @@ impl<'a> Document<'a> {
     pub(crate) fn text_value(&self) -> Value<'_> {
         match &self.text {
             Text::Missing => Value::Text(""),
-            Text::Field(string) => *string,
-            Text::Joined(text) => Value::Text(text),
+            Text::Field(string) | Text::Split(string, _) => *string,
+            Text::Joined(joined) => Value::Text(&joined.text),
         }
+    }
+
+    /// The bytes of the text that each part takes. Empty unless the text has two parts or more.
+    pub(crate) fn parts(&self) -> &[Range<usize>] {
+        match &self.text {
+            _ if self.recipe() == Some(Recipe::Features) => &[],
+            Text::Split(_, parts) | Text::Joined(JoinedText { parts, .. }) if parts.len() > 1 => parts,
+            _ => &[],
+        }
+    }
+
+    /// Calls `each` with every part as a raw document of its own, or with this document if it has no parts.
+    pub(crate) fn for_each_part(&self, mut each: impl FnMut(&Document) -> Result<()>) -> Result<()> {
+        if self.parts().is_empty() {
+            return each(self);
+        }
+        let (text, record, stamp) = (self.text_value().to_text(), self.record.clone(), Cow::Borrowed(&*self.stamp));
+        let mut part = Document { record, stamp, content: Content::Text, text: Text::Missing, ..*self };
+        self.parts().iter().try_for_each(|bytes| {
+            part.text = Text::Field(Value::Text(&text[bytes.clone()]));
+            each(&part)
+        })
     }
 
     /// See [`Value::spaced_text`].
@@ -129,6 +181,13 @@ impl<'a> Document<'a> {
         let fields: Vec<_> = self.record.object.members().iter().map(|member| (&*member.name, member.value)).collect();
         out.push(PACKED_ROW);
         bincode::serialize_into(out, &fields).expect("plain data, written to memory");
+    }
+
+    /// A hash of the whole record and its position.
+    pub(crate) fn digest(&self) -> u128 {
+        let mut bytes = Vec::new();
+        self.write_as_read(&mut bytes);
+        xxhash_rust::xxh3::xxh3_128_with_seed(&bytes, self.record.position)
     }
 
     /// Appends a JSON line: the very bytes that were read, if they were one.
@@ -267,22 +326,32 @@ impl<'a> LazyDocument<'a> {
 #[inline]
 fn find_text<'a>(object: &Object<'a>, fields: &Fields) -> Result<(Text<'a>, u64)> {
     if let Some(string) = object.get(&fields.text).filter(|value| value.is_string()) {
-        return Ok((Text::Field(string), 1));
+        let parts = object.get(PARTS_FIELD).and_then(|lengths| split_by_lengths(&string.to_text(), lengths));
+        return Ok((parts.map_or(Text::Field(string), |parts| Text::Split(string, parts)), 1));
     }
     let (mut text, mut found, mut wrong) = (Text::Missing, 0, None);
     for (at, path) in fields.text_paths().enumerate() {
         object.for_each_at(path, &mut |value| {
             found |= 1 << at.min(63);
-            match &mut text {
-                _ if value.is_null() => {}
-                _ if !value.is_string() => _ = wrong.get_or_insert_with(|| wrong_type(path, value, "a string")),
-                Text::Missing => text = Text::Field(value),
-                Text::Field(first) => text = Text::Joined([first.to_text(), value.to_text()].join("\n\n")),
-                Text::Joined(joined) => joined.extend(["\n\n", &value.to_text()]),
+            if value.is_string() {
+                text.push(value);
+            } else if !value.is_null() {
+                wrong.get_or_insert_with(|| wrong_type(path, value, "a string"));
             }
         });
     }
     wrong.map_or(Ok((text, found)), Err)
+}
+
+/// Visits the texts in the fields of `layout`, in the order in which they are joined.
+pub(super) fn for_each_layout_text<'a>(object: &Object<'a>, layout: Option<Layout>, visit: &mut dyn FnMut(Value<'a>)) {
+    let fields = layout.unwrap_or_default().fields();
+    fields.filter_map(|name| object.get(name)).for_each(|value| for_each_message_text(value, visit));
+}
+
+/// Whether the record brings `ngrams` that no stage made from a text.
+fn has_own_features(object: &Object, stamp: &Stamp) -> bool {
+    stamp.recipe.is_none_or(|recipe| recipe == Recipe::Features) && object.get("ngrams").is_some_and(Value::is_array)
 }
 
 fn array_field(recipe: Recipe) -> &'static str {

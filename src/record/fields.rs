@@ -13,12 +13,22 @@ pub(crate) struct ReadOptions {
     pub max_record: usize,
     /// Documents with fewer whitespace-separated words are dropped.
     pub min_words: usize,
-    /// For a benchmark: the names that its column of questions may have, the likeliest first.
-    #[cfg_attr(not(feature = "sources"), expect(dead_code))]
-    pub question_columns: Vec<String>,
+    pub table_use: TableUse,
+    /// Whether the tally gets a digest of the records.
+    pub wants_digest: bool,
     pub file_log: Option<super::FileLog>,
     /// Present if this is a piece of a larger input, whose tally is reported by whoever has all the pieces.
     pub piece: Option<PieceStart>,
+}
+
+/// What a table's rows are read for, which says whether the table needs a column of text.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum TableUse {
+    Documents,
+    /// For `dedup --key`. A table without a text serves if it has one of these columns.
+    Keys(Vec<String>),
+    /// For a benchmark. Every column is a field and none is the text. One of these names marks the header.
+    Items(Vec<String>),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -36,7 +46,8 @@ impl Default for ReadOptions {
             skip_bad: false,
             max_record: 256 << 20,
             min_words: 0,
-            question_columns: Vec::new(),
+            table_use: TableUse::Documents,
+            wants_digest: false,
             file_log: None,
             piece: None,
         }

@@ -6,8 +6,12 @@ mod date;
 mod document;
 mod fields;
 mod file_log;
+mod input_file;
+mod layout;
 mod ngrams;
 mod pair;
+mod partition;
+mod parts;
 mod passage;
 mod resolved;
 mod row;
@@ -20,17 +24,24 @@ pub use document::Document;
 pub(crate) use document::{Content, LazyDocument};
 #[cfg(feature = "python")]
 pub(crate) use fields::PieceStart;
-pub(crate) use fields::{FieldChoice, Fields, ReadOptions};
+pub(crate) use fields::{FieldChoice, Fields, ReadOptions, TableUse};
 pub(crate) use file_log::FileLog;
-pub(crate) use ngrams::NgramMaker;
+pub(crate) use input_file::InputFile;
+pub(crate) use layout::Layout;
+pub(crate) use ngrams::{NgramMaker, PartSets};
 pub(crate) use pair::{CopiedFields, FieldVisitor, Measurement, Provenance, Side, Visit, is_pair};
 pub use pair::{Pair, Verdict};
+pub(crate) use partition::Partition;
 pub(crate) use passage::{Alignment, Ranges, merged, total_length, without};
 pub use passage::{Passage, PassageKind};
 pub(crate) use resolved::{LookAlikes, ResolvedRecipe};
-#[cfg(feature = "sources")]
-pub(crate) use row::TextColumn;
 pub(crate) use row::{Cell, HIDDEN_TEXT_FIELD, Row, RowBatch};
 pub(crate) use stamp::{STAMP_FIELD, Stamp};
 pub(crate) use store::{DocumentStore, StoreBatch, StoreWriter};
 pub(crate) use total::{Total, apportion};
+#[cfg(feature = "sources")]
+pub(crate) use {
+    layout::for_each_message_text,
+    parts::{JoinedText, PARTS_FIELD},
+    row::TextColumn,
+};

@@ -1,5 +1,7 @@
 //! Takes a document from whatever stage it is at to its n-grams.
 
+use std::ops::Range;
+
 use super::convert::Converter;
 use super::{Content, Document, ResolvedRecipe};
 use crate::error::Result;
@@ -10,6 +12,31 @@ use crate::text::{Analyser, Distinct, Tokens, chain_in_place, hash_joined, hash_
 
 /// A text buffer larger than this is not kept for the next document.
 const KEPT_BYTES: usize = 4 << 20;
+
+/// The distinct n-grams of each part of a document. A document without parts has one set.
+#[derive(Default)]
+pub(crate) struct PartSets {
+    hashes: Vec<u64>,
+    /// For each part, its range in `hashes` and the hash of its text.
+    parts: Vec<(Range<usize>, u64)>,
+}
+
+impl PartSets {
+    /// One empty set, for a document that is compared by a key.
+    pub fn without_ngrams() -> Self {
+        Self { hashes: Vec::new(), parts: vec![(0..0, 0)] }
+    }
+
+    /// Each part's n-grams, and the hash of its text, which is 0 if the document has no parts.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&[u64], u64)> {
+        self.parts.iter().map(|(range, key)| (&self.hashes[range.clone()], *key))
+    }
+
+    /// The n-grams of all parts together.
+    pub fn ngrams(&self) -> usize {
+        self.hashes.len()
+    }
+}
 
 /// Makes documents' n-grams. Each thread has its own.
 pub(crate) struct NgramMaker {
@@ -67,6 +94,22 @@ impl NgramMaker {
         }
         self.distinct.retain(hashes, start);
         Ok(short)
+    }
+
+    /// Fills `sets` with the n-grams of each part. A staged document's tokens run across its parts, so its parts are
+    /// analysed from their text.
+    pub fn part_sets(&mut self, document: &Document, sets: &mut PartSets) -> Result<()> {
+        let (PartSets { hashes, parts }, has_parts) = (sets, !document.parts().is_empty());
+        if has_parts && document.recipe().is_some() {
+            // This checks that the record has the run's recipe.
+            self.for_each(document, |_| ())?;
+        }
+        hashes.clear();
+        parts.clear();
+        document.for_each_part(|part| {
+            let (start, key) = (hashes.len(), if has_parts { hash_text(&part.text()) } else { 0 });
+            self.hashes(part, hashes).map(|_| parts.push((start..hashes.len(), key)))
+        })
     }
 
     /// The document's n-gram that has the hash `wanted`.

@@ -21,6 +21,8 @@ pub struct Pair<'a> {
     pub(crate) copied: Option<CopiedFields<'a>>,
     /// That of the item which is the match.
     pub(crate) benchmark: Option<&'a str>,
+    /// Whether the pair before this one has the same query and carries it, so that this pair need not.
+    pub(crate) omits_query_doc: bool,
     pub(crate) provenance: Option<&'a Provenance>,
     /// The record that the pair was read from, whose fields pass through.
     pub(crate) record: Option<&'a Object<'a>>,
@@ -144,6 +146,7 @@ impl<'a> Pair<'a> {
             row: None,
             copied: None,
             benchmark: None,
+            omits_query_doc: false,
             provenance: None,
             record: None,
         }
@@ -205,7 +208,9 @@ impl Visit for Pair<'_> {
             }
         }
         if let (None, Some(query), Some(matched)) = (self.record, self.sides[0].document, self.sides[1].document) {
-            visitor.nested("query_doc", |out| query.0.write_original(out))?;
+            if !self.omits_query_doc {
+                visitor.nested("query_doc", |out| query.0.write_original(out))?;
+            }
             visitor.nested("match_doc", |out| matched.0.write_original(out))?;
             if let Some(provenance) = self.provenance {
                 visitor.nested(STAMP_FIELD, |out| {

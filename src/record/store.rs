@@ -4,7 +4,9 @@ use std::fs::File;
 use std::ops::Range;
 
 use super::{Document, FieldChoice, LazyDocument};
+use crate::context::Context;
 use crate::error::Result;
+use crate::parallel::{self, Batch, Emit, emit_if_full};
 use crate::sys::{Budget, FileVersion, Spool, Stream, Unmapped};
 
 /// How much a pass in input order reads at once.
@@ -117,6 +119,26 @@ impl DocumentStore {
             end += 1 + later.iter().take_while(is_near).count();
             Some(start..end)
         })
+    }
+
+    /// Calls `work` on every document and its number, with a state for each thread from `init`, and gives the batches
+    /// to `sink` in input order.
+    pub fn for_each<S, B: Batch>(
+        &self,
+        cx: &Context,
+        init: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, LazyDocument, usize, &mut B) -> Result<()> + Sync,
+        sink: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<()> {
+        let work_on_stretch = |(state, lines): &mut (S, Vec<u8>), docs: Range<usize>, emit: Emit<B>| {
+            cx.advance(docs.len())?;
+            let mut batch = B::default();
+            for (document, doc) in self.read_stretch(docs.clone(), lines)?.zip(docs) {
+                work(state, document, doc, &mut batch).and_then(|()| emit_if_full(&mut batch, emit))?;
+            }
+            emit(batch)
+        };
+        parallel::ordered(cx, self.stretches(), || (init(), Vec::new()), work_on_stretch, sink)
     }
 
     /// The documents of one of the [`stretches`](Self::stretches).

@@ -31,6 +31,7 @@ use crate::error::Result;
 use crate::parallel::Batch;
 use crate::record::{Alignment, Pair};
 use crate::sink::{Output, PairSink, Sink};
+use crate::sys::Publication;
 
 pub(crate) const DEFAULT_LIMIT: usize = 1000;
 pub(crate) const DEFAULT_TITLE: &str = "Shared text";
@@ -114,7 +115,7 @@ impl Sink for Report<'_> {
         Ok(())
     }
 
-    fn finish(self, _: &[&str], cx: &Context) -> Result<()> {
+    fn prepare(self, _: &[&str], cx: &Context) -> Result<Publication> {
         let mut shortlist = self.shortlist.into_inner();
         if self.clusters.is_empty() {
             shortlist.keep_best();
@@ -138,7 +139,7 @@ impl Sink for Report<'_> {
             let pairs = count(shortlist.left_out as u64, if self.clusters.is_empty() { "pair" } else { "appearance" });
             cx.note(format_args!("left out {pairs} beyond the best {}; --limit 0 shows all", self.limit));
         }
-        self.output.finish()
+        self.output.prepare()
     }
 }
 

@@ -18,5 +18,5 @@ pub(crate) use appearances::{Appearance, Shared};
 pub(crate) use clusters::clusters;
 pub(crate) use searcher::Searcher;
 pub(crate) use seeds::{Partners, Seeds, without_widespread};
-pub(crate) use spans::{LaterRun, RunBatch, RunWriter};
+pub(crate) use spans::{LaterRun, LaterRuns, RunBatch, RunWriter};
 pub(crate) use store::{TokenBatch, TokenStore, TokenWriter};

@@ -8,9 +8,10 @@ use super::repeats::{Lists, Repeats};
 use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, Posting, Postings};
+use crate::parallel::Batch;
 use crate::sys::simd::prefetch;
+use crate::text::run_hashes;
 
-const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 /// How many runs ahead their bits are asked for.
 const AHEAD: usize = 24;
 
@@ -24,24 +25,25 @@ pub(crate) struct RunBatch {
     all_words: usize,
 }
 
+impl Batch for RunBatch {}
+
 impl RunBatch {
     #[cfg(feature = "python")]
     pub fn hashes(&self) -> impl Iterator<Item = u64> {
         self.runs.iter().map(|run| run.hash)
     }
 
-    /// Adds a document, given the hashes of its words.
-    pub fn push(&mut self, words: &[u64], length: usize) {
-        let (start, oldest) = (self.all_words, BASE.wrapping_pow(length as u32 - 1));
-        self.words.push(words.len());
+    /// Starts a document, whose parts are added next.
+    pub fn start_document(&mut self) {
+        self.words.push(0);
+    }
+
+    /// Adds a part of the last document, given the hashes of its words. No run crosses into another part.
+    pub fn push_part(&mut self, words: &[u64], length: usize) {
+        let runs = run_hashes(words, length).zip(self.all_words..);
+        self.runs.extend(runs.map(|(hash, at)| Posting { hash, doc: at as Position }));
+        *self.words.last_mut().expect("a document has been started") += words.len();
         self.all_words += words.len();
-        let Some((first, last)) = words.split_at_checked(length - 1) else { return };
-        let mut hash = first.iter().fold(0_u64, |hash, &word| hash.wrapping_mul(BASE).wrapping_add(word));
-        self.runs.extend(words.iter().zip(last).zip(start..).map(|((first, &last), at)| {
-            let whole = hash.wrapping_mul(BASE).wrapping_add(last);
-            hash = whole.wrapping_sub(first.wrapping_mul(oldest));
-            Posting { hash: whole, doc: at as Position }
-        }));
     }
 }
 
@@ -111,10 +113,6 @@ pub(crate) struct LaterRuns {
 }
 
 impl LaterRuns {
-    pub fn tasks(&self) -> impl Iterator<Item = Range<Doc>> + Send {
-        self.layout.tasks(0..self.layout.documents() as Doc)
-    }
-
     pub fn words(&self, doc: Doc) -> usize {
         self.layout.range(doc).len()
     }

@@ -3,7 +3,7 @@
 use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, IndexFile, Posting, Postings, RecordCursor, next_doc};
-use crate::record::{DocumentStore, LazyDocument, ResolvedRecipe, Side};
+use crate::record::{Document, DocumentStore, LazyDocument, ResolvedRecipe, Side};
 
 pub(crate) struct Corpus {
     pub recipe: ResolvedRecipe,
@@ -45,6 +45,11 @@ impl Corpus {
         self.parts.iter().map(|part| (part.first, &part.index))
     }
 
+    /// Whether it has the original record of every document.
+    pub fn has_documents(&self) -> bool {
+        self.parts.iter().all(|part| part.store.is_some() || part.index.has_records())
+    }
+
     /// Fails if some original records, which `what` needs, were left out.
     pub fn need_documents(&self, what: &str) -> Result<()> {
         self.parts.iter().filter(|part| part.store.is_none()).try_for_each(|part| part.index.need_records(what))
@@ -67,6 +72,11 @@ impl Corpus {
             None => LazyDocument::Indexed { json: records.get(index, doc)?, fields },
         };
         Ok(Side { id, document: Some((document, fields)) })
+    }
+
+    /// A document itself. The corpus must have the original records.
+    pub fn document<'a>(&'a self, doc: Doc, cursor: &'a mut CorpusCursor) -> Result<Document<'a>> {
+        self.side(doc, Some(cursor))?.document.expect("a side read with a cursor has its document").0.parse()
     }
 
     pub fn sizes(&self) -> Result<Vec<u32>> {

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::parallel::{self, emit_if_full};
 
-/// Another document, and how many n-grams it shares with some first one.
+/// The weakest part of a matched record, and how many n-grams that part shares with its counterpart.
 type Shared = (Doc, u32);
 
 /// Turns, each with its number of copies if it was searched; and those copies.
@@ -27,23 +27,26 @@ pub(crate) fn drop_duplicates(
     scoring: &Scoring,
     cx: &Context,
 ) -> Result<Vec<(Doc, Hit)>> {
-    let sizes = &overlaps.sizes;
+    let (sizes, parts) = (&overlaps.sizes, &overlaps.parts);
+    let counterpart_in = |record: Doc, part: Doc| parts.of(record).start + part - parts.of(parts.record_of(part)).start;
     let mut join =
         Join::new(overlaps, order.iter().copied(), Scoring { measure: scoring.measure.turned(), ..*scoring });
     join.later_only = order.is_sorted();
-    let mut ranks = vec![0_u32; sizes.len()];
+    let mut ranks = vec![0_u32; parts.records()];
     order.iter().zip(1..).for_each(|(&doc, rank)| ranks[doc as usize] = rank);
+    let record_in = |turn: usize| parts.record_of(join.queue[turn]);
     let find_copies = |searcher: &mut JoinSearcher, turn: usize, copies: &mut Vec<Shared>| {
-        let rank = ranks[join.queue[turn] as usize];
+        let rank = ranks[record_in(turn) as usize];
         let found = searcher.search(turn, &|other| ranks[other as usize] > rank)?;
         copies.extend(found.hits.iter().map(|hit| (hit.doc, hit.shared)));
         Ok::<_, crate::Error>(found.hits.len())
     };
-    let judge =
-        |copy: Doc, (kept, shared): Shared| scoring.judge(kept, shared, sizes[copy as usize], sizes[kept as usize]);
+    let judge = |copy: Doc, (kept, shared): Shared| {
+        scoring.judge(kept, shared, sizes[counterpart_in(copy, kept) as usize], sizes[kept as usize])
+    };
 
-    let seems_dropped: Vec<_> = sizes.iter().map(|_| AtomicBool::new(false)).collect();
-    let mut originals: Vec<Option<Shared>> = vec![None; sizes.len()];
+    let seems_dropped: Vec<_> = ranks.iter().map(|_| AtomicBool::new(false)).collect();
+    let mut originals: Vec<Option<Shared>> = vec![None; parts.records()];
     join.for_each_wave(cx, |wave| {
         let (mut late_searcher, mut late_copies) = (None, Vec::new());
         parallel::ordered(
@@ -53,10 +56,12 @@ pub(crate) fn drop_duplicates(
             |searcher, turns, emit| {
                 cx.advance(turns.len())?;
                 let mut batch = Searched::default();
-                for turn in turns {
-                    let (is_skipped, before) = (seems_dropped[join.queue[turn] as usize].load(Relaxed), batch.1.len());
+                for turn in turns.filter(|&turn| parts.starts_record(join.queue[turn])) {
+                    let (is_skipped, before) = (seems_dropped[record_in(turn) as usize].load(Relaxed), batch.1.len());
                     batch.0.push((turn, (!is_skipped).then(|| find_copies(searcher, turn, &mut batch.1)).transpose()?));
-                    batch.1[before..].iter().for_each(|&(copy, _)| seems_dropped[copy as usize].store(true, Relaxed));
+                    for &(part, _) in &batch.1[before..] {
+                        seems_dropped[parts.record_of(part) as usize].store(true, Relaxed);
+                    }
                     emit_if_full(&mut batch, emit)?;
                 }
                 emit(batch)
@@ -64,8 +69,7 @@ pub(crate) fn drop_duplicates(
             |(turns, copies): Searched| {
                 let mut rest = &copies[..];
                 for (turn, count) in turns {
-                    let (doc, mut copies) =
-                        (join.queue[turn], rest.split_off(..count.unwrap_or(0)).unwrap_or_default());
+                    let (doc, mut copies) = (record_in(turn), rest.split_off(..count.unwrap_or(0)).unwrap_or_default());
                     let is_kept = originals[doc as usize].is_none();
                     if is_kept && count.is_none() {
                         late_copies.clear();
@@ -73,11 +77,12 @@ pub(crate) fn drop_duplicates(
                         find_copies(searcher, turn, &mut late_copies)?;
                         copies = &late_copies;
                     }
-                    for &(copy, shared) in copies {
+                    for &(part, shared) in copies {
+                        let (copy, own) = (parts.record_of(part), counterpart_in(doc, part));
                         let original = &mut originals[copy as usize];
                         if is_kept {
                             let hits =
-                                original.iter().copied().chain([(doc, shared)]).filter_map(|kept| judge(copy, kept));
+                                original.iter().copied().chain([(own, shared)]).filter_map(|kept| judge(copy, kept));
                             *original = hits.min_by(Hit::best_first).map(|best| (best.doc, best.shared));
                         }
                         seems_dropped[copy as usize].store(original.is_some(), Relaxed);
@@ -87,5 +92,6 @@ pub(crate) fn drop_duplicates(
             },
         )
     })?;
-    Ok(originals.into_iter().zip(0..).filter_map(|(original, copy)| Some((copy, judge(copy, original?)?))).collect())
+    let hits = originals.into_iter().zip(0..).filter_map(|(original, copy)| Some((copy, judge(copy, original?)?)));
+    Ok(hits.map(|(copy, hit)| (copy, Hit { doc: parts.record_of(hit.doc), ..hit })).collect())
 }

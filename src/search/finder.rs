@@ -69,6 +69,11 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
+    /// Whether an n-gram counts on neither side of a score.
+    pub fn ignores(&self, hash: u64) -> bool {
+        self.ignored.contains(&hash)
+    }
+
     /// Whether a document of the corpus, which has `size` n-grams, has enough that are not ignored.
     pub fn can_be_matched(&self, doc: Doc, size: u32) -> bool {
         size.saturating_sub(self.removed.get(doc as usize).copied().unwrap_or(0)) >= self.scoring.min_shared
@@ -92,6 +97,17 @@ impl Searcher<'_> {
 
     /// The matches of `query`, in no order. Those after the `best` so many may be left out.
     pub fn search(&mut self, query: &Document, best: Option<usize>, maker: &mut NgramMaker) -> Result<&mut Hits> {
+        self.search_among(query, best, maker, &|_| true)
+    }
+
+    /// Like [`search`](Self::search), among the documents that are wanted.
+    pub fn search_among(
+        &mut self,
+        query: &Document,
+        best: Option<usize>,
+        maker: &mut NgramMaker,
+        is_wanted: &dyn Fn(Doc) -> bool,
+    ) -> Result<&mut Hits> {
         let Finder { corpus, scoring, ignored, removed, .. } = self.finder;
         let (hashes, found) = (&mut self.hashes, &mut self.found);
         hashes.clear();
@@ -114,7 +130,7 @@ impl Searcher<'_> {
                     least_size,
                     best,
                     first: 0,
-                    is_wanted: &|_| true,
+                    is_wanted: &|doc| is_wanted(first + doc),
                 },
                 &mut self.lists,
                 size_of,

@@ -107,7 +107,8 @@ pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
     let mut next = 0;
     while next < queue.len() {
         let (first, mut links) = (next, 0);
-        while next < queue.len() && links < most_links {
+        // All parts of a record are in one wave.
+        while next < queue.len() && (links < most_links || !overlaps.parts.starts_record(queue[next])) {
             links += overlaps.memberships(queue[next]);
             next += 1;
         }

@@ -4,6 +4,7 @@ use super::counter::OverlapCounter;
 use super::forward::{Link, Wave, for_each_wave};
 use super::list::WeightedList;
 use super::lists::StoredList;
+use super::parts::{QueryPart, search_parts};
 use super::query::CountQuery;
 use super::{Hits, Overlaps, Scoring};
 use crate::context::Context;
@@ -17,7 +18,7 @@ pub(super) struct Join<'a> {
     overlaps: &'a Overlaps,
     scoring: Scoring,
     least_size: u32,
-    /// The documents that may have a match, in their turn.
+    /// The records that may have a match, in their turn, each as all of its parts.
     pub queue: Vec<Doc>,
     /// Whether a document finds only those with higher numbers.
     pub later_only: bool,
@@ -30,15 +31,19 @@ pub(super) struct JoinSearcher<'a> {
     join: &'a Join<'a>,
     wave: &'a Wave,
     counter: OverlapCounter,
-    lists: Vec<WeightedList<'a>>,
+    query: Vec<QueryPart<WeightedList<'a>>>,
     found: Hits,
 }
 
 impl<'a> Join<'a> {
     pub fn new(overlaps: &'a Overlaps, order: impl Iterator<Item = Doc>, scoring: Scoring) -> Self {
-        let (Overlaps { shared, sizes, .. }, least_size) = (overlaps, overlaps.least_size());
-        let can_match = |&doc: &Doc| shared[doc as usize] >= scoring.least_shared(sizes[doc as usize], least_size);
-        Self { overlaps, scoring, least_size, queue: order.filter(can_match).collect(), later_only: false, best: None }
+        let (Overlaps { shared, sizes, parts, .. }, least_size) = (overlaps, overlaps.least_size());
+        let can_match = |part: Doc| shared[part as usize] >= scoring.least_shared(sizes[part as usize], least_size);
+        let is_small = |part: Doc| sizes[part as usize] < scoring.min_shared;
+        let hopeful = order
+            .map(|record| parts.of(record))
+            .filter(|own| own.clone().any(can_match) && own.clone().all(|part| can_match(part) || is_small(part)));
+        Self { overlaps, scoring, least_size, queue: hopeful.flatten().collect(), later_only: false, best: None }
     }
 
     pub fn for_each_wave(&self, cx: &Context, each: impl FnMut(&Wave) -> Result<()>) -> Result<()> {
@@ -60,24 +65,35 @@ impl<'a> Join<'a> {
 
     pub fn searcher(&'a self, wave: &'a Wave, cx: &Context) -> JoinSearcher<'a> {
         let counter = OverlapCounter::new(self.overlaps.sizes.len(), cx.cache_bytes());
-        JoinSearcher { join: self, wave, counter, lists: Vec::new(), found: Hits::default() }
+        JoinSearcher { join: self, wave, counter, query: Vec::new(), found: Hits::default() }
     }
 }
 
 impl JoinSearcher<'_> {
-    /// The matches of the document whose `turn` it is, in no order.
+    /// The matches, in no order, of the record whose first part has this `turn`. See [`search_parts`].
     pub fn search(&mut self, turn: usize, is_wanted: &dyn Fn(Doc) -> bool) -> Result<&mut Hits> {
         let Join { overlaps, scoring, least_size, later_only, best, .. } = *self.join;
-        let (doc, docs, sizes) = (self.join.queue[turn], overlaps.lists.docs(), &overlaps.sizes[..]);
-        self.lists.clear();
-        for links in self.wave.links(turn) {
-            let linked = links.iter().map(|link| WeightedList { docs: &docs[link.range()], weight: link.weight });
-            self.lists.extend(linked.inspect(|list| prefetch(list.docs.as_ptr())));
+        let (parts, docs, sizes) = (&overlaps.parts, overlaps.lists.docs(), &overlaps.sizes[..]);
+        let own = parts.of(parts.record_of(self.join.queue[turn]));
+        self.query.resize_with(own.len(), || QueryPart { size: 0, key: 0, lists: Vec::new() });
+        for ((query, part), turn) in self.query.iter_mut().zip(own.clone()).zip(turn..) {
+            (query.size, query.key) = (sizes[part as usize], parts.key(part));
+            query.lists.clear();
+            for links in self.wave.links(turn) {
+                let linked = links.iter().map(|link| WeightedList { docs: &docs[link.range()], weight: link.weight });
+                query.lists.extend(linked.inspect(|list| prefetch(list.docs.as_ptr())));
+            }
         }
-        self.found.clear();
-        let (size, first) = (sizes[doc as usize], if later_only { doc + 1 } else { 0 });
-        let query = CountQuery { scoring, size, least_size, best, first, is_wanted };
-        self.counter.search(query, &mut self.lists, |other| Ok(sizes[other as usize]), &mut self.found)?;
+        let first = if later_only { own.start + 1 } else { 0 };
+        let base = CountQuery { scoring, size: 0, least_size, best, first, is_wanted };
+        search_parts(
+            &mut self.query,
+            base,
+            parts,
+            |part| Ok(sizes[part as usize]),
+            &mut self.counter,
+            &mut self.found,
+        )?;
         Ok(&mut self.found)
     }
 }

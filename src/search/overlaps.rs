@@ -3,8 +3,8 @@
 //! Comparing a collection with itself needs no dictionary: once postings are sorted, hashes and
 //! the n-grams of a single document have no further use.
 
-use super::Boilerplate;
 use super::lists::{ListRange, ListWriter, Lists, NewLists};
+use super::{Boilerplate, Parts};
 use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, Posting, Postings};
@@ -14,6 +14,8 @@ use crate::parallel;
 const SECTION_BYTES: usize = 16;
 
 pub(crate) struct Overlaps {
+    /// For `dedup`, each part of a record is a document here.
+    pub parts: Parts,
     /// Each document's distinct n-grams, less the boilerplate.
     pub sizes: Vec<u32>,
     /// How many of those some other document has too.
@@ -38,14 +40,15 @@ struct GroupedPostings {
 }
 
 impl GroupedPostings {
-    fn add(&mut self, sorted: &[Posting], boilerplate: &Boilerplate, most: usize) {
+    fn add(&mut self, sorted: &[Posting], parts: &Parts, boilerplate: &Boilerplate, most: usize) {
         if boilerplate.ignored.is_empty() && sorted.len() <= most {
             return self.add_all(sorted);
         }
         let (mut docs, mut lens) = (Vec::new(), Vec::new());
         for group in sorted.chunk_by(|a, b| a.hash == b.hash) {
             let members = group.iter().map(|posting| posting.doc);
-            if group.len() > most || boilerplate.ignored.contains(&{ group[0].hash }) {
+            let records = || group.chunk_by(|a, b| parts.record_of(a.doc) == parts.record_of(b.doc)).count();
+            if group.len() > most && records() > most || boilerplate.ignored.contains(&{ group[0].hash }) {
                 self.removed.extend(members);
             } else if group.len() > 1 {
                 docs.extend(members);
@@ -72,14 +75,27 @@ impl GroupedPostings {
 }
 
 impl Overlaps {
-    pub fn new(postings: Postings, mut sizes: Vec<u32>, boilerplate: &Boilerplate, cx: &Context) -> Result<Self> {
-        let most = boilerplate.max_df.map_or(usize::MAX, |max_df| max_df.of(sizes.len()));
+    /// For documents that are compared as wholes.
+    pub fn new(postings: Postings, sizes: Vec<u32>, boilerplate: &Boilerplate, cx: &Context) -> Result<Self> {
+        let mut parts = Parts::default();
+        sizes.iter().for_each(|_| parts.push(&[0]));
+        Self::of_parts(parts, postings, sizes, boilerplate, cx)
+    }
+
+    pub fn of_parts(
+        parts: Parts,
+        postings: Postings,
+        mut sizes: Vec<u32>,
+        boilerplate: &Boilerplate,
+        cx: &Context,
+    ) -> Result<Self> {
+        let most = boilerplate.max_df.map_or(usize::MAX, |max_df| max_df.of(parts.records()));
         let mut writer = ListWriter::new(sizes.len(), &cx.budget)?;
         // Boilerplate counts even where one document has it.
         let postings = if boilerplate.ignored.is_empty() && most > 0 { postings.without_singles() } else { postings };
         postings.into_shards(
             cx,
-            |sorted, grouped: &mut GroupedPostings| grouped.add(sorted, boilerplate, most),
+            |sorted, grouped: &mut GroupedPostings| grouped.add(sorted, &parts, boilerplate, most),
             |GroupedPostings { lists, removed }| {
                 removed.iter().for_each(|&doc| sizes[doc as usize] = sizes[doc as usize].saturating_sub(1));
                 writer.add(lists)
@@ -107,7 +123,7 @@ impl Overlaps {
                 Ok(())
             },
         )?;
-        Ok(Self { sizes, shared, lists, sections })
+        Ok(Self { parts, sizes, shared, lists, sections })
     }
 
     /// How many lists a document is in.

@@ -61,6 +61,11 @@ impl Hit {
         other.score.total_cmp(&self.score).then(self.doc.cmp(&other.doc))
     }
 
+    /// Of the hits of two parts of a record, that with the lower score, or else that of the earlier part.
+    pub fn weaker(self, other: Self) -> Self {
+        std::cmp::min_by(self, other, |a, b| a.score.total_cmp(&b.score).then(a.doc.cmp(&b.doc)))
+    }
+
     #[inline]
     pub fn pair<'a>(&self, sides: [Side<'a>; 2], provenance: Option<&'a Provenance>) -> Pair<'a> {
         let ngrams = Some([self.shared, self.query_size, self.match_size]);

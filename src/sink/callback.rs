@@ -7,6 +7,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::parallel::Batch;
 use crate::record::{Pair, Verdict};
+use crate::sys::Publication;
 
 /// A pair borrows from the job's buffers, so `convert` takes what you want of it, on any thread.
 /// `consume` then gets those values one at a time, in the job's order. Its error ends the job.
@@ -53,8 +54,8 @@ impl<T: Send, F: Sync, G: FnMut(T) -> Result<()> + Send> Sink for Callback<T, F,
         batch.0.into_iter().try_for_each(&mut *self.consume.lock())
     }
 
-    fn finish(self, _: &[&str], _: &Context) -> Result<()> {
-        Ok(())
+    fn prepare(self, _: &[&str], _: &Context) -> Result<Publication> {
+        Ok(Publication::default())
     }
 }
 

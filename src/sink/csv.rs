@@ -1,7 +1,9 @@
-//! Writes pairs as CSV or TSV: a header, and the flat fields.
+//! Writes CSV or TSV: pairs with their flat fields, and any other records with all their fields.
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, Write};
 
 use csv::ByteRecord;
 use parking_lot::Mutex;
@@ -9,9 +11,10 @@ use parking_lot::Mutex;
 use super::{Output, PairSink, Sink};
 use crate::context::Context;
 use crate::error::Result;
-use crate::jsonl::{Member, Value};
+use crate::jsonl::{Member, Object, Value};
 use crate::parallel::Batch;
 use crate::record::{FieldVisitor, Pair, Visit};
+use crate::sys::Publication;
 use crate::text::push_printable;
 
 /// Writes a header, and a row for each pair, as `--format csv` does.
@@ -53,11 +56,7 @@ impl CsvBatch {
 
     fn add(&mut self, name: Cow<'static, str>, value: Value) {
         self.names.push(name);
-        match value {
-            _ if value.is_null() => self.cells.push_field(b""),
-            _ if value.is_string() => self.cells.push_field(inert(&value.to_text()).as_bytes()),
-            _ => self.cells.push_field(value.json().as_bytes()),
-        }
+        push_cell(value, &mut self.cells);
     }
 }
 
@@ -88,7 +87,7 @@ impl<'a> Csv<'a> {
 
     fn write_rows(&self, rows: impl FnOnce(&mut csv::Writer<Vec<u8>>) -> csv::Result<()>) -> Result<()> {
         let mut writer = csv::WriterBuilder::new().delimiter(self.delimiter).from_writer(Vec::new());
-        rows(&mut writer).map_err(std::io::Error::from)?;
+        rows(&mut writer).map_err(io::Error::from)?;
         writer.flush()?;
         self.output.write(writer.get_ref())
     }
@@ -119,7 +118,7 @@ impl Sink for Csv<'_> {
         })
     }
 
-    fn finish(mut self, columns: &[&str], cx: &Context) -> Result<()> {
+    fn prepare(mut self, columns: &[&str], cx: &Context) -> Result<Publication> {
         let header = std::mem::take(self.header.get_mut());
         if !header.left_out.is_empty() {
             cx.warn(format_args!("the table has no column for {:?}, which the first pair lacks", header.left_out));
@@ -127,13 +126,46 @@ impl Sink for Csv<'_> {
         if header.columns.is_none() {
             self.write_rows(|writer| writer.write_record(columns))?;
         }
-        self.output.finish()
+        self.output.prepare()
     }
 }
 
 impl PairSink for Csv<'_> {
     fn push(&self, pair: &Pair, batch: &mut CsvBatch) -> Result<()> {
         batch.push(pair)
+    }
+}
+
+/// Writes the records of a file of JSON `lines` as a table, with a column for every field that any record has.
+pub(super) fn convert(lines: &File, out: &mut dyn Write, delimiter: u8) -> io::Result<()> {
+    let for_each_record = |each: &mut dyn FnMut(Object) -> io::Result<()>| {
+        let mut input = BufReader::new(lines);
+        input.rewind()?;
+        input.lines().try_for_each(|line| each(Object::parse(&line?).map_err(io::Error::other)?))
+    };
+    let (mut columns, mut seen) = (Vec::new(), BTreeSet::<String>::new());
+    for_each_record(&mut |record| {
+        let names = record.members().iter().map(|member| member.name.to_string());
+        columns.extend(names.filter(|name| seen.insert(name.clone())));
+        Ok(())
+    })?;
+    let (mut writer, mut row) = (csv::WriterBuilder::new().delimiter(delimiter).from_writer(out), ByteRecord::new());
+    if !columns.is_empty() {
+        writer.write_record(columns.iter().map(|name| inert(name).into_owned()))?;
+    }
+    for_each_record(&mut |record| {
+        row.clear();
+        columns.iter().for_each(|name| push_cell(record.get(name).unwrap_or(Value::NULL), &mut row));
+        Ok(writer.write_byte_record(&row)?)
+    })?;
+    writer.flush()
+}
+
+fn push_cell(value: Value, row: &mut ByteRecord) {
+    match value {
+        _ if value.is_null() => row.push_field(b""),
+        _ if value.is_string() => row.push_field(inert(&value.to_text()).as_bytes()),
+        _ => row.push_field(value.json().as_bytes()),
     }
 }
 

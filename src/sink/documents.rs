@@ -1,13 +1,16 @@
 //! Writes verdicts: the documents that are kept, and a reason for each of the others.
 
+use std::ops::Range;
+
 use parking_lot::Mutex;
 
 use super::shards::{ShardWriter, Written};
 use super::{Output, PairSink, PairWriter, Sink, VerdictSink};
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::jsonl::{ObjectWriter, Value};
 use crate::record::{Document, Pair, Verdict};
+use crate::sys::Publication;
 
 /// The fields of `--annotate`, and where a user's own of those names go.
 pub(super) const MOVES: [(&str, &str); 2] = [("cluster", "cluster_orig"), ("duplicate_of", "duplicate_of_orig")];
@@ -23,7 +26,7 @@ pub(crate) enum Destination<'a> {
 }
 
 impl Destination<'_> {
-    fn write(&self, lines: &[u8], documents: &[Written]) -> Result<()> {
+    fn write(&self, lines: &[u8], documents: Vec<Written>) -> Result<()> {
         match self {
             Self::File(output) => output.write(lines),
             Self::Folder(shards) => shards.lock().write(lines, documents),
@@ -42,20 +45,18 @@ impl<'a> Sink for DocumentWriter<'a> {
     type Batch = ((Vec<u8>, Vec<Written>), <PairWriter<'a> as Sink>::Batch);
 
     fn write(&self, ((lines, documents), pairs): Self::Batch) -> Result<()> {
-        let Some(reasons) = &self.reasons else { return self.output.write(&lines, &documents) };
-        // With a second output to finish, a closed pipe is no longer a harmless early end.
-        self.output.write(&lines, &documents).and_then(|()| reasons.write(pairs)).map_err(|error| match error.kind() {
-            ErrorKind::ClosedPipe => error.with_kind(ErrorKind::Io).at("--dropped is unfinished"),
-            _ => error,
-        })
+        self.output.write(&lines, documents)?;
+        self.reasons.as_ref().map_or(Ok(()), |reasons| reasons.write(pairs))
     }
 
-    fn finish(self, columns: &[&str], cx: &Context) -> Result<()> {
-        self.reasons.map_or(Ok(()), |reasons| reasons.finish(columns, cx))?;
-        match self.output {
-            Destination::File(output) => output.finish(),
-            Destination::Folder(shards) => shards.into_inner().finish(cx),
-        }
+    fn prepare(self, columns: &[&str], cx: &Context) -> Result<Publication> {
+        let reasons = self.reasons.map(|reasons| reasons.prepare(columns, cx)).transpose()?;
+        let documents = match self.output {
+            Destination::File(output) => output.prepare(),
+            Destination::Folder(shards) => shards.into_inner().prepare(cx),
+        };
+        // Whoever waits for the documents then finds the reasons too.
+        Ok(reasons.unwrap_or_default().and(documents?))
     }
 }
 
@@ -65,10 +66,19 @@ impl DocumentWriter<'_> {
         self.reasons.as_ref().map_or(Ok(()), |reasons| reasons.push(pair, &mut batch.1))
     }
 
-    /// Keeps a document as `line` has it, with some of its text cut.
-    pub fn push_cut(&self, line: &[u8], position: u64, ((lines, documents), _): &mut <Self as Sink>::Batch) {
-        lines.extend_from_slice(line);
-        documents.push(Written { position, end: lines.len(), is_cut: true });
+    /// Keeps a document without the `cuts`, which are ordered byte ranges of its text.
+    pub fn push_cut(
+        &self,
+        document: &Document,
+        cuts: &[Range<usize>],
+        batch: &mut <Self as Sink>::Batch,
+    ) -> Result<()> {
+        let (lines, documents) = &mut batch.0;
+        document.write_without(cuts, lines)?;
+        let is_row_of_shard = document.record.line.is_none() && matches!(self.output, Destination::Folder(_));
+        let cut_parts = if is_row_of_shard { document.parts_without(cuts) } else { Vec::new() };
+        documents.push(Written { position: document.record.position, end: lines.len(), cut_parts });
+        Ok(())
     }
 }
 
@@ -85,7 +95,7 @@ impl VerdictSink for DocumentWriter<'_> {
             verdict.document.write_as_read(lines)?;
         }
         if self.annotate || !verdict.is_duplicate {
-            documents.push(Written { position: verdict.position, end: lines.len(), is_cut: false });
+            documents.push(Written { position: verdict.position, end: lines.len(), cut_parts: Vec::new() });
         }
         self.reasons.as_ref().zip(verdict.reason).map_or(Ok(()), |(reasons, pair)| reasons.push(pair, pairs))
     }

@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::jsonl::{Member, ObjectWriter, Value};
 use crate::record::{FieldVisitor, Pair, Visit};
+use crate::sys::Publication;
 
 /// Writes each pair as a line of JSON, as the commands do.
 pub fn json_lines(output: Output<'_>) -> impl PairSink {
@@ -31,10 +32,10 @@ impl Sink for PairWriter<'_> {
         }
     }
 
-    fn finish(self, columns: &[&str], cx: &Context) -> Result<()> {
+    fn prepare(self, columns: &[&str], cx: &Context) -> Result<Publication> {
         match self {
-            Self::JsonLines(output) | Self::Values(output) => output.finish(),
-            Self::Csv(csv) => csv.finish(columns, cx),
+            Self::JsonLines(output) | Self::Values(output) => output.prepare(),
+            Self::Csv(csv) => csv.prepare(columns, cx),
         }
     }
 }

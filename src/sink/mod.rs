@@ -10,8 +10,6 @@ mod lines;
 mod output;
 #[cfg(feature = "sources")]
 mod parquet;
-#[cfg(feature = "sources")]
-mod parquet_shard;
 mod shards;
 
 pub use self::callback::{for_each_pair, for_each_verdict};
@@ -22,21 +20,28 @@ pub(crate) use self::documents::{Destination, DocumentWriter};
 pub(crate) use self::lines::PairWriter;
 pub use self::lines::json_lines;
 pub use self::output::Output;
-pub(crate) use self::shards::{Shard, ShardWriter};
+pub(crate) use self::shards::{ShardSettings, ShardWriter};
 use crate::context::Context;
 use crate::error::Result;
 use crate::parallel::Batch;
 use crate::record::{Document, Pair, Verdict};
+use crate::sys::Publication;
 
 // These traits are `pub` only to appear in the jobs' signatures. They are not exported, so they can change.
 
-pub trait Sink: Sync {
+pub trait Sink: Sync + Sized {
     type Batch: Batch;
 
     fn write(&self, batch: Self::Batch) -> Result<()>;
 
-    /// Called once, if the job has succeeded. `columns` are the flat fields of the job's pairs.
-    fn finish(self, columns: &[&str], cx: &Context) -> Result<()>;
+    /// Called once, if the job has succeeded. Gives the files that are then ready to appear. `columns` are the flat
+    /// fields of the job's pairs.
+    fn prepare(self, columns: &[&str], cx: &Context) -> Result<Publication>;
+
+    /// For a job that has no output besides this sink.
+    fn finish(self, columns: &[&str], cx: &Context) -> Result<()> {
+        self.prepare(columns, cx)?.publish()
+    }
 }
 
 pub trait PairSink: Sink {

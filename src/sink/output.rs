@@ -1,38 +1,51 @@
 //! Where bytes go: a writer, or a file that appears only on success, in the form that its name asks for.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use bzip2::write::BzEncoder;
 use flate2::write::GzEncoder;
+use lzma_rust2::{XzOptions, XzWriter};
 use parking_lot::Mutex;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::AtomicFile;
+use crate::jsonl::Compression;
+use crate::sys::{AtomicFile, Publication, Ready};
 
 /// A file or a writer for a job's results. It is given whole batches, so it needs no buffer.
 pub struct Output<'a> {
     name: String,
     /// The file that will be replaced, if any.
     pub(crate) replaces: Option<PathBuf>,
-    encoder: Mutex<Box<dyn Encoder + 'a>>,
+    encoder: Mutex<BoxedEncoder<'a>>,
 }
+
+pub(super) type BoxedEncoder<'a> = Box<dyn Encoder + 'a>;
 
 /// A writer that has something to do after its last byte.
 pub(super) trait Encoder: Write + Send {
-    fn finish(self: Box<Self>) -> io::Result<()>;
+    /// Gives the file that is still to be published, unless the bytes went straight to their place.
+    fn finish(self: Box<Self>) -> io::Result<Option<Ready>>;
 }
 
 impl<'a> Output<'a> {
     /// A file that is replaced atomically, and only if the job succeeds. It is compressed if its
-    /// name ends in `.gz` or `.zst`, and JSON lines become a table if it ends in `.parquet`.
+    /// name ends in `.gz`, `.zst`, `.xz` or `.bz2`, and JSON lines become a table if it ends in `.parquet`.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let Self { name, replaces, encoder } = Self::index_file(path)?;
-        let encoder = encode(encoder.into_inner(), path.extension().unwrap_or_default())
-            .map_err(|error| cannot_write(&name, error))?;
-        Ok(Self { name, replaces, encoder: Mutex::new(encoder) })
+        let (extension, compression) = Compression::split_name(path.as_ref());
+        let output = Self::index_file(path)?.through(|file| compress(file, compression))?;
+        if extension == "parquet" { output.through(parquet) } else { Ok(output) }
+    }
+
+    /// The same output, which takes JSON lines and writes them as CSV with this `delimiter`.
+    pub(crate) fn into_table(self, delimiter: u8) -> Result<Self> {
+        self.through(|file| TableEncoder::boxed(file, move |lines, file| super::csv::convert(lines, file, delimiter)))
+    }
+
+    fn through(self, wrap: impl FnOnce(BoxedEncoder<'a>) -> io::Result<BoxedEncoder<'a>>) -> Result<Self> {
+        let encoder = wrap(self.encoder.into_inner()).map_err(|error| cannot_write(&self.name, error))?;
+        Ok(Self { encoder: Mutex::new(encoder), ..self })
     }
 
     /// The same for an index, which is read in place and so is never compressed, whatever its name.
@@ -61,11 +74,9 @@ impl<'a> Output<'a> {
         }
     }
 
-    /// A file that is written in place, in the form of a name that ends in `extension`.
-    pub(super) fn encoded(name: &str, file: File, extension: &str) -> Result<Self> {
-        let encoder =
-            encode(Box::new(BufWriter::new(file)), extension.as_ref()).map_err(|error| cannot_write(name, error))?;
-        Ok(Self { name: name.to_owned(), replaces: None, encoder: Mutex::new(encoder) })
+    /// A file that is written in place.
+    pub(super) fn compressed(name: &str, file: File, compression: Option<Compression>) -> Result<Self> {
+        Self::named(name, BufWriter::new(file)).through(|file| compress(file, compression))
     }
 
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
@@ -74,47 +85,98 @@ impl<'a> Output<'a> {
 
     /// Publishes a file. An output that is dropped instead leaves its target as it was.
     pub(crate) fn finish(self) -> Result<()> {
-        self.encoder.into_inner().finish().map_err(|error| cannot_write(&self.name, error))
+        self.prepare()?.publish()
+    }
+
+    /// Ends the writing, so that the file can be published together with others.
+    pub(crate) fn prepare(self) -> Result<Publication> {
+        let ready = self.encoder.into_inner().finish().map_err(|error| cannot_write(&self.name, error))?;
+        Ok(ready.map(|ready| Publication::of(&self.name, ready)).unwrap_or_default())
     }
 }
 
-fn encode<'a>(file: Box<dyn Encoder + 'a>, extension: &OsStr) -> io::Result<Box<dyn Encoder + 'a>> {
-    Ok(match extension.to_ascii_lowercase().to_str() {
-        Some("gz") => Box::new(GzEncoder::new(file, flate2::Compression::default())),
-        Some("zst") => {
+fn compress(file: BoxedEncoder<'_>, compression: Option<Compression>) -> io::Result<BoxedEncoder<'_>> {
+    Ok(match compression {
+        Some(Compression::Gzip) => Box::new(GzEncoder::new(file, flate2::Compression::default())),
+        Some(Compression::Zstd) => {
             let mut encoder = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
             encoder.include_checksum(true)?;
             Box::new(encoder)
         }
-        #[cfg(feature = "sources")]
-        Some("parquet") => Box::new(super::parquet::ParquetEncoder::new(file)?),
-        #[cfg(not(feature = "sources"))]
-        Some("parquet") => return Err(io::Error::other("this build has no Parquet")),
-        _ => file,
+        Some(Compression::Xz) => Box::new(XzWriter::new(file, XzOptions::default())?),
+        Some(Compression::Bzip2) => Box::new(BzEncoder::new(file, bzip2::Compression::default())),
+        None => file,
     })
 }
 
+#[cfg(feature = "sources")]
+fn parquet(file: BoxedEncoder<'_>) -> io::Result<BoxedEncoder<'_>> {
+    TableEncoder::boxed(file, super::parquet::convert)
+}
+
+#[cfg(not(feature = "sources"))]
+fn parquet(_: BoxedEncoder<'_>) -> io::Result<BoxedEncoder<'_>> {
+    Err(io::Error::other("this build has no Parquet"))
+}
+
 impl<W: Write + Send> Encoder for BufWriter<W> {
-    fn finish(mut self: Box<Self>) -> io::Result<()> {
-        self.flush()
+    fn finish(mut self: Box<Self>) -> io::Result<Option<Ready>> {
+        self.flush().map(|()| None)
     }
 }
 
 impl Encoder for AtomicFile {
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        self.publish()
+    fn finish(self: Box<Self>) -> io::Result<Option<Ready>> {
+        (*self).finish().map(Some)
     }
 }
 
-impl Encoder for GzEncoder<Box<dyn Encoder + '_>> {
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        (*self).finish()?.finish()
+/// Each compressor has a `finish` of its own, which gives back the encoder that it writes to.
+macro_rules! compressors_are_encoders {
+    ($($compressor:ty),*) => {$(
+        impl Encoder for $compressor {
+            fn finish(self: Box<Self>) -> io::Result<Option<Ready>> {
+                (*self).finish()?.finish()
+            }
+        }
+    )*};
+}
+
+compressors_are_encoders!(
+    GzEncoder<BoxedEncoder<'_>>,
+    zstd::Encoder<'static, BoxedEncoder<'_>>,
+    XzWriter<BoxedEncoder<'_>>,
+    BzEncoder<BoxedEncoder<'_>>
+);
+
+/// Turns JSON lines into a table. Its columns depend on every record, so all lines are set aside first.
+struct TableEncoder<'a, F> {
+    lines: BufWriter<File>,
+    file: BoxedEncoder<'a>,
+    convert: F,
+}
+
+impl<'a, F: FnOnce(&File, &mut (dyn Write + Send)) -> io::Result<()> + Send + 'a> TableEncoder<'a, F> {
+    fn boxed(file: BoxedEncoder<'a>, convert: F) -> io::Result<BoxedEncoder<'a>> {
+        Ok(Box::new(Self { lines: BufWriter::new(tempfile::tempfile()?), file, convert }))
     }
 }
 
-impl Encoder for zstd::Encoder<'static, Box<dyn Encoder + '_>> {
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        (*self).finish()?.finish()
+impl<F> Write for TableEncoder<'_, F> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.lines.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.lines.flush()
+    }
+}
+
+impl<F: FnOnce(&File, &mut (dyn Write + Send)) -> io::Result<()> + Send> Encoder for TableEncoder<'_, F> {
+    fn finish(mut self: Box<Self>) -> io::Result<Option<Ready>> {
+        self.lines.flush()?;
+        (self.convert)(self.lines.get_ref(), &mut self.file)?;
+        self.file.finish()
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::parallel::Emit;
-use crate::record::{Row, RowBatch};
+use crate::record::{Partition, Row, RowBatch};
 
 pub(super) enum Event {
     /// What follows comes from the source of this name.
@@ -28,11 +28,13 @@ pub(super) struct EventBuffer<'a> {
     bytes: usize,
     /// Set by an error that ends the run, where others end only the source that they are in.
     fatal: bool,
+    /// The fields that the present source's folders add to its rows.
+    pub(super) partition: Partition,
 }
 
 impl<'a> EventBuffer<'a> {
     pub(super) fn new(emit: Emit<'a, Vec<Event>>) -> Self {
-        Self { emit, batch: Vec::new(), bytes: 0, fatal: false }
+        Self { emit, batch: Vec::new(), bytes: 0, fatal: false, partition: Partition::default() }
     }
 
     /// Runs `read` on a source or a file within one. It fails only if the whole run must end.
@@ -43,7 +45,12 @@ impl<'a> EventBuffer<'a> {
         }
     }
 
-    pub(super) fn push(&mut self, event: Event) -> Result<()> {
+    pub(super) fn push(&mut self, mut event: Event) -> Result<()> {
+        if let Event::Row(row) = &mut event {
+            let lacking = self.partition.0.iter().filter(|(name, _)| row.object().get(name).is_none());
+            let lacking: Vec<_> = lacking.cloned().collect();
+            row.other_fields.extend(lacking);
+        }
         self.bytes += size_of::<Event>() + if let Event::Row(row) = &event { row.bytes() } else { 0 };
         self.batch.push(event);
         if self.bytes >= RowBatch::BYTES { self.flush() } else { Ok(()) }

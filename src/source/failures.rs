@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::event::Event;
 use crate::context::{Context, count};
 use crate::error::{Error, ErrorKind, Result};
-use crate::record::{RowBatch, TextColumn};
+use crate::record::{ReadOptions, RowBatch, TableUse, TextColumn};
 
 #[derive(Default)]
 pub(super) struct FailureLog {
@@ -18,9 +18,16 @@ pub(super) struct FailureLog {
     first_skipped: Option<String>,
     /// Held back while it may turn out to be all that the run has to say.
     only_failure: Option<Error>,
+    /// Whether rows serve without a text, so that an empty text is worth no warning.
+    needs_no_text: bool,
+    pub may_be_empty: bool,
 }
 
 impl FailureLog {
+    pub fn new(options: &ReadOptions) -> Self {
+        Self { needs_no_text: options.table_use != TableUse::Documents, ..Self::default() }
+    }
+
     /// Records the events, and gives their rows. `file` is the source that the last event was in.
     pub fn rows(
         &mut self,
@@ -77,12 +84,12 @@ impl FailureLog {
         if let Some(first) = &self.first_skipped {
             cx.note(format_args!("skipped {} of other kinds, such as {first}", count(self.skipped, "file")));
         }
-        if self.empty > 0 {
+        if self.empty > 0 && !self.needs_no_text {
             cx.warn(format_args!("{} had no text", count(self.empty, "document")));
         }
         let failed = count(self.failed, "document");
         if self.failed == 0 {
-            if self.read == 0 {
+            if self.read == 0 && !self.may_be_empty {
                 cx.warn("found no documents");
             }
         } else if skip_bad && (self.read > 0 || !self.wrong_flags) {

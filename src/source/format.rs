@@ -20,6 +20,7 @@ pub(crate) enum FileFormat {
     Warc,
     Pdf,
     Parquet,
+    Arrow,
     Sqlite,
     /// Meant as a document, but not one that can be read, for this reason.
     Unreadable(&'static str),
@@ -28,12 +29,16 @@ pub(crate) enum FileFormat {
 }
 
 const NO_DOCUMENT_EXTENSIONS: &[&str] = &[
-    "7z", "avi", "avif", "bmp", "bz2", "eps", "exe", "flac", "gif", "heic", "ico", "idx", "jar", "jpeg", "jpg", "m4a",
-    "mkv", "mov", "mp3", "mp4", "ogg", "png", "psd", "rar", "svg", "tar", "tgz", "tif", "tiff", "ttf", "wav", "webm",
-    "webp", "woff", "woff2", "xz",
+    "7z", "avi", "avif", "bmp", "eps", "exe", "flac", "gif", "heic", "ico", "idx", "jar", "jpeg", "jpg", "m4a", "mkv",
+    "mov", "mp3", "mp4", "ogg", "png", "psd", "rar", "svg", "tar", "tgz", "tif", "tiff", "ttf", "wav", "webm", "webp",
+    "woff", "woff2",
 ];
 
+/// How Avro, ORC and Hadoop's sequence files start. Their shards often have no extension.
+const DATA_SIGNATURES: [&[u8]; 3] = [b"Obj\x01", b"ORC", b"SEQ\x06"];
+
 const SAVE_AS_DOCX: &str = "this word processor's format cannot be read; save it as docx or PDF";
+const SAVE_AS_PARQUET: &str = "this format of data cannot be read; save it as Parquet or JSON lines";
 const SAVE_AS_CSV: &str = "this spreadsheet's format cannot be read; save it as xlsx or CSV";
 
 /// What a file's name says that it is.
@@ -53,6 +58,8 @@ pub(super) fn of_extension(extension: &str) -> Option<FileFormat> {
         "warc" | "wet" => FileFormat::Warc,
         "pdf" => FileFormat::Pdf,
         "parquet" => FileFormat::Parquet,
+        "arrow" | "feather" => FileFormat::Arrow,
+        "avro" | "lance" | "mds" | "orc" | "tfrecord" | "tfrecords" => FileFormat::Unreadable(SAVE_AS_PARQUET),
         "sqlite" | "sqlite3" => FileFormat::Sqlite,
         "doc" | "pages" | "wpd" => FileFormat::Unreadable(SAVE_AS_DOCX),
         "xls" | "xlsb" | "numbers" => FileFormat::Unreadable(SAVE_AS_CSV),
@@ -93,10 +100,16 @@ pub(super) fn recognise(opened: &OpenSource, options: &SourceOptions) -> FileFor
         Some(FileFormat::Rtf) => FileFormat::Unreadable("damaged RTF: it does not start with {\\rtf"),
         Some(FileFormat::Warc) => FileFormat::Unreadable("damaged WARC file: it does not start with WARC/"),
         Some(FileFormat::Parquet) => FileFormat::Unreadable("damaged Parquet file: it does not start with PAR1"),
+        Some(FileFormat::Arrow) => {
+            FileFormat::Unreadable("damaged Arrow file: it starts as neither a file nor a stream")
+        }
         Some(FileFormat::Sqlite) => FileFormat::Unreadable("this is no SQLite database, or an encrypted one"),
         Some(format @ (FileFormat::Pdf | FileFormat::Unreadable(_) | FileFormat::NoDocument)) => format,
         Some(_) if is_binary(&start) => {
             FileFormat::Unreadable("this is binary data, not text; UTF-16 needs a byte order mark or --encoding")
+        }
+        None if is_binary(&start) && DATA_SIGNATURES.iter().any(|signature| head.starts_with(signature)) => {
+            FileFormat::Unreadable(SAVE_AS_PARQUET)
         }
         None if is_binary(&start) => FileFormat::NoDocument,
         // A spreadsheet saves tab-separated values as .txt.
@@ -116,6 +129,8 @@ fn of_signature(head: &[u8], named: Option<FileFormat>) -> Option<FileFormat> {
             _ => FileFormat::Zip,
         },
         [b'P', b'A', b'R', b'1', next, ..] if next.is_ascii_control() => FileFormat::Parquet,
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0, ..] => FileFormat::Arrow,
+        [0xFF, 0xFF, 0xFF, 0xFF, ..] if named == Some(FileFormat::Arrow) => FileFormat::Arrow,
         [0xD0, 0xCF, 0x11, 0xE0, ..] if named == Some(FileFormat::Zip) => {
             FileFormat::Unreadable("the file needs a password, or is in an old format; save it as plain docx or xlsx")
         }

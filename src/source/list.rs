@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use url::Url;
 use walkdir::{DirEntry, WalkDir};
 
+use super::dataset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::{self, FAILURE_FIELD, Object};
+use crate::record::Partition;
 use crate::sys::{self, Stream};
 
 /// No address is this long, so the file is something else.
@@ -16,8 +18,8 @@ const MAX_URL_BYTES: u64 = 1 << 20;
 pub(super) enum Source {
     /// A file that the user named, or `-`.
     Named(PathBuf),
-    /// A file met in a folder, which need not be a document.
-    InFolder(PathBuf),
+    /// A file met in a folder, which need not be a document, with the fields that the folders above it give.
+    InFolder(PathBuf, Partition),
     /// The address as the user wrote it, which is the page's id, and parsed.
     Url(String, Url),
     /// Met in a folder, and not worth opening.
@@ -46,7 +48,7 @@ impl Source {
     /// What messages call the source.
     pub(super) fn name(&self) -> String {
         match self {
-            Self::Named(path) | Self::InFolder(path) | Self::Ignored(path) => sys::display_name(path),
+            Self::Named(path) | Self::InFolder(path, _) | Self::Ignored(path) => sys::display_name(path),
             Self::Url(address, _) => address.clone(),
             Self::Broken(error) => error.to_string(),
         }
@@ -54,7 +56,7 @@ impl Source {
 
     pub(super) fn path(&self) -> Option<&Path> {
         match self {
-            Self::Named(path) | Self::InFolder(path) => Some(path),
+            Self::Named(path) | Self::InFolder(path, _) => Some(path),
             _ => None,
         }
     }
@@ -65,7 +67,7 @@ pub(super) fn expand(operands: &[PathBuf]) -> Vec<Source> {
     let mut sources = Vec::new();
     for operand in operands {
         if operand.is_dir() && !sys::is_standard(operand) {
-            list_folder(operand, &mut sources);
+            sources.extend(data_in(operand));
         } else {
             sources.push(Source::of(operand));
         }
@@ -73,7 +75,33 @@ pub(super) fn expand(operands: &[PathBuf]) -> Vec<Source> {
     sources
 }
 
-fn list_folder(folder: &Path, sources: &mut Vec<Source>) {
+/// A folder's files, of which those that are no data are ignored.
+fn data_in(folder: &Path) -> Vec<Source> {
+    let sources = list_folder(folder);
+    let relative = |source: &Source| match source {
+        Source::InFolder(path, _) | Source::Ignored(path) => path.strip_prefix(folder).unwrap_or(path).to_owned(),
+        _ => PathBuf::new(),
+    };
+    let paths: Vec<_> = sources.iter().map(relative).collect();
+    let are_data = match dataset::are_data(&paths) {
+        Ok(are_data) => are_data,
+        Err(error) => return vec![Source::Broken(error.at(folder.display()))],
+    };
+    let judge = |((source, relative), is_data): ((Source, PathBuf), bool)| match source {
+        Source::InFolder(path, _) if !is_data => Source::Ignored(path),
+        Source::InFolder(path, _) if dataset::is_packed_shard(&path) => {
+            let advice =
+                "this looks like data, in a packing that cannot be read; unpack it, or use gzip, zstd, xz or bzip2";
+            Source::Broken(Error::new(advice).at(path.display()))
+        }
+        Source::InFolder(path, _) => Source::InFolder(path, dataset::partition(&relative)),
+        other => other,
+    };
+    sources.into_iter().zip(paths).zip(are_data).map(judge).collect()
+}
+
+fn list_folder(folder: &Path) -> Vec<Source> {
+    let mut sources = Vec::new();
     let mut entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = entries.next() {
         let is_folder = |entry: &DirEntry| entry.file_type().is_dir();
@@ -86,7 +114,7 @@ fn list_folder(folder: &Path, sources: &mut Vec<Source>) {
             }
             Ok(entry) if is_folder(&entry) => continue,
             Ok(entry) if is_database_log(entry.path()) => Source::Ignored(entry.into_path()),
-            Ok(entry) if entry.file_type().is_file() => Source::InFolder(entry.into_path()),
+            Ok(entry) if entry.file_type().is_file() => Source::InFolder(entry.into_path(), Partition::default()),
             Ok(entry) => Source::Ignored(entry.into_path()),
             Err(error) => {
                 let path = error.path().unwrap_or(folder).to_owned();
@@ -100,6 +128,7 @@ fn list_folder(folder: &Path, sources: &mut Vec<Source>) {
             }
         });
     }
+    sources
 }
 
 /// Dot files, and what Word, Windows, macOS and Spark leave beside documents.

@@ -9,6 +9,8 @@ mod bounded;
 #[cfg(feature = "sources")]
 mod charset;
 #[cfg(feature = "sources")]
+mod dataset;
+#[cfg(feature = "sources")]
 mod document;
 #[cfg(feature = "sources")]
 mod epub;
@@ -61,12 +63,11 @@ pub(crate) use self::{
     pdf::{WORKER_FLAG as PDF_WORKER_FLAG, serve as serve_pdf},
     read::PageLinks,
     run::{Part, SourceList},
+    table::{arrow::ArrowFile, text_columns},
     whole::{operand_bytes, operand_document},
 };
 #[cfg(feature = "python")]
-pub(crate) use table::arrow::read as read_arrow;
-#[cfg(feature = "sources")]
-pub(crate) use table::text_column;
+pub(crate) use {dataset::are_data, table::in_memory::read as read_arrow};
 
 /// Whether an operand is an address to fetch and not a file's name.
 pub(crate) fn is_url(operand: &str) -> bool {

@@ -2,9 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
 use url::Url;
 
 use super::charset::{self, Charset};
@@ -14,7 +14,7 @@ use super::{SourceOptions, bounded, format};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::jsonl;
-use crate::sys::{self, Stream};
+use crate::sys::{self, Stream, TempName};
 
 /// Enough to hold a table's header under a long title.
 const HEAD_BYTES: usize = 8 << 10;
@@ -42,14 +42,14 @@ impl<T: Read + Seek> Seekable for T {}
 /// A file for readers that must seek. A temporary one goes when this is dropped.
 pub(super) enum OnDisk {
     InPlace(PathBuf),
-    Copy(TempPath),
+    Copy(TempName),
 }
 
 impl OnDisk {
     pub(super) fn path(&self) -> &Path {
         match self {
             Self::InPlace(path) => path,
-            Self::Copy(path) => path,
+            Self::Copy(name) => name.path(),
         }
     }
 }
@@ -135,9 +135,11 @@ impl OpenSource {
             return Ok(OnDisk::InPlace(path));
         }
         let limit = self.max_size as u64;
-        let mut copy = NamedTempFile::new().map_err(|error| Error::io("cannot make a temporary file", error))?;
+        let create = |name: &Path| File::options().write(true).create_new(true).mode(0o600).open(name);
+        let (mut copy, name) = TempName::file_in(&std::env::temp_dir(), create)
+            .map_err(|error| Error::io("cannot make a temporary file", error))?;
         match io::copy(&mut self.take(limit.saturating_add(1)), &mut copy) {
-            Ok(length) if length <= limit => Ok(OnDisk::Copy(copy.into_temp_path())),
+            Ok(length) if length <= limit => Ok(OnDisk::Copy(name)),
             Ok(_) => Err(bounded::too_large(self.max_size).at(&self.name)),
             Err(error) => Err(Error::io(&self.name, error)),
         }
@@ -167,7 +169,5 @@ fn read_head(input: &mut impl Read) -> io::Result<Vec<u8>> {
 }
 
 pub(super) fn extension(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let name = [".gz", ".zst", ".zstd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
-    name.rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
+    jsonl::Compression::split_name(path).0
 }

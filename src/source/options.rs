@@ -5,7 +5,7 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 
 use super::format::FileFormat;
-use crate::record::ReadOptions;
+use crate::record::{ReadOptions, TableUse};
 
 #[derive(Clone)]
 pub(crate) struct SourceOptions {
@@ -17,8 +17,7 @@ pub(crate) struct SourceOptions {
     pub(crate) id_field: Option<String>,
     /// With none, the evident column is the text.
     pub(crate) text_fields: Vec<String>,
-    /// For a benchmark: the names that its column of questions may have, the likeliest first.
-    pub(crate) question_columns: Vec<String>,
+    pub(crate) table_use: TableUse,
     pub(crate) rows: RowQuery,
     /// The most bytes in a document or a row, after decompression.
     pub(crate) max_size: usize,
@@ -43,7 +42,7 @@ impl Default for SourceOptions {
             html_column: false,
             id_field: None,
             text_fields: Vec::new(),
-            question_columns: Vec::new(),
+            table_use: TableUse::Documents,
             rows: RowQuery::Evident,
             max_size: ReadOptions::default().max_record,
             timeout: Duration::from_secs(30),
@@ -55,12 +54,16 @@ impl SourceOptions {
     pub(super) fn follow(&mut self, options: &ReadOptions) {
         self.id_field = options.fields.id.clone();
         self.text_fields = options.fields.text.iter().flat_map(|paths| paths.split('\n')).map(Into::into).collect();
-        self.question_columns = options.question_columns.clone();
+        self.table_use = options.table_use.clone();
         self.max_size = options.max_record;
     }
 
     /// The flag that names a table's column of text.
     pub(super) fn text_flag(&self) -> &'static str {
-        if self.question_columns.is_empty() { "--text-field" } else { "--question" }
+        if self.is_benchmark() { "--question" } else { "--text-field" }
+    }
+
+    pub(super) fn is_benchmark(&self) -> bool {
+        matches!(self.table_use, TableUse::Items(_))
     }
 }

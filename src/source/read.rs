@@ -13,7 +13,7 @@ use super::list::{self, Source};
 use super::open::OpenSource;
 use super::package::{self, Package, PackageKind};
 use super::panic::catch_panic;
-use super::{SourceOptions, table, warc};
+use super::{SourceOptions, dataset, table, warc};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::parallel::Emit;
@@ -49,8 +49,8 @@ impl SourceReader {
     fn open(&self, source: &Source) -> Result<Option<(String, OpenSource)>> {
         Ok(Some(match source {
             Source::Ignored(_) => return Ok(None),
-            Source::InFolder(path) if is_no_document(path) => return Ok(None),
-            Source::Named(path) | Source::InFolder(path) => {
+            Source::InFolder(path, _) if is_no_document(path) => return Ok(None),
+            Source::Named(path) | Source::InFolder(path, _) => {
                 let id = if sys::is_standard(path) { "-".into() } else { source.name() };
                 (id, OpenSource::file(path, &self.options, &self.cx)?)
             }
@@ -66,6 +66,8 @@ impl SourceReader {
         let mut events = EventBuffer::new(emit);
         for source in sources {
             let name = source.name();
+            events.partition =
+                if let Source::InFolder(_, partition) = source { partition.clone() } else { Default::default() };
             events.push(Event::Start(name.as_str().into()))?;
             events.attempt(|events| catch_panic(&name, || self.read_rows(source, events)))?;
         }
@@ -74,7 +76,7 @@ impl SourceReader {
 
     fn read_rows(&self, source: &Source, events: &mut EventBuffer) -> Result<()> {
         match self.open(source)? {
-            Some((id, opened)) => self.read_file(id, opened, matches!(source, Source::InFolder(_)), events),
+            Some((id, opened)) => self.read_file(id, opened, matches!(source, Source::InFolder(..)), events),
             None => events.push(Event::Skipped(source.name())),
         }
     }
@@ -92,6 +94,7 @@ impl SourceReader {
             FileFormat::Delimited => table::delimited::read(opened, options, events),
             FileFormat::Json => table::json::read(opened, options, events),
             FileFormat::Parquet => table::parquet::read(opened, options, events),
+            FileFormat::Arrow => table::arrow::read(opened, options, events),
             FileFormat::Sqlite => table::sqlite::read(opened, options, events),
             FileFormat::Warc => warc::read(opened, documents, events),
             FileFormat::Zip => {
@@ -119,10 +122,13 @@ impl SourceReader {
 
     /// Reads a zip as the folder that it stands for.
     fn read_archive(&self, id: &str, name: &str, mut archive: Package, events: &mut EventBuffer) -> Result<()> {
-        for file in archive.files().map_err(|error| error.at(name))? {
+        let files = archive.files().map_err(|error| error.at(name))?;
+        let are_data =
+            dataset::are_data(&Vec::from_iter(files.iter().map(Into::into))).map_err(|error| error.at(name))?;
+        for (file, is_data) in files.into_iter().zip(are_data) {
             let title = format!("{name}/{file}");
             let is_ignored = package::components(&file).any(list::is_housekeeping) || archive.is_link(&file);
-            if is_ignored || is_no_document(Path::new(&file)) {
+            if is_ignored || !is_data || is_no_document(Path::new(&file)) {
                 events.push(Event::Skipped(title))?;
                 continue;
             }
@@ -148,7 +154,7 @@ impl SourceReader {
         match (format::recognise(&opened, &self.options), source) {
             // A piece of a page may look like any text.
             (FileFormat::Html, _) | (FileFormat::Text, Source::Named(_) | Source::Url(..)) => {}
-            (_, Source::InFolder(_)) => return Ok(None),
+            (_, Source::InFolder(..)) => return Ok(None),
             _ => return Err(Error::new("this is not a web page").at(&opened.name)),
         }
         let page = base.filter(|_| opened.address.is_none()).map_or(id, Url::to_string);

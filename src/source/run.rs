@@ -14,7 +14,7 @@ use super::{PageLinks, SourceOptions};
 use crate::context::Context;
 use crate::error::Result;
 use crate::parallel::{self, Emit};
-use crate::record::{ReadOptions, RowBatch};
+use crate::record::{Partition, ReadOptions, RowBatch};
 
 const TEXTS_IN_A_TASK: usize = 64;
 
@@ -26,11 +26,13 @@ pub(crate) struct SourceList {
     /// The number of threads, if any source is a URL.
     pub connections: usize,
     pub options: SourceOptions,
+    /// Whether the run has other sources too, so that it is no surprise if these give no document.
+    is_part: bool,
 }
 
 /// See [`SourceList::split`].
 pub(crate) enum Part {
-    Taken(PathBuf),
+    Taken(PathBuf, Partition),
     Rest(SourceList),
 }
 
@@ -39,11 +41,20 @@ impl SourceList {
     pub fn split(self, take: impl Fn(&Path, bool) -> bool) -> Vec<Part> {
         let mut parts = Vec::new();
         for source in self.sources {
-            let taken = source.path().filter(|path| take(path, matches!(source, Source::InFolder(_))));
+            let taken = source.path().filter(|path| take(path, matches!(source, Source::InFolder(..))));
             match (taken, parts.last_mut()) {
-                (Some(path), _) => parts.push(Part::Taken(path.to_owned())),
+                (Some(path), _) => parts.push(match &source {
+                    Source::InFolder(_, partition) => Part::Taken(path.to_owned(), partition.clone()),
+                    _ => Part::Taken(path.to_owned(), Partition::default()),
+                }),
                 (None, Some(Part::Rest(list))) => list.sources.push(source),
                 (None, _) => parts.push(Part::Rest(Self { sources: vec![source], ..Self::new(&[]) })),
+            }
+        }
+        let is_split = parts.len() > 1;
+        for part in &mut parts {
+            if let Part::Rest(list) = part {
+                list.is_part = is_split;
             }
         }
         parts
@@ -55,12 +66,28 @@ impl SourceList {
     }
 
     pub fn new(operands: &[PathBuf]) -> Self {
-        Self { sources: list::expand(operands), urls: None, connections: 8, options: SourceOptions::default() }
+        Self {
+            sources: list::expand(operands),
+            urls: None,
+            connections: 8,
+            options: SourceOptions::default(),
+            is_part: false,
+        }
     }
 
     /// Every file that is read.
     pub fn files(&self) -> Vec<PathBuf> {
         self.sources.iter().filter_map(Source::path).chain(self.urls.as_deref()).map(Path::to_owned).collect()
+    }
+
+    /// The same, each with the fields that its folders give, or else the error of a source that could not be listed.
+    pub fn listed(self) -> impl Iterator<Item = Result<(PathBuf, Partition)>> {
+        self.sources.into_iter().filter_map(|source| match source {
+            Source::Named(path) => Some(Ok((path, Partition::default()))),
+            Source::InFolder(path, partition) => Some(Ok((path, partition))),
+            Source::Broken(error) => Some(Err(error)),
+            Source::Url(..) | Source::Ignored(_) => None,
+        })
     }
 
     /// The bytes to read, if they are known.
@@ -76,7 +103,8 @@ impl SourceList {
     /// Gives `sink` every row. What cannot be read is named, and fails the run only at its end.
     pub fn read(mut self, options: &ReadOptions, cx: &Context, sink: Emit<RowBatch>) -> Result<()> {
         self.options.follow(options);
-        let (mut log, mut file) = (FailureLog::default(), Arc::<str>::default());
+        let (mut log, mut file) = (FailureLog::new(options), Arc::<str>::default());
+        log.may_be_empty = self.is_part;
         self.for_each(cx, SourceReader::read, |events: Vec<Event>| sink(log.rows(events, None, &mut file, cx)))?;
         log.finish(options.skip_bad, cx)
     }
@@ -121,7 +149,7 @@ impl SourceList {
 fn tasks(sources: Vec<Source>) -> Vec<Vec<Source>> {
     let (mut tasks, mut has_room) = (Vec::<Vec<Source>>::new(), false);
     for source in sources {
-        let is_text = matches!(&source, Source::InFolder(path) if format::of_name(path) == Some(FileFormat::Text));
+        let is_text = matches!(&source, Source::InFolder(path, _) if format::of_name(path) == Some(FileFormat::Text));
         match tasks.last_mut().filter(|task| is_text && has_room && task.len() < TEXTS_IN_A_TASK) {
             Some(task) => task.push(source),
             None => tasks.push(vec![source]),

@@ -5,7 +5,10 @@ use std::io::{self, Seek};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// A file without a name, which takes the place of its target on [`publish`](Self::publish).
+use super::publish::Ready;
+use super::temp_name::TempName;
+
+/// A file without a name, which takes the place of its target once it is finished and published.
 pub(crate) struct AtomicFile {
     file: File,
     target: PathBuf,
@@ -20,18 +23,27 @@ impl AtomicFile {
         Ok(Self { file, target })
     }
 
-    pub fn publish(self) -> io::Result<()> {
-        self.file.sync_all()?;
+    /// The file that is at `target` now, so that it can be put back after another has replaced it.
+    pub(super) fn existing(target: &Path) -> io::Result<Self> {
+        Ok(Self { file: File::open(target)?, target: target.to_owned() })
+    }
+
+    pub(super) fn target(&self) -> &Path {
+        &self.target
+    }
+
+    /// Ends the writing.
+    pub fn finish(self) -> io::Result<Ready> {
+        self.file.sync_all().map(|()| Ready::File(self))
+    }
+
+    pub(super) fn replace_target(&self) -> io::Result<()> {
         // Only a file with a name can be renamed. A random one needs no lock, and fits beside any target.
-        let folder = folder_of(&self.target);
-        let staged = tempfile::Builder::new().prefix(".retold-").make_in(folder, |name| self.stage(name))?;
+        let ((), hidden) = TempName::file_in(folder_of(&self.target), |name| self.stage(name))?;
         if let Ok(old) = fs::metadata(&self.target) {
-            fs::set_permissions(&staged, old.permissions())?;
+            fs::set_permissions(hidden.path(), old.permissions())?;
         }
-        staged.persist(&self.target)?;
-        // The file is in place by now, and some file systems cannot sync a folder.
-        let _ = File::open(folder).map(|folder| folder.sync_all());
-        Ok(())
+        fs::rename(hidden.path(), &self.target)
     }
 
     fn stage(&self, name: &Path) -> io::Result<()> {
@@ -63,20 +75,25 @@ pub(crate) fn lock_existing(path: &Path, on_wait: impl Fn()) -> io::Result<Optio
     while path.is_file() {
         // NFS gives an exclusive lock only to a writer. Nothing is written.
         let file = File::options().read(true).write(true).open(path).or_else(|_| File::open(path))?;
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => {
-                on_wait();
-                file.lock()?;
-            }
-            Err(TryLockError::Error(error)) => return Err(error),
-        }
-        // The holder may have replaced the file, and then it is the new one that counts.
-        if file.metadata()?.ino() == path.metadata()?.ino() {
+        if try_lock_current(&file, path)? {
             return Ok(Some(file));
+        }
+        if file.try_lock().is_err() {
+            on_wait();
+            file.lock()?;
         }
     }
     Ok(None)
+}
+
+/// Locks `file` without waiting. False if another process holds it, or if its last holder has replaced or removed
+/// it, so that `path` no longer leads to it.
+pub(super) fn try_lock_current(file: &File, path: &Path) -> io::Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(path.metadata().ok().map(|now| now.ino()) == Some(file.metadata()?.ino())),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
 }
 
 #[cfg(target_os = "linux")]
@@ -111,6 +128,7 @@ mod linkable {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sys::Publication;
     use std::io::Write;
 
     #[test]
@@ -119,7 +137,7 @@ mod tests {
         let target = folder.path().join("out");
         let mut file = tempfile::NamedTempFile::new_in(&folder).unwrap().into_file();
         file.write_all(b"new").unwrap();
-        AtomicFile { file, target: target.clone() }.publish().unwrap();
+        Publication::of("out", AtomicFile { file, target: target.clone() }.finish().unwrap()).publish().unwrap();
         assert_eq!(fs::read(&target).unwrap(), b"new");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     }

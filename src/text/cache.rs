@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::arena::{CacheEntry, RunTokens, TokenArena};
 use super::key::RunKey;
+use super::operators::for_each_operator;
 use super::rules::{Token, WordRules};
 use super::runs::{MAX_IN_A_BATCH, Runs};
 use super::stem_log::StemLog;
@@ -53,14 +54,33 @@ impl TokenCache {
     /// Calls `each` with every word, stop words too, and the start of its run.
     #[inline]
     pub fn for_each_word(&mut self, text: &str, mut each: impl FnMut(usize, Token)) {
-        self.catch_up(text);
         let mut runs = Runs::new(text, self.rules.analysis.symbols);
-        while let batch @ [_, ..] = runs.next_batch() {
-            self.look_up(text, batch);
-            for (at, &[start, end]) in batch.iter().enumerate() {
-                self.tokens(&text[start..end], self.batch[at], |token| each(start, token));
+        self.for_each_stretch(text, |cache, start, stretch, operator| {
+            runs.restart(stretch);
+            while let batch @ [_, ..] = runs.next_batch() {
+                cache.look_up(stretch, batch);
+                for (at, &[from, to]) in batch.iter().enumerate() {
+                    cache.tokens(&stretch[from..to], cache.batch[at], |token| each(start + from, token));
+                }
             }
+            operator.into_iter().for_each(|token| each(0, token));
+        });
+    }
+
+    /// Cuts `text` at its operators, if the analysis keeps those. `each` gets the start of a stretch, the stretch, and
+    /// the operator that ends it, whose place counts in `text`.
+    #[inline]
+    fn for_each_stretch<'t>(&mut self, text: &'t str, mut each: impl FnMut(&mut Self, usize, &'t str, Option<Token>)) {
+        self.catch_up(text);
+        let mut start = 0;
+        if self.rules.analysis.operators {
+            for_each_operator(text, |place, word| {
+                let (stretch, end) = (&text[start..place.start], place.end);
+                let operator = Token { stem: word.into(), hash: (self.rules.hash)(word), stop: false, place };
+                each(self, std::mem::replace(&mut start, end), stretch, Some(operator));
+            });
         }
+        each(self, start, &text[start..], None);
     }
 
     /// Calls `each` with all that is not a stop word, in text order; of a usual run it gets what
@@ -72,8 +92,24 @@ impl TokenCache {
         pick: impl Fn(RunTokens) -> T,
         mut each: impl FnMut(KeptTokens<T>),
     ) {
-        self.catch_up(text);
         let (mut runs, mut found) = (Runs::new(text, self.rules.analysis.symbols), [T::zeroed(); MAX_IN_A_BATCH]);
+        self.for_each_stretch(text, |cache, _, stretch, operator| {
+            cache.kept_in_stretch(stretch, &mut runs, &mut found, &pick, &mut each);
+            operator.into_iter().for_each(|token| each(KeptTokens::Other(token)));
+        });
+    }
+
+    /// [`for_each_kept`](Self::for_each_kept) for a text without operators. `runs` and `found` are buffers.
+    #[inline]
+    fn kept_in_stretch<'t, T: Pod>(
+        &mut self,
+        text: &'t str,
+        runs: &mut Runs<'t>,
+        found: &mut [T; MAX_IN_A_BATCH],
+        pick: impl Fn(RunTokens) -> T,
+        mut each: impl FnMut(KeptTokens<T>),
+    ) {
+        runs.restart(text);
         while let batch @ [_, ..] = runs.next_batch() {
             self.look_up(text, batch);
             let mut at = 0;

@@ -26,6 +26,11 @@ impl<'a> Runs<'a> {
         Self { text: text.as_bytes(), with_symbols, next_block: 0, edges: [0; _], len: 0 }
     }
 
+    /// Starts on another text, which spares clearing a new buffer.
+    pub fn restart(&mut self, text: &'a str) {
+        (self.text, self.next_block, self.len) = (text.as_bytes(), 0, 0);
+    }
+
     /// The start and end of the next runs; none only at the end of the text.
     pub fn next_batch(&mut self) -> &[[usize; 2]] {
         let mut len = self.len % 2;

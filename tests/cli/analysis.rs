@@ -68,7 +68,7 @@ fn symbols_are_tokens_on_request() {
     assert_eq!(found, json!(["x", "[", "i", "]", "!", "=", "{", "i", "}", "-", "2", "a", "\\", "b", "😀"]));
     let scratch = Scratch::new();
     scratch.write_texts("docs", &[r"12 + 7 \ 3", r"12 - 7 \ 3"]);
-    assert_eq!(scratch.records("dedup -l none docs").len(), 1);
+    assert_eq!(scratch.records("dedup --no-operators docs").len(), 1);
     assert_eq!(scratch.records("normalise -l none --symbols docs | ngrams | dedup").len(), 2);
     scratch.fails("dedup --symbols --analysis 1 docs", 2, &["--symbols"]);
 }

@@ -25,7 +25,7 @@ fn corpus(random: &mut Rng) -> Vec<Value> {
 
 /// The ids that stay, in rising order, when the documents get their turns in `order`.
 fn kept_by_brute_force(scratch: &Scratch, documents: &[Value], order: &[usize], threshold: f64) -> Vec<usize> {
-    let (sets, mut kept) = (brute::sets(scratch, "docs"), Vec::<usize>::new());
+    let (sets, mut kept) = (brute::sets(scratch, "-l none -n 5 docs"), Vec::<usize>::new());
     for &at in order {
         let is_same = |&other: &usize| documents[at]["text"] != "" && documents[other]["text"] == documents[at]["text"];
         if !kept.iter().any(is_same)
@@ -161,14 +161,72 @@ fn spans_equal_brute_force() {
 }
 
 #[test]
-fn a_cut_leaves_every_other_byte_and_reaches_into_several_fields() {
+fn a_cut_leaves_every_other_byte_and_no_run_crosses_parts() {
     let first = r#"{"m":[{"c":"one two three"}]}"#;
-    let second = r#"{ "n":1.50, "m":[{"c":"\u0041 one"},{"c":"two three, end"}] }"#;
+    let second = r#"{ "n":1.50, "m":[{"c":"\u0041 one"},{"c":" "},{"c":"two three, one two three, end"}] }"#;
     let output = Scratch::new()
         .write("docs", format!("{first}\n{second}\n"))
         .ok("dedup --spans 3 --text-field 'm[].c' docs")
         .stdout;
-    assert_eq!(output, format!("{first}\n{}\n", r#"{ "n":1.50, "m":[{"c":"A "},{"c":", end"}] }"#));
+    assert_eq!(
+        output,
+        format!("{first}\n{}\n", r#"{ "n":1.50, "m":[{"c":"\u0041 one"},{"c":" "},{"c":"two three, , end"}] }"#)
+    );
+}
+
+#[test]
+fn whole_sentences_go_or_stay_and_min_words_counts_what_is_left() {
+    let first = "Sen. Hale spoke at the pier on Monday. The ferry sails at dawn from the north pier. Tickets are free.";
+    let texts = [
+        first,
+        "Mr. Ito said that Hale spoke at the pier on Monday. The ferry sails at dawn from the north pier.\n\nNew text.",
+        "\"The ferry sails at dawn\nfrom the north pier.\" Tickets are dear.",
+        "A short note. The ferry sails at dawn from the north pier.",
+    ];
+    let scratch = Scratch::new();
+    let left = |flags: &str| -> Vec<Value> {
+        let line = format!("dedup --spans 6 --whole-sentences {flags} docs");
+        scratch.write_texts("docs", &texts).records(&line).iter().map(|record| record["text"].clone()).collect()
+    };
+    let expected = [
+        first,
+        "Mr. Ito said that Hale spoke at the pier on Monday.\n\nNew text.",
+        "Tickets are dear.",
+        "A short note.",
+    ];
+    assert_eq!(left(""), expected);
+    assert_eq!(left("--min-words 4"), expected[..2]);
+}
+
+#[test]
+fn the_default_keeps_a_negation_and_another_operator() {
+    let texts = [
+        "It is safe.",
+        "It is not safe.",
+        "What is 12 + 7?",
+        "What is 12 - 7?",
+        "what is 12+7",
+        "A well-known fact",
+        "A well known fact",
+    ];
+    let scratch = Scratch::new();
+    let kept = |flags| scratch.write_texts("docs", &texts).records(&format!("dedup {flags} --annotate docs"));
+    let clusters = |flags| kept(flags).iter().map(|record| number(&record["cluster"])).collect::<Vec<_>>();
+    assert_eq!(clusters(""), [1, 2, 3, 4, 3, 6, 6]);
+    assert_eq!(clusters("--no-operators"), [1, 2, 3, 3, 3, 6, 6]);
+    scratch.fails("dedup -m 0.5 -m 0.9 docs", 2, &["cannot be used multiple times"]);
+}
+
+#[test]
+fn a_key_may_be_compound_and_needs_no_text() {
+    let rows = [("a", json!(1)), ("a", json!(2)), ("a", json!(1)), ("b", Value::Null), ("b", Value::Null)];
+    let records: Vec<_> =
+        (1..).zip(rows).map(|(id, (url, day))| json!({"id": id, "url": url, "at": [{"day": day}]})).collect();
+    let scratch = Scratch::new();
+    let run = scratch.write("docs", lines(&records)).ok("dedup -q --key url --key 'at[0].day' docs -o kept");
+    assert_eq!((ids(&scratch.records("cat kept")), &*run.stderr), (vec![1, 2, 4, 5], ""));
+    #[cfg(feature = "sources")]
+    assert_eq!(scratch.write("t.csv", "url,day\na,1\na,1\nb,1\n").records("dedup --key url --key day t.csv").len(), 2);
 }
 
 #[cfg(feature = "sources")]

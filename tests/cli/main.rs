@@ -5,6 +5,8 @@ mod analysis;
 mod brute;
 mod cleaning;
 mod cosine;
+#[cfg(feature = "sources")]
+mod datasets;
 mod decontaminate;
 mod dedup;
 mod every_command;
@@ -23,11 +25,14 @@ mod ngrams;
 mod normalise;
 #[cfg(feature = "sources")]
 mod operands;
+mod outputs;
+mod parts;
 mod passages;
 mod prose;
 mod query;
 mod render_diff;
 mod reprints;
+mod state;
 #[cfg(feature = "sources")]
 mod steno_similar;
 mod suite;

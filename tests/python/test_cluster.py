@@ -106,6 +106,20 @@ def test_dedup(seed, command):
     assert files_in("out") == files_in("expected")
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_dedup_of_parts(seed, command):
+    chance, texts = random.Random(seed), [doc["text"] for doc in made_up(seed, 12)] + ["👍", "👎"]
+    flags = f"--measure {['containment', 'jaccard', 'cosine'][seed % 3]} -m {chance.choice([0.1, 0.5, 1])} -n 2"
+    flags += f" --dropped why {['', '--max-df 0.3', '--min-shared 3', '--keep longest'][seed % 4]}"
+    docs = [
+        {"messages": [{"content": text} for text in chance.choices(texts, k=chance.randint(1, 3))]} for _ in range(300)
+    ]
+    collection = shards("docs", docs, chance)
+    command(f"dedup -q docs {flags} --out-dir expected")
+    assert ListCluster("dedup", flags, [collection, [], []], chance).run(retold_plans.dedup) == records_in("why") != []
+    assert files_in("out") == files_in("expected")
+
+
 def test_a_chain_across_pieces_keeps_every_other_link():
     paths = [Path(f"{at:02}.jsonl") for at in range(12)]
     for at, path in enumerate(paths):
@@ -125,7 +139,9 @@ def test_a_flood_of_copies_sends_messages_in_step_with_its_size():
     assert sent[1] < 12 * sent[0]
 
 
-@pytest.mark.parametrize("flags", ["--spans 1", "--spans 6", "--spans 30 --whole-lines"])
+@pytest.mark.parametrize(
+    "flags", ["--spans 1", "--spans 6", "--spans 30 --whole-lines", "--spans 6 --whole-sentences -s 9"]
+)
 def test_spans(flags, command):
     chance = random.Random(1)
     collection = shards("docs", made_up(5, 200), chance)
@@ -138,7 +154,7 @@ def test_decontaminate(command):
     chance, docs = random.Random(1), made_up(5, 200)
     collection = shards("docs", docs, chance)
     Path("quiz.jsonl").write_text(as_lines([{"question": doc["text"]} for doc in docs[:9] + made_up(6, 9)]))
-    flags = "--evals quiz.jsonl --dropped why --summary expected.csv"
+    flags = "--evals quiz.jsonl --min-run 25 --dropped why --summary expected.csv"
     command(f"decontaminate -q docs {flags} --out-dir expected")
     cluster = ListCluster("decontaminate", flags, [collection, [], []], chance)
     assert cluster.run(retold_plans.decontaminate) == records_in("why") != []

@@ -98,6 +98,14 @@ def test_dates_and_nested_texts(form):
     assert [(pair["query"], pair["match"]) for pair in found] == [(0, 2), (1, 0)]
 
 
+@pytest.mark.parametrize("form", [list, pandas.DataFrame, polars.DataFrame])
+def test_dedup_follows_the_command_s_defaults(form):
+    chats = [{"messages": [{"content": "Add these."}, {"content": sum_}]} for sum_ in ("12 + 7", "12 - 7", "12+7")]
+    assert retold.dedup(form(chats)) == [0, 1]
+    assert retold.dedup(form(chats), operators=False) == [0]
+    assert retold.dedup(form([{"a": 1, "b": b} for b in (1, 2, 1)]), key=["a", "b"]) == [0, 1]
+
+
 def test_offsets_slice_a_string_with_a_lone_surrogate():
     text = f"😀\ud800 wholly other words {TEXTS[0]}"
     [passage] = retold.passages([TEXTS[0]], [text])[0]["passages"]

@@ -1,124 +1,170 @@
-//! Reads benchmarks, whose fields have no one set of names.
+//! Finds the files of the benchmarks, names them, and reads their items.
 
 use std::path::{Path, PathBuf};
 
+use super::layout::Layout;
+use super::leaves::{Leaf, QUESTIONS, flatten};
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
 use crate::input::{Input, Outbox, files_in};
-use crate::jsonl::{Object, Value};
-use crate::leaks::Item;
-use crate::record::{Cell, ReadOptions};
+use crate::jsonl::{Compression, Object, Value};
+use crate::leaks::{Item, Items};
+use crate::record::{InputFile, ReadOptions, TableUse};
 
-const QUESTIONS: [&str; 5] = ["question", "prompt", "problem", "input", "text"];
-const CHOICES: [&str; 4] = ["choices[]", "choices.text[]", "choices[].text", "options[]"];
-const ANSWERS: [&str; 3] = ["answer", "canonical_solution", "solution"];
-const IDS: [&str; 2] = ["id", "task_id"];
-/// In a folder, other files than JSON and these are its notes and its licence.
-const TABLES: [&str; 5] = ["parquet", "csv", "tsv", "xlsx", "ods"];
+/// In a folder, files other than JSON and these are no benchmarks, but notes, scripts and the like.
+const BENCHMARK_FILES: [&str; 10] = ["arrow", "avro", "csv", "feather", "ods", "orc", "parquet", "tsv", "txt", "xlsx"];
+const FLAGS: [&str; 2] = ["--question", "--answer"];
 
 pub(crate) struct Evals {
     pub paths: Vec<PathBuf>,
-    pub question: Option<String>,
-    pub answer: Option<String>,
+    pub questions: Vec<String>,
+    pub answers: Vec<String>,
+    pub min_run: Option<usize>,
 }
 
 impl Evals {
-    /// The names of the benchmarks, and their items. Files of one name are one benchmark.
-    pub fn read(&self, cx: &Context) -> Result<(Vec<String>, Vec<Item>)> {
-        let (mut names, mut items) = (Vec::<String>::new(), Vec::new());
-        for path in &self.paths {
-            for (file, is_json) in files_in(path) {
-                let file_name = file.file_name().unwrap_or_default().to_string_lossy();
-                if file != *path && !is_json && !file_name.split('.').skip(1).any(|suffix| TABLES.contains(&suffix)) {
-                    cx.note(format_args!("{} is no table, and is not read as a benchmark", file.display()));
-                    continue;
-                }
-                // A version such as 1.1 is no suffix.
-                let mut name = &*file_name;
-                while let Some((stem, _)) = name
-                    .rsplit_once('.')
-                    .filter(|(stem, suffix)| !stem.is_empty() && suffix.starts_with(char::is_alphabetic))
-                {
-                    name = stem;
-                }
-                let benchmark = names.iter().position(|known| known == name).unwrap_or(names.len());
-                names.extend((benchmark == names.len()).then(|| name.to_owned()));
-                items.extend(self.read_file(&file, is_json, benchmark, cx)?);
-            }
-        }
-        if items.is_empty() {
+    /// The names of the benchmarks, and their items. Each file is a benchmark.
+    pub fn read(&self, cx: &Context) -> Result<(Vec<String>, Items)> {
+        let (files, mut items, mut is_named) = (self.files(cx)?, Vec::new(), [false; 2]);
+        if files.is_empty() {
             return Err(Error::new("--evals has no items; did an earlier step fail?"));
         }
-        Ok((names, items))
+        for (benchmark, file) in files.iter().enumerate() {
+            let records = self.read_records(file, cx)?;
+            let layout = Layout::of(&records);
+            is_named = [0, 1].map(|flag| is_named[flag] || layout.named_ranks[flag].is_some());
+            items.extend(read_items(file, &records, &layout, benchmark, cx)?);
+        }
+        for (flag, names) in [&self.questions, &self.answers].into_iter().enumerate() {
+            if !names.is_empty() && !is_named[flag] {
+                let (first, names) = (files[0].display(), names.join(" or "));
+                let problem =
+                    format!("neither {first} nor any other benchmark has the field {names} of {}", FLAGS[flag]);
+                if flag == 0 { return Err(Error::usage(problem)) } else { cx.warn(problem) }
+            }
+        }
+        let items = Items::new(items, self.min_run)?;
+        let are_usable = items.are_usable();
+        let mut usable_in = vec![0; files.len()];
+        items
+            .all
+            .iter()
+            .zip(&are_usable)
+            .for_each(|(item, &is_usable)| usable_in[item.benchmark] += usize::from(is_usable));
+        if let Some(benchmark) = usable_in.iter().position(|&usable| usable == 0) {
+            return Err(no_usable_item(&files[benchmark]));
+        }
+        if let unusable @ 1.. = are_usable.iter().filter(|&&is_usable| !is_usable).count() {
+            cx.warn(format_args!("{} had too few words to be looked for", count(unusable as u64, "item")));
+        }
+        Ok((names(&files), items))
     }
 
-    fn read_file(&self, file: &Path, is_json: bool, benchmark: usize, cx: &Context) -> Result<Vec<Item>> {
-        let questions = self.question.as_deref().map_or(QUESTIONS.to_vec(), |name| vec![name]);
-        let answers = self.answer.as_deref().map_or(ANSWERS.to_vec(), |name| vec![name]);
-        let missing = || {
-            Error::usage(format!(
-                "this item has no field {}; name the right one with --question",
-                questions.join(" or ")
-            ))
-        };
-        // A table's reader chooses the column, says which, and gives it as "text".
-        let options = ReadOptions {
-            question_columns: questions.iter().map(|&name| name.into()).collect(),
-            ..ReadOptions::default()
-        };
-        let (mut items, mut used) = (Vec::new(), None);
+    fn files(&self, cx: &Context) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for file in self.paths.iter().flat_map(|path| files_in(path)) {
+            let InputFile { path, is_in_folder, is_json, .. } = file?;
+            let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            let is_note = ["readme", "licen", "requirements"].iter().any(|start| name.starts_with(start))
+                && name.ends_with(".txt");
+            if is_in_folder && !is_json && (is_note || !BENCHMARK_FILES.contains(&&*Compression::split_name(&path).0)) {
+                cx.note(format_args!("{} is no table, and is not read as a benchmark", path.display()));
+            } else if !files.contains(&path) {
+                files.push(path);
+            }
+        }
+        Ok(files)
+    }
+
+    fn read_records(&self, file: &Path, cx: &Context) -> Result<Vec<Vec<Leaf>>> {
+        let header_names = self.questions.iter().cloned().chain(QUESTIONS.map(String::from)).collect();
+        let options = ReadOptions { table_use: TableUse::Items(header_names), ..ReadOptions::default() };
+        let (mut records, named) = (Vec::new(), [&self.questions[..], &self.answers]);
         Input::paths([file]).with_options(options).open(cx)?.for_each_record(
             || (),
-            |(), record, out: &mut Outbox<Vec<_>>| {
-                let object = &record.object;
-                let (question_field, question) =
-                    first(object, if is_json { &questions } else { &["text"] }).ok_or_else(missing)?;
-                let [choices, answer] = [&CHOICES[..], &answers].map(|names| first(object, names));
-                let names = [
-                    is_json.then_some(question_field),
-                    choices.as_ref().map(|found| found.0),
-                    answer.as_ref().map(|found| found.0),
-                ];
-                let (choices, answer) = (choices.unwrap_or_default().1, answer.unwrap_or_default().1.join("\n"));
-                let is_index = names[2].and_then(|name| object.find(name)).is_some_and(Value::is_number);
-                let id = IDS.iter().filter_map(|name| object.get(name)).find(|id| id.is_string() || id.is_number());
-                let id = Cell::from(id.unwrap_or(Value::Integer(record.position)));
-                let answer = chosen(&answer, is_index, &choices).cloned().unwrap_or(answer);
-                out.batch.push((Item { benchmark, id, question: question.join("\n\n"), choices, answer }, names));
+            |(), record, out: &mut Outbox<Vec<Vec<Leaf>>>| {
+                // A table's row has no text here, so a row with a text is a whole text file.
+                match record
+                    .object
+                    .get("text")
+                    .filter(|_| record.line.is_none())
+                    .map(Value::to_text)
+                    .filter(|text| !text.is_empty())
+                {
+                    Some(text) => out.batch.extend(
+                        (text.lines().filter(|line| !line.trim().is_empty()))
+                            .map(|line| flatten(&Object::from_iter([("text", Value::Text(line))]), [&[], &[]])),
+                    ),
+                    None => out.batch.push(flatten(&record.object, named)),
+                }
                 Ok(())
             },
             |batch| {
-                used = used.or(batch.first().map(|item| item.1));
-                items.extend(batch.into_iter().map(|item| item.0));
+                records.extend(batch);
                 Ok(())
             },
         )?;
-        let fields = used.into_iter().flatten().flatten().map(|name| format!("{:?}", name.trim_end_matches("[]")));
-        let fields: Vec<_> = (!is_json).then(|| "its questions".to_owned()).into_iter().chain(fields).collect();
-        cx.note(format_args!("{}: {}, from {}", file.display(), count(items.len() as u64, "item"), fields.join(", ")));
-        if let Some(name) = self.answer.as_ref().filter(|_| items.iter().all(|item| item.answer.is_empty())) {
-            cx.warn(format_args!("{}: no item has the field {name:?} of --answer", file.display()));
+        Ok(records)
+    }
+}
+
+/// Makes the items of one benchmark, and tells the user which fields they come from.
+fn read_items<'a>(
+    file: &Path,
+    records: &'a [Vec<Leaf>],
+    layout: &Layout<'a>,
+    benchmark: usize,
+    cx: &Context,
+) -> Result<Vec<Item>> {
+    let (mut items, mut paths, mut without_question) = (Vec::new(), <[Vec<&str>; 3]>::default(), 0);
+    for record in records {
+        let before = items.len();
+        layout.add_items(record, benchmark, &mut items, &mut paths);
+        without_question += u64::from(items.len() == before);
+    }
+    if items.is_empty() {
+        return Err(no_usable_item(file));
+    }
+    let fields =
+        Vec::from_iter(paths.iter().flatten().map(|path| format!("{:?}", path.trim_end_matches("[]")))).join(", ");
+    cx.note(format_args!("{}: {}, from {fields}", file.display(), count(items.len() as u64, "item")));
+    if without_question > 0 {
+        cx.warn(format_args!("{}: {} had no question", file.display(), count(without_question, "record")));
+    }
+    Ok(items)
+}
+
+fn no_usable_item(file: &Path) -> Error {
+    Error::new(
+        "this benchmark has no items that can be looked for; did an earlier step fail? --question names their field",
+    )
+    .at(file.display())
+}
+
+/// Each file's name less its suffixes, after as many of its folders as tell it from the others.
+fn names(files: &[PathBuf]) -> Vec<String> {
+    let candidates = |file: &PathBuf| {
+        let folders = Vec::from_iter(file.parent().into_iter().flatten().map(|folder| folder.to_string_lossy()));
+        let full = file.file_name().unwrap_or_default().to_string_lossy();
+        let mut stem = &*full;
+        // A version such as 1.1 is no suffix.
+        while let Some((rest, _)) =
+            stem.rsplit_once('.').filter(|(rest, suffix)| !rest.is_empty() && suffix.starts_with(char::is_alphabetic))
+        {
+            stem = rest;
         }
-        Ok(items)
+        let below = |first: usize| PathBuf::from_iter(folders[first..].iter().map(|folder| &**folder));
+        let with_folders = |name: &str| {
+            Vec::from_iter((0..=folders.len()).rev().map(|first| below(first).join(name).display().to_string()))
+        };
+        [with_folders(stem), with_folders(&full)].concat()
+    };
+    let all: Vec<Vec<String>> = files.iter().map(candidates).collect();
+    let mut users = rustc_hash::FxHashMap::<&str, rustc_hash::FxHashSet<usize>>::default();
+    for (file, names) in all.iter().enumerate() {
+        names.iter().for_each(|name| _ = users.entry(name).or_default().insert(file));
     }
-}
-
-/// The first of these paths that leads to strings or numbers, and those.
-fn first<'n>(object: &Object, paths: &[&'n str]) -> Option<(&'n str, Vec<String>)> {
-    paths.iter().find_map(|&path| {
-        let mut found = Vec::new();
-        object.for_each_at(path, &mut |value| {
-            found.extend((value.is_string() || value.is_number()).then(|| value.to_text().into_owned()))
-        });
-        (!found.is_empty()).then_some((path, found))
-    })
-}
-
-/// The choice that an answer names by its index or its letter.
-fn chosen<'a>(answer: &str, is_index: bool, choices: &'a [String]) -> Option<&'a String> {
-    match answer.as_bytes() {
-        _ if is_index => choices.get(answer.parse::<usize>().ok()?),
-        [letter @ b'A'..=b'Z'] => choices.get(usize::from(letter - b'A')),
-        _ => None,
-    }
+    let shortest =
+        |names: &Vec<String>| names.iter().find(|name| users[name.as_str()].len() == 1).or(names.last()).cloned();
+    all.iter().filter_map(shortest).collect()
 }

@@ -1,14 +1,14 @@
 //! How much of each benchmark was found.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use crate::context::Context;
 use crate::error::Result;
 use crate::jsonl::Value;
 use crate::leaks::Item;
 use crate::record::{FieldVisitor, Visit};
-use crate::sink::{Csv, Output, PairWriter, Sink};
+use crate::sink::{PairWriter, Sink};
+use crate::sys::Publication;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Findings {
@@ -19,7 +19,7 @@ pub(crate) struct Findings {
 }
 
 impl Findings {
-    pub fn write(self, names: &[String], items: &[Item], writer: PairWriter, cx: &Context) -> Result<()> {
+    pub fn write(self, names: &[String], items: &[Item], writer: PairWriter, cx: &Context) -> Result<Publication> {
         let mut counts: Vec<_> = self.documents.into_iter().map(|documents| [0, 0, documents]).collect();
         items.iter().for_each(|item| counts[item.benchmark][0] += 1);
         BTreeSet::from_iter(self.found).into_iter().for_each(|item| counts[items[item].benchmark][1] += 1);
@@ -28,16 +28,7 @@ impl Findings {
             .iter()
             .zip(counts)
             .try_for_each(|(name, counts)| writer.push_fields(&Summary(name, counts), &mut batch))?;
-        writer.write(batch).and_then(|()| writer.finish(&Summary::COLUMNS, cx))
-    }
-}
-
-/// In the format that `path` names.
-pub(crate) fn summary_writer<'a>(path: &Path, output: Output<'a>) -> PairWriter<'a> {
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("csv") => PairWriter::Csv(Csv::new(output, b',')),
-        Some("tsv") => PairWriter::Csv(Csv::new(output, b'\t')),
-        _ => PairWriter::JsonLines(output),
+        writer.write(batch).and_then(|()| writer.prepare(&Summary::COLUMNS, cx))
     }
 }
 

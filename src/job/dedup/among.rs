@@ -3,22 +3,22 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::against::Known;
 use super::hold::{HeldInput, Holder, Needs, open_with_store};
 use super::identity::{Identity, identical};
+use super::known::Known;
 use super::order::order;
 use super::state::State;
 use super::{DedupSettings, Outcome};
 use crate::context::Context;
 use crate::error::Result;
-use crate::index::Doc;
+use crate::index::{Doc, Posting, Postings};
 use crate::input::Input;
 use crate::job::collection::{read_boilerplate, warn_of_low_max_df};
 use crate::jsonl::{ObjectWriter, Value};
-use crate::parallel::{self, emit_if_full};
-use crate::record::{Document, DocumentStore, LazyDocument, ResolvedRecipe, Side, Verdict};
-use crate::search::{Corpus, CorpusCursor, Hit, Overlaps, Scoring, drop_duplicates};
+use crate::record::{Document, DocumentStore, LazyDocument, NgramMaker, PartSets, ResolvedRecipe, Side, Verdict};
+use crate::search::{Boilerplate, Corpus, CorpusCursor, Hit, MaxDf, Overlaps, Scoring, drop_duplicates};
 use crate::sink::{Output, VerdictSink};
 
 const SWEEP_STEP: f64 = 0.05;
@@ -39,35 +39,43 @@ impl Compared {
     fn new(
         settings: &mut DedupSettings,
         scoring: Scoring,
-        state: Option<&Corpus>,
+        mut state: Option<&mut State>,
         input: Input,
         mut needs: Needs,
         cx: &Context,
     ) -> Result<Self> {
-        needs.documents |= settings.ignore.is_some() || settings.max_df.is_some();
+        needs.documents |= settings.ignore.is_some() || settings.max_df.is_some() || state.is_some();
         let mut opened = open_with_store(input, cx)?;
-        let recipe =
-            state.map_or_else(|| settings.analysis.resolve_for(&mut opened.0), |state| Ok(state.recipe.clone()))?;
+        let recipe = match state.as_ref().and_then(|state| state.corpus.as_ref()) {
+            Some(corpus) => corpus.recipe.clone(),
+            None => settings.analysis.resolve_for(&mut opened.0)?,
+        };
         let mut boilerplate = read_boilerplate(settings.ignore.take(), None, &recipe, 0, cx)?;
-        let known = state
-            .map(|state| Known::new(state, scoring, boilerplate.clone(), settings.identity.as_ref(), cx))
-            .transpose()?;
-        let holder = Holder { settings, recipe: &recipe, known: known.as_ref(), needs };
-        let HeldInput { store, postings, sizes, merits, keys, known, read } = holder.hold(opened, cx)?;
-        if let Some(Identity::Field(name)) =
+        let HeldInput { store, parts, postings, sizes, merits, keys, tally } =
+            Holder { settings, recipe: &recipe, needs }.hold(opened, cx)?;
+        if let Some(Identity::Fields(names)) =
             settings.identity.as_ref().filter(|_| !keys.is_empty() && keys.iter().all(Option::is_none))
         {
-            cx.warn(format_args!("--key {name} dropped nothing: no record has that field"));
+            let fields = if names.len() > 1 { "all of those fields" } else { "that field" };
+            cx.warn(format_args!("--key {} dropped nothing: no record has {fields}", names.join(" --key ")));
         }
-        boilerplate.max_df = settings.max_df;
-        warn_of_low_max_df(settings.max_df, sizes.len(), cx);
-        let mut order = order(sizes.len(), &merits, settings.keep_by.as_ref(), cx);
+        state.iter_mut().try_for_each(|state| state.identify(tally.digest, cx))?;
+        let corpus = state.as_ref().and_then(|state| state.corpus.as_ref());
+        let documents = store.len() + corpus.map_or(0, Corpus::documents);
+        warn_of_low_max_df(settings.max_df, documents, cx);
+        boilerplate.max_df = settings.max_df.map(|max_df| MaxDf(max_df.of(documents) as f64));
+        let known = corpus.map(|corpus| known_duplicates(corpus, &store, settings, scoring, &mut boilerplate, cx));
+        let known = known.transpose()?.unwrap_or_default();
+
+        let mut order = order(store.len(), &merits, settings.keep_by.as_ref(), cx);
         order.retain(|doc| known.binary_search_by_key(doc, |known| known.0).is_err());
-        let overlaps = Overlaps::new(postings, sizes, &boilerplate, cx)?;
+        let overlaps = Overlaps::of_parts(parts, postings, sizes, &boilerplate, cx)?;
 
         // Identical texts that have enough n-grams are found by those.
+        let is_small =
+            |&&doc: &&Doc| overlaps.parts.of(doc).all(|part| overlaps.sizes[part as usize] < scoring.min_shared);
         let (mut first, mut same, mut buffer) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for &doc in order.iter().filter(|&&doc| overlaps.sizes[doc as usize] < scoring.min_shared) {
+        for &doc in order.iter().filter(is_small) {
             let key = match keys.get(doc as usize) {
                 Some(&key) => key,
                 None => Identity::Text.key(&store.get(doc as usize, &mut buffer)?.parse()?),
@@ -78,7 +86,7 @@ impl Compared {
                 None => {}
             }
         }
-        Ok(Self { recipe, store, overlaps, order, known, identical: same, read })
+        Ok(Self { recipe, store, overlaps, order, known, identical: same, read: tally.read })
     }
 
     /// In rising order, each with the kept document of this input that it repeats.
@@ -90,70 +98,119 @@ impl Compared {
     }
 }
 
-pub(super) fn themselves(
+/// The documents of `store` that match a document of the state, in rising order. `boilerplate` gains the n-grams that
+/// exceed its `max_df` in the state and the store together.
+fn known_duplicates(
+    corpus: &Corpus,
+    store: &DocumentStore,
+    settings: &DedupSettings,
+    scoring: Scoring,
+    boilerplate: &mut Boilerplate,
+    cx: &Context,
+) -> Result<Vec<(Doc, Hit)>> {
+    if let Some(max_df) = boilerplate.max_df {
+        boilerplate.ignored.extend(widespread(corpus, store, max_df.0 as usize, cx)?);
+    }
+    let (known, mut duplicates) =
+        (Known::new(corpus, scoring, boilerplate.clone(), settings.identity.as_ref(), cx)?, Vec::new());
+    cx.begin("looking up", Some(store.len() as u64));
+    store.for_each(
+        cx,
+        || known.searcher(),
+        |searcher, document, doc, found: &mut Vec<(Doc, Hit)>| {
+            searcher.best_match(&document.parse()?).map(|hit| found.extend(hit.map(|hit| (doc as Doc, hit))))
+        },
+        |found| corpus.check_unchanged().map(|()| duplicates.extend(found)),
+    )?;
+    Ok(duplicates)
+}
+
+/// The n-grams of `store` that more than `most` documents have, in `store` and `corpus` together.
+fn widespread(corpus: &Corpus, store: &DocumentStore, most: usize, cx: &Context) -> Result<Vec<u64>> {
+    let (mut postings, mut hashes) = (Postings::new(cx.budget.share(4), cx), Vec::new());
+    cx.begin("counting", Some(store.len() as u64));
+    store.for_each(
+        cx,
+        || (NgramMaker::new(&corpus.recipe), PartSets::default()),
+        |(maker, sets), document, doc, batch: &mut Vec<Posting>| {
+            maker.part_sets(&document.parse()?, sets)?;
+            sets.iter().for_each(|(hashes, _)| batch.extend(Posting::all_of(doc, hashes)));
+            Ok(())
+        },
+        |batch| postings.add(batch, 0),
+    )?;
+    let count = |sorted: &[Posting], found: &mut Vec<Result<u64>>| {
+        for same in sorted.chunk_by(|a, b| a.hash == b.hash) {
+            let (hash, mut documents) = (same[0].hash, same.chunk_by(|a, b| a.doc == b.doc).count());
+            let looked_up =
+                corpus.parts().try_for_each(|(_, index)| index.look_up(&[hash], |list| documents += list.len()));
+            found.extend(looked_up.map(|()| (documents > most).then_some(hash)).transpose());
+        }
+    };
+    postings
+        .into_shards(cx, count, |found| found.into_iter().try_for_each(|hash| hash.map(|hash| hashes.push(hash))))?;
+    Ok(hashes)
+}
+
+pub(super) fn themselves<S: VerdictSink>(
     mut settings: DedupSettings,
     scoring: Scoring,
-    state: Option<&State>,
+    mut state: Option<&mut State>,
     input: Input,
-    sink: &impl VerdictSink,
+    sink: &S,
     cx: &Context,
 ) -> Result<Outcome> {
-    let (corpus, check) = (state.and_then(|state| state.corpus.as_ref()), |document: &Document| sink.check(document));
-    let needs =
-        Needs { check: &check, ids: sink.needs_reasons(), documents: sink.needs_documents() || state.is_some() };
-    let compared = Compared::new(&mut settings, scoring, corpus, input, needs, cx)?;
-    let (dropped, documents) = (compared.duplicates(&scoring, cx)?, compared.overlaps.sizes.len());
+    let check = |document: &Document| sink.check(document);
+    let needs = Needs { check: &check, ids: sink.needs_reasons(), documents: sink.needs_documents() };
+    let compared = Compared::new(&mut settings, scoring, state.as_deref_mut(), input, needs, cx)?;
+    let dropped = compared.duplicates(&scoring, cx)?;
     let Compared { recipe, store, known, read, overlaps, .. } = compared;
     drop(overlaps);
-    if let Some(state) = state {
-        let mut is_kept = vec![true; documents];
+    if let Some(state) = &mut state {
+        let mut is_kept = vec![true; store.len()];
         dropped.iter().chain(&known).for_each(|&(doc, _)| is_kept[doc as usize] = false);
-        state.prepare(&recipe, &store, &is_kept, cx)?;
+        let positions: Vec<u8> =
+            (0..store.len()).filter(|&doc| is_kept[doc]).flat_map(|doc| store.position(doc).to_le_bytes()).collect();
+        state.write(&recipe, &store, |doc| is_kept[doc], xxh3_128(&positions), cx)?;
     }
 
-    cx.begin("writing", Some(documents as u64));
-    let provenance = scoring.provenance(recipe.recipe);
+    cx.begin("writing", Some(store.len() as u64));
+    let (provenance, corpus) =
+        (scoring.provenance(recipe.recipe), state.as_ref().and_then(|state| state.corpus.as_ref()));
     let hit_in = |hits: &[(Doc, Hit)], doc| Some(hits[hits.binary_search_by_key(&doc, |hit| hit.0).ok()?].1);
-    parallel::ordered(
+    store.for_each(
         cx,
-        store.stretches(),
-        <(Vec<u8>, Vec<u8>, CorpusCursor)>::default,
-        |(lines, buffer, cursor), docs, emit| {
-            cx.advance(docs.len())?;
-            let mut batch = Default::default();
-            for (document, doc) in store.read_stretch(docs.clone(), lines)?.zip(docs) {
-                let (position, doc) = (store.position(doc), doc as Doc);
-                let verdict = Verdict::kept(document, position);
-                match hit_in(&dropped, doc).map(|hit| (hit, None)).or_else(|| Some((hit_in(&known, doc)?, corpus))) {
-                    None => sink.push(&verdict, &mut batch)?,
-                    Some((hit, corpus)) if sink.needs_reasons() => {
-                        let (query, with_docs) = (document.parse()?, settings.with_docs);
-                        let kept;
-                        let (matched, cluster) = match corpus {
-                            Some(corpus) => (corpus.side(hit.doc, with_docs.then_some(cursor))?, None),
-                            None => {
-                                kept = store.get(hit.doc as usize, buffer)?.parse()?;
-                                (Side::of(&kept, with_docs), Some(kept.record.position))
-                            }
-                        };
-                        let reason = hit.pair([Side::of(&query, with_docs), matched], Some(&provenance));
-                        let document = LazyDocument::Parsed(&query);
-                        sink.push(
-                            &Verdict { document, position, is_duplicate: true, reason: Some(&reason), cluster },
-                            &mut batch,
-                        )?;
-                    }
-                    Some(_) => sink.push(&Verdict { is_duplicate: true, cluster: None, ..verdict }, &mut batch)?,
+        <(Vec<u8>, CorpusCursor)>::default,
+        |(buffer, cursor), document, doc, batch: &mut S::Batch| {
+            let (position, doc) = (store.position(doc), doc as Doc);
+            let verdict = Verdict::kept(document, position);
+            match hit_in(&dropped, doc).map(|hit| (hit, None)).or_else(|| Some((hit_in(&known, doc)?, corpus))) {
+                None => sink.push(&verdict, batch),
+                Some((hit, corpus)) if sink.needs_reasons() => {
+                    let (query, with_docs) = (document.parse()?, settings.with_docs);
+                    let kept;
+                    let (matched, cluster) = match corpus {
+                        Some(corpus) => (corpus.side(hit.doc, with_docs.then_some(cursor))?, None),
+                        None => {
+                            kept = store.get(hit.doc as usize, buffer)?.parse()?;
+                            (Side::of(&kept, with_docs), Some(kept.record.position))
+                        }
+                    };
+                    let reason = hit.pair([Side::of(&query, with_docs), matched], Some(&provenance));
+                    let document = LazyDocument::Parsed(&query);
+                    sink.push(
+                        &Verdict { document, position, is_duplicate: true, reason: Some(&reason), cluster },
+                        batch,
+                    )
                 }
-                emit_if_full(&mut batch, emit)?;
+                Some(_) => sink.push(&Verdict { is_duplicate: true, cluster: None, ..verdict }, batch),
             }
-            emit(batch)
         },
         |batch| sink.write(batch),
     )?;
     recipe.report(cx);
     let duplicates = (dropped.len() + known.len()) as u64;
-    Ok(Outcome { read, kept: documents as u64 - duplicates, duplicates })
+    Ok(Outcome { read, kept: store.len() as u64 - duplicates, duplicates })
 }
 
 /// Writes how many documents a run would keep and drop, at each threshold from that of the settings up.

@@ -1,35 +1,37 @@
 //! Analyses dedup's input, and holds it within the memory budget until every verdict is known.
 
 use super::DedupSettings;
-use super::against::Known;
 use super::order::Merit;
 use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, IdSet, Posting, Postings, id_key, next_doc};
-use crate::input::{Input, Operand, Outbox, RecordReader};
+use crate::input::{Input, Operand, Outbox, RecordReader, Tally};
 use crate::parallel::Batch;
-use crate::record::{Cell, Document, DocumentStore, NgramMaker, ResolvedRecipe, StoreBatch, StoreWriter};
-use crate::search::Hit;
+use crate::record::{Cell, Document, DocumentStore, NgramMaker, PartSets, ResolvedRecipe, StoreBatch, StoreWriter};
+use crate::search::Parts;
 use crate::sys::{self, Stream};
 
 pub(super) struct HeldInput {
     pub store: DocumentStore,
+    pub parts: Parts,
+    /// The n-grams of each part, and their number.
     pub postings: Postings,
     pub sizes: Vec<u32>,
     /// Empty unless the settings have a rule for which copy to keep.
     pub merits: Vec<Merit>,
     /// Empty unless the settings have an identity.
     pub keys: Vec<Option<u128>>,
-    /// The documents that match a known one, in rising order. They have no n-grams here.
-    pub known: Vec<(Doc, Hit)>,
-    pub read: u64,
+    pub tally: Tally,
 }
 
 #[derive(Default)]
 struct HeldBatch {
     stored: StoreBatch,
     postings: Vec<Posting>,
-    sizes: Vec<(u32, Option<Hit>)>,
+    /// The number of parts of each document, and the size and the hash of each part.
+    part_counts: Vec<usize>,
+    sizes: Vec<u32>,
+    part_keys: Vec<u64>,
     merits: Vec<Merit>,
     keys: Vec<Option<u128>>,
     /// With their positions, if ids are written.
@@ -62,54 +64,50 @@ pub(super) struct Needs<'a> {
 pub(super) struct Holder<'a> {
     pub settings: &'a DedupSettings,
     pub recipe: &'a ResolvedRecipe,
-    pub known: Option<&'a Known<'a>>,
     pub needs: Needs<'a>,
 }
 
 impl Holder<'_> {
     pub fn hold(&self, (documents, mut store): (RecordReader, StoreWriter), cx: &Context) -> Result<HeldInput> {
-        let Self { settings, recipe, known: state, needs } = *self;
+        let Self { settings, recipe, needs } = *self;
         let DedupSettings { keep, keep_by, identity, min_shared, .. } = settings;
-        let (mut postings, (mut sizes, mut merits, mut keys, mut known)) =
-            (Postings::new(cx.budget.share(2), cx), <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default());
+        let (mut postings, mut parts) = (Postings::new(cx.budget.share(2), cx), Parts::default());
+        let (mut sizes, mut merits, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         let (mut unrepeated_ids, file_len) = (Some(IdSet::new(cx.budget.share(8))?), store.file_len);
         let tally = documents.for_each_document(
-            || {
-                (
-                    NgramMaker::new(recipe),
-                    state.map(|known| (known, known.finder.searcher())),
-                    <(String, Vec<_>)>::default(),
-                )
-            },
-            |(maker, known, (buffer, hashes)), document, Outbox { batch, .. }: &mut Outbox<HeldBatch>| {
+            || (NgramMaker::new(recipe), String::new(), PartSets::default()),
+            |(maker, buffer, sets), document, Outbox { batch, .. }: &mut Outbox<HeldBatch>| {
                 (needs.check)(document)?;
-                let hit =
-                    known.as_mut().map_or(Ok(None), |(known, searcher)| known.best_match(document, searcher, maker))?;
-                hashes.clear();
-                if identity.is_none() && hit.is_none() {
-                    maker.hashes(document, hashes)?;
+                match identity {
+                    None => maker.part_sets(document, sets)?,
+                    Some(_) => *sets = PartSets::without_ngrams(),
                 }
-                let size = hashes.len();
-                let merit = Merit::of(document, size, *keep, keep_by.as_ref(), buffer)?;
-                batch.postings.extend(Posting::all_of(batch.sizes.len(), hashes));
-                batch.sizes.push((size as u32, hit));
-                batch.merits.extend(merit);
+                batch.merits.extend(Merit::of(document, sets.ngrams(), *keep, keep_by.as_ref(), buffer)?);
+                batch.part_counts.push(sets.iter().len());
+                for (hashes, key) in sets.iter() {
+                    batch.postings.extend(Posting::all_of(batch.sizes.len(), hashes));
+                    batch.sizes.push(hashes.len() as u32);
+                    batch.part_keys.push(key);
+                }
                 batch.keys.extend(identity.as_ref().map(|identity| identity.key(document)));
                 batch.ids.extend(needs.ids.then(|| (document.id_value().into(), document.record.position)));
-                // One with too few n-grams is compared by its text.
-                match needs.documents || identity.is_none() && size < (*min_shared).max(1) as usize {
+                // A document with too few n-grams is compared by its text.
+                let is_small = sets.iter().all(|(hashes, _)| hashes.len() < (*min_shared).max(1) as usize);
+                match needs.documents || identity.is_none() && is_small {
                     true => batch.stored.push(document, file_len),
                     false => batch.stored.push_position(document.record.position),
                 }
                 Ok(())
             },
             |batch| {
+                next_doc((sizes.len() + batch.sizes.len()).saturating_sub(1))?;
                 postings.add(batch.postings, sizes.len() as Doc)?;
-                for (size, hit) in batch.sizes {
-                    let doc = next_doc(sizes.len())?;
-                    known.extend(hit.map(|hit| (doc, hit)));
-                    sizes.push(size);
-                }
+                sizes.extend(batch.sizes);
+                let mut part_keys = &batch.part_keys[..];
+                batch
+                    .part_counts
+                    .iter()
+                    .for_each(|&count| parts.push(part_keys.split_off(..count).unwrap_or_default()));
                 for (id, position) in batch.ids {
                     if let Some(ids) = &mut unrepeated_ids
                         && !ids.insert(id_key(id.value()))?
@@ -126,6 +124,6 @@ impl Holder<'_> {
                 store.add(batch.stored)
             },
         )?;
-        Ok(HeldInput { store: store.finish()?, postings, sizes, merits, keys, known, read: tally.read })
+        Ok(HeldInput { store: store.finish()?, parts, postings, sizes, merits, keys, tally })
     }
 }

@@ -1,26 +1,47 @@
 //! What makes two documents the very same, whatever analysis leaves of them.
 
-use crate::index::{Doc, id_key};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::index::Doc;
 use crate::jsonl::Value;
 use crate::record::Document;
 use crate::search::Hit;
 
 #[derive(Debug, Clone)]
 pub(crate) enum Identity {
+    /// The same text, in the same parts.
     Text,
-    Field(String),
+    /// The same values at each of these paths.
+    Fields(Vec<String>),
 }
 
 impl Identity {
     /// None for a text that is blank or a field that is missing, which is the same as nothing else.
     pub(crate) fn key(&self, document: &Document) -> Option<u128> {
-        let value = match self {
-            Self::Text => document.text_value(),
-            Self::Field(name) => document.record.object.find(name).filter(|value| !value.is_null())?,
-        };
-        let text = value.to_text();
-        (!text.trim().is_empty()).then(|| id_key(Value::Text(&text)))
+        let mut key = Xxh3::new();
+        match self {
+            Self::Text => {
+                add_value(document.text_value(), &mut key).then_some(())?;
+                document.parts().iter().for_each(|part| key.update(&(part.end as u64).to_le_bytes()));
+            }
+            Self::Fields(paths) => {
+                for path in paths {
+                    let mut is_filled = false;
+                    document.record.object.for_each_at(path, &mut |value| is_filled |= add_value(value, &mut key));
+                    is_filled.then(|| key.update(&u64::MAX.to_le_bytes()))?;
+                }
+            }
+        }
+        Some(key.digest128())
     }
+}
+
+/// Adds a value and its length to a key, and says whether the value is more than null or white space.
+fn add_value(value: Value, key: &mut Xxh3) -> bool {
+    let text = if value.is_null() { "".into() } else { value.to_text() };
+    key.update(&(text.len() as u64).to_le_bytes());
+    key.update(text.as_bytes());
+    !text.trim_start().is_empty()
 }
 
 /// The match with an identical document, which has no n-grams to count.

@@ -2,8 +2,10 @@
 
 mod against;
 mod among;
+mod cutter;
 mod hold;
 mod identity;
+mod known;
 mod order;
 mod spans;
 mod state;
@@ -15,9 +17,10 @@ use crate::error::{Error, Result};
 use crate::search::{MaxDf, Measure, Scoring};
 use crate::sink::VerdictSink;
 pub(crate) use among::sweep;
+pub(crate) use cutter::CutUnit;
 pub(crate) use identity::Identity;
 pub(crate) use order::KeepBy;
-pub(crate) use spans::{SpanSettings, cut_spans};
+pub(crate) use spans::{Earlier, SpanSettings, cut_spans};
 use state::State;
 #[cfg(feature = "python")]
 pub(crate) use {identity::identical, order::Merit, spans::RunReader};
@@ -25,7 +28,7 @@ pub(crate) use {identity::identical, order::Merit, spans::RunReader};
 /// The settings of [`dedup`].
 #[non_exhaustive]
 pub struct DedupSettings {
-    /// How text becomes n-grams.
+    /// How text becomes n-grams. The default is 5-grams of plain words and operators.
     pub analysis: AnalysisSettings,
     /// How a pair is scored. [`Measure::Reverse`] needs `against`.
     pub measure: Measure,
@@ -107,15 +110,16 @@ impl DedupSettings {
 }
 
 /// Gives `sink` a verdict on every document, in input order, as `dedup` decides them.
-pub fn dedup(mut settings: DedupSettings, input: Input, sink: impl VerdictSink, cx: &Context) -> Result<()> {
+pub fn dedup(mut settings: DedupSettings, mut input: Input, sink: impl VerdictSink, cx: &Context) -> Result<()> {
+    settings.analysis.is_for_dedup = true;
     let (scoring, annotate) = (settings.scoring()?, settings.annotate);
-    let state = settings.state.as_deref().map(|path| State::open(path, &settings.analysis, cx)).transpose()?;
+    let open_state = |path| State::open(path, &settings.analysis, false, &mut input, cx);
+    let mut state = settings.state.as_deref().map(open_state).transpose()?;
     let outcome = match settings.against.take() {
         Some(against) => against::indexes(settings, scoring, against, input, &sink, cx)?,
-        None => among::themselves(settings, scoring, state.as_ref(), input, &sink, &cx.within_budget())?,
+        None => among::themselves(settings, scoring, state.as_mut(), input, &sink, &cx.within_budget())?,
     };
-    sink.finish([Pair::COLUMNS, Pair::NGRAM_COLUMNS].as_flattened(), cx)?;
-    state.map_or(Ok(()), State::publish)?;
+    State::publish_with(state, sink.prepare([Pair::COLUMNS, Pair::NGRAM_COLUMNS].as_flattened(), cx)?)?;
     outcome.report(annotate, cx);
     Ok(())
 }

@@ -1,30 +1,43 @@
 //! Cuts out of documents the runs of words that have come before.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Outcome;
+use super::cutter::{CutUnit, Cutter};
 use super::hold::open_with_store;
-use crate::align::Offsets;
+use super::{Outcome, State};
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
 use crate::index::Doc;
 use crate::input::{Input, Outbox};
-use crate::parallel::{self, Batch, emit_if_full};
-use crate::record::{
-    Alignment, Document, DocumentStore, Pair, Passage, PassageKind, Provenance, Side, StoreBatch, Verdict, merged,
-    without,
-};
-use crate::reuse::{LaterRun, RunBatch, RunWriter};
+use crate::job::AnalysisSettings;
+use crate::parallel::{self, Batch};
+use crate::record::{Document, DocumentStore, Pair, StoreBatch, Verdict, merged, total_length, without};
+use crate::reuse::{LaterRuns, RunBatch, RunWriter};
+use crate::search::{Corpus, CorpusCursor};
 use crate::sink::{DocumentWriter, Sink, VerdictSink};
 use crate::text::{Analyser, StemLogs};
+
+/// The documents of a state that one thread reads at a time.
+const DOCUMENTS_PER_TASK: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(crate) struct SpanSettings {
     pub words: usize,
-    pub whole_lines: bool,
+    pub unit: CutUnit,
+    /// A document that is left with fewer whitespace-separated words is dropped.
+    pub min_words: usize,
     pub with_docs: bool,
+}
+
+/// The text that came before the input.
+#[derive(Clone, Copy)]
+pub(crate) enum Earlier<'a> {
+    /// The hashes of its runs, in rising order. There are no reasons with these.
+    Runs(&'a [u64]),
+    /// The path of a state, which holds the documents of earlier runs as they were before any cut.
+    State(&'a Path),
 }
 
 #[derive(Default)]
@@ -45,168 +58,148 @@ impl RunReader {
     }
 
     pub fn read(&mut self, document: &Document, length: usize, runs: &mut RunBatch) -> Result<()> {
-        if document.recipe().is_some() {
-            return Err(Error::usage(
-                "--spans cuts text, which would leave these tokens stale; give it the raw documents",
-            ));
-        }
-        self.words.clear();
+        refuse_staged(document)?;
         let analyser = self.analyser.as_mut().map_err(|error| error.clone())?;
-        analyser.token_hashes(document.spaced_text(&mut self.buffer), &mut self.words);
-        runs.push(&self.words, length);
-        Ok(())
+        runs.start_document();
+        document.for_each_part(|part| {
+            self.words.clear();
+            analyser.token_hashes(part.spaced_text(&mut self.buffer), &mut self.words);
+            runs.push_part(&self.words, length);
+            Ok(())
+        })
     }
 }
 
-/// `earlier` are the hashes of runs that came before the input, in rising order. There are no reasons with those.
+fn refuse_staged(document: &Document) -> Result<()> {
+    let advice = "--spans cuts text, which would leave these tokens stale; give it the raw documents";
+    document.recipe().map_or(Ok(()), |_| Err(Error::usage(advice)))
+}
+
 pub(crate) fn cut_spans(
     settings: SpanSettings,
-    earlier: &[u64],
-    input: Input,
+    earlier: Earlier,
+    mut input: Input,
     sink: DocumentWriter,
     cx: &Context,
 ) -> Result<Outcome> {
-    let (cx, logs) = (&cx.within_budget(), StemLogs::default());
-    let analyser = || Analyser::plain(&logs);
+    let (cx, logs) = (&cx.within_budget(), &StemLogs::default());
+    let analysis = AnalysisSettings { is_for_dedup: true, ..AnalysisSettings::default() };
+    let (mut state, earlier_runs) = match earlier {
+        Earlier::Runs(hashes) => (None, hashes),
+        Earlier::State(path) => (Some(State::open(path, &analysis, true, &mut input, cx)?), &[][..]),
+    };
     let ((documents, mut store), mut runs) = (open_with_store(input, cx)?, RunWriter::new(settings.words, cx));
-    let file_len = store.file_len;
+    // A state's runs come before those of the input, and which of them count is known only once the input is read.
+    let (file_len, reads_runs_now) = (store.file_len, state.is_none());
     let tally = documents.for_each_document(
-        || RunReader::new(&logs),
+        || RunReader::new(logs),
         |reader, document, Outbox { batch, .. }: &mut Outbox<ReadBatch>| {
-            reader.read(document, settings.words, &mut batch.0)?;
+            if reads_runs_now { reader.read(document, settings.words, &mut batch.0) } else { refuse_staged(document) }?;
             batch.1.push(document, file_len);
             Ok(())
         },
         |batch| runs.add(batch.0).and_then(|()| store.add(batch.1)),
     )?;
-    let (store, runs) = (store.finish()?, runs.finish(sink.reasons.is_some(), earlier, cx)?);
+    let store = store.finish()?;
+    if let Some(state) = &mut state {
+        state.identify(tally.digest, cx)?;
+        let recipe =
+            state.corpus.as_ref().map_or_else(|| analysis.resolve(None, ""), |corpus| Ok(corpus.recipe.clone()))?;
+        let flags = u128::from(settings.unit as u8) << 96 | (settings.min_words as u128) << 32 | settings.words as u128;
+        state.write(&recipe, &store, |_| true, flags, cx)?;
+        add_runs(state.corpus.as_ref(), &store, settings.words, &mut runs, logs, cx)?;
+    }
+    let runs = runs.finish(sink.reasons.is_some(), earlier_runs, cx)?;
+    let corpus = state.as_ref().and_then(|state| state.corpus.as_ref());
+    let [dropped, cut, bytes] = write_documents(settings, corpus, &store, &runs, &sink, logs, cx)?;
+    State::publish_with(state, sink.prepare(&[&Pair::COLUMNS[..], &Pair::COVERAGE_COLUMNS].concat(), cx)?)?;
+    cx.note(format_args!("removed {} of text, with cuts in {}", count(bytes, "byte"), count(cut, "kept document")));
+    Ok(Outcome { read: tally.read, kept: store.len() as u64 - dropped, duplicates: dropped })
+}
 
-    let [kept, dropped, cut, bytes] = [0; 4].map(AtomicU64::new);
-    cx.begin("writing", Some(store.len() as u64));
-    parallel::ordered(
+/// Adds the runs of the state's documents, and then those of the input.
+fn add_runs(
+    corpus: Option<&Corpus>,
+    store: &DocumentStore,
+    length: usize,
+    runs: &mut RunWriter,
+    logs: &StemLogs,
+    cx: &Context,
+) -> Result<()> {
+    cx.begin("analysing", Some((store.len() + corpus.map_or(0, Corpus::documents)) as u64));
+    if let Some(corpus) = corpus {
+        parallel::ordered(
+            cx,
+            parallel::ranges(0..corpus.documents(), DOCUMENTS_PER_TASK),
+            || (RunReader::new(logs), CorpusCursor::default()),
+            |(reader, cursor), mut docs, emit| {
+                let mut batch = RunBatch::default();
+                cx.advance(docs.len())?;
+                docs.try_for_each(|doc| reader.read(&corpus.document(doc as Doc, cursor)?, length, &mut batch))?;
+                emit(batch)
+            },
+            |batch| runs.add(batch),
+        )?;
+    }
+    store.for_each(
         cx,
-        runs.tasks(),
-        || analyser().map(|analyser| (Cutter { settings, analyser, words: Vec::new() }, Vec::new(), Vec::new())),
-        |state, docs, emit| {
-            let ((cutter, buffer, line), mut batch) =
-                (state.as_mut().map_err(|error| error.clone())?, Default::default());
-            cx.advance(docs.len())?;
-            for doc in docs {
-                let later = runs.of(doc, buffer)?;
-                let (stored, position) = (store.get(doc as usize, buffer)?, store.position(doc as usize));
-                let going = merged(later.iter().map(|run| run.words.clone()));
-                let is_emptied = going.first().is_some_and(|words| words.len() == runs.words(doc));
-                let document = (!later.is_empty()).then(|| stored.parse()).transpose()?;
-                let text = document.as_ref().map(Document::text).unwrap_or_default();
-                let cuts = if is_emptied && sink.reasons.is_none() {
-                    vec![0..text.len(); 1]
-                } else {
-                    cutter.cuts(&text, &going)
-                };
-                match document.as_ref().filter(|_| !cuts.is_empty()) {
-                    Some(document) => {
-                        cutter.push_reasons((document, &text), &later, &cuts, &store, &sink, &mut batch)?;
-                        if !is_emptied {
-                            line.clear();
-                            document.write_without(&cuts, line)?;
-                            sink.push_cut(line, position, &mut batch);
-                            cut.fetch_add(1, Relaxed);
-                        }
-                        bytes.fetch_add(cuts.iter().map(Range::len).sum::<usize>() as u64, Relaxed);
-                    }
-                    None => sink.push(&Verdict::kept(stored, position), &mut batch)?,
-                }
-                if is_emptied { &dropped } else { &kept }.fetch_add(1, Relaxed);
-                emit_if_full(&mut batch, emit)?;
+        || RunReader::new(logs),
+        |reader, document, _, batch| reader.read(&document.parse()?, length, batch),
+        |batch| runs.add(batch),
+    )
+}
+
+/// Gives `sink` every document of `store` without its later runs. In `runs`, the documents of `corpus` come first.
+/// Returns the documents dropped, the kept documents with cuts, and the bytes removed.
+fn write_documents<'s>(
+    settings: SpanSettings,
+    corpus: Option<&Corpus>,
+    store: &DocumentStore,
+    runs: &LaterRuns,
+    sink: &DocumentWriter<'s>,
+    logs: &StemLogs,
+    cx: &Context,
+) -> Result<[u64; 3]> {
+    let (before, [dropped, cut, bytes]) = (corpus.map_or(0, Corpus::documents), [0; 3].map(AtomicU64::new));
+    cx.begin("writing", Some(store.len() as u64));
+    store.for_each(
+        cx,
+        || (Cutter::new(settings.unit, logs), Vec::new(), CorpusCursor::default()),
+        |(cutter, buffer, cursor), stored, doc, batch: &mut <DocumentWriter<'s> as Sink>::Batch| {
+            let (cutter, kept) =
+                (cutter.as_mut().map_err(|error| error.clone())?, Verdict::kept(stored, store.position(doc)));
+            let later = runs.of((before + doc) as Doc, buffer)?;
+            if later.is_empty() {
+                return sink.push(&kept, batch);
             }
-            emit(batch)
+            let (document, going) = (stored.parse()?, merged(later.iter().map(|run| run.words.clone())));
+            let (text, is_emptied) = (document.text(), going[0].len() == runs.words((before + doc) as Doc));
+            let needs_cuts = !is_emptied || sink.reasons.is_some();
+            let cuts = if needs_cuts { cutter.cuts(&text, document.parts(), &going) } else { Vec::new() };
+            for (source, runs) in if needs_cuts { cutter.sources(&later, &cuts) } else { Default::default() } {
+                let earlier = match corpus.filter(|_| (source as usize) < before) {
+                    Some(corpus) => corpus.document(source, cursor)?,
+                    None => store.get(source as usize - before, buffer)?.parse()?,
+                };
+                cutter.with_pair((&document, &text), (&earlier, &runs), settings.with_docs, |pair| {
+                    sink.push_reason(pair, batch)
+                })?;
+            }
+            if is_emptied || !cuts.is_empty() && leaves_too_little(&text, &cuts, settings.min_words) {
+                dropped.fetch_add(1, Relaxed);
+                bytes.fetch_add(text.len() as u64, Relaxed);
+                return Ok(());
+            }
+            cut.fetch_add(u64::from(!cuts.is_empty()), Relaxed);
+            bytes.fetch_add(total_length(&cuts) as u64, Relaxed);
+            if cuts.is_empty() { sink.push(&kept, batch) } else { sink.push_cut(&document, &cuts, batch) }
         },
         |batch| sink.write(batch),
     )?;
-    sink.finish(&[&Pair::COLUMNS[..], &Pair::COVERAGE_COLUMNS].concat(), cx)?;
-    let (bytes, cut) = (count(bytes.into_inner(), "byte"), count(cut.into_inner(), "kept document"));
-    cx.note(format_args!("removed {bytes} of text, with cuts in {cut}"));
-    Ok(Outcome { read: tally.read, kept: kept.into_inner(), duplicates: dropped.into_inner() })
+    Ok([dropped, cut, bytes].map(AtomicU64::into_inner))
 }
 
-struct Cutter {
-    settings: SpanSettings,
-    analyser: Analyser,
-    /// The bytes of each word of the last text that was cut.
-    words: Vec<Range<usize>>,
-}
-
-fn bytes_of(words: &[Range<usize>], range: &Range<usize>) -> Range<usize> {
-    words[range.start].start..words[range.end - 1].end
-}
-
-impl Cutter {
-    /// The bytes to cut, given the words that are to go.
-    fn cuts(&mut self, text: &str, going: &[Range<usize>]) -> Vec<Range<usize>> {
-        self.words.clear();
-        self.analyser.words(text, |word| self.words.push(word.start..word.end));
-        let words = &self.words;
-        let cuts = merged(going.iter().map(|range| bytes_of(words, range)));
-        if !self.settings.whole_lines {
-            return cuts;
-        }
-        let (mut lines, mut end) = (Vec::new(), 0);
-        for line in text.split_inclusive('\n') {
-            let start = end;
-            end = start + line.len();
-            let [first, after] = [start, end].map(|at| words.partition_point(|word| word.start < at));
-            if first < after && without(std::slice::from_ref(&(first..after)), going).is_empty() {
-                lines.push(start..end);
-            }
-        }
-        merged(lines.into_iter())
-    }
-
-    /// A pair for each earlier document that the cuts came from.
-    fn push_reasons<'s>(
-        &mut self,
-        (document, text): (&Document, &str),
-        later: &[LaterRun],
-        cuts: &[Range<usize>],
-        store: &DocumentStore,
-        sink: &DocumentWriter<'s>,
-        batch: &mut <DocumentWriter<'s> as Sink>::Batch,
-    ) -> Result<()> {
-        let (mut by_source, mut covered) = (BTreeMap::<Doc, Vec<_>>::new(), 0);
-        for (at, run) in later.iter().enumerate() {
-            let Some((source, start)) = run.source else { return Ok(()) };
-            let is_needed =
-                later.get(at + 1).is_none_or(|next| next.words.start > covered) || run.words.start > covered;
-            covered = if is_needed { run.words.end } else { covered };
-            let own = bytes_of(&self.words, &run.words);
-            if is_needed && without(std::slice::from_ref(&own), cuts) != [own.clone()] {
-                by_source.entry(source).or_default().push((own, start..start + run.words.len()));
-            }
-        }
-        let (offsets, mut buffer) = (Offsets::code_points(text), Vec::new());
-        let provenance = Provenance { measure: Some("coverage".into()), ..Provenance::default() };
-        for (source, runs) in by_source {
-            let earlier = store.get(source as usize, &mut buffer)?.parse()?;
-            let (their_text, mut their_words) = (earlier.text(), Vec::new());
-            self.analyser.words(&their_text, |word| their_words.push(word.start..word.end));
-            let their_offsets = Offsets::code_points(&their_text);
-            let passage = |(own, theirs): &(Range<usize>, Range<usize>)| {
-                Passage::new(
-                    [offsets.of_bytes(own), their_offsets.of_bytes(&bytes_of(&their_words, theirs))],
-                    PassageKind::Verbatim,
-                    1.0,
-                )
-            };
-            let chars = [text, &their_text].map(|text| text.chars().count());
-            let alignment = Alignment::new(runs.iter().map(passage).collect(), chars, Default::default());
-            let sides = [Side::of(document, self.settings.with_docs), Side::of(&earlier, self.settings.with_docs)];
-            let pair = Pair {
-                alignment: Some(&alignment),
-                provenance: Some(&provenance),
-                ..Pair::new(sides, Some(alignment.coverage[0]))
-            };
-            sink.push_reason(&pair, batch)?;
-        }
-        Ok(())
-    }
+fn leaves_too_little(text: &str, cuts: &[Range<usize>], min_words: usize) -> bool {
+    let left = || without(std::slice::from_ref(&(0..text.len())), cuts).into_iter().map(|left| &text[left]);
+    min_words > 0 && left().collect::<String>().split_whitespace().count() < min_words
 }

@@ -1,101 +1,73 @@
-//! Tables that a caller holds in memory. A column that is the whole text is read where it lies.
+//! Arrow files, in the stream format that Hugging Face `datasets` saves and in the file format (Feather).
 
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, RecordBatchReader, StringViewArray};
-use arrow_cast::{CastOptions, cast, cast_with_options};
+use arrow_array::{Array, ArrayRef, RecordBatchReader};
+use arrow_cast::cast;
+use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_json::writer::{EncoderOptions, make_encoder};
 use arrow_schema::{ArrowError, DataType, Field};
 
-use super::columns::{find_id, text_column};
 use super::output::Table;
-use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::parallel::{self, Emit};
-use crate::record::{Cell, ReadOptions, RowBatch, TextColumn};
-use crate::source::SourceOptions;
-use crate::source::event::{Event, EventBuffer};
-use crate::source::failures::FailureLog;
+use crate::parallel;
+use crate::record::Cell;
+use crate::source::event::EventBuffer;
+use crate::source::open::OpenSource;
+use crate::source::{SourceOptions, bounded};
 
-const MAX_BATCH_ROWS: usize = 512;
+/// How many rows of a batch are turned into cells at a time.
+pub(super) const MAX_BATCH_ROWS: usize = 512;
 
-impl TextColumn for StringViewArray {
-    fn text(&self, row: usize) -> &str {
-        if self.is_null(row) { "" } else { self.value(row) }
+pub(crate) struct ArrowFile {
+    pub batches: Box<dyn RecordBatchReader + Send>,
+    pub is_stream: bool,
+}
+
+impl ArrowFile {
+    pub fn open(path: &Path) -> Result<Self, ArrowError> {
+        let (mut file, mut start) = (File::open(path)?, [0; 6]);
+        file.read_exact(&mut start).and_then(|()| file.rewind())?;
+        Ok(match &start {
+            b"ARROW1" => Self { batches: Box::new(FileReader::try_new_buffered(file, None)?), is_stream: false },
+            _ => Self { batches: Box::new(StreamReader::try_new_buffered(file, None)?), is_stream: true },
+        })
     }
 }
 
-pub(crate) fn read(
-    name: &str,
-    batches: impl RecordBatchReader,
-    all_columns: bool,
-    read_options: &ReadOptions,
-    cx: &Context,
-    sink: Emit<RowBatch>,
+pub(in crate::source) fn read(
+    mut opened: OpenSource,
+    options: &SourceOptions,
+    events: &mut EventBuffer<'_>,
 ) -> Result<()> {
-    let (mut options, mut log, mut file) = (SourceOptions::default(), FailureLog::default(), Arc::from(name));
-    options.follow(read_options);
+    let (on_disk, name) = (opened.on_disk()?, &opened.name);
+    let failed = |error: ArrowError| Error::new(format!("this Arrow file cannot be read: {error}")).at(name);
+    let batches = ArrowFile::open(on_disk.path()).map_err(failed)?.batches;
     let names: Vec<_> = batches.schema().fields().iter().map(|field| field.name().clone()).collect();
-    let id = find_id(&names, &options).map(|place| place.column);
-    let borrowed = text_column(&names, read_options.fields.text.as_deref())
-        .filter(|&column| !batches.schema().field(column).data_type().is_nested() && id != Some(column));
-    let failed = |column: usize| {
-        let place = format!("{name}: column {:?}", names[column]);
-        move |error: ArrowError| Error::bad_record(error.to_string()).at(place)
-    };
-
-    let (mut table, events) = with_events(|events| Table::new(name, &names, &options, events))?;
-    log.rows(events, None, &mut file, cx);
-    let mut number = 0;
+    let (mut table, mut number) = (Table::new(name, &names, options, events)?, 0);
     for batch in batches {
-        let batch = batch.map_err(|error| Error::new(error.to_string()).at(name))?;
-        let texts = borrowed.map(|column| as_strings(batch.column(column)).map_err(failed(column))).transpose()?;
-        let bytes = texts.as_ref().map_or(0, StringViewArray::total_buffer_bytes_used);
-        let step = (RowBatch::BYTES * batch.num_rows() / bytes.max(1)).min(MAX_BATCH_ROWS);
-        for rows in parallel::ranges(0..batch.num_rows(), step) {
-            let mut columns = Vec::new();
-            for (column, array) in batch.columns().iter().enumerate() {
-                let is_read =
-                    borrowed != Some(column) && (all_columns || id == Some(column) || table.holds_text(column));
-                let read = is_read.then(|| cells(array.slice(rows.start, rows.len())).map_err(failed(column)));
-                columns.push(read.transpose()?.unwrap_or_default().into_iter());
+        let batch = batch.map_err(failed)?;
+        for rows in parallel::ranges(0..batch.num_rows(), MAX_BATCH_ROWS) {
+            let columns =
+                batch.columns().iter().map(|array| Ok(cells(array.slice(rows.start, rows.len()))?.into_iter()));
+            let mut columns: Vec<_> = columns.collect::<Result<_, _>>().map_err(failed)?;
+            for _ in rows {
+                let row: Vec<Cell> = columns.iter_mut().filter_map(Iterator::next).collect();
+                let fits = row.iter().map(|cell| cell.as_str().len()).sum::<usize>() <= options.max_size;
+                let row = if fits { Ok(row) } else { Err(bounded::too_large(options.max_size)) };
+                number += 1;
+                table.push(row, format_args!("{name}: row {number}"), events)?;
             }
-            let ((), events) = with_events(|events| {
-                rows.clone().try_for_each(|_| {
-                    number += 1;
-                    let row = columns.iter_mut().map(|cells| cells.next().unwrap_or(Cell::Text(String::new())));
-                    table.push(Ok(row.collect()), format_args!("{name}: row {number}"), events)
-                })
-            })?;
-            let texts = texts.as_ref().map(|texts| Box::new(texts.slice(rows.start, rows.len())) as _);
-            sink(log.rows(events, texts, &mut file, cx))?;
         }
     }
-    let ((), events) = with_events(|events| table.finish(events))?;
-    log.rows(events, None, &mut file, cx);
-    log.finish(read_options.skip_bad, cx)
+    table.finish(events)
 }
 
-fn with_events<T>(work: impl FnOnce(&mut EventBuffer) -> Result<T>) -> Result<(T, Vec<Event>)> {
-    let mut all = Vec::new();
-    let mut gather = |events| {
-        all.extend(events);
-        Ok(())
-    };
-    let mut events = EventBuffer::new(&mut gather);
-    let result = work(&mut events)?;
-    events.flush()?;
-    Ok((result, all))
-}
-
-/// Views point into the buffers of a column of strings or bytes, whatever its layout.
-fn as_strings(array: &ArrayRef) -> Result<StringViewArray, ArrowError> {
-    let strict = CastOptions { safe: false, ..CastOptions::default() };
-    Ok(cast_with_options(array, &DataType::Utf8View, &strict)?.as_string_view().clone())
-}
-
-fn cells(array: ArrayRef) -> Result<Vec<Cell>, ArrowError> {
+pub(super) fn cells(array: ArrayRef) -> Result<Vec<Cell>, ArrowError> {
     let array = match array.data_type() {
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView => {
             let bytes = cast(&array, &DataType::BinaryView)?;

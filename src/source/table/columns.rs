@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::error::{Error, Result};
 use crate::jsonl::{Object, Value};
-use crate::record::{Cell, Row};
+use crate::record::{Cell, JoinedText, Layout, PARTS_FIELD, Row, TableUse, for_each_message_text};
 use crate::source::{SourceOptions, html};
 
 /// Where there is no `text`, a table's only column with one of these names is taken for it.
@@ -31,7 +31,7 @@ pub(super) fn find(names: &[impl AsRef<str>], wanted: &str) -> Option<ColumnPath
     let mut ends = std::iter::once(wanted.len()).chain(wanted.match_indices(['.', '[']).map(|(at, _)| at));
     ends.find_map(|end| {
         let (name, steps) = wanted.split_at(end);
-        let is_path = steps.is_empty() || steps.starts_with('.') || steps.starts_with("[]");
+        let is_path = steps.is_empty() || steps.starts_with('.') || steps.starts_with('[') && steps.contains(']');
         Some(ColumnPath { column: position(name).filter(|_| is_path)?, steps: steps.to_owned() })
     })
 }
@@ -40,19 +40,32 @@ pub(super) fn find_id(names: &[impl AsRef<str>], options: &SourceOptions) -> Opt
     find(names, options.id_field.as_deref().unwrap_or("id"))
 }
 
-/// The fields that make the text: those that the user named, if all are there, or the evident one.
+/// The fields that make the text: those that the user named, if all are there, the evident column, or those of a
+/// usual layout. There are none if the table serves without a text.
 pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> Option<Vec<String>> {
     if !options.text_fields.is_empty() {
         return missing_field(names, options).is_none().then(|| options.text_fields.clone());
     }
-    if !options.question_columns.is_empty() {
-        return options.question_columns.iter().find(|name| find(names, name).is_some()).map(|name| vec![name.clone()]);
+    let without_text = |wanted: &[String]| wanted.iter().any(|name| find(names, name).is_some()).then(Vec::new);
+    let evident = || evident_column(names).map(|column| vec![names[column].as_ref().to_owned()]);
+    let text = || evident().or_else(|| Some(layout(names, options)?.fields().map(String::from).collect()));
+    match &options.table_use {
+        TableUse::Documents => text(),
+        TableUse::Keys(keys) => text().or_else(|| without_text(keys)),
+        TableUse::Items(questions) => without_text(questions),
     }
-    let evident = find(names, "text").or_else(|| {
-        let mut synonyms = TEXT_SYNONYMS.iter().filter_map(|synonym| find(names, synonym));
-        synonyms.next().filter(|_| synonyms.next().is_none())
-    });
-    evident.map(|place| vec![names[place.column].as_ref().to_owned()])
+}
+
+fn evident_column(names: &[impl AsRef<str>]) -> Option<usize> {
+    let mut synonyms = TEXT_SYNONYMS.iter().filter_map(|synonym| find(names, synonym));
+    find(names, "text").or_else(|| synonyms.next().filter(|_| synonyms.next().is_none())).map(|place| place.column)
+}
+
+/// The layout of chat or instruction data that gives the text, if no flag and no evident column does.
+fn layout(names: &[impl AsRef<str>], options: &SourceOptions) -> Option<Layout> {
+    let is_open = options.text_fields.is_empty() && !options.is_benchmark() && evident_column(names).is_none();
+    // A column `content` that is not evident has a rival, such as `body`.
+    Layout::of(|name| is_open && !TEXT_SYNONYMS.contains(&name) && find(names, name).is_some())
 }
 
 /// False only if no row of `start` is a header, under any delimiter. It spares prose the parsing.
@@ -65,14 +78,21 @@ pub(super) fn may_have_header(start: &str, options: &SourceOptions) -> bool {
         next += cell.len() + 1;
         start[next - 1 - cell.len()..next - 1].trim()
     });
-    !(options.text_fields.is_empty() && options.question_columns.is_empty()) || cells.any(names_text)
+    !options.text_fields.is_empty() || options.is_benchmark() || cells.any(names_text)
 }
 
-/// The column that is all of the text, if one is. `text_fields` are on a line each.
-pub(crate) fn text_column(names: &[impl AsRef<str>], text_fields: Option<&str>) -> Option<usize> {
-    let text_fields = text_fields.iter().flat_map(|fields| fields.split('\n')).map(Into::into).collect();
-    let fields = find_text(names, &SourceOptions { text_fields, ..SourceOptions::default() })?;
+/// The column that is all of the text, if one is.
+#[cfg(feature = "python")]
+pub(super) fn text_column(names: &[impl AsRef<str>], options: &SourceOptions) -> Option<usize> {
+    let fields = find_text(names, options).filter(|_| layout(names, options).is_none())?;
     sole_column(&fields.iter().map(|field| find(names, field)).collect::<Vec<_>>())
+}
+
+/// The columns that hold the text or some of it. `text_fields` are on a line each.
+pub(crate) fn text_columns(names: &[impl AsRef<str>], text_fields: Option<&str>) -> Vec<usize> {
+    let text_fields = text_fields.iter().flat_map(|fields| fields.split('\n')).map(Into::into).collect();
+    let fields = find_text(names, &SourceOptions { text_fields, ..SourceOptions::default() }).unwrap_or_default();
+    fields.iter().filter_map(|field| Some(find(names, field)?.column)).collect()
 }
 
 fn missing_field<'a>(names: &[impl AsRef<str>], options: &'a SourceOptions) -> Option<&'a String> {
@@ -103,6 +123,8 @@ pub(super) struct Columns {
     pub(super) id: Option<ColumnPath>,
     /// An entry for each text field, whether or not these rows have it.
     pub(super) text: Vec<Option<ColumnPath>>,
+    /// The columns of a usual layout, which then give the text.
+    layout: Option<Vec<usize>>,
     html: bool,
     main_text: bool,
 }
@@ -117,7 +139,9 @@ impl Columns {
     pub(super) fn new(names: &[String], text_fields: &[String], options: &SourceOptions) -> Self {
         let id = find_id(names, options);
         let text: Vec<_> = text_fields.iter().map(|field| find(names, field)).collect();
-        let used_up = [id.as_ref().and_then(ColumnPath::whole_column), sole_column(&text)];
+        let columns_of = |layout: Layout| layout.fields().filter_map(|name| Some(find(names, name)?.column)).collect();
+        let layout: Option<Vec<_>> = layout(names, options).map(columns_of);
+        let used_up = [id.as_ref().and_then(ColumnPath::whole_column), sole_column(&text).filter(|_| layout.is_none())];
         let is_used_up = |column| used_up.contains(&Some(column));
         let written: HashSet<&str> = names.iter().map(String::as_str).collect();
         let mut taken = HashSet::from(["id".to_owned(), "text".to_owned()]);
@@ -138,7 +162,7 @@ impl Columns {
             OtherColumn { name, was_unnamed }
         };
         let fields = names.iter().enumerate().map(|(column, name)| (!is_used_up(column)).then(|| field(column, name)));
-        Self { fields: fields.collect(), id, text, html: options.html_column, main_text: options.main_text }
+        Self { fields: fields.collect(), id, text, layout, html: options.html_column, main_text: options.main_text }
     }
 
     /// `cells` has an entry for each column.
@@ -151,36 +175,46 @@ impl Columns {
             true => id,
             false => Cell::Text(id.into_text().ok_or_else(|| Error::new("the id is an array or an object"))?),
         };
-        let text = self.take_text(&mut cells)?;
+        let joined = self.take_text(&mut cells)?;
+        let parts = (joined.parts.len() > 1).then(|| (PARTS_FIELD.to_owned(), Cell::Json(joined.lengths_json())));
         let fields = self.fields.iter().zip(cells).filter_map(|(field, cell)| {
             let field = field.as_ref()?;
             let is_unused = field.was_unnamed && matches!(&cell, Cell::Text(text) if text.trim().is_empty());
             (!is_unused).then(|| (field.name.clone(), cell))
         });
-        Ok(Row { id: Some(id).filter(|id| !id.as_str().is_empty()), title: None, text, other_fields: fields.collect() })
+        let id = Some(id).filter(|id| !id.as_str().is_empty());
+        Ok(Row { id, title: None, text: joined.text, other_fields: fields.chain(parts).collect() })
     }
 
-    /// The strings in the text fields, with a blank line between them.
-    fn take_text(&self, cells: &mut [Cell]) -> Result<String> {
+    /// The strings in the text fields, joined.
+    fn take_text(&self, cells: &mut [Cell]) -> Result<JoinedText> {
         let mut found = Vec::new();
-        match sole_column(&self.text) {
-            Some(column) => found.push(std::mem::replace(&mut cells[column], Cell::null())),
-            None => (self.text.iter().flatten())
+        match (&self.layout, sole_column(&self.text)) {
+            (Some(columns), _) => columns.iter().for_each(|&column| push_message_texts(&cells[column], &mut found)),
+            (None, Some(column)) => found.push(std::mem::replace(&mut cells[column], Cell::null())),
+            (None, None) => (self.text.iter().flatten())
                 .for_each(|place| place.for_each(&cells[place.column], &mut |value| found.push(value.into()))),
         }
-        let mut text = String::new();
+        let (mut joined, is_alone) = (JoinedText::default(), found.len() == 1);
         for cell in found {
             let mut part = cell.into_text().ok_or_else(|| Error::new(NOT_A_STRING))?;
             if self.html {
                 part = html::content(&part, self.main_text)?.text;
             }
-            if text.is_empty() {
-                text = part;
-            } else if !part.is_empty() {
-                text.extend(["\n\n", &part]);
-            }
+            if is_alone { joined.text = part } else { joined.push(&part) }
         }
-        Ok(text)
+        Ok(joined)
+    }
+}
+
+/// Adds the texts in a cell of a usual layout. CSV and databases keep a list of messages as JSON in a string.
+fn push_message_texts(cell: &Cell, texts: &mut Vec<Cell>) {
+    let (before, mut push) = (texts.len(), |text: Value| texts.push(Cell::Text(text.to_text().into_owned())));
+    let messages =
+        Value::parse(cell.as_str().trim()).filter(|json| json.items().any(|item| item.as_object().is_some()));
+    for_each_message_text(messages.unwrap_or(cell.value()), &mut push);
+    if texts.len() == before && cell.value().is_flat() {
+        texts.push(cell.clone());
     }
 }
 

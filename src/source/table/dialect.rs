@@ -35,7 +35,8 @@ pub(crate) fn starts_a_table(start: &str, options: &SourceOptions) -> bool {
 }
 
 impl Dialect {
-    /// Picks the delimiter under which the start of the file has a header with a text column.
+    /// Picks the delimiter under which the start of the file has a header with a text column. A benchmark needs no
+    /// header, and then gets the delimiter that gives its rows one width.
     pub(super) fn of(start: &[u8], options: &SourceOptions) -> Result<Self> {
         let readings = DELIMITERS.map(|delimiter| {
             let syntax = syntax_with(delimiter, start);
@@ -48,12 +49,17 @@ impl Dialect {
             let (named, lacks_id) = (header.filled(), find_id(&header.cells, options).is_none());
             Some(((lacks_id, named < 2, preamble, Reverse(named), overlong), Self { syntax, preamble, width }))
         });
-        fitting.min_by_key(|(misfit, _)| *misfit).map(|(_, dialect)| dialect).ok_or_else(|| {
-            match readings.iter().filter_map(|(_, rows)| likely_header(rows)).min_by_key(|(fit, _)| Reverse(*fit)) {
-                Some((_, header)) => no_text_column(&header.cells, options),
-                None => Error::new("the table is empty"),
+        if let Some((_, dialect)) = fitting.min_by_key(|(misfit, _)| *misfit) {
+            return Ok(dialect);
+        }
+        let likely = readings.iter().filter_map(|(syntax, rows)| Some((likely_header(rows)?, *syntax)));
+        match likely.min_by_key(|((fit, _), _)| Reverse(*fit)) {
+            Some(((_, row), syntax)) if options.is_benchmark() => {
+                Ok(Self { syntax, preamble: 0, width: row.cells.len() })
             }
-        })
+            Some(((_, header), _)) => Err(no_text_column(&header.cells, options)),
+            None => Err(Error::new("the table is empty")),
+        }
     }
 }
 
@@ -73,7 +79,7 @@ fn sample(syntax: Syntax, start: &[u8]) -> Vec<GridRow> {
     CsvRows::new("", start, syntax, 0, start.len()).take(ROWS_SAMPLED).map_while(Result::ok).collect()
 }
 
-/// For the error message: the first row of the commonest width, and how well the rows agree on it.
+/// Where no row names a text column: the first row of the commonest width, and how well the rows agree on it.
 fn likely_header(rows: &[GridRow]) -> Option<((bool, usize), &GridRow)> {
     let alike = |row: &GridRow| rows.iter().filter(|other| other.cells.len() == row.cells.len()).count();
     let candidates = rows

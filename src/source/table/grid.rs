@@ -10,6 +10,9 @@ use crate::source::event::{Event, EventBuffer};
 /// The header is among this many rows at the top.
 pub(super) const ROWS_SAMPLED: usize = 50;
 
+/// The most words in the name of a column, where a header must be told from a row of data.
+const MAX_NAME_WORDS: usize = 3;
+
 pub(super) struct GridRow {
     pub(super) line: u64,
     pub(super) cells: Vec<String>,
@@ -37,6 +40,15 @@ impl GridRow {
     pub(super) fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
     }
+
+    /// Whether every cell could name a column, being a few words and neither a number nor a sentence.
+    fn could_be_names(&self) -> bool {
+        self.cells.iter().map(|cell| cell.trim()).all(|cell| {
+            let is_sentence =
+                cell.split_whitespace().count() > MAX_NAME_WORDS || cell.ends_with(['?', '.', '？', '。']);
+            !is_sentence && cell.parse::<f64>().is_err()
+        })
+    }
 }
 
 /// Reads the table whose header comes after `preamble` rows.
@@ -58,14 +70,20 @@ pub(super) fn read(
         events.push(Event::Note(format!("{name}:{}: {note}", header.line)))?;
     }
     let mut names: Vec<_> = header.cells.iter().map(|name| name.trim().to_owned()).collect();
+    let is_data = options.is_benchmark() && find_text(&names, options).is_none() && !header.could_be_names();
+    if is_data {
+        names = (0..names.len()).map(|column| if column == 0 { "question" } else { "" }.to_owned()).collect();
+    }
+    let first_row = is_data.then(|| Ok(GridRow { line: header.line, cells: header.cells.clone() }));
     let mut table = Table::new(name, &names, options, events)?;
     let id_column = find_id(&names, options).map(|place| place.column);
 
-    for row in rows {
+    for row in first_row.into_iter().chain(rows) {
         let GridRow { line, mut cells } = row?;
         // Tables that were joined with `cat` repeat their header.
-        let repeats_header =
-            header.cells.len() > 1 && cells.iter().map(|cell| cell.trim_start_matches('\u{feff}')).eq(&header.cells);
+        let repeats_header = !is_data
+            && header.cells.len() > 1
+            && cells.iter().map(|cell| cell.trim_start_matches('\u{feff}')).eq(&header.cells);
         let Some(last) = cells.iter().rposition(|cell| !cell.trim().is_empty()).filter(|_| !repeats_header) else {
             continue;
         };

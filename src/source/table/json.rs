@@ -108,7 +108,7 @@ impl JsonTable<'_> {
 
     fn look_for_text(&mut self, row: JsonRecord, events: &mut EventBuffer<'_>) -> Result<()> {
         let wanted = &self.options.text_fields;
-        let has_some = wanted.iter().any(|field| find(&row.names, field).is_some());
+        let has_some = self.options.is_benchmark() || wanted.iter().any(|field| find(&row.names, field).is_some());
         let Some(fields) = has_some.then(|| wanted.clone()).or_else(|| find_text(&row.names, self.options)) else {
             self.held_back.push(row);
             return if self.held_back.len() < MAX_HELD_BACK { Ok(()) } else { Err(self.no_text_field()) };

@@ -1,6 +1,5 @@
 //! Sources that hold a document in each row.
 
-#[cfg(feature = "python")]
 pub(super) mod arrow;
 mod cell;
 mod columns;
@@ -8,6 +7,8 @@ mod csv_rows;
 pub(super) mod delimited;
 mod dialect;
 mod grid;
+#[cfg(feature = "python")]
+pub(super) mod in_memory;
 pub(super) mod json;
 mod output;
 pub(super) mod parquet;
@@ -15,5 +16,5 @@ pub(super) mod sqlite;
 mod stray_quote;
 pub(super) mod workbook;
 
-pub(crate) use columns::text_column;
+pub(crate) use columns::text_columns;
 pub(super) use dialect::starts_a_table;

@@ -39,7 +39,8 @@ impl<'a> Table<'a> {
         options: &'a SourceOptions,
         events: &mut EventBuffer<'_>,
     ) -> Result<Self> {
-        let text_fields = find_text(names, options).ok_or_else(|| no_text_column(names, options).at(name))?;
+        let text_fields = find_text(names, options).or_else(|| options.is_benchmark().then(Vec::new));
+        let text_fields = text_fields.ok_or_else(|| no_text_column(names, options).at(name))?;
         Self::with_text_fields(name, names, text_fields, options, events)
     }
 
@@ -55,10 +56,10 @@ impl<'a> Table<'a> {
             let problem = format!("there is no column {wanted:?}; choose with --id-field among {}", list(names));
             return Err(Error::usage(problem).at(name));
         }
-        let column = text_fields[0].trim();
-        if options.text_fields.is_empty() && !column.eq_ignore_ascii_case("text") {
+        if options.text_fields.is_empty() && text_fields.iter().any(|field| !field.trim().eq_ignore_ascii_case("text"))
+        {
             let note =
-                format!("{name}: the text is taken from {column:?}; {} names another column", options.text_flag());
+                format!("{name}: the text is taken from {}; --text-field names another column", list(&text_fields));
             events.push(Event::Note(note))?;
         }
         let columns = Columns::new(names, &text_fields, options);

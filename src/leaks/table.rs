@@ -1,0 +1,71 @@
+//! A table from the hash of some words to the patterns that have them, with a Bloom filter in front.
+
+/// A pattern's number, and a number of words whose meaning depends on the table.
+pub(super) type Entry = (u32, u32);
+
+/// The entries for each word of the filter, on average. Each sets three of the word's 64 bits.
+const ENTRIES_PER_WORD: usize = 3;
+const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// The hash of a seed, which is quick for a few words.
+#[inline(always)]
+pub(super) fn seed(words: &[u64]) -> u64 {
+    words.iter().fold(0_u64, |hash, word| hash.rotate_left(13) ^ word).wrapping_mul(MULTIPLIER)
+}
+
+/// The hash of a text of any length, given that of the text without its last `word`. That of no words is 0.
+#[inline(always)]
+pub(super) fn extended(hash: u64, word: u64) -> u64 {
+    (hash.rotate_left(27) ^ word).wrapping_mul(MULTIPLIER)
+}
+
+pub(super) fn whole(words: &[u64]) -> u64 {
+    words.iter().fold(0, |hash, &word| extended(hash, word))
+}
+
+pub(super) struct Table {
+    /// In the order of their hashes.
+    entries: Vec<(u64, Entry)>,
+    /// A hash chooses a word of the filter by its leading bits. The filter rules out nearly every run of a document.
+    filter: Vec<u64>,
+    /// For each word of the filter, its first entry.
+    starts: Vec<u32>,
+}
+
+impl Table {
+    pub fn new(mut entries: Vec<(u64, Entry)>) -> Self {
+        entries.sort_unstable();
+        entries.dedup();
+        let mut filter = vec![0; (entries.len() / ENTRIES_PER_WORD).next_power_of_two().max(1 << 10)];
+        let mut starts = vec![0; filter.len()];
+        for (at, &(hash, _)) in entries.iter().enumerate().rev() {
+            let (word, bits) = filter_place(hash, filter.len());
+            filter[word] |= bits;
+            starts[word] = at as u32;
+        }
+        Self { entries, filter, starts }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// False if the table has no entry for `hash`, and seldom true otherwise.
+    #[inline(always)]
+    pub fn may_have(&self, hash: u64) -> bool {
+        let (word, bits) = filter_place(hash, self.filter.len());
+        self.filter[word] & bits == bits
+    }
+
+    pub fn get(&self, hash: u64) -> impl Iterator<Item = Entry> {
+        let start = self.may_have(hash).then(|| self.starts[filter_place(hash, self.filter.len()).0] as usize);
+        let near = self.entries[start.unwrap_or(self.entries.len())..].iter().skip_while(move |entry| entry.0 < hash);
+        near.take_while(move |entry| entry.0 == hash).map(|entry| entry.1)
+    }
+}
+
+#[inline(always)]
+fn filter_place(hash: u64, words: usize) -> (usize, u64) {
+    let word = (hash >> (64 - words.trailing_zeros())) as usize;
+    (word, 1 << (hash >> 32 & 63) | 1 << (hash >> 26 & 63) | 1 << (hash >> 20 & 63))
+}
