@@ -40,7 +40,7 @@ def contestants(rust_peers: Path) -> dict[tuple[str, str], str]:
         (CONTAINMENT, "retold"): query,
         (CONTAINMENT, "retold -l none"): f"{query} -l none",
         (CONTAINMENT, "SetSimilaritySearch"): f"{python} setsim-containment",
-        (DEDUP, "retold dedup"): "dedup -q -j 1 -m 0.8",
+        (DEDUP, "retold dedup"): "dedup -q -j 1 -m 0.8 -l en -n 3 --no-operators",
         (DEDUP, "retold query"): f"{query} --measure jaccard -m 0.8",
         (LIMIT, "serde_json"): f"{rust}/parse-only",
     }

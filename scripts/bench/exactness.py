@@ -85,7 +85,7 @@ def check_dedup(language: str, texts: list[str], pairs: list[Pair]) -> Iterator[
             if kept.isdisjoint(close[doc]):
                 kept.add(doc)
         for threads in (1, 4):
-            line = f"dedup -q -j {threads} -l {language} -m {DEDUP_THRESHOLD} --keep {rule} docs"
+            line = f"dedup -q -j {threads} -l {language} -n 3 --no-operators -m {DEDUP_THRESHOLD} --keep {rule} docs"
             yield agrees(line, [(doc, texts[doc]) for doc in sorted(kept)])
 
 

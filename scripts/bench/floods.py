@@ -17,7 +17,10 @@ def floods(writer: Writer, rounds: int) -> None:
     write("unrelated", writer.texts(DOCUMENTS, WORDS, WORDS))
     write("identical", [original] * DOCUMENTS)
     write("one-word-apart", (writer.edited(original, f"x{number}") for number in range(DOCUMENTS)))
-    for command, corpora in [("dedup", ["identical", "one-word-apart"]), ("query --self -k 5", ["identical"])]:
+    for command, corpora in [
+        ("dedup -l en -n 3 --no-operators", ["identical", "one-word-apart"]),
+        ("query --self -k 5", ["identical"]),
+    ]:
         costs = medians({name: f"{command} -q -j 1 {name}" for name in ["unrelated", *corpora]}, rounds)
         rows = [[name, f"{cost.cpu:.2f}", f"{cost.cpu / costs['unrelated'].cpu:.2f}"] for name, cost in costs.items()]
         print_table([f"`{command}`, {DOCUMENTS:,} documents of {WORDS} words", "CPU seconds", "Ratio"], rows)

@@ -19,6 +19,8 @@ from timing import print_table, run, workshop
 
 import retold
 
+ANALYSIS = "-l en -n 3 --no-operators"
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -27,7 +29,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with workshop({"docs": arguments.corpus}):
         docs = [json.loads(line) for line in Path("docs").read_bytes().splitlines()]
-        expected = [json.loads(line) for line in subprocess.check_output(["dedup", "-q", "docs"]).splitlines()]
+        expected = [
+            json.loads(line) for line in subprocess.check_output(f"dedup -q {ANALYSIS} docs".split()).splitlines()
+        ]
         forms = {
             "dicts": docs,
             "strings": [doc["text"] for doc in docs],
@@ -37,10 +41,10 @@ def main() -> None:
         }
         seconds: dict[str, list[float]] = {name: [] for name in ["the command", *forms]}
         for _ in range(arguments.rounds):
-            seconds["the command"].append(run("dedup -q docs").cpu)
+            seconds["the command"].append(run(f"dedup -q {ANALYSIS} docs").cpu)
             for name, form in forms.items():
                 start = time.process_time()
-                kept = retold.dedup(form)
+                kept = retold.dedup(form, language="en", ngram_size=3, operators=False)
                 seconds[name].append(time.process_time() - start)
                 if [docs[at] for at in kept] != expected:
                     sys.exit(f"FAILED: {name} keeps other documents than the command")

@@ -92,7 +92,7 @@ def main() -> None:
         for command, output, runner in [
             ("index-build --memory 256M", "--analysis 1 -o tight.idx", run),
             ("query --self --memory 512M", "-q -o pairs", run_watching_heap),
-            ("dedup --memory 512M", "-q --dropped dropped", run_watching_heap),
+            ("dedup --memory 512M", "-q -l en -n 3 --no-operators --dropped dropped", run_watching_heap),
         ]:
             tenth = statistics.median(runner(f"{command} {output} small").cpu for _ in range(3))
             cost = runner(f"{command} {output} large")

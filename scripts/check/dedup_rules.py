@@ -61,7 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Needs the commands on PATH.")
     parser.add_argument("reuters", type=Path)
     raw = run(f"gzip -cdf {parser.parse_args().reuters}", [])
-    analysed = run("ngrams -q", raw)
+    analysed = run("ngrams -q -l none -n 5 --operators", raw)
     expected = kept_ids(analysed, 0.9)
     with tempfile.TemporaryDirectory() as folder:
         days = [run(f"dedup -q -m 0.9 --state {folder}/seen", raw[at : at + 4000]) for at in range(0, len(raw), 4000)]
