@@ -15,7 +15,7 @@ import retold
 source, report = sys.argv[1:]
 dataset = datasets.Dataset.from_json(source)
 
-unique = dataset.select(retold.dedup(dataset, language="none"))
+unique = dataset.select(retold.dedup(dataset))
 pairs = retold.passages(unique, min_run=20, with_docs=True)
 print(f"kept {len(unique)} of {len(dataset)} documents; {len(pairs)} pairs of them share a passage")
 
