@@ -192,8 +192,12 @@ assert retold.dedup(table, memory="4M", threads=1) == [0]
     [
         ("query", _flags.QueryFlags, "self also format"),
         ("passages", _flags.PassagesFlags, "self also format"),
-        ("dedup", _flags.DedupFlags, "state sweep spans whole_lines out_dir dropped with_docs annotate format"),
-        ("align", _flags.AlignFlags, "id_field text_field skip_bad max_record format"),
+        (
+            "dedup",
+            _flags.DedupFlags,
+            "state sweep spans whole_lines whole_sentences out_dir dropped with_docs annotate format",
+        ),
+        ("align", _flags.AlignFlags, "id_field text_field name_fields skip_bad max_record format"),
         ("index-build", _flags.BuildFlags, ""),
     ],
 )
