@@ -1,4 +1,4 @@
-# make DAY=new: report on new.jsonl against the archive, then add it to the archive.
+# make DAY=new: report what the stories of new.jsonl took from the archive and from each other, then add them to the archive.
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 DAY ?= $(shell date +%F)
@@ -9,7 +9,7 @@ $(DAY).done: $(DAY).html
 
 # The archive changes every night, so its age must not make old reports stale.
 $(DAY).html: $(DAY).jsonl | archive.idx
-	query archive.idx $< --skip-same-id --with-docs | render-diff -o $@
+	passages --self $< --also archive.idx --skip-same-id --totals --with-docs | render-diff -o $@
 
 archive.idx:
 	index-build -o $@ docs.jsonl

@@ -7,5 +7,5 @@ target=${CARGO_TARGET_DIR:-$PWD/target}/demo
 cargo build --locked --no-default-features --target-dir "$target"
 PATH=$target/debug:$PATH
 
-passages sample/docs.jsonl sample/new.jsonl --with-docs | render-diff > "$target/report.html"
+passages sample/docs.jsonl sample/new.jsonl --totals --with-docs | render-diff > "$target/report.html"
 echo "Open $target/report.html"

@@ -15,6 +15,7 @@ class Common(TypedDict, total=False):
 class Reading(Common, total=False):
     id_field: str
     text_field: str | Sequence[str]
+    name_fields: str
     skip_bad: bool
     max_record: int | str
     memory: int | str
@@ -63,6 +64,7 @@ class QueryFlags(Overlap, Selection, total=False):
 
 class DedupFlags(Overlap, Scoring, total=False):
     keep: str
+    date_format: str
     exact: bool
     key: str | Sequence[str]
     against: Path | Sequence[Path]
@@ -72,6 +74,7 @@ class PassagesFlags(Reading, Selection, total=False):
     min_run: int
     min_score: float
     ocr: bool
+    summaries: bool
     skip_quoted: bool
     excerpts: bool
     totals: bool

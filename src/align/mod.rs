@@ -28,6 +28,7 @@ mod tokens;
 mod tuning;
 mod words;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::error::Result;
@@ -38,7 +39,7 @@ use boilerplate::IgnoredNgrams;
 pub(crate) use chain::{Anchor, GapCosts, chains};
 pub(crate) use offsets::Offsets;
 pub(crate) use pair::TokenAligner;
-pub(crate) use quoted::quoted;
+pub(crate) use quoted::{Quoted, block_quotes_of};
 pub(crate) use runs::for_each_run;
 pub(crate) use select::Wanted;
 pub(crate) use sets::DisjointSets;
@@ -126,7 +127,7 @@ impl TextReader {
 
 /// One thread's aligner for pairs of whole texts.
 pub(crate) struct Aligner<'a> {
-    options: &'a AlignOptions,
+    options: Cow<'a, AlignOptions>,
     /// For each recipe met so far; nearly always there is one.
     readers: Vec<TextReader>,
     /// Pairs come grouped by query, so the last one's tokens are often of use.
@@ -141,6 +142,10 @@ impl<'a> Aligner<'a> {
     const MAX_RECIPES: usize = 8;
 
     pub fn new(options: &'a AlignOptions) -> Self {
+        Self::with(Cow::Borrowed(options))
+    }
+
+    pub fn with(options: Cow<'a, AlignOptions>) -> Self {
         let (texts, aligner) = Default::default();
         Self { options, readers: Vec::new(), query: None, texts, aligner, look_alikes: [false; 2] }
     }
@@ -173,7 +178,7 @@ impl<'a> Aligner<'a> {
             return Ok(index);
         }
         self.readers.truncate(Self::MAX_RECIPES - 1);
-        self.readers.insert(0, TextReader::new(recipe, self.options)?);
+        self.readers.insert(0, TextReader::new(recipe, &self.options)?);
         Ok(0)
     }
 }

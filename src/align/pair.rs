@@ -4,6 +4,7 @@ use super::ranges::length;
 use super::tuning::Limits;
 use super::words::TermNumbers;
 use super::{Found, Passage, Shortest, TokenText, Wanted, edges, letters, runs, select};
+use crate::record::PassageKind;
 
 /// One thread's buffers.
 #[derive(Default)]
@@ -14,6 +15,9 @@ impl TokenAligner {
     pub fn passages(&mut self, mut texts: [&TokenText; 2], shortest: Shortest, wanted: Wanted) -> Vec<Passage> {
         if texts.iter().any(|text| text.tokens.is_empty()) {
             return Vec::new();
+        }
+        if !matches!(shortest, Shortest::Chars(_)) && texts[0].has_same_words(texts[1]) {
+            return vec![Passage::new(texts.map(|text| 0..text.chars), PassageKind::Verbatim, 1.0)];
         }
         // The texts go in an order of their own, so that it makes no difference which was given first.
         let [ours, theirs] = texts.map(|text| text.tokens.iter().map(|token| token.key()));

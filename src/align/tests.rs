@@ -329,19 +329,3 @@ fn an_extension_scores_what_the_full_table_of_edits_does() {
         assert_eq!(extend::extend([&a, &b]).score, best, "{a:?} {b:?}");
     }
 }
-
-#[test]
-fn quotations_are_found_by_their_marks_and_a_stray_mark_hides_nothing() {
-    let found = |text: &'static str| quoted(text).into_iter().map(|range| text[range].trim()).collect::<Vec<_>>();
-    assert_eq!(
-        found("She said \"no\", he “yes”, and „nein“ « oui » 「是」"),
-        ["\"no\"", "“yes”", "„nein“", "« oui »", "「是」"]
-    );
-    assert_eq!(found("It's the boys' turn: ‘don’t go’, said the 5\" disk's 3\" twin."), ["‘don’t go’"]);
-    assert_eq!(found("A \"stray mark.\n\nIn another paragraph\" it ends."), [""; 0]);
-    assert_eq!(
-        found("My own long introduction, as follows:\n\n    One line.\n\n> Marked.\nMine."),
-        ["One line.", "> Marked."]
-    );
-    assert_eq!(found("My references are few.\n\n## Works Cited\nA book."), ["## Works Cited\nA book."]);
-}

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 
-use super::Offsets;
+use super::{Offsets, Quoted};
 use crate::error::{Error, Result};
 use crate::recipe::{Analysis, Language, StopWords};
 use crate::text::{Analyser, SENTENCE_MARKS, SentenceBreak, StemLogs, Word, hash_text};
@@ -13,6 +13,8 @@ use crate::text::{Analyser, SENTENCE_MARKS, SentenceBreak, StemLogs, Word, hash_
 /// How much a doubtful sentence break counts, such as a bare line break or a stop after an initial.
 const DOUBTFUL: f32 = 0.7;
 const MAX_CACHED_TERMS: usize = 200_000;
+/// A text in which more than this share of the words is quotation has made nothing of its own, and is not excused.
+const MOST_QUOTATION: f64 = 0.9;
 
 /// One word of a text.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -35,6 +37,8 @@ impl Token {
     const DOUBTFUL_BREAK: u8 = 8;
     const FIRST: u8 = 16;
     const LAST: u8 = 32;
+    /// Ignored where the text is the query, and not where it is a source.
+    const QUOTED: u8 = 64;
 
     /// Stands for a part of a text that is left out. No passage crosses it.
     pub const OMISSION: Self = Self { word: 0, term: 0, start: 0, end: 0, flags: Self::IGNORED };
@@ -45,6 +49,10 @@ impl Token {
 
     pub fn is_ignored(self) -> bool {
         self.flags & Self::IGNORED != 0
+    }
+
+    fn ignore(&mut self) {
+        self.flags = self.flags & !Self::STOP | Self::IGNORED;
     }
 
     pub(super) fn is_first(self) -> bool {
@@ -85,32 +93,82 @@ pub(crate) struct TokenText {
 
 impl TokenText {
     pub fn ignore(&mut self, words: Range<usize>) {
-        for token in &mut self.tokens[words] {
-            token.flags = token.flags & !Token::STOP | Token::IGNORED;
-        }
+        self.tokens[words].iter_mut().for_each(Token::ignore);
     }
 
     /// Ignores the words that have their middle in one of these byte ranges of `text`.
     pub fn ignore_bytes(&mut self, text: &str, ranges: &[Range<usize>]) {
-        let Some(offsets) = (!ranges.is_empty()).then(|| Offsets::code_points(text)) else { return };
-        for Range { start, end } in ranges.iter().map(|range| offsets.of_bytes(range)) {
-            let first_from = |at| self.tokens.partition_point(|token| (token.start.midpoint(token.end) as usize) < at);
-            self.ignore(first_from(start)..first_from(end));
+        self.words_in(text, ranges).into_iter().for_each(|words| self.ignore(words));
+    }
+
+    /// Marks the words that do not count against this text, for [`take_role`](Self::take_role).
+    pub fn mark_quoted(&mut self, text: &str, Quoted { quotations, references }: &Quoted) {
+        let own_words = |tokens: &[Token]| {
+            tokens.iter().filter(|token| token.flags & (Token::IGNORED | Token::QUOTED) == 0).count()
+        };
+        let mark = |tokens: &mut [Token]| tokens.iter_mut().for_each(|token| token.flags |= Token::QUOTED);
+        self.words_in(text, references).into_iter().for_each(|words| mark(&mut self.tokens[words]));
+        let quotations = self.words_in(text, quotations);
+        let quoted: usize = quotations.iter().map(|words| own_words(&self.tokens[words.clone()])).sum();
+        if quoted as f64 <= MOST_QUOTATION * own_words(&self.tokens) as f64 {
+            quotations.into_iter().for_each(|words| mark(&mut self.tokens[words]));
         }
+    }
+
+    /// Makes the words that are marked as quoted ignored words in a query, and ordinary words in a source.
+    pub fn take_role(&mut self, is_query: bool) {
+        for token in self.tokens.iter_mut().filter(|token| token.flags & Token::QUOTED != 0) {
+            token.flags &= !Token::QUOTED;
+            if is_query {
+                token.ignore();
+            }
+        }
+    }
+
+    /// For each of these byte ranges of `text`, the words that have their middle in it.
+    fn words_in(&self, text: &str, ranges: &[Range<usize>]) -> Vec<Range<usize>> {
+        let Some(offsets) = (!ranges.is_empty()).then(|| Offsets::code_points(text)) else { return Vec::new() };
+        let first_from = |at| self.tokens.partition_point(|token| (token.start.midpoint(token.end) as usize) < at);
+        ranges
+            .iter()
+            .map(|range| offsets.of_bytes(range))
+            .map(|chars| first_from(chars.start)..first_from(chars.end))
+            .collect()
     }
 
     /// The code points of the ignored words, and of the space around them.
     pub fn ignored(&self) -> Vec<Range<usize>> {
-        let (mut ranges, mut next) = (Vec::new(), 0);
-        for run in self.tokens.chunk_by(|a, b| a.is_ignored() == b.is_ignored()) {
+        self.places_of(Token::IGNORED)
+    }
+
+    /// The same with the quoted words, if the text has any.
+    pub fn ignored_as_query(&self) -> Option<Vec<Range<usize>>> {
+        let has_quoted = self.tokens.iter().any(|token| token.flags & Token::QUOTED != 0);
+        has_quoted.then(|| self.places_of(Token::IGNORED | Token::QUOTED))
+    }
+
+    fn places_of(&self, flags: u8) -> Vec<Range<usize>> {
+        let (mut ranges, mut next, is_flagged) = (Vec::new(), 0, |token: &Token| token.flags & flags != 0);
+        for run in self.tokens.chunk_by(|a, b| is_flagged(a) == is_flagged(b)) {
             let before = self.tokens[..next].last();
             next += run.len();
-            if run[0].is_ignored() {
+            if is_flagged(&run[0]) {
                 let start = before.map_or(0, |token| token.end as usize);
                 ranges.push(start..self.tokens.get(next).map_or(self.chars, |token| token.start as usize).max(start));
             }
         }
         ranges
+    }
+
+    /// Whether both are whole texts with the same words, of which none is ignored.
+    pub(super) fn has_same_words(&self, other: &Self) -> bool {
+        let is_whole = |text: &Self| {
+            text.tokens.first().is_some_and(|first| first.is_first()) && text.tokens[text.tokens.len() - 1].is_last()
+        };
+        self.tokens.len() == other.tokens.len()
+            && is_whole(self)
+            && is_whole(other)
+            && self.tokens.iter().zip(&other.tokens).all(|(ours, theirs)| ours.is_same_word(*theirs))
     }
 }
 

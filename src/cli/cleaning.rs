@@ -53,6 +53,9 @@ impl CleaningFlags {
         let others = [("--dropped", self.dropped.as_deref()), own];
         self.check_distinct(common, &others)?;
         let output = match &self.out_dir {
+            Some(_) if input.options.name_fields.is_some() => {
+                return Err(Error::usage("--out-dir gives shards back with their own fields; leave out --name-fields"));
+            }
             Some(folder) => {
                 let settings =
                     ShardSettings { annotate: self.annotate, may_repeat: own.0 == "--state" && own.1.is_some() };

@@ -9,7 +9,7 @@ use super::output::{Content, delimiter_of, open_output};
 use crate::error::{Error, Result};
 use crate::job::{AnalysisSettings, Context, Input, Language, Output};
 use crate::recipe::Version;
-use crate::record::{FieldChoice, ReadOptions};
+use crate::record::{FieldChoice, NameFields, ReadOptions};
 use crate::sink::{Csv, PairWriter};
 use crate::sys;
 
@@ -67,6 +67,10 @@ pub(crate) struct ReadFlags {
     #[arg(long, value_name = "FIELD")]
     text_field: Vec<String>,
 
+    /// Make a field of each named group of REGEX that matches a file's path, such as '/(?<student>[^/_]+)_'
+    #[arg(long, value_name = "REGEX", value_parser = NameFields::parse)]
+    name_fields: Option<NameFields>,
+
     /// Go on past input that cannot be read, and count it
     #[arg(long)]
     skip_bad: bool,
@@ -82,6 +86,7 @@ impl ReadFlags {
         let fields = FieldChoice { id: self.id_field.clone(), text };
         ReadOptions {
             fields,
+            name_fields: self.name_fields.clone(),
             skip_bad: self.skip_bad,
             max_record: self.max_record,
             min_words,

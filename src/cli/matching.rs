@@ -60,7 +60,7 @@ pub(crate) struct FilterFlags {
     #[arg(long, value_name = "FIELD")]
     different: Vec<String>,
 
-    /// Keep a pair only if the match's date in this field is before the query's
+    /// Keep a pair only if the match's date in this field is before the query's, or has no time to tell by
     #[arg(long, value_name = "FIELD")]
     earlier: Option<String>,
 

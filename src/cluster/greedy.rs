@@ -18,7 +18,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::input;
 use crate::job::DedupSettings;
-use crate::job::dedup::Outcome;
+use crate::job::dedup::{Outcome, Reasons};
 use crate::record::{LazyDocument, Side, Verdict};
 use crate::search::Hit;
 use crate::sink::{Sink, VerdictSink};
@@ -96,7 +96,9 @@ impl ClusterJob {
         out: &mut Outbox,
         cx: &Context,
     ) -> Result<()> {
-        let (before, provenance) = (self.census.records_before(piece.number), self.provenance(settings.scoring()?)?);
+        let (before, recipe) = (self.census.records_before(piece.number), self.census.recipe.as_deref());
+        let reasons =
+            Reasons::new(settings.scoring()?, recipe.map(str::parse).transpose()?, settings.identity.as_ref());
         let original =
             |mut fate: Fate| Some((before + u64::from(fate.place.record), fate.matches.swap_remove(fate.best_kept?)));
         let originals: BTreeMap<u64, Match> = inbox.all()?.into_iter().filter_map(original).collect();
@@ -113,9 +115,9 @@ impl ClusterJob {
                         return sink.push(&kept, batch);
                     };
                     let original = sink.needs_reasons().then(|| card.document(census, choice)).transpose()?;
-                    let reason = original.as_ref().map(|original| {
-                        hit.pair([document, original].map(|side| Side::of(side, with_docs)), provenance.as_ref())
-                    });
+                    let reason = original
+                        .as_ref()
+                        .map(|original| reasons.pair(*hit, [document, original].map(|side| Side::of(side, with_docs))));
                     let cluster = original.as_ref().map(|original| original.record.position);
                     sink.push(&Verdict { is_duplicate: true, reason: reason.as_ref(), cluster, ..kept }, batch)
                 },

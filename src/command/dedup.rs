@@ -9,7 +9,7 @@ use crate::cli::{
 use crate::error::{Error, Result};
 use crate::job::dedup::{CutUnit, Earlier, Identity, KeepBy, SpanSettings, cut_spans, sweep};
 use crate::job::{self, AnalysisSettings, Context, DedupSettings, Input, Keep};
-use crate::record::{ReadOptions, TableUse};
+use crate::record::{ReadOptions, TableUse, check_date_format};
 use crate::sys;
 
 /// The flags that say how alike two documents must be.
@@ -69,6 +69,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "RULE", default_value = "first", value_parser = parse_keep, conflicts_with = "against")]
     keep: KeepRule,
 
+    /// How the dates of --keep are written, in strftime's terms, such as %d/%m/%Y
+    #[arg(long, value_name = "FORMAT", requires = "keep", value_parser = check_date_format)]
+    date_format: Option<String>,
+
     /// Drop only identical texts, with no analysis
     #[arg(long, conflicts_with_all = SCORING)]
     exact: bool,
@@ -126,7 +130,7 @@ fn parse_keep(text: &str) -> Result<KeepRule, String> {
         None if text == "first" => Ok((Keep::First, None)),
         None if text == "longest" => Ok((Keep::Longest, None)),
         Some((end @ ("max" | "min"), field)) if !field.is_empty() => {
-            Ok((Keep::First, Some(KeepBy { field: field.into(), is_max: end == "max" })))
+            Ok((Keep::First, Some(KeepBy { field: field.into(), is_max: end == "max", date_format: None })))
         }
         _ => Err("expected first, longest, max:FIELD or min:FIELD".into()),
     }
@@ -172,7 +176,7 @@ impl Args {
             keep: self.keep.0,
             against: self.read.optional_input(&self.against, self.analysis.min_words),
             ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
-            keep_by: self.keep.1.clone(),
+            keep_by: self.keep.1.clone().map(|by| KeepBy { date_format: self.date_format.clone(), ..by }),
             identity: (!self.key.is_empty())
                 .then(|| Identity::Fields(self.key.clone()))
                 .or(self.exact.then_some(Identity::Text)),

@@ -3,14 +3,14 @@ use std::path::PathBuf;
 use clap::value_parser;
 
 use crate::cli::{self, Command, CommonFlags, FilterFlags, FormatFlags, MemoryFlags, ReadFlags, ReuseFlags};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::job::Context;
 use crate::job::reuse::{self, PassageOutput, PassageSettings};
 use crate::search::PairFilter;
 
 /// Find the passages that documents share, however small a part of either they are
 ///
-/// Writes a pair for each two documents with a passage, as align does; "score" is the query's
+/// Writes a pair for each two documents with a copied passage, as align does; "score" is the query's
 /// coverage. Every run of --min-run words that they share lies in a passage, and edited passages
 /// are found from much shorter seeds. Queries come in input order, and their matches by falling
 /// score. With --format csv or tsv, each passage is a row, with its excerpts.
@@ -29,8 +29,9 @@ pub(crate) struct Args {
 
     /// Compare the collection's documents with each other
     ///
-    /// Without -k, --earlier and --totals, each two come once. The first in the input is the query,
-    /// unless only the other reaches -m.
+    /// Without -k and --totals, each two come once, unless --skip-quoted makes the two ways round
+    /// differ. The query is the later by --earlier, or else the first in the input, unless only the
+    /// other reaches -m.
     #[arg(long = "self")]
     each_other: bool,
 
@@ -46,7 +47,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SCORE", default_value_t = 0.0, value_parser = cli::parse_threshold)]
     min_score: f64,
 
-    /// Leave out the query's quotations, block quotes and closing list of references
+    /// Also give the pairs that have only a summary, and no copied passage
+    #[arg(long)]
+    summaries: bool,
+
+    /// Leave out the query's quotations, block quotations and lists of references
     #[arg(long)]
     skip_quoted: bool,
 
@@ -59,10 +64,13 @@ pub(crate) struct Args {
     with_docs: bool,
 
     /// Write one record for every query: how much of it was copied, and how much from each source
-    #[arg(long, conflicts_with_all = ["excerpts", "with_docs", "fields"])]
+    ///
+    /// With --with-docs, each record carries its query and its pairs, so that a report lists the
+    /// documents that share nothing too.
+    #[arg(long, conflicts_with = "excerpts")]
     totals: bool,
 
-    /// Search these documents, or this index, too
+    /// Search these documents, or this index, too; with --self they are only sources
     #[arg(long, value_name = "COLLECTION")]
     also: Vec<PathBuf>,
 
@@ -84,8 +92,8 @@ impl Command for Args {
 passages docs.jsonl new.jsonl --with-docs | render-diff > report.html
 # List the passages for a spreadsheet, a row each
 passages docs.jsonl new.jsonl --min-run 8 --fields title --format csv
-# Tell how much of each essay is in the others, the question aside
-passages --self essays --ignore prompt.jsonl --totals
+# Tell how much of each essay is in the others or in known sources, the question aside
+passages --self essays --also docs.jsonl --ignore prompt.jsonl --totals
 ";
     const WRITES_JSON_LINES: bool = true;
 
@@ -95,6 +103,14 @@ passages --self essays --ignore prompt.jsonl --totals
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let collection: Vec<_> = [&self.collection].into_iter().chain(&self.also).cloned().collect();
+        if let Some(file) = self.files.first().filter(|_| self.each_other) {
+            return Err(Error::usage(format!(
+                "--self takes one collection. If {0} holds sources, write --also {0}; to check it too, put both in one \
+                 folder, or write: ingest {1} {0} | passages --self -",
+                file.display(),
+                self.collection.display()
+            )));
+        }
         let files = cli::query_files(&self.collection, &self.files, self.each_other)?;
         let inputs = [&collection[..], &files, &self.reuse.ignore].concat();
         cli::check_inputs(&inputs)?;
@@ -106,14 +122,14 @@ passages --self essays --ignore prompt.jsonl --totals
 
 impl Args {
     pub fn settings(&self, common: &CommonFlags) -> Result<PassageSettings> {
-        let Self { threshold, min_score, with_docs, excerpts, totals, skip_quoted, .. } = *self;
+        let Self { threshold, min_score, summaries, with_docs, excerpts, totals, skip_quoted, .. } = *self;
         let taken = ["coverage", "ignored", "text", "start", "end"];
         let filter =
             self.filter.filter(if self.format.is_table(common.output.as_deref()) { &taken } else { &taken[..2] })?;
         Ok(PassageSettings {
             reuse: self.reuse.settings(&self.read),
             filter: PairFilter { best: self.best.map(|best| best as usize), ..filter },
-            output: PassageOutput { threshold, min_score, with_docs, excerpts, totals },
+            output: PassageOutput { threshold, min_score, summaries, with_docs, excerpts, totals },
             skip_quoted,
         })
     }

@@ -15,7 +15,7 @@ use crate::report::{self, ShownFields, TextStyle};
 /// without "passages" are aligned as align would. Given the output of reprints, it shows each
 /// text's printings over time.
 ///
-/// Memory holds the documents of at most three times --limit pairs, or all the output of reprints.
+/// Memory holds the figures of all pairs and the texts of --limit pairs, or all the output of reprints.
 #[derive(Debug, clap::Parser)]
 #[command(name = "render-diff")]
 pub(crate) struct Args {
@@ -23,9 +23,13 @@ pub(crate) struct Args {
     #[arg(long, value_enum, default_value_t = ReportFormat::Html)]
     format: ReportFormat,
 
-    /// Show the N pairs with the highest scores; 0 shows all
+    /// Hold the texts of only N pairs, those with most shared words; 0 holds all. No figure depends on it
     #[arg(long, value_name = "N", default_value_t = report::DEFAULT_LIMIT)]
     limit: usize,
+
+    /// Write the evidence on one document: its text, and of each match only the excerpts
+    #[arg(long, value_name = "ID")]
+    only: Option<String>,
 
     /// The heading of the HTML report
     #[arg(long, value_name = "TEXT", default_value = report::DEFAULT_TITLE)]
@@ -43,7 +47,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FIELD")]
     title_field: Option<String>,
 
-    /// The field with its date [default: date, published, published_at, created_at or timestamp]
+    /// The field with its date [default: that of --earlier, date, published, published_at, created_at or timestamp]
     #[arg(long, value_name = "FIELD")]
     date_field: Option<String>,
 
@@ -75,6 +79,9 @@ impl Command for Args {
     const EXAMPLES: &str = "
 # Report which press releases the news drew on
 passages docs.jsonl new.jsonl --with-docs | render-diff > report.html
+# List a whole class, and then write the evidence on one essay
+passages --self essays --totals --with-docs -o class.jsonl && render-diff class.jsonl -o class.html
+render-diff class.jsonl --only essays/essay-2.txt -o essay-2.html
 # Compare two files in the terminal
 render-diff --format text essays/essay-1.txt essays/essay-2.txt
 # Grey out the question that both essays repeat
@@ -89,7 +96,8 @@ render-diff --ignore prompt.jsonl essays/essay-1.txt essays/essay-2.txt -o essay
         let alignment = self.alignment.settings(&self.read);
         let Self { title_field: title, url_field: url, date_field: date, source_field: source, date_format, .. } = self;
         let fields = ShownFields { title, url, date, source, date_format };
-        let settings = ReportSettings { title: self.title, limit: self.limit, alignment, text_style, fields };
+        let settings =
+            ReportSettings { title: self.title, limit: self.limit, only: self.only, alignment, text_style, fields };
         job::report(settings, input, common.output_for(Content::Report, &paths)?, &cx)
     }
 }

@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(short = 'm', long, value_name = "SCORE", default_value_t = 0.4, value_parser = cli::parse_threshold)]
     threshold: f64,
 
-    /// Show the N pairs with the highest scores; 0 shows all
+    /// Hold the texts of only N pairs, those with most shared words; 0 holds all
     #[arg(long, value_name = "N", default_value_t = report::DEFAULT_LIMIT)]
     limit: usize,
 

@@ -120,7 +120,7 @@ impl IndexFile {
         self.metadata.least_size
     }
 
-    pub(super) fn records_read(&self) -> u64 {
+    pub fn records_read(&self) -> u64 {
         self.metadata.records_read
     }
 

@@ -93,8 +93,11 @@ impl ChunkReader {
                 Some(OpenOperand::Rows(batches, _)) => batches.recv().ok().map(Chunk::Rows),
                 None => None,
             };
-            if chunk.is_some() {
-                return Ok(chunk);
+            if let Some(mut chunk) = chunk {
+                if let (Chunk::Lines(lines), Some(name_fields)) = (&mut chunk, &self.options.name_fields) {
+                    name_fields.of(&lines.file).add_to(lines, false);
+                }
+                return Ok(Some(chunk));
             }
             if let Some(OpenOperand::Rows(_, producer)) = self.current.take() {
                 producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;

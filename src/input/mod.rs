@@ -12,6 +12,7 @@ mod tally;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use pairs::PairOrQuery;
 pub(crate) use records::{Outbox, RecordReader};
 pub(crate) use tally::Tally;
 
@@ -145,6 +146,11 @@ impl Input {
     /// Opens documents in any format.
     pub(crate) fn open(self, cx: &Context) -> Result<RecordReader> {
         self.in_any_format().open_as_given(cx)
+    }
+
+    /// The same for documents whose positions follow those of `before` other records.
+    pub(crate) fn open_after(self, before: u64, cx: &Context) -> Result<RecordReader> {
+        RecordReader::new(self.in_any_format(), before, cx)
     }
 
     /// Opens every file as JSON lines.

@@ -23,7 +23,7 @@ pub(super) fn in_any_format(operands: Vec<Operand>) -> Vec<Operand> {
                 all.extend(parts.into_iter().map(|part| match part {
                     Part::Taken(path, partition) if partition.0.is_empty() => Operand::Path(path),
                     Part::Taken(path, partition) => Operand::InPartition(path, partition),
-                    Part::Rest(sources) => Operand::Rows(RowSource::of(sources)),
+                    Part::Rest(sources) => Operand::Rows(RowSource::of(*sources)),
                 }));
                 all.extend(other);
             }

@@ -8,7 +8,6 @@ use super::{AnalysisSettings, Context, Input, Output};
 use crate::context::count;
 use crate::error::{Error, Result};
 use crate::index::{IndexWriter, MAGIC, OnDuplicate, Originals};
-use crate::input::RecordReader;
 use crate::sys::{self, Stream};
 
 /// The settings of [`build`].
@@ -52,7 +51,7 @@ pub fn build(settings: BuildSettings, input: Input, output: Output, cx: &Context
         }
         let (input, before) =
             (Input { operands, options: collection.options.clone() }, writer.as_ref().map(IndexWriter::records_read));
-        let mut documents = RecordReader::new(input.in_any_format(), before.unwrap_or(0), &cx.within_budget())?;
+        let mut documents = input.open_after(before.unwrap_or(0), &cx.within_budget())?;
         let writer = match &mut writer {
             Some(writer) => writer,
             none => none.insert(new_writer(settings.analysis.resolve_for(&mut documents)?)?),

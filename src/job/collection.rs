@@ -81,6 +81,7 @@ impl Loader<'_> {
         let Collection { parts, options, mut recipe } = Collection::open(input, self.analysis, cx)?;
         let (postings_apart, mut indexes, mut all_postings) = (self.self_join && parts.len() == 1, Vec::new(), None);
         for part in parts {
+            let before = indexes.iter().map(|(index, _): &(IndexFile, _)| index.records_read()).sum();
             indexes.push(match part {
                 CollectionPart::Index(index) => match &recipe {
                     Some(recipe) if index.recipe() != recipe.recipe && index.has_records() => {
@@ -92,7 +93,7 @@ impl Loader<'_> {
                 },
                 CollectionPart::Documents(operand) => {
                     let (name, input) = (operand.name(), Input { operands: vec![operand], options: options.clone() });
-                    let writer = self.index(input, &name, &mut recipe, cx)?;
+                    let writer = self.index(input, &name, before, &mut recipe, cx)?;
                     let Unpublished { index, store, postings } = writer.finish(&name, postings_apart)?;
                     all_postings = postings;
                     (index, store)
@@ -102,12 +103,20 @@ impl Loader<'_> {
         Ok((Corpus::new(recipe.ok_or_else(|| Error::usage("no input"))?, indexes)?, all_postings))
     }
 
-    fn index(self, input: Input, name: &str, recipe: &mut Option<ResolvedRecipe>, cx: &Context) -> Result<IndexWriter> {
+    /// The positions of the documents follow those of `before` records of other operands.
+    fn index(
+        self,
+        input: Input,
+        name: &str,
+        before: u64,
+        recipe: &mut Option<ResolvedRecipe>,
+        cx: &Context,
+    ) -> Result<IndexWriter> {
         let originals = match self.keep_documents {
             true => Originals::InStore(Box::new(StoreWriter::new(None, &input.options.fields, cx.budget.share(8))?)),
             false => Originals::Nowhere,
         };
-        let mut documents = input.open(&cx.within_budget())?;
+        let mut documents = input.open_after(before, &cx.within_budget())?;
         let resolved = recipe.clone().map_or_else(|| self.analysis.resolve_for(&mut documents), Ok)?;
         let mut writer = IndexWriter::new(resolved.clone(), originals, OnDuplicate::Keep, cx)?;
         recipe.get_or_insert(resolved.with_source(name));

@@ -1,14 +1,10 @@
 //! Reads pairs into a report.
 
-use super::{AlignSettings, Context, Input, Output, Pair};
-use crate::align::Aligner;
+use super::{AlignSettings, Context, Input, Output};
 use crate::context::count;
 use crate::error::Result;
-use crate::input::Operand;
-use crate::record::Provenance;
-use crate::report::{
-    DEFAULT_LIMIT, DEFAULT_TITLE, Report, ShownAppearance, ShownFields, TextStyle, given_alignment, is_appearance,
-};
+use crate::input::{Operand, PairOrQuery};
+use crate::report::{DEFAULT_LIMIT, DEFAULT_TITLE, Report, ShownAppearance, ShownFields, TextStyle, is_appearance};
 use crate::sink::{PairSink, Sink};
 
 /// The settings of [`report`].
@@ -16,8 +12,10 @@ use crate::sink::{PairSink, Sink};
 pub struct ReportSettings {
     /// The heading.
     pub title: String,
-    /// Shows the pairs with the highest scores, up to this many; 0 shows all.
+    /// The report holds the texts of at most this many pairs, or of all if it is 0. Its figures are those of all pairs.
     pub limit: usize,
+    /// Makes the report the evidence on the document of this id, with only excerpts of its matches.
+    pub only: Option<String>,
     /// For the pairs that come without passages.
     pub alignment: AlignSettings,
     /// Present for word diffs in place of HTML.
@@ -30,6 +28,7 @@ impl Default for ReportSettings {
         Self {
             title: DEFAULT_TITLE.into(),
             limit: DEFAULT_LIMIT,
+            only: None,
             alignment: AlignSettings::default(),
             text_style: None,
             fields: ShownFields::default(),
@@ -37,10 +36,11 @@ impl Default for ReportSettings {
     }
 }
 
-/// Writes the HTML report of `render-diff`. The input is two texts, pairs that carry their documents,
-/// or the output of `reprints`.
+/// Writes the HTML report of `render-diff`. The input is two texts, pairs or totals that carry their
+/// documents, or the output of `reprints`.
 pub fn report(settings: ReportSettings, pairs: Input, output: Output, cx: &Context) -> Result<()> {
     let mut report = Report::new(settings.limit, output);
+    report.only = settings.only;
     (report.title, report.text_style, report.fields) = (settings.title, settings.text_style, settings.fields);
     report.last_settings = describe(&settings.alignment);
     report.alignment = settings.alignment.into_options(cx)?;
@@ -49,20 +49,11 @@ pub fn report(settings: ReportSettings, pairs: Input, output: Output, cx: &Conte
         let appearances = records.collect(|document| ShownAppearance::new(document, &report.fields))?;
         return report.show_clusters(appearances, cx).and_then(|()| report.finish(&[], cx));
     }
-    records.for_each_pair(
-        || Aligner::new(&report.alignment),
-        |aligner, pair, documents, batch| {
-            if pair.record.and_then(|record| record.get("score")).is_some_and(|score| !score.is_null()) {
-                return report.push(pair, batch);
-            }
-            let texts = documents.each_ref().map(|document| document.text());
-            let texts = [&*texts[0], &*texts[1]];
-            let given = given_alignment(pair, texts)?;
-            let alignment = given.map_or_else(|| aligner.align(texts, pair.recipe()?), Ok)?;
-            let measure = Some("the greater of the two coverages".into());
-            let provenance = Provenance { measure, ..pair.provenance.cloned().unwrap_or_default() };
-            let score = Some(alignment.score());
-            report.push(&Pair { score, alignment: Some(&alignment), provenance: Some(&provenance), ..*pair }, batch)
+    records.for_each_pair_or_query(
+        || (),
+        |(), met, batch| match met {
+            PairOrQuery::Pair(pair, _) => report.push(pair, batch),
+            PairOrQuery::Query(id, document, provenance) => report.push_query(id, document, provenance, batch),
         },
         |batch| report.write(batch),
     )?;

@@ -16,4 +16,4 @@ mod verify;
 
 pub(crate) use item::Item;
 pub(crate) use patterns::Items;
-pub(crate) use scan::{Leak, Scanner};
+pub(crate) use scan::{Leak, LeakedPart, Scanner};

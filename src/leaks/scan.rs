@@ -2,22 +2,68 @@
 
 use std::ops::Range;
 
+use super::item::ItemText;
 use super::patterns::{ANCHOR, Items, Rule};
 use super::question::without_calculations;
 use super::table::{extended, seed};
 use super::templates::SEED_WORDS;
 use super::verify::{self, Fit, PlacedText};
 use crate::error::Result;
+use crate::record::Reason;
 use crate::text::{Analyser, StemLogs, WithoutMarkup, run_hashes};
+
+/// An item's choices and answers are looked for within their own length after its question, and this many words more
+/// for each of them: enough for a label such as "The correct answer is (B)".
+const VALUE_GAP: usize = 8;
 
 /// An item in a document.
 pub(crate) struct Leak {
     pub item: usize,
-    /// Where the shared text stands: in the document's bytes, and in those of the item's text.
+    pub reason: Reason,
+    /// The part that gives the item away best comes first.
+    pub parts: Vec<LeakedPart>,
+    /// The document's word after the first part.
+    end: usize,
+}
+
+/// A question, an answer or a choice that stands in a document.
+pub(crate) struct LeakedPart {
+    /// In the document's bytes, and in those of the item's text.
     pub bytes: [Range<usize>; 2],
     /// The share of the words of the question, or of the answer, that are there unchanged.
     pub score: f64,
     pub is_verbatim: bool,
+}
+
+impl Leak {
+    pub fn score(&self) -> f64 {
+        self.parts[0].score
+    }
+
+    fn overlaps(&self, side: usize, bytes: &Range<usize>) -> bool {
+        self.parts.iter().any(|part| part.bytes[side].start < bytes.end && bytes.start < part.bytes[side].end)
+    }
+
+    /// Adds the choices and answers of `item` that follow the first part word for word.
+    fn add_values(&mut self, item: &ItemText, document: &PlacedText, analyser: &mut Analyser) {
+        let values = item.choices.iter().chain(&item.answers);
+        let values: Vec<_> =
+            values.map(|bytes| (bytes, PlacedText::new(&item.text[bytes.clone()], analyser))).collect();
+        let reach: usize = values.iter().map(|(_, value)| value.words.len() + VALUE_GAP).sum();
+        let after = &document.words[self.end..document.words.len().min(self.end + reach)];
+        for (bytes, value) in values.iter().filter(|(_, value)| !value.words.is_empty()) {
+            let length = value.words.len();
+            let equal = after
+                .windows(length)
+                .zip(self.end..)
+                .filter(|(words, _)| words.iter().zip(&value.words).all(|(a, b)| a.1 == b.1));
+            let place =
+                equal.map(|(_, start)| document.bytes(&(start..start + length))).find(|place| !self.overlaps(0, place));
+            if let Some(place) = place.filter(|_| !self.overlaps(1, bytes)) {
+                self.parts.push(LeakedPart { bytes: [place, (*bytes).clone()], score: 1.0, is_verbatim: true });
+            }
+        }
+    }
 }
 
 /// A pattern's number, and a place that has its words.
@@ -65,7 +111,9 @@ impl<'a> Scanner<'a> {
     }
 
     /// The items of those `suspects` whose numbers, operators and edges agree too, the best first.
-    pub fn confirm(&mut self, text: &str, mut suspects: Vec<Suspect>) -> Vec<Leak> {
+    ///
+    /// With `all_parts`, a leak has every part of its item that is there, and otherwise only the best.
+    pub fn confirm(&mut self, text: &str, mut suspects: Vec<Suspect>, all_parts: bool) -> Vec<Leak> {
         let ([in_text, in_item], mut leaks) = (&mut self.markup, Vec::<Leak>::new());
         let (document, patterns) = (PlacedText::new(in_text.read(text), &mut self.analyser), &self.items.patterns);
         suspects.sort_by(|a, b| {
@@ -73,7 +121,8 @@ impl<'a> Scanner<'a> {
         });
         for Suspect(number, fit) in &suspects {
             let pattern = &patterns[*number];
-            if leaks.last().is_some_and(|leak| leak.item == pattern.item) {
+            let known = leaks.last_mut().filter(|leak| leak.item == pattern.item);
+            if known.as_ref().is_some_and(|leak| !all_parts || leak.overlaps(1, &pattern.bytes)) {
                 continue;
             }
             let own = &self.items.all[pattern.item].text().text[pattern.bytes.clone()];
@@ -87,17 +136,30 @@ impl<'a> Scanner<'a> {
                 } else {
                     start + bytes.start..start + bytes.end
                 };
-                let is_verbatim = fit.score == 1.0 || matches!(pattern.rule, Rule::Runs);
-                leaks.push(Leak {
-                    item: pattern.item,
-                    bytes: [document.bytes(&fit.words), in_item],
-                    score: fit.score,
-                    is_verbatim,
-                });
+                let is_run = matches!(pattern.rule, Rule::Runs);
+                let is_verbatim = (fit.score == 1.0 || is_run) && !pattern.skips_calculations;
+                let part = LeakedPart { bytes: [document.bytes(&fit.words), in_item], score: fit.score, is_verbatim };
+                let reason = match start < self.items.all[pattern.item].question.len() {
+                    _ if is_run => Reason::Run,
+                    true => Reason::Question,
+                    false => Reason::Answer,
+                };
+                match known {
+                    Some(leak) => {
+                        leak.parts.push(part);
+                        leak.reason = if reason == Reason::Question { reason } else { leak.reason };
+                    }
+                    None => leaks.push(Leak { item: pattern.item, reason, parts: vec![part], end: fit.words.end }),
+                }
             }
         }
-        leaks.iter_mut().for_each(|leak| leak.bytes[0] = in_text.original(leak.bytes[0].clone()));
-        leaks.sort_by(|a, b| b.score.total_cmp(&a.score));
+        for leak in leaks.iter_mut().filter(|_| all_parts) {
+            leak.add_values(&self.items.all[leak.item].text(), &document, &mut self.analyser);
+        }
+        for part in leaks.iter_mut().flat_map(|leak| &mut leak.parts) {
+            part.bytes[0] = in_text.original(part.bytes[0].clone());
+        }
+        leaks.sort_by(|a, b| b.score().total_cmp(&a.score()));
         leaks
     }
 }

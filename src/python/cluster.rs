@@ -101,6 +101,11 @@ impl ClusterJob {
                 (Work::Leaks(args.evals()), args.read.options(0), Some(args.cleaning), cx)
             }
         };
+        if options.name_fields.is_some() {
+            return Err(crate::Error::usage(
+                "the job gives shards back with their own fields; leave out --name-fields",
+            ));
+        }
         let [annotate, reasons, with_docs] =
             cleaning.map_or([false; 3], |flags| [flags.annotate, flags.dropped.is_some(), flags.with_docs]);
         let roles = [Role::Collection, Role::Queries, Role::Ignored].into_iter().zip(self.pieces);

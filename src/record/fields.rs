@@ -8,6 +8,7 @@ pub(super) const TEXT: &str = "text";
 #[derive(Debug, Clone)]
 pub(crate) struct ReadOptions {
     pub fields: FieldChoice,
+    pub name_fields: Option<super::NameFields>,
     pub skip_bad: bool,
     /// The most bytes in a record, a row or a file that is one document, after decompression.
     pub max_record: usize,
@@ -43,6 +44,7 @@ impl Default for ReadOptions {
     fn default() -> Self {
         Self {
             fields: FieldChoice::default(),
+            name_fields: None,
             skip_bad: false,
             max_record: 256 << 20,
             min_words: 0,

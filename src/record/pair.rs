@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::{Alignment, Document, Fields, LazyDocument, Passage, STAMP_FIELD};
+use super::{Alignment, Document, Fields, LazyDocument, Passage, Provenance, STAMP_FIELD, Total};
 use crate::error::Result;
-use crate::jsonl::{Member, Object, ObjectWriter, Value};
+use crate::jsonl::{Member, Object, Value};
 use crate::recipe::Recipe;
 
 /// Two documents, the query and the match, and what a job found out about them.
@@ -21,7 +21,7 @@ pub struct Pair<'a> {
     pub(crate) copied: Option<CopiedFields<'a>>,
     /// That of the item which is the match.
     pub(crate) benchmark: Option<&'a str>,
-    /// Whether the pair before this one has the same query and carries it, so that this pair need not.
+    /// Whether an earlier pair, or the total around this pair, carries the query, so that this pair need not.
     pub(crate) omits_query_doc: bool,
     pub(crate) provenance: Option<&'a Provenance>,
     /// The record that the pair was read from, whose fields pass through.
@@ -60,37 +60,6 @@ pub(crate) struct Measurement {
     pub compressor: Option<&'static str>,
 }
 
-/// How a pair was found. Pairs from other programs have none of it.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Provenance {
-    pub recipe: Option<String>,
-    pub measure: Option<String>,
-    pub threshold: Option<f64>,
-    /// Whether each two documents come once, so that the match is a query too.
-    pub both_ways: bool,
-}
-
-impl Provenance {
-    pub fn new(recipe: Option<Recipe>, measure: &str, threshold: f64) -> Self {
-        Self {
-            recipe: recipe.map(|recipe| recipe.to_string()),
-            measure: Some(measure.into()),
-            threshold: Some(threshold),
-            both_ways: false,
-        }
-    }
-
-    fn write_json(&self, fields: [&Fields; 2], out: &mut Vec<u8>) {
-        let mut stamp = ObjectWriter::new(out);
-        self.recipe.iter().for_each(|recipe| _ = stamp.serialize("recipe", recipe));
-        stamp.serialize("measure", &self.measure).serialize("threshold", &self.threshold);
-        if self.both_ways {
-            stamp.serialize("both_ways", &true);
-        }
-        stamp.serialize("query_fields", fields[0]).serialize("match_fields", fields[1]).end();
-    }
-}
-
 /// A result that gives its fields to a [`FieldVisitor`].
 pub(crate) trait Visit {
     fn visit(&self, visitor: &mut impl FieldVisitor) -> Result<()>;
@@ -113,6 +82,7 @@ impl<'a> Pair<'a> {
     pub(crate) const COVERAGE_COLUMNS: [&'static str; 2] = ["query_coverage", "match_coverage"];
     pub(crate) const PASSAGE_COLUMNS: [&'static str; 7] =
         ["kind", "query_text", "match_text", "query_start", "query_end", "match_start", "match_end"];
+    pub(crate) const DOCUMENT_FIELDS: [&'static str; 2] = ["query_doc", "match_doc"];
     pub(crate) const IGNORED_FIELDS: [&'static str; 2] = ["query_ignored", "match_ignored"];
 
     /// The ids of the query and the match; numeric ones as their digits.
@@ -209,14 +179,11 @@ impl Visit for Pair<'_> {
         }
         if let (None, Some(query), Some(matched)) = (self.record, self.sides[0].document, self.sides[1].document) {
             if !self.omits_query_doc {
-                visitor.nested("query_doc", |out| query.0.write_original(out))?;
+                visitor.nested(Self::DOCUMENT_FIELDS[0], |out| query.0.write_original(out))?;
             }
-            visitor.nested("match_doc", |out| matched.0.write_original(out))?;
+            visitor.nested(Self::DOCUMENT_FIELDS[1], |out| matched.0.write_original(out))?;
             if let Some(provenance) = self.provenance {
-                visitor.nested(STAMP_FIELD, |out| {
-                    provenance.write_json([query.1, matched.1], out);
-                    Ok(())
-                })?;
+                visitor.nested(STAMP_FIELD, |out| provenance.write_json([query.1, matched.1], out))?;
             }
         }
         if let Some(Alignment { passages, coverage, ignored, .. }) = self.alignment {
@@ -232,14 +199,14 @@ impl Visit for Pair<'_> {
     }
 }
 
-fn write_json(value: &impl serde::Serialize, out: &mut Vec<u8>) -> Result<()> {
+pub(super) fn write_json(value: &impl serde::Serialize, out: &mut Vec<u8>) -> Result<()> {
     Ok(serde_json::to_writer(out, value).map_err(std::io::Error::from)?)
 }
 
-/// Tells pairs, with or without their documents, from documents.
+/// Tells pairs, with or without their documents, and totals that carry pairs, from documents.
 pub(crate) fn is_pair(object: &Object, fields: &Fields) -> bool {
     let has = |name| object.get(name).is_some();
-    has("query_doc") && has("match_doc")
+    has("query_doc") && (has("match_doc") || has(Total::PAIRS_FIELD))
         || has("query") && has("match") && fields.text_paths().all(|path| object.find(path).is_none())
 }
 

@@ -1,4 +1,4 @@
-//! The fields that the folders above a shard give its records, as `lang=en` does.
+//! The fields that a file's path gives its records, as the folder `lang=en` does.
 
 use super::Cell;
 use crate::jsonl::{LineChunk, Object, Value};

@@ -42,6 +42,8 @@ pub enum PassageKind {
     Verbatim,
     /// The same text with words changed, added, dropped, moved or misread.
     Edited,
+    /// The same content, sentence by sentence, in mostly other words.
+    Reworded,
     /// Only the subject and scattered words agree. It counts in no coverage.
     Summary,
 }
@@ -51,6 +53,7 @@ impl PassageKind {
         match self {
             Self::Verbatim => "verbatim",
             Self::Edited => "edited",
+            Self::Reworded => "reworded",
             Self::Summary => "summary",
         }
     }
@@ -80,7 +83,7 @@ impl Passage {
 }
 
 /// All the passages of a pair.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Alignment {
     pub passages: Vec<Passage>,
     /// For each text, the share of its counted characters that were copied.
@@ -100,7 +103,7 @@ impl Alignment {
         alignment
     }
 
-    /// The characters of one text that lie in verbatim or edited passages.
+    /// The characters of one text that lie in passages of any kind but summaries.
     pub fn copied(&self, side: usize) -> Vec<Range<usize>> {
         let copies = self.passages.iter().filter(|passage| passage.is_copy());
         without(&merged(copies.map(|passage| passage.ranges()[side].clone())), &self.ignored[side])

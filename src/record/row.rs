@@ -9,6 +9,10 @@ use crate::jsonl::{Object, Record, Value};
 
 /// True in the record of a file that had hidden text.
 pub(crate) const HIDDEN_TEXT_FIELD: &str = "hidden_text";
+/// In the record of a docx or odt file: the code points of its block quotations, as an array of `[start, end]`.
+pub(crate) const BLOCK_QUOTES_FIELD: &str = "block_quotes";
+/// In the record of a file whose id has folders above its operand: the id without those folders. Reports show this.
+pub(crate) const FILE_FIELD: &str = "file";
 
 /// Owns the fields that a [`Document`] borrows.
 #[derive(Debug, Clone, Default)]
@@ -29,6 +33,13 @@ impl Row {
     pub fn bytes(&self) -> usize {
         let field = |(name, Cell::Text(cell) | Cell::Json(cell)): &(String, Cell)| name.len() + cell.len();
         self.text.len() + self.other_fields.iter().map(field).sum::<usize>()
+    }
+
+    #[cfg(feature = "sources")]
+    pub fn add_if_lacking(&mut self, field: &(String, Cell)) {
+        if self.object().get(&field.0).is_none() {
+            self.other_fields.push(field.clone());
+        }
     }
 
     pub fn object(&self) -> Object<'_> {

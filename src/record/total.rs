@@ -1,59 +1,101 @@
 //! How much of one document was copied, and from where.
 
-use std::cmp::Reverse;
-use std::ops::Range;
-
 use super::pair::{FieldVisitor, Visit};
-use super::{merged, total_length, without};
+use super::{CopiedFields, Credit, Document, Pair, Provenance, STAMP_FIELD};
 use crate::error::Result;
 use crate::jsonl::{ObjectWriter, Value};
 
-/// Gives each character to the source that covers most. `copied` has each source's ranges of the
-/// document. The result has the index and the characters of each source that is left with any, the most first.
-pub(crate) fn apportion(copied: &[Vec<Range<usize>>]) -> Vec<(usize, usize)> {
-    let mut order: Vec<usize> = (0..copied.len()).collect();
-    order.sort_by_cached_key(|&source| Reverse(total_length(&copied[source])));
-    let (mut taken, mut shares) = (Vec::new(), Vec::new());
-    for source in order {
-        let own = without(&copied[source], &taken);
-        if !own.is_empty() {
-            shares.push((source, total_length(&own)));
-            taken = merged(taken.into_iter().chain(own));
-        }
-    }
-    shares.sort_by_key(|&(_, chars)| Reverse(chars));
-    shares
-}
-
+#[derive(Clone, Copy)]
 pub(crate) struct Total<'a> {
     pub query: Value<'a>,
-    pub coverage: f64,
-    /// Each source's id, and its part of the coverage.
-    pub sources: &'a [(Value<'a>, f64)],
+    /// The characters of the query, and how many of them are ignored.
+    pub chars: usize,
+    pub ignored: usize,
+    pub credit: &'a Credit,
+    /// The matches that are credited with some characters, the one with most first.
+    pub sources: &'a [TotalSource<'a>],
+    /// The fields of `--fields`. Only the query's values count here.
+    pub copied: Option<CopiedFields<'a>>,
+    /// Present with `--with-docs`.
+    pub carried: Option<CarriedQuery<'a>>,
     /// Makes the first source flat fields, for a table.
     pub is_row: bool,
 }
 
+pub(crate) struct TotalSource<'a> {
+    pub id: Value<'a>,
+    pub chars: usize,
+    /// The JSON of each field of `--fields`.
+    pub values: &'a [String],
+}
+
+/// What a report needs of a total.
+#[derive(Clone, Copy)]
+pub(crate) struct CarriedQuery<'a> {
+    pub document: &'a Document<'a>,
+    pub provenance: &'a Provenance,
+    /// A JSON array of the query's pairs, which lack `query_doc`.
+    pub pairs: &'a [u8],
+}
+
 impl Total<'_> {
-    pub const COLUMNS: [&'static str; 4] = ["query", "coverage", "match", "source_coverage"];
+    pub const COLUMNS: [&'static str; 8] =
+        ["query", "coverage", "match", "source_coverage", "verbatim", "edited", "reworded", "ignored"];
+    pub const PAIRS_FIELD: &'static str = "pairs";
+
+    /// So many characters, as a share of those that count.
+    fn share(&self, chars: usize) -> Value<'static> {
+        Value::Float(chars as f64 / (self.chars - self.ignored).max(1) as f64)
+    }
+
+    fn write_sources(&self, out: &mut Vec<u8>) {
+        out.push(b'[');
+        for source in self.sources {
+            let mut object = ObjectWriter::new(out);
+            object.value("match", source.id).value("coverage", self.share(source.chars));
+            for (names, value) in self.copied.iter().flat_map(|copied| copied.names).zip(source.values) {
+                object.value(&names[1], Value::Json(value));
+            }
+            object.end();
+            out.push(b',');
+        }
+        out.pop_if(|last| *last == b',');
+        out.push(b']');
+    }
 }
 
 impl Visit for Total<'_> {
     fn visit(&self, visitor: &mut impl FieldVisitor) -> Result<()> {
-        visitor.flat(Self::COLUMNS[0], self.query);
-        visitor.flat(Self::COLUMNS[1], Value::Float(self.coverage));
+        let ([query, coverage, matched, source_coverage, kinds @ .., ignored], first) =
+            (Self::COLUMNS, self.sources.first());
+        visitor.flat(query, self.query);
+        visitor.flat(coverage, self.share(self.credit.chars()));
         if self.is_row {
-            visitor.flat(Self::COLUMNS[2], self.sources.first().map_or(Value::NULL, |source| source.0));
-            visitor.flat(Self::COLUMNS[3], self.sources.first().map_or(Value::NULL, |source| Value::Float(source.1)));
+            visitor.flat(matched, first.map_or(Value::NULL, |source| source.id));
+            visitor.flat(source_coverage, first.map_or(Value::NULL, |source| self.share(source.chars)));
+        }
+        kinds.into_iter().zip(self.credit.by_kind).for_each(|(kind, chars)| visitor.flat(kind, self.share(chars)));
+        visitor.flat(ignored, Value::Float(self.ignored as f64 / self.chars.max(1) as f64));
+        if let Some(CopiedFields { names, values: [own, _] }) = self.copied {
+            for (at, names) in names.iter().enumerate() {
+                visitor.named(&names[0], Value::Json(&own[at]));
+                if self.is_row {
+                    visitor.named(&names[1], first.map_or(Value::NULL, |source| Value::Json(&source.values[at])));
+                }
+            }
         }
         visitor.nested("sources", |out| {
-            out.push(b'[');
-            for &(id, coverage) in self.sources {
-                ObjectWriter::new(out).value("match", id).value("coverage", Value::Float(coverage)).end();
-                out.push(b',');
-            }
-            out.pop_if(|last| *last == b',');
-            out.push(b']');
+            self.write_sources(out);
+            Ok(())
+        })?;
+        let Some(CarriedQuery { document, provenance, pairs }) = self.carried else { return Ok(()) };
+        visitor.nested(Pair::DOCUMENT_FIELDS[0], |out| {
+            document.write_original(out);
+            Ok(())
+        })?;
+        visitor.nested(STAMP_FIELD, |out| provenance.write_json([document.fields(); 2], out))?;
+        visitor.nested(Self::PAIRS_FIELD, |out| {
+            out.extend_from_slice(pairs);
             Ok(())
         })
     }

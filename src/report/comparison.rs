@@ -1,28 +1,9 @@
-//! What both kinds of report work out for a pair.
+//! What both kinds of report need: work on many pairs at once, and figures as people read them.
 
-use super::ShownPair;
-use super::diff;
 use crate::align::{AlignOptions, Aligner};
 use crate::context::Context;
 use crate::error::Result;
 use crate::parallel;
-use crate::record::{Alignment, Ranges};
-
-pub(super) struct PairDiff {
-    pub alignment: Alignment,
-    /// The word diff of the whole texts, in bytes.
-    pub changes: Vec<Ranges>,
-}
-
-impl PairDiff {
-    pub fn new(pair: &ShownPair, aligner: &mut Aligner) -> Result<Self> {
-        Ok(Self { alignment: alignment_of(pair, aligner)?, changes: diff::changes(pair.texts()) })
-    }
-}
-
-pub(super) fn alignment_of(pair: &ShownPair, aligner: &mut Aligner) -> Result<Alignment> {
-    pair.alignment.clone().map_or_else(|| aligner.align(pair.texts(), pair.recipe), Ok)
-}
 
 /// Does `work` for every index below `count`, in parallel, and gives `sink` the results in order.
 pub(super) fn for_each<T: Send>(

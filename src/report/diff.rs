@@ -22,8 +22,8 @@ const LONGEST_GLUE: usize = 3;
 /// This many changed words in a row that the other side has too were moved, not edited.
 const MOVED_WORDS: usize = 3;
 
-/// The byte ranges that differ, in order; one side may be empty. The match is the frame: the
-/// query's side of a pure deletion includes the white space that sets it off.
+/// The byte ranges that differ, in order; one side may be empty. The second text is the frame: the
+/// first text's side of a pure deletion includes the white space that sets it off.
 pub(super) fn changes(texts: [&str; 2]) -> Vec<Ranges> {
     if texts[0] == texts[1] {
         return Vec::new();

@@ -1,9 +1,10 @@
 //! What a report shows of a document.
 
-use chrono::{DateTime, NaiveTime};
+use chrono::{DateTime, TimeDelta};
 
+use crate::align::block_quotes_of;
 use crate::jsonl::Value;
-use crate::record::{Document, HIDDEN_TEXT_FIELD, Moment, read_date};
+use crate::record::{Document, FILE_FIELD, HIDDEN_TEXT_FIELD, Moment, Period, Provenance, read_date};
 
 /// The fields that are looked for, in this order.
 const TITLE: [&str; 4] = ["title", "headline", "subject", "name"];
@@ -23,46 +24,93 @@ pub(crate) struct ShownFields {
 
 /// What is not known is empty.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct ShownDocument {
-    /// Stands for the document in addresses, and is the same in any report.
-    pub key: u64,
+pub(super) struct DocumentFacts {
     pub id: String,
-    pub text: String,
+    /// The bytes at the start of the id that name folders above its operand, which the page does not hold.
+    private_bytes: usize,
     pub title: String,
     pub url: String,
     pub date: String,
     /// Absent if the date cannot be read.
-    pub moment: Option<Moment>,
+    pub period: Option<Period>,
+    /// The date by which `--earlier` chose the document's pairs, which need not be the date that is shown.
+    pub search_date: Option<Moment>,
     /// Who published or wrote it.
     pub source: String,
     pub had_hidden_text: bool,
+    pub block_quotes: Vec<[usize; 2]>,
 }
 
-impl ShownDocument {
-    pub fn new(id: Value, document: &Document, fields: &ShownFields) -> Self {
-        let field = |named: &Option<String>, guesses| {
-            named.as_ref().map_or_else(|| first_of(document, guesses), |name| first_of(document, &[name]))
-        };
-        let (id, text, date) = (as_text(id), document.text().into_owned(), field(&fields.date, &DATE[..]));
-        let moment = read_date(Value::Text(&date), fields.date_format.as_deref()).ok().flatten();
-        let is_seconds = date.len() > "20240303".len() && date.parse::<f64>().is_ok();
-        Self {
-            key: xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), xxhash_rust::xxh3::xxh3_64(id.as_bytes())),
-            id,
-            text,
-            title: field(&fields.title, &TITLE),
-            url: field(&fields.url, &URL),
-            date: moment.filter(|_| is_seconds).and_then(written).unwrap_or(date),
-            moment,
-            source: field(&fields.source, &SOURCE),
-            had_hidden_text: document.field(HIDDEN_TEXT_FIELD).is_some_and(|value| value == "true"),
-        }
+impl DocumentFacts {
+    /// The id as the page has it.
+    pub fn public_id(&self) -> &str {
+        &self.id[self.private_bytes..]
     }
 }
 
-fn written(moment: Moment) -> Option<String> {
-    let time = DateTime::from_timestamp_millis(moment)?;
-    Some(time.format(if time.time() == NaiveTime::MIN { "%F" } else { "%F %R UTC" }).to_string())
+pub(super) struct ReadDocument {
+    pub facts: DocumentFacts,
+    /// A hash of the id and the text.
+    pub key: u64,
+    pub text: String,
+}
+
+impl ReadDocument {
+    pub fn new(id: Value, document: &Document, fields: &ShownFields, provenance: &Provenance) -> Self {
+        let field = |named: Option<&String>, guesses| {
+            named.map_or_else(|| first_of(document, guesses), |name| first_of(document, &[name]))
+        };
+        let read = |date: &str, format: Option<&String>| {
+            read_date(Value::Text(date), format.map(String::as_str)).ok().flatten()
+        };
+        let Provenance { earlier, date_format, .. } = provenance;
+        let date = field(fields.date.as_ref().or(earlier.as_ref()), &DATE[..]);
+        let period = read(&date, fields.date_format.as_ref().or(date_format.as_ref()));
+        let (id, text, file) = (as_text(id), document.text().into_owned(), first_of(document, &[FILE_FIELD]));
+        let key = xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), xxhash_rust::xxh3::xxh3_64(id.as_bytes()));
+        let facts = DocumentFacts {
+            private_bytes: id
+                .strip_suffix(&file)
+                .filter(|above| !file.is_empty() && above.ends_with('/'))
+                .map_or(0, str::len),
+            id,
+            title: field(fields.title.as_ref(), &TITLE),
+            url: field(fields.url.as_ref(), &URL),
+            date: period.filter(|_| date.parse::<f64>().is_ok()).and_then(written).unwrap_or(date),
+            period,
+            search_date: read(&field(earlier.as_ref(), &[]), date_format.as_ref()).map(|period| period.start),
+            source: field(fields.source.as_ref(), &SOURCE).split_whitespace().collect::<Vec<_>>().join(" "),
+            had_hidden_text: document.field(HIDDEN_TEXT_FIELD).is_some_and(|value| value == "true"),
+            block_quotes: block_quotes_of(document),
+        };
+        Self { facts, key, text }
+    }
+}
+
+/// A date that was a number, as people write it.
+fn written(Period { start, end }: Period) -> Option<String> {
+    let format = match TimeDelta::milliseconds(end - start).num_days() {
+        0 => "%F %R UTC",
+        1 => "%F",
+        ..=31 => "%Y-%m",
+        _ => "%Y",
+    };
+    Some(DateTime::from_timestamp_millis(start)?.format(format).to_string())
+}
+
+/// Where two files would have the same public id, as `2025/essays/a.txt` and `2026/essays/a.txt` would, gives both as
+/// many more of their folders as tell them apart.
+pub(super) fn tell_files_apart(mut documents: Vec<&mut DocumentFacts>) {
+    let mut has_changed = documents.iter().any(|facts| facts.private_bytes > 0);
+    while std::mem::take(&mut has_changed) {
+        documents.sort_by(|a, b| a.public_id().cmp(b.public_id()));
+        let namesakes = documents.chunk_by_mut(|a, b| a.public_id() == b.public_id());
+        for facts in namesakes.filter(|same| same.iter().any(|facts| facts.id != same[0].id)).flatten() {
+            if let Some(above) = facts.id[..facts.private_bytes].strip_suffix('/') {
+                (facts.private_bytes, has_changed) = (above.rfind('/').map_or(0, |slash| slash + 1), true);
+            }
+        }
+    }
 }
 
 #[cfg(feature = "sources")]

@@ -39,6 +39,7 @@ impl Histogram {
 }
 
 /// Documents that are linked by a chain of pairs.
+#[derive(serde::Serialize)]
 pub(super) struct Group {
     pub documents: Vec<usize>,
     pub pairs: usize,

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::comparison::{PairDiff, counted, percent, score_text};
-use super::{ShownDocument, ShownPair};
+use super::comparison::{counted, percent, score_text};
+use super::inventory::{Contents, ListedPair};
+use super::wording::reason_text;
+use super::{DocumentFacts, diff};
 use crate::align::Aligner;
 use crate::error::Result;
 use crate::text::push_printable;
@@ -29,44 +31,51 @@ struct Screen {
 }
 
 pub(super) fn render(
-    pair: &ShownPair,
-    comparison: &PairDiff,
+    contents: &Contents,
+    pair: &ListedPair,
     style: TextStyle,
     aligner: &mut Aligner,
 ) -> Result<String> {
-    let mut screen = Screen { out: String::new(), style };
-    screen.heading("---", &pair.documents[0], Emphasis::Removed);
-    screen.heading("+++", &pair.documents[1], Emphasis::Added);
-    screen.write(&figures(pair, comparison), Emphasis::Faint);
+    let (mut screen, from) = (Screen { out: String::new(), style }, contents.diff_start(pair));
+    let sides = [from, 1 - from];
+    let ([old, new], documents) =
+        (sides.map(|side| contents.texts(pair)[side]), sides.map(|side| &contents.documents[pair.documents[side]]));
+    let changes = diff::changes([old, new]);
+    screen.heading("---", &documents[0].facts, Emphasis::Removed);
+    screen.heading("+++", &documents[1].facts, Emphasis::Added);
+    screen.write(&format!("{}, {}", figures(pair, sides), counted(changes.len(), "change")), Emphasis::Faint);
     screen.out.push_str("\n\n");
 
-    let [query, matched] = pair.texts();
-    let ignored = if style.colour { aligner.ignored(matched, pair.recipe)? } else { Vec::new() };
+    let ignored = if style.colour { aligner.ignored(new, documents[1].recipe)? } else { Vec::new() };
     let mut at = 0;
-    for (index, [removed, added]) in comparison.changes.iter().enumerate() {
-        screen.unchanged(matched, at..added.start, &ignored, [index > 0, true]);
-        screen.changed(&query[removed.clone()], Emphasis::Removed, ["[-", "-]"]);
+    for (index, [removed, added]) in changes.iter().enumerate() {
+        screen.unchanged(new, at..added.start, &ignored, [index > 0, true]);
+        screen.changed(&old[removed.clone()], Emphasis::Removed, ["[-", "-]"]);
         if style.colour && !removed.is_empty() && !added.is_empty() {
             screen.out.push(' ');
         }
-        screen.changed(&matched[added.clone()], Emphasis::Added, ["{+", "+}"]);
+        screen.changed(&new[added.clone()], Emphasis::Added, ["{+", "+}"]);
         at = added.end;
     }
-    screen.unchanged(matched, at..matched.trim_end().len().max(at), &ignored, [!comparison.changes.is_empty(), false]);
+    screen.unchanged(new, at..new.trim_end().len().max(at), &ignored, [!changes.is_empty(), false]);
     Ok(screen.out + "\n")
 }
 
-fn figures(pair: &ShownPair, comparison: &PairDiff) -> String {
-    let [query, matched] = comparison.alignment.coverage.map(percent);
-    let passages = match comparison.alignment.passages.len() {
+/// `sides` are those of `---` and `+++`.
+fn figures(pair: &ListedPair, sides: [usize; 2]) -> String {
+    let [old, new] = sides.map(|side| percent(pair.alignment.coverage[side]));
+    let passages = match pair.alignment.passages.len() {
         0 => "no shared passage".into(),
-        count => format!("{} covering {query} of --- and {matched} of +++", counted(count, "passage")),
+        count => format!("{} covering {old} of --- and {new} of +++", counted(count, "passage")),
     };
-    format!("score {}, {passages}, {}", score_text(pair.score), counted(comparison.changes.len(), "change"))
+    let removed = ["---", "+++"][sides[0]];
+    let reason = pair.reason.map(|reason| format!("removed {removed}: {}", reason_text(reason)));
+    let score = pair.score.map(|score| format!("score {}", score_text(score)));
+    [reason, score, Some(passages)].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 impl Screen {
-    fn heading(&mut self, sign: &str, document: &ShownDocument, look: Emphasis) {
+    fn heading(&mut self, sign: &str, document: &DocumentFacts, look: Emphasis) {
         let mut parts = vec![&document.id, &document.title, &document.source, &document.date, &document.url];
         parts.retain(|part| !part.is_empty());
         parts.dedup();

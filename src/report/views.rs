@@ -4,30 +4,39 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::comparison::alignment_of;
-use super::{ShownDocument, ShownPair, diff, document};
-use crate::align::{Aligner, Offsets, quoted};
-use crate::error::Result;
-use crate::record::{Alignment, Moment, Passage, PassageKind, Ranges, merged, without};
-use crate::text::has_look_alikes;
+use super::inventory::{Contents, ListedDocument, ListedPair, key_text};
+use super::totals::DocumentTotal;
+use super::{diff, document};
+use crate::align::{Offsets, Quoted};
+use crate::record::{Credit, Moment, Passage, PassageKind, Ranges, merged, without};
 
 /// Texts of so many bytes together get no word diff if they share less than this: it would be all changes.
 const LONG_TEXTS: usize = 50_000;
 const LITTLE_SHARED: f64 = 0.1;
 
 /// A range in UTF-16 units, as the script counts.
-pub(super) type Utf16Range = [usize; 2];
+type Utf16Range = [usize; 2];
 
+/// The table of pairs has the figures.
 #[derive(Serialize)]
 pub(super) struct PairView {
     pub key: String,
     pub documents: [usize; 2],
-    pub score: f64,
-    coverage: [f64; 2],
-    pub group: Option<usize>,
-    #[serde(skip)]
-    pub alignment: Alignment,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<usize>,
+    /// The side that came first, if the dates tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    earlier: Option<usize>,
+    /// Present if the report holds the texts.
+    #[serde(flatten)]
+    marks: Option<PairMarks>,
+}
+
+#[derive(Serialize)]
+struct PairMarks {
     passages: Vec<MarkedPassage>,
+    /// The side from which the diff runs. A change has its range on that side, and then its range on the other.
+    from: usize,
     diff: Option<Vec<[usize; 4]>>,
 }
 
@@ -35,13 +44,20 @@ pub(super) struct PairView {
 struct MarkedPassage {
     ranges: [Utf16Range; 2],
     score: Option<f64>,
-    kind: PassageKind,
+    kind: Option<PassageKind>,
     edits: [Vec<Utf16Range>; 2],
 }
 
 impl PairView {
-    pub fn new(pair: &ShownPair, documents: [usize; 2], group: Option<usize>, aligner: &mut Aligner) -> Result<Self> {
-        let (alignment, texts) = (alignment_of(pair, aligner)?, pair.texts());
+    pub fn new(contents: &Contents, pair: &ListedPair, key: u64, group: Option<usize>) -> Self {
+        let (earlier, marks) = (contents.earlier_side(pair), pair.is_held.then(|| PairMarks::new(contents, pair)));
+        Self { key: key_text(key), documents: pair.documents, group, earlier, marks }
+    }
+}
+
+impl PairMarks {
+    fn new(contents: &Contents, pair: &ListedPair) -> Self {
+        let (alignment, texts, from) = (&pair.alignment, contents.texts(pair), contents.diff_start(pair));
         let (code_points, utf16) = (texts.map(Offsets::code_points), texts.map(Offsets::utf16));
         let mark = |passage: &Passage| {
             let bytes = [0, 1].map(|side| code_points[side].to_bytes(&passage.ranges()[side]));
@@ -52,73 +68,96 @@ impl PairView {
             let place = |side: usize, edit: &Range<usize>| {
                 span(&utf16[side], &(bytes[side].start + edit.start..bytes[side].start + edit.end))
             };
-            let plain_kind = if edits.iter().all(Vec::is_empty) { PassageKind::Verbatim } else { PassageKind::Edited };
             MarkedPassage {
                 ranges: [0, 1].map(|side| span(&utf16[side], &bytes[side])),
                 score: passage.score,
-                kind: passage.kind.unwrap_or(plain_kind),
+                kind: passage.kind,
                 edits: [0, 1].map(|side| edits[side].iter().map(|edit| place(side, edit)).collect()),
             }
         };
         let flat = |[old, new]: &Ranges| {
-            let ([a, b], [c, d]) = (span(&utf16[0], old), span(&utf16[1], new));
+            let ([a, b], [c, d]) = (span(&utf16[from], old), span(&utf16[1 - from], new));
             [a, b, c, d]
         };
-        let has_diff = texts[0].len() + texts[1].len() < LONG_TEXTS || alignment.score() >= LITTLE_SHARED;
-        // A sum is the same whichever document is the query.
-        let key = key_text(pair.documents[0].key.wrapping_add(pair.documents[1].key));
-        Ok(Self {
-            key,
-            documents,
-            score: pair.score,
-            coverage: alignment.coverage,
-            group,
+        let is_worth_a_diff = texts[0].len() + texts[1].len() < LONG_TEXTS || alignment.score() >= LITTLE_SHARED;
+        let changes = (is_worth_a_diff && !contents.is_evidence).then(|| diff::changes([texts[from], texts[1 - from]]));
+        Self {
             passages: alignment.passages.iter().map(mark).collect(),
-            diff: has_diff.then(|| diff::changes(texts).iter().map(flat).collect()),
-            alignment,
-        })
-    }
-
-    /// The characters of the longest copy, on its shorter side.
-    pub fn longest(&self) -> usize {
-        let copies = self.alignment.passages.iter().filter(|passage| passage.is_copy());
-        copies.filter_map(|passage| passage.ranges().iter().map(Range::len).min()).max().unwrap_or(0)
+            from,
+            diff: changes.map(|changes| changes.iter().map(flat).collect()),
+        }
     }
 }
 
-/// It starts with a letter, to differ from a number in the report's order.
-fn key_text(key: u64) -> String {
-    format!("x{:012x}", key >> 16)
+/// What the script needs to work a total out again with some matches set aside. Offsets and lengths are in code points.
+#[derive(Serialize)]
+pub(super) struct TotalView {
+    document: usize,
+    counted: usize,
+    /// Each has its pair, the query's side of that pair, all the characters that it shares, and its standing: 2 for a
+    /// source that was given, 1 for one that is known by its date, and otherwise 0.
+    matches: Vec<[usize; 4]>,
+    /// Ranked. Each has its place in `matches`, its passage, the place of its kind in [`Credit::KINDS`], its start and its end.
+    claims: Vec<[usize; 5]>,
+}
+
+impl TotalView {
+    pub fn new(contents: &Contents, DocumentTotal { document, counted, matches, claims }: &DocumentTotal) -> Self {
+        let matches = matches.iter().map(|matched| {
+            let standing = usize::from(matched.is_source(contents)) << u8::from(contents.pairs[matched.pair].is_given);
+            [matched.pair, matched.side, matched.shared, standing]
+        });
+        let claims = claims.iter().map(|claim| {
+            let kind = Credit::KINDS.iter().position(|&kind| kind == claim.kind).unwrap_or_default();
+            [claim.claimant, claim.passage, kind, claim.range.start, claim.range.end]
+        });
+        Self { document: *document, counted: *counted, matches: matches.collect(), claims: claims.collect() }
+    }
 }
 
 /// What the pairs of a document say about its text, in code points.
 #[derive(Default, Clone)]
 pub(super) struct Marks {
-    pub passages: Vec<(Range<usize>, bool)>,
-    pub ignored: Vec<Range<usize>>,
+    pub copied: Vec<Range<usize>>,
+    /// The starts of the passages that a page without a script links to.
+    pub anchors: Vec<usize>,
+    /// What is ignored in every pair, and what is ignored where the document is the query.
+    pub ignored: Option<Vec<Range<usize>>>,
+    pub ignored_as_query: Vec<Range<usize>>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct DocumentView {
     pub key: String,
-    ignored: Vec<Utf16Range>,
-    /// Only where it matters: in passages, and in ignored text.
-    quoted: Vec<Utf16Range>,
-    pub moment: Option<Moment>,
-    #[serde(skip)]
-    pub shown: DocumentMarkup,
-}
-
-pub(super) struct DocumentMarkup {
-    pub number: usize,
     pub id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub title: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub url: String,
+    /// Present if `url` is safe to link to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub date: String,
+    /// The start and the end of the time that the date stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    period: Option<[Moment; 2]>,
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub source: String,
     /// Signs that someone has tried to hide a copy.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<&'static str>,
-    pub pieces: Vec<TextRun>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ignored: Vec<Utf16Range>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ignored_as_query: Vec<Utf16Range>,
+    /// Only where it matters: in passages, and in ignored text.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    quoted: Vec<Utf16Range>,
+    /// Present if the report holds the text.
+    #[serde(skip)]
+    pub pieces: Option<Vec<TextRun>>,
 }
 
 /// A stretch of a text that looks the same throughout.
@@ -131,20 +170,40 @@ pub(super) struct TextRun {
 }
 
 impl DocumentView {
+    pub fn without_text(ListedDocument { facts, key, has_look_alikes, .. }: &ListedDocument) -> Self {
+        let is_address = facts.url.is_empty() && document::site(&facts.id).is_some();
+        let url = visible(if is_address { &facts.id } else { &facts.url }, "");
+        let flags = [(*has_look_alikes, "look-alike letters"), (facts.had_hidden_text, "hidden text")];
+        Self {
+            key: key_text(*key),
+            id: visible(facts.public_id(), ""),
+            title: visible(&facts.title, ""),
+            site: document::site(&url).map(Into::into),
+            url,
+            date: visible(&facts.date, ""),
+            period: facts.period.map(|period| [period.start, period.end]),
+            source: visible(&facts.source, ""),
+            flags: flags.into_iter().filter_map(|(found, flag)| found.then_some(flag)).collect(),
+            ..Self::default()
+        }
+    }
+
     /// `boilerplate` is what the report's own flags ignore, in bytes.
-    pub fn new(number: usize, document: &ShownDocument, marks: &Marks, boilerplate: Vec<Range<usize>>) -> Self {
-        let text = &document.text;
+    pub fn with_text(document: &ListedDocument, text: &str, marks: &Marks, boilerplate: Vec<Range<usize>>) -> Self {
         let offsets = Offsets::code_points(text);
-        let trimmed = |range: Range<usize>| {
+        let trimmed = |range: &Range<usize>| {
+            let range = offsets.to_bytes(range);
             let start = range.end - text[range.clone()].trim_start().len();
             start..start + text[range].trim().len()
         };
-        let ignored = merged(marks.ignored.iter().map(|range| trimmed(offsets.to_bytes(range))).chain(boilerplate));
-        let shared =
-            merged(marks.passages.iter().filter(|passage| passage.1).map(|passage| offsets.to_bytes(&passage.0)));
-        let unmarked = without(std::slice::from_ref(&(0..text.len())), &merged(shared.iter().chain(&ignored).cloned()));
+        let ignored = merged(marks.ignored.iter().flatten().map(trimmed).chain(boilerplate));
+        let as_query = merged(marks.ignored_as_query.iter().map(trimmed).chain(ignored.iter().cloned()));
+        let shared = merged(marks.copied.iter().map(|range| offsets.to_bytes(range)));
+        let unmarked =
+            without(std::slice::from_ref(&(0..text.len())), &merged(shared.iter().chain(&as_query).cloned()));
 
-        let mut anchors: Vec<usize> = marks.passages.iter().map(|passage| offsets.to_bytes(&passage.0).start).collect();
+        let mut anchors: Vec<usize> =
+            marks.anchors.iter().map(|&start| offsets.to_bytes(&(start..start)).start).collect();
         anchors.sort_unstable();
         let mut cuts: Vec<usize> = shared.iter().chain(&ignored).flat_map(|range| [range.start, range.end]).collect();
         cuts.extend(anchors.iter().chain(&[0, text.len()]));
@@ -156,41 +215,24 @@ impl DocumentView {
             shared: covers(&shared, cut[0]),
             ignored: covers(&ignored, cut[0]),
         };
-        let is_address = document.url.is_empty() && document::site(&document.id).is_some();
-        let flags = [(has_look_alikes(text), "look-alike letters"), (document.had_hidden_text, "hidden text")];
         let utf16 = Offsets::utf16(text);
         let in_utf16 = |ranges: &[Range<usize>]| ranges.iter().map(|range| span(&utf16, range)).collect();
+        let Quoted { quotations, references } = Quoted::find(text, &document.facts.block_quotes);
         Self {
-            key: key_text(document.key),
             ignored: in_utf16(&ignored),
-            quoted: in_utf16(&without(&quoted(text), &unmarked)),
-            moment: document.moment,
-            shown: DocumentMarkup {
-                number,
-                id: visible(&document.id, ""),
-                title: visible(&document.title, ""),
-                url: visible(if is_address { &document.id } else { &document.url }, ""),
-                date: visible(&document.date, ""),
-                source: visible(&document.source, ""),
-                flags: flags.into_iter().filter_map(|(found, flag)| found.then_some(flag)).collect(),
-                pieces: cuts.windows(2).map(piece).collect(),
-            },
+            ignored_as_query: in_utf16(if as_query == ignored { &[] } else { &as_query }),
+            quoted: in_utf16(&without(&merged(quotations.into_iter().chain(references)), &unmarked)),
+            pieces: Some(cuts.windows(2).map(piece).collect()),
+            ..Self::without_text(document)
         }
     }
-}
 
-impl DocumentMarkup {
-    pub fn name(&self) -> String {
-        let known = [&self.title, &self.id].into_iter().find(|name| !name.trim().is_empty());
-        known.cloned().unwrap_or_else(|| format!("Document {}", self.number))
-    }
-
-    pub fn site(&self) -> Option<&str> {
-        document::site(&self.url)
+    pub fn name(&self) -> &str {
+        [&*self.title, &self.id].into_iter().find(|name| !name.trim().is_empty()).unwrap_or("Untitled")
     }
 }
 
-pub(super) fn span(offsets: &Offsets, bytes: &Range<usize>) -> Utf16Range {
+fn span(offsets: &Offsets, bytes: &Range<usize>) -> Utf16Range {
     let Range { start, end } = offsets.of_bytes(bytes);
     [start, end]
 }

@@ -49,6 +49,9 @@ impl<'a> Searcher<'a> {
             let around = |at: usize| at.saturating_sub(reach)..words.min(at + self.seeds.min_run + reach);
             let parts = merged(candidate.anchors.iter().map(|anchor| around(anchor.at[side] as usize)));
             self.store.read(doc, &parts, &mut self.texts[side], &mut self.buffer)?;
+            if self.store.outline(doc).ignored_as_query.is_some() {
+                self.texts[side].take_role(side == 0);
+            }
         }
         Ok(self.aligner.passages(self.texts.each_ref(), Shortest::Run(self.seeds.min_run), wanted))
     }

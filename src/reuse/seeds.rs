@@ -54,7 +54,8 @@ pub(crate) struct Seeds {
 impl Seeds {
     pub fn find(store: &TokenStore, min_run: usize, partners: Partners, cx: &Context) -> Result<Self> {
         let postings = hashes(store, cx, |text, mut add| {
-            for_each_run(&text.tokens, min_run, |at, hash| add.push(at, hash & !LOOSE));
+            let length = if partners == Partners::Few { min_run } else { run_length(text, min_run) };
+            for_each_run(&text.tokens, length, |at, hash| add.push(at, hash & !LOOSE));
             if store.has_letters() { letter_seeds(text, add) } else { word_seeds(text, add) }
         })?;
         let (layout, commonest) = (&store.layout, AtomicU64::new(0));
@@ -89,6 +90,11 @@ impl Seeds {
     }
 }
 
+/// A text that is shorter than a run is one run, since two whole texts with the same words are a passage.
+fn run_length(text: &TokenText, min_run: usize) -> usize {
+    min_run.min(text.tokens.len())
+}
+
 /// The same texts, in which the runs of more than `most` of the first `collection` documents are ignored.
 pub(crate) fn without_widespread(
     store: TokenStore,
@@ -97,8 +103,9 @@ pub(crate) fn without_widespread(
     collection: Doc,
     cx: &Context,
 ) -> Result<TokenStore> {
-    let postings =
-        hashes(&store, cx, |text, mut add| for_each_run(&text.tokens, min_run, |at, hash| add.push(at, hash)))?;
+    let postings = hashes(&store, cx, |text, mut add| {
+        for_each_run(&text.tokens, run_length(text, min_run), |at, hash| add.push(at, hash))
+    })?;
     let linker = Linker { layout: &store.layout, partners: Partners::Collection(collection) };
     let link = |shard: &[Posting], lists: &mut Lists| {
         for group in shard.chunk_by(|a, b| a.hash == b.hash) {
@@ -114,7 +121,7 @@ pub(crate) fn without_widespread(
         store.read_whole(doc, text, buffer)?;
         for link in repeats.links(doc, buffer)? {
             let start = (link.at - store.layout.start(doc)) as usize;
-            text.ignore(start..start + min_run);
+            text.ignore(start..start + run_length(text, min_run));
         }
         batch.push(text);
         Ok(())

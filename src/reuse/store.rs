@@ -15,6 +15,14 @@ use crate::sys::{Budget, Spool, Unmapped};
 pub(crate) struct Outline {
     pub chars: usize,
     pub ignored: Vec<Range<usize>>,
+    /// Present if the text has quotations that `--skip-quoted` leaves out. It includes `ignored`.
+    pub ignored_as_query: Option<Box<[Range<usize>]>>,
+}
+
+impl Outline {
+    pub fn ignored_when(&self, is_query: bool) -> &[Range<usize>] {
+        self.ignored_as_query.as_deref().filter(|_| is_query).unwrap_or(&self.ignored)
+    }
 }
 
 /// Texts that a worker has read.
@@ -35,7 +43,9 @@ impl TokenBatch {
     pub fn push(&mut self, text: &TokenText) {
         self.tokens.extend_from_slice(&text.tokens);
         self.letters.extend_from_slice(&text.letters);
-        self.outlines.push((text.tokens.len(), Outline { chars: text.chars, ignored: text.ignored() }));
+        let ignored_as_query = text.ignored_as_query().map(Into::into);
+        self.outlines
+            .push((text.tokens.len(), Outline { chars: text.chars, ignored: text.ignored(), ignored_as_query }));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which matches become pairs, by the fields of their documents, and which fields the pairs repeat.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -10,7 +10,7 @@ use crate::context::{Context, count};
 use crate::error::Result;
 use crate::index::id_key;
 use crate::jsonl::Value;
-use crate::record::{CopiedFields, Document, Moment, read_date};
+use crate::record::{CopiedFields, Document, Moment, Period, read_date};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct PairFilter {
@@ -60,8 +60,28 @@ impl PairFilter {
 pub(crate) struct FieldValues {
     /// They compare as ids do. A field that is missing or null agrees with nothing.
     different: Vec<Option<u128>>,
-    date: Option<Moment>,
-    copied: Vec<String>,
+    pub date: Option<Period>,
+    /// The JSON of each field of [`PairFilter::fields`].
+    pub copied: Vec<String>,
+}
+
+/// A flag that has left out a pair.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Refusal {
+    Different,
+    Within,
+    SameId,
+    MinScore,
+    Threshold,
+    Earlier,
+}
+
+impl Refusal {
+    const FLAGS: [&str; 6] = ["--different", "--within", "--skip-same-id", "--min-score", "-m", "--earlier"];
+
+    fn bit(self) -> u8 {
+        1 << self as u8
+    }
 }
 
 /// A filter at work, on any number of threads.
@@ -73,6 +93,8 @@ pub(crate) struct PairJudge {
     undated: Mutex<FxHashSet<u128>>,
     /// Pairs of unlike documents that were skipped for having the same number as id.
     skipped_by_number: AtomicU64,
+    /// A bit for each [`Refusal`] that has been noted.
+    refusals: AtomicU8,
 }
 
 impl PairJudge {
@@ -82,6 +104,7 @@ impl PairJudge {
             had_field: filter.different.iter().chain(&filter.fields).map(|_| AtomicBool::new(false)).collect(),
             undated: Mutex::default(),
             skipped_by_number: AtomicU64::new(0),
+            refusals: AtomicU8::new(0),
             filter,
         }
     }
@@ -104,18 +127,45 @@ impl PairJudge {
         })
     }
 
-    pub fn allows(&self, [query, matched]: [&FieldValues; 2]) -> bool {
-        let agrees = query.different.iter().zip(&matched.different).any(|(own, theirs)| own.is_some() && own == theirs);
-        let span = query.date.zip(matched.date).map(|(later, earlier)| later.saturating_sub(earlier));
-        let in_time = span.is_some_and(|span| (1..=self.filter.within.unwrap_or(Moment::MAX)).contains(&span));
-        !agrees && (in_time || self.filter.earlier.is_none())
+    /// The flag that leaves out a pair with these fields, if any does.
+    pub fn refusal(&self, [query, matched]: [&FieldValues; 2]) -> Option<Refusal> {
+        if query.different.iter().zip(&matched.different).any(|(own, theirs)| own.is_some() && own == theirs) {
+            return Some(Refusal::Different);
+        }
+        self.filter.earlier.as_ref()?;
+        match query.date.zip(matched.date).filter(|&(later, earlier)| earlier.may_be_before(later)) {
+            Some((later, earlier)) => (later.start - earlier.start > self.filter.within?).then_some(Refusal::Within),
+            None => Some(Refusal::Earlier),
+        }
+    }
+
+    /// Notes that a flag has left out a pair which the search would otherwise have given.
+    pub fn note(&self, refusal: Refusal) {
+        if !self.has_noted(refusal) {
+            self.refusals.fetch_or(refusal.bit(), Relaxed);
+        }
+    }
+
+    pub fn has_noted(&self, refusal: Refusal) -> bool {
+        self.refusals.load(Relaxed) & refusal.bit() != 0
+    }
+
+    /// What to tell the user of a search without a pair, if its filters are the cause.
+    pub fn why_empty(&self) -> Option<String> {
+        let noted = self.refusals.load(Relaxed);
+        // In one collection `--earlier` leaves out every pair one way round, so it is named only if it acted alone.
+        let noted = if noted == Refusal::Earlier.bit() { noted } else { noted & !Refusal::Earlier.bit() };
+        let flags = Refusal::FLAGS.iter().enumerate().filter(|(bit, _)| noted >> bit & 1 == 1).map(|(_, flag)| *flag);
+        let flags = flags.collect::<Vec<_>>().join(" and ");
+        (noted != 0).then(|| format!("some documents share text, but {flags} left out every pair"))
     }
 
     /// Whether a pair is skipped for its ids. `is_unlike` tells that it cannot be one document twice.
     pub fn skips(&self, [query, matched]: [Value; 2], is_unlike: bool) -> bool {
         let skips = self.filter.skip_same_id && id_key(query) == id_key(matched);
-        if skips && query.is_number() && is_unlike {
-            self.skipped_by_number.fetch_add(1, Relaxed);
+        if skips {
+            self.note(Refusal::SameId);
+            self.skipped_by_number.fetch_add((query.is_number() && is_unlike).into(), Relaxed);
         }
         skips
     }

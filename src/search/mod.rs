@@ -25,7 +25,7 @@ mod tally;
 pub(crate) use boilerplate::{Boilerplate, MaxDf};
 pub(crate) use corpus::{Corpus, CorpusCursor};
 pub(crate) use dedup::drop_duplicates;
-pub(crate) use filter::{FieldValues, PairFilter, PairJudge};
+pub(crate) use filter::{FieldValues, PairFilter, PairJudge, Refusal};
 pub(crate) use finder::{Finder, Searcher};
 pub(crate) use overlaps::Overlaps;
 pub(crate) use pairs::PairSelector;

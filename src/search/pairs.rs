@@ -76,11 +76,13 @@ impl<'a> PairSelector<'a> {
         let selected = self.selected.load(Relaxed);
         self.judge.report(selected > 0, self.cx);
         if selected == 0 {
-            self.cx.note(format_args!(
-                "found no pair that scores {} or more; a lower -m asks for less, and passages finds what is \
-                 a small part of both documents",
-                self.scoring.threshold
-            ));
+            self.cx.note(self.judge.why_empty().unwrap_or_else(|| {
+                format!(
+                    "found no pair that scores {} or more; a lower -m asks for less, and passages finds what is \
+                     a small part of both documents",
+                    self.scoring.threshold
+                )
+            }));
         }
         self.cx.verbose(format_args!("wrote {}", count(selected, "pair")));
     }

@@ -54,7 +54,8 @@ impl Selection<'_> {
                     }
                     values.insert(hit.doc, self.field_values(matches.side(hit.doc, true)?)?.unwrap_or_default());
                 }
-                if !judge.allows([own, &values[&hit.doc]]) {
+                if let Some(refusal) = judge.refusal([own, &values[&hit.doc]]) {
+                    judge.note(refusal);
                     continue;
                 }
                 copied = judge.copied([own, &values[&hit.doc]]);

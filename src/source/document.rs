@@ -96,7 +96,11 @@ fn visible_text(name: &str, text: TextBuilder, events: &mut EventBuffer<'_>) -> 
     if text.has_hidden_text {
         events.push(Event::Warning(format!("{name}: {HIDDEN_TEXT}")))?;
     }
-    Ok(PageContent { has_hidden_text: text.has_hidden_text, ..untitled(text.finish()) })
+    Ok(PageContent {
+        has_hidden_text: text.has_hidden_text,
+        block_quotes: text.block_quotes(),
+        ..untitled(text.finish())
+    })
 }
 
 fn untitled(text: String) -> PageContent {

@@ -30,11 +30,20 @@ pub(super) struct EventBuffer<'a> {
     fatal: bool,
     /// The fields that the present source's folders add to its rows.
     pub(super) partition: Partition,
+    /// The fields that `--name-fields` adds to the rows of the present file, which may lie in a zip.
+    pub(super) name_fields: Partition,
 }
 
 impl<'a> EventBuffer<'a> {
     pub(super) fn new(emit: Emit<'a, Vec<Event>>) -> Self {
-        Self { emit, batch: Vec::new(), bytes: 0, fatal: false, partition: Partition::default() }
+        Self {
+            emit,
+            batch: Vec::new(),
+            bytes: 0,
+            fatal: false,
+            partition: Partition::default(),
+            name_fields: Partition::default(),
+        }
     }
 
     /// Runs `read` on a source or a file within one. It fails only if the whole run must end.
@@ -47,9 +56,7 @@ impl<'a> EventBuffer<'a> {
 
     pub(super) fn push(&mut self, mut event: Event) -> Result<()> {
         if let Event::Row(row) = &mut event {
-            let lacking = self.partition.0.iter().filter(|(name, _)| row.object().get(name).is_none());
-            let lacking: Vec<_> = lacking.cloned().collect();
-            row.other_fields.extend(lacking);
+            self.name_fields.0.iter().chain(&self.partition.0).for_each(|field| row.add_if_lacking(field));
         }
         self.bytes += size_of::<Event>() + if let Event::Row(row) = &event { row.bytes() } else { 0 };
         self.batch.push(event);

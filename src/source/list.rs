@@ -18,8 +18,14 @@ const MAX_URL_BYTES: u64 = 1 << 20;
 pub(super) enum Source {
     /// A file that the user named, or `-`.
     Named(PathBuf),
-    /// A file met in a folder, which need not be a document, with the fields that the folders above it give.
-    InFolder(PathBuf, Partition),
+    /// A file met in a folder, which need not be a document.
+    InFolder {
+        path: PathBuf,
+        /// The fields that the folders above the file give.
+        partition: Partition,
+        /// The number of components of `path` below the operand.
+        depth: usize,
+    },
     /// The address as the user wrote it, which is the page's id, and parsed.
     Url(String, Url),
     /// Met in a folder, and not worth opening.
@@ -48,7 +54,7 @@ impl Source {
     /// What messages call the source.
     pub(super) fn name(&self) -> String {
         match self {
-            Self::Named(path) | Self::InFolder(path, _) | Self::Ignored(path) => sys::display_name(path),
+            Self::Named(path) | Self::InFolder { path, .. } | Self::Ignored(path) => sys::display_name(path),
             Self::Url(address, _) => address.clone(),
             Self::Broken(error) => error.to_string(),
         }
@@ -56,7 +62,7 @@ impl Source {
 
     pub(super) fn path(&self) -> Option<&Path> {
         match self {
-            Self::Named(path) | Self::InFolder(path, _) => Some(path),
+            Self::Named(path) | Self::InFolder { path, .. } => Some(path),
             _ => None,
         }
     }
@@ -79,7 +85,7 @@ pub(super) fn expand(operands: &[PathBuf]) -> Vec<Source> {
 fn data_in(folder: &Path) -> Vec<Source> {
     let sources = list_folder(folder);
     let relative = |source: &Source| match source {
-        Source::InFolder(path, _) | Source::Ignored(path) => path.strip_prefix(folder).unwrap_or(path).to_owned(),
+        Source::InFolder { path, .. } | Source::Ignored(path) => path.strip_prefix(folder).unwrap_or(path).to_owned(),
         _ => PathBuf::new(),
     };
     let paths: Vec<_> = sources.iter().map(relative).collect();
@@ -88,13 +94,15 @@ fn data_in(folder: &Path) -> Vec<Source> {
         Err(error) => return vec![Source::Broken(error.at(folder.display()))],
     };
     let judge = |((source, relative), is_data): ((Source, PathBuf), bool)| match source {
-        Source::InFolder(path, _) if !is_data => Source::Ignored(path),
-        Source::InFolder(path, _) if dataset::is_packed_shard(&path) => {
+        Source::InFolder { path, .. } if !is_data => Source::Ignored(path),
+        Source::InFolder { path, .. } if dataset::is_packed_shard(&path) => {
             let advice =
                 "this looks like data, in a packing that cannot be read; unpack it, or use gzip, zstd, xz or bzip2";
             Source::Broken(Error::new(advice).at(path.display()))
         }
-        Source::InFolder(path, _) => Source::InFolder(path, dataset::partition(&relative)),
+        Source::InFolder { path, depth, .. } => {
+            Source::InFolder { path, partition: dataset::partition(&relative), depth }
+        }
         other => other,
     };
     sources.into_iter().zip(paths).zip(are_data).map(judge).collect()
@@ -114,7 +122,9 @@ fn list_folder(folder: &Path) -> Vec<Source> {
             }
             Ok(entry) if is_folder(&entry) => continue,
             Ok(entry) if is_database_log(entry.path()) => Source::Ignored(entry.into_path()),
-            Ok(entry) if entry.file_type().is_file() => Source::InFolder(entry.into_path(), Partition::default()),
+            Ok(entry) if entry.file_type().is_file() => {
+                Source::InFolder { depth: entry.depth(), path: entry.into_path(), partition: Partition::default() }
+            }
             Ok(entry) => Source::Ignored(entry.into_path()),
             Err(error) => {
                 let path = error.path().unwrap_or(folder).to_owned();

@@ -38,6 +38,8 @@ mod package;
 mod panic;
 #[cfg(feature = "sources")]
 mod pdf;
+#[cfg(feature = "sources")]
+mod place;
 #[cfg(not(feature = "sources"))]
 mod plain;
 #[cfg(feature = "sources")]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 
 use super::format::FileFormat;
-use crate::record::{ReadOptions, TableUse};
+use crate::record::{NameFields, ReadOptions, TableUse};
 
 #[derive(Clone)]
 pub(crate) struct SourceOptions {
@@ -17,6 +17,7 @@ pub(crate) struct SourceOptions {
     pub(crate) id_field: Option<String>,
     /// With none, the evident column is the text.
     pub(crate) text_fields: Vec<String>,
+    pub(crate) name_fields: Option<NameFields>,
     pub(crate) table_use: TableUse,
     pub(crate) rows: RowQuery,
     /// The most bytes in a document or a row, after decompression.
@@ -42,6 +43,7 @@ impl Default for SourceOptions {
             html_column: false,
             id_field: None,
             text_fields: Vec::new(),
+            name_fields: None,
             table_use: TableUse::Documents,
             rows: RowQuery::Evident,
             max_size: ReadOptions::default().max_record,
@@ -54,6 +56,7 @@ impl SourceOptions {
     pub(super) fn follow(&mut self, options: &ReadOptions) {
         self.id_field = options.fields.id.clone();
         self.text_fields = options.fields.text.iter().flat_map(|paths| paths.split('\n')).map(Into::into).collect();
+        self.name_fields = options.name_fields.clone();
         self.table_use = options.table_use.clone();
         self.max_size = options.max_record;
     }

@@ -13,11 +13,12 @@ use super::list::{self, Source};
 use super::open::OpenSource;
 use super::package::{self, Package, PackageKind};
 use super::panic::catch_panic;
+use super::place::Place;
 use super::{SourceOptions, dataset, table, warc};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::parallel::Emit;
-use crate::record::{Cell, HIDDEN_TEXT_FIELD, Row};
+use crate::record::{BLOCK_QUOTES_FIELD, Cell, HIDDEN_TEXT_FIELD, Row};
 use crate::sys;
 
 /// Reads sources, on any number of threads at once.
@@ -49,8 +50,8 @@ impl SourceReader {
     fn open(&self, source: &Source) -> Result<Option<(String, OpenSource)>> {
         Ok(Some(match source {
             Source::Ignored(_) => return Ok(None),
-            Source::InFolder(path, _) if is_no_document(path) => return Ok(None),
-            Source::Named(path) | Source::InFolder(path, _) => {
+            Source::InFolder { path, .. } if is_no_document(path) => return Ok(None),
+            Source::Named(path) | Source::InFolder { path, .. } => {
                 let id = if sys::is_standard(path) { "-".into() } else { source.name() };
                 (id, OpenSource::file(path, &self.options, &self.cx)?)
             }
@@ -67,7 +68,7 @@ impl SourceReader {
         for source in sources {
             let name = source.name();
             events.partition =
-                if let Source::InFolder(_, partition) = source { partition.clone() } else { Default::default() };
+                if let Source::InFolder { partition, .. } = source { partition.clone() } else { Default::default() };
             events.push(Event::Start(name.as_str().into()))?;
             events.attempt(|events| catch_panic(&name, || self.read_rows(source, events)))?;
         }
@@ -75,19 +76,25 @@ impl SourceReader {
     }
 
     fn read_rows(&self, source: &Source, events: &mut EventBuffer) -> Result<()> {
-        match self.open(source)? {
-            Some((id, opened)) => self.read_file(id, opened, matches!(source, Source::InFolder(..)), events),
-            None => events.push(Event::Skipped(source.name())),
-        }
+        let Some((id, opened)) = self.open(source)? else { return events.push(Event::Skipped(source.name())) };
+        let place = match source {
+            Source::Named(_) => Place::of(&id, 0),
+            Source::InFolder { depth, .. } => Place::of(&id, *depth),
+            _ => Place::default(),
+        };
+        self.read_file(id, opened, &place, events)
     }
 
-    /// What is no document is skipped if it is `in_folder`, and a failure if the user named it.
-    fn read_file(&self, id: String, mut opened: OpenSource, in_folder: bool, events: &mut EventBuffer) -> Result<()> {
+    /// What is no document is skipped if it is in a folder, and a failure if the user named it.
+    fn read_file(&self, id: String, mut opened: OpenSource, place: &Place, events: &mut EventBuffer) -> Result<()> {
         let (name, charset, options) = (opened.name.clone(), opened.charset.clone(), &self.options);
-        let documents = DocumentReader { options, cx: &self.cx };
-        let row = |id, PageContent { title, text, has_hidden_text }| {
-            let other_fields = has_hidden_text.then(|| (HIDDEN_TEXT_FIELD.into(), Cell::Json("true".into())));
-            Event::Row(Row { title, other_fields: other_fields.into_iter().collect(), ..Row::new(id, text) })
+        let (documents, in_folder) = (DocumentReader { options, cx: &self.cx }, place.is_in_folder);
+        events.name_fields = options.name_fields.as_ref().map(|fields| fields.of(&id)).unwrap_or_default();
+        let named = events.name_fields.clone();
+        let row = |id: String, content| {
+            let (of_place, mut row) = (place.fields(&id), row_of(id, content));
+            named.0.iter().cloned().chain(of_place).for_each(|field| row.add_if_lacking(&field));
+            Event::Row(row)
         };
         match format::recognise(&opened, options) {
             FileFormat::NoDocument if in_folder => events.push(Event::Skipped(name.clone())),
@@ -105,7 +112,7 @@ impl SourceReader {
                         events.push(Event::Skipped(name.clone()))
                     }
                     (package, PackageKind::Archive) if opened.extension == "zip" || !is_named_zip => {
-                        self.read_archive(&id, &name, package, events)
+                        self.read_archive([&id, &name], place, package, events)
                     }
                     (package, kind @ (PackageKind::Xlsx | PackageKind::Ods)) => {
                         table::workbook::read(&name, package, &kind, options, events)
@@ -121,20 +128,29 @@ impl SourceReader {
     }
 
     /// Reads a zip as the folder that it stands for.
-    fn read_archive(&self, id: &str, name: &str, mut archive: Package, events: &mut EventBuffer) -> Result<()> {
+    fn read_archive(
+        &self,
+        [id, name]: [&str; 2],
+        place: &Place,
+        mut archive: Package,
+        events: &mut EventBuffer,
+    ) -> Result<()> {
         let files = archive.files().map_err(|error| error.at(name))?;
         let are_data =
             dataset::are_data(&Vec::from_iter(files.iter().map(Into::into))).map_err(|error| error.at(name))?;
+        let is_housekeeping = |file: &str| package::components(file).any(list::is_housekeeping);
+        let wrappers = place.wrappers(files.iter().map(String::as_str).filter(|file| !is_housekeeping(file)));
         for (file, is_data) in files.into_iter().zip(are_data) {
             let title = format!("{name}/{file}");
-            let is_ignored = package::components(&file).any(list::is_housekeeping) || archive.is_link(&file);
+            let is_ignored = is_housekeeping(&file) || archive.is_link(&file);
             if is_ignored || !is_data || is_no_document(Path::new(&file)) {
                 events.push(Event::Skipped(title))?;
                 continue;
             }
             events.attempt(|events| {
                 let opened = archive.member(&file, &title, &self.options)?;
-                catch_panic(&title, || self.read_file(format!("{id}/{file}"), opened, true, events))
+                let place = place.of_member(&file, wrappers);
+                catch_panic(&title, || self.read_file(format!("{id}/{file}"), opened, &place, events))
             })?;
         }
         match archive.has_duplicates() {
@@ -154,7 +170,7 @@ impl SourceReader {
         match (format::recognise(&opened, &self.options), source) {
             // A piece of a page may look like any text.
             (FileFormat::Html, _) | (FileFormat::Text, Source::Named(_) | Source::Url(..)) => {}
-            (_, Source::InFolder(..)) => return Ok(None),
+            (_, Source::InFolder { .. }) => return Ok(None),
             _ => return Err(Error::new("this is not a web page").at(&opened.name)),
         }
         let page = base.filter(|_| opened.address.is_none()).map_or(id, Url::to_string);
@@ -164,6 +180,14 @@ impl SourceReader {
             .map_err(|error| error.at(&opened.name))?;
         Ok(Some(PageLinks { page, links }))
     }
+}
+
+fn row_of(id: String, PageContent { title, text, has_hidden_text, block_quotes }: PageContent) -> Row {
+    let hidden_text = has_hidden_text.then(|| (HIDDEN_TEXT_FIELD, "true".into()));
+    let block_quotes =
+        (!block_quotes.is_empty()).then(|| (BLOCK_QUOTES_FIELD, serde_json::json!(block_quotes).to_string()));
+    let other_fields = hidden_text.into_iter().chain(block_quotes).map(|(name, json)| (name.into(), Cell::Json(json)));
+    Row { title, other_fields: other_fields.collect(), ..Row::new(id, text) }
 }
 
 fn is_no_document(path: &Path) -> bool {

@@ -33,7 +33,7 @@ pub(crate) struct SourceList {
 /// See [`SourceList::split`].
 pub(crate) enum Part {
     Taken(PathBuf, Partition),
-    Rest(SourceList),
+    Rest(Box<SourceList>),
 }
 
 impl SourceList {
@@ -41,14 +41,14 @@ impl SourceList {
     pub fn split(self, take: impl Fn(&Path, bool) -> bool) -> Vec<Part> {
         let mut parts = Vec::new();
         for source in self.sources {
-            let taken = source.path().filter(|path| take(path, matches!(source, Source::InFolder(..))));
+            let taken = source.path().filter(|path| take(path, matches!(source, Source::InFolder { .. })));
             match (taken, parts.last_mut()) {
                 (Some(path), _) => parts.push(match &source {
-                    Source::InFolder(_, partition) => Part::Taken(path.to_owned(), partition.clone()),
+                    Source::InFolder { partition, .. } => Part::Taken(path.to_owned(), partition.clone()),
                     _ => Part::Taken(path.to_owned(), Partition::default()),
                 }),
                 (None, Some(Part::Rest(list))) => list.sources.push(source),
-                (None, _) => parts.push(Part::Rest(Self { sources: vec![source], ..Self::new(&[]) })),
+                (None, _) => parts.push(Part::Rest(Self { sources: vec![source], ..Self::new(&[]) }.into())),
             }
         }
         let is_split = parts.len() > 1;
@@ -84,7 +84,7 @@ impl SourceList {
     pub fn listed(self) -> impl Iterator<Item = Result<(PathBuf, Partition)>> {
         self.sources.into_iter().filter_map(|source| match source {
             Source::Named(path) => Some(Ok((path, Partition::default()))),
-            Source::InFolder(path, partition) => Some(Ok((path, partition))),
+            Source::InFolder { path, partition, .. } => Some(Ok((path, partition))),
             Source::Broken(error) => Some(Err(error)),
             Source::Url(..) | Source::Ignored(_) => None,
         })
@@ -149,7 +149,8 @@ impl SourceList {
 fn tasks(sources: Vec<Source>) -> Vec<Vec<Source>> {
     let (mut tasks, mut has_room) = (Vec::<Vec<Source>>::new(), false);
     for source in sources {
-        let is_text = matches!(&source, Source::InFolder(path, _) if format::of_name(path) == Some(FileFormat::Text));
+        let is_text =
+            matches!(&source, Source::InFolder { path, .. } if format::of_name(path) == Some(FileFormat::Text));
         match tasks.last_mut().filter(|task| is_text && has_room && task.len() < TEXTS_IN_A_TASK) {
             Some(task) => task.push(source),
             None => tasks.push(vec![source]),

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { BEES, FERRY, PAIRS, brief, inReport, listed, opened, pair, press, run, tabTo, texts } from "./support.js";
+import { BEES, FERRY, PAIRS, brief, inReport, listed, opened, pair, press, printed, run, saved, tabTo, texts } from "./support.js";
 
 const DATES = ["26-FEB-1987 15:01:01.79", 1_000_000_000, "3 March 1986", "02/01/1990", "soon", "1-APR-1987 09:00:00.00"];
 inReport("dates sort by time, and seconds show as a date", async (page) => {
@@ -60,24 +59,76 @@ inReport("two mirrored pairs are one row, and both documents have a total", asyn
 
 inReport("the listed rows are saved as CSV, in cells that stay text", async (page) => {
   await page.locator("#search").fill("sum");
-  await page.evaluate(() => {
-    URL.createObjectURL = (blob) => ((window.saved = blob), "#");
-    HTMLAnchorElement.prototype.click = () => {};
-  });
   await tabTo(page, "#save");
-  await press(page, "Enter");
-  const lines = (await page.evaluate(() => window.saved.text())).trim().split("\r\n");
-  assert.equal(lines[0], '"No.","Total","Document","Document id","Main source","From it","Sources"');
+  const lines = await saved(page, () => press(page, "Enter"));
+  assert.equal(lines[0], '"No.","Total","Document","Document id","Shares most with","Its share","Matches"');
   assert.deepEqual(lines.slice(1), [`1,1,"'=SUM(1,""2"")","'@a","b",1,1`]);
 }, { records: [pair(1, { id: "@a", title: '=SUM(1,"2")', text: FERRY }, { id: "b", text: FERRY }), pair(1, { id: "c", text: BEES }, { id: "d", text: BEES })] });
 
-const many = Array.from({ length: 120 }, (_, id) => pair(0.5, { id, text: `${id % 4 ? "kept" : "other"} ${FERRY}` }, { id: "source", text: FERRY }));
+const many = Array.from({ length: 440 }, (_, id) => pair(0.5, { id, text: `${id % 4 ? "kept" : "other"} ${FERRY}` }, { id: "source", text: FERRY }));
 inReport("a filtered list prints with its own count, and with its headings on every page", async (page) => {
   await page.locator("#search").fill("kept");
-  // Firefox's driver takes these inches for centimetres.
-  const paper = process.env.BROWSER === "firefox" ? { width: "21in", height: "29.7in" } : { format: "A4" };
-  const pages = execFileSync("pdftotext", ["-layout", "-", "-"], { input: await page.pdf(paper), encoding: "utf8" }).split("\f");
+  const pages = await printed(page);
   const withRows = pages.filter((text) => /\d%/.test(text));
-  assert.match(pages[0], /90 of 120 documents: with kept/);
-  assert.ok(withRows.length > 1 && withRows.every((text) => text.includes("Main source")));
+  assert.match(pages[0], /330 of 440 documents: with kept/);
+  assert.ok(withRows.length > 1 && withRows.every((text) => text.includes("Shares most with")));
+  assert.match(withRows.at(-1), /\b439\b/);
 }, { records: many });
+
+inReport("going back to a long list keeps the place and the focus", async (page) => {
+  await press(page, "j");
+  while ((await listed(page)).length < 440) await page.locator("tbody:visible a").last().focus();
+  await page.getByRole("link", { name: "Open document 400" }).click();
+  await page.locator("#open .document").waitFor();
+  await page.locator("#open .sources a").click();
+  await page.locator("#open .pair").waitFor();
+  await page.evaluate(() => history.go(-2));
+  await page.locator("table:visible").waitFor();
+  assert.deepEqual(await texts(page, ":focus"), ["400"]);
+  assert.ok(await page.locator(":focus").evaluate((link) => link.getBoundingClientRect().top > 0 && link.getBoundingClientRect().bottom < innerHeight));
+}, { records: many });
+
+inReport("a pair that stands for both ways round is scored, ranked and filtered by its greater coverage", async (page) => {
+  assert.deepEqual(await texts(page, "tbody:visible .score"), ["1.00", "0.54"]);
+  await page.locator("#threshold").fill("0.9");
+  assert.deepEqual(await texts(page, "tbody:visible .title"), ["long", "part"]);
+}, {
+  records: [{ id: "a", text: `${BEES} ${"One thing. ".repeat(11)}` }, { id: "b", text: `${BEES} ${"Other words. ".repeat(11)}` }, { id: "long", text: `${FERRY} ${"More. ".repeat(99)}` }, { id: "part", text: FERRY }],
+  line: "passages --self --with-docs - | render-diff",
+  hash: "#pairs",
+});
+
+inReport("search passes over accents, and looks into the main match's column", async (page) => {
+  for (const [query, hit] of [["Muller", "Müller"], ["cafe", "cafe\u0301"], ["lodz", "Łódź"], ["plaïn", "plain"]]) {
+    await page.locator("#search").fill(query);
+    assert.deepEqual([await listed(page), await texts(page, "tbody:visible .hit")], [[1], [hit]]);
+  }
+}, { records: [pair(1, { id: "a", text: `${FERRY} cafe\u0301 Łódź plain` }, { id: "b", publisher: "Müller", text: FERRY }), PAIRS[3]].map((one, at) => (at ? { ...one, match_doc: { text: "x" } } : one)) });
+
+inReport("a title runs as most of its letters do", async (page) => {
+  assert.deepEqual(await page.locator("tbody:visible .title").evaluateAll((all) => all.map((title) => title.dir)), ["rtl", "ltr"]);
+}, { records: [pair(1, { id: "a", title: "BBC العبارة الجديدة تبحر في الربيع", text: FERRY }, { id: "b", title: "سلام means peace in Arabic", text: FERRY })], hash: "#documents" });
+
+inReport("a link by rank leads nowhere", async (page) => {
+  await page.evaluate(() => void (location.hash = "#pair-1"));
+  await page.getByText("This report does not have what the link names.").waitFor();
+});
+
+inReport("a report of leaks names items and benchmarks, and can be filtered by benchmark", async (page) => {
+  assert.deepEqual(await texts(page, "thead:visible button"), ["No.", "Total", "Dropped document", "Item", "Benchmark", "Reason", "Score"]);
+  await page.locator("#benchmark").selectOption("bees");
+  await page.reload();
+  assert.deepEqual(await texts(page, "#listed"), ["1 of 2 dropped documents: in bees"]);
+  await page.getByRole("link", { name: /^Open dropped/ }).click();
+  await opened(page, "b");
+  assert.deepEqual(await texts(page, "#open .text mark"), [BEES.slice(0, -1), "Wild flowers"]);
+}, {
+  records: [{ id: "a", text: FERRY }, { id: "b", text: `${BEES} The answer is: Wild flowers.` }],
+  line: `echo '{"question":"${FERRY}"}' > ferry; echo '{"question":"${BEES}","answer":"wild flowers"}' > bees
+    decontaminate --evals ferry --evals bees --dropped why -o kept && render-diff why`,
+});
+
+inReport("a report of dedup --key shows no score", async (page) => {
+  assert.deepEqual(await texts(page, "#open h2, #open .role"), ["Pair 1 · same key · no passage found", "Dropped document · 0% shared", "Kept document · 0% shared"]);
+  assert.doesNotMatch(await page.locator("body").innerText(), /jaccard|score/i);
+}, { records: [{ url: "a", text: FERRY }, { url: "a", text: BEES }], line: "dedup --key url --with-docs --dropped why -o kept && render-diff why" });

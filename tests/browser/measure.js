@@ -8,7 +8,7 @@ const STEPS = {
   sort: () => document.querySelector(".list:not([hidden]) th.name button").click(),
   search: () => Object.assign(document.getElementById("search"), { value: "the" }).oninput(),
   "open a row": () => document.querySelector(".list:not([hidden]) tbody tr:not([hidden]) td").click(),
-  "open a pair": () => void (location.hash = "#pair-1"),
+  "open a pair": () => document.querySelector("#open .aside li > div > a").click(),
 };
 const drawn = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
 

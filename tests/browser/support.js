@@ -43,11 +43,23 @@ export function run(line, records) {
   return execFileSync("sh", ["-c", line], { cwd: folder, input: JSON.stringify(records), encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 26 });
 }
 
+/** `hash` with the address of the Nth pair, document or cluster in place of `pair-N`, `doc-N` or `cluster-N`. */
+export function addressIn(html, hash) {
+  const data = JSON.parse(html.match(/id="data">(.*?)<\/script>/s)[1]);
+  const keyOf = {
+    pair: (at) => data.pairs[at].key,
+    doc: (at) => data.documents[data.totals[at].document].key,
+    cluster: (at) => data.documents[data.clusters[at].printings[0][0]].key,
+  };
+  return hash.replace(/(pair|doc|cluster)-(\d+)/, (_, kind, number) => `${kind}-${keyOf[kind](number - 1)}`);
+}
+
 /** `emulates` marks a test that needs what only Chromium's driver can pretend: print, a dark system, no script. */
 export function inReport(name, body, { records = PAIRS, line = "render-diff --ignore footer.jsonl", hash = "", emulates, ...options } = {}) {
   test(name, { skip: emulates && process.env.BROWSER === "firefox" }, async () => {
     const file = join(folder, "report.html");
-    writeFileSync(file, run(line, records));
+    const html = run(line, records);
+    writeFileSync(file, html);
     const address = pathToFileURL(file).href;
     const page = await browser.newPage({ viewport: { width: 1200, height: 700 }, ...options });
     page.setDefaultTimeout(15000);
@@ -56,9 +68,9 @@ export function inReport(name, body, { records = PAIRS, line = "render-diff --ig
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
     page.on("request", (request) => [address, "data:", "blob:"].some((own) => request.url().startsWith(own)) || faults.push(request.url()));
-    await page.goto(address + hash);
+    await page.goto(address + addressIn(html, hash));
     try {
-      await body(page);
+      await body(page, html);
     } finally {
       await page.close();
     }
@@ -75,6 +87,26 @@ export const isInPane = (mark) =>
     const [own, pane] = [element, element.closest(".text")].map((box) => box.getBoundingClientRect());
     return own.top >= pane.top && own.top < pane.bottom;
   });
+
+/** The lines of the CSV file that `action` saves. */
+export async function saved(page, action) {
+  await page.evaluate(() => {
+    URL.createObjectURL = (blob) => ((window.saved = blob), "#");
+    const { click } = HTMLElement.prototype;
+    HTMLAnchorElement.prototype.click = function () {
+      if (!this.download) click.call(this);
+    };
+  });
+  await action();
+  return (await page.evaluate(() => window.saved.text())).trim().split("\r\n");
+}
+
+/** The text of each printed page. */
+export async function printed(page) {
+  // Firefox's driver takes these inches for centimetres.
+  const paper = process.env.BROWSER === "firefox" ? { width: "21in", height: "29.7in" } : { format: "A4" };
+  return execFileSync("pdftotext", ["-layout", "-", "-"], { input: await page.pdf(paper), encoding: "utf8" }).split("\f");
+}
 
 export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);

@@ -294,7 +294,7 @@ fn a_page_with_many_items_is_written_once_and_shown_with_each() {
     scratch.write("quiz.jsonl", lines(&Vec::from_iter(questions.iter().map(|question| json!({"question": question})))));
     assert_eq!(dropped(&scratch, "--evals quiz.jsonl --dropped why", &[&page]), [1]);
     assert!(scratch.read("why").len() < 3 * page.len());
-    let shown = scratch.ok("render-diff --limit 1 --format text why").says(&["left out 299 pairs"]);
+    let shown = scratch.ok("render-diff --limit 1 --format text why").says(&["texts of 299 pairs"]);
     assert!(shown.stdout.contains(&questions[0][..20]));
     scratch.fails("tail -n 1 why | render-diff", 1, &["--with-docs"]);
     assert_eq!(dropped(&scratch, "--evals quiz.jsonl --dropped why --with-docs", &[questions[..3].join(" ")]), [1]);

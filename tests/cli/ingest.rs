@@ -1,6 +1,7 @@
 //! `ingest`, by kind of source.
 
 mod archives;
+mod classes;
 mod files;
 mod limits;
 mod office;

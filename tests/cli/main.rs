@@ -2,6 +2,7 @@
 
 mod align;
 mod analysis;
+mod attribution;
 mod brute;
 mod cleaning;
 mod cosine;

@@ -54,12 +54,12 @@ fn the_recipes_find_what_the_sample_hides() {
         scratch.ok(&format!("set -e\n{}", block.split("```").next().unwrap()));
     }
     for (file, wanted, unwanted) in [
-        ("report.html", "courier-ferry", "gazette-market"),
+        ("report.html", "<mark>", "release-library"),
         ("shared.csv", "courier-ferry,gazette-ferry", "bees"),
         ("quotations.csv", "courier-ferry,release-ferry", "gazette-market"),
-        ("essays.html", "essay-2", "essay-3"),
+        ("essays.html", "3 documents checked, 2 with shared text", "Main source</th>"),
         ("reprints.html", "release-library-2", "gazette-market"),
-        ("new.html", "courier-bees", "gazette-market"),
+        ("new.html", "6 documents checked, 5 with shared text", "release-library"),
     ] {
         let text = String::from_utf8(scratch.read(file)).unwrap();
         assert!(text.contains(wanted) && !text.contains(unwanted), "{file}");

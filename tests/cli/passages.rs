@@ -81,8 +81,10 @@ fn a_small_edited_part_of_two_long_texts_is_found_from_documents_or_an_index() {
     assert_eq!((&pairs[0]["passages"][0]["kind"], &pairs[0]["score"]), (&json!("edited"), &pairs[0]["query_coverage"]));
     assert_eq!(scratch.records("index-build docs -o idx && passages --excerpts idx < new"), pairs);
     assert_eq!(scratch.records("passages --with-docs docs new | align")[0]["query_coverage"], pairs[0]["score"]);
-    for flag in ["--min-score 0.95", "-m 0.5", "--min-run 70"] {
-        assert_eq!(scratch.ok(&format!("passages {flag} docs new")).says(&["found no passage", "--ocr"]).stdout, "");
+    for (flag, cause) in
+        [("--min-score 0.95", "but --min-score left"), ("-m 0.5", "but -m left"), ("--min-run 70", "--ocr")]
+    {
+        assert_eq!(scratch.ok(&format!("passages {flag} docs new")).says(&[cause]).stdout, "");
     }
     scratch.fails("index-build --no-docs docs -o bare && passages bare new", 1, &["bare"]);
 }
@@ -98,14 +100,16 @@ fn totals_count_each_character_once() {
     let share = |parts: &[&String]| parts.iter().map(|part| part.len()).sum::<usize>() as f64 / essay.len() as f64;
     let totals = scratch.records("passages --totals sources essays");
     let sources = json!([{"match": 2, "coverage": share(&[&a, &b])}, {"match": 3, "coverage": share(&[&c])}]);
-    let expected = [
-        json!({"query": 1, "coverage": share(&[&a, &b, &c]), "sources": sources}),
-        json!({"query": 2, "coverage": 0.0, "sources": []}),
-    ];
+    let total = |query: usize, all: f64, sources: Value| json!({"query": query, "coverage": all, "verbatim": all, "edited": 0.0, "reworded": 0.0, "ignored": 0.0, "sources": sources});
+    let expected = [total(1, share(&[&a, &b, &c]), sources), total(2, 0.0, json!([]))];
     assert_eq!(totals, scratch.write("expected", lines(&expected)).records("cat expected"));
     assert_eq!(scratch.records("passages --totals --self sources").len(), 3);
     let table = scratch.ok("passages --totals --format csv sources essays").stdout;
-    assert!(table.starts_with("query,coverage,match,source_coverage\n1,") && table.ends_with("\n2,0.0,,\n"), "{table}");
+    assert!(
+        table.starts_with("query,coverage,match,source_coverage,verbatim,edited,reworded,ignored\n1,")
+            && table.ends_with("\n2,0.0,,,0.0,0.0,0.0,0.0\n"),
+        "{table}"
+    );
 }
 
 #[test]
@@ -113,7 +117,7 @@ fn ignored_widespread_and_quoted_text_counts_nowhere() {
     let (mut random, scratch) = (Rng::with_seed(4), Scratch::new());
     let [footer, copied] = [30; 2].map(|words| prose(&mut random, words));
     let mut texts: Vec<_> = (0..200).map(|_| format!("{}\n{footer}", prose(&mut random, 5))).collect();
-    texts.extend([format!("{copied}\n{footer}"), format!("He wrote: “{copied}”\n{footer}")]);
+    texts.extend([format!("{copied}\n{footer}"), format!("This is what he wrote: “{copied}”\n{footer}")]);
     scratch.write_texts("docs", &texts).write_texts("footer", &[footer]);
     scratch.ok("passages docs footer").says(&["203 documents share the run at word 6 of document 1", "--max-df"]);
     for flag in ["--max-df 5", "--max-df 0.5", "--ignore footer"] {
@@ -122,7 +126,7 @@ fn ignored_widespread_and_quoted_text_counts_nowhere() {
             (ids(&pairs), excerpts(&pairs[0]), &pairs[0]["score"]),
             (vec!["201 202".into()], vec![&*copied], &json!(1.0))
         );
-        assert_eq!(scratch.ok(&format!("passages --self --skip-quoted {flag} docs")).stdout, "");
+        assert_eq!(ids(&scratch.records(&format!("passages --self --skip-quoted {flag} docs"))), ["201 202"]);
     }
     let report = scratch.ok("passages --self --max-df 5 --with-docs docs | render-diff --format text").stdout;
     assert!(report.contains("100%"), "{report}");

@@ -10,7 +10,7 @@ fn render(pairs: &[Value], flags: &str) -> String {
 }
 
 /// What the page gives its script.
-fn data(html: &str) -> Value {
+pub fn data(html: &str) -> Value {
     let (_, json) = html.split_once(r#"id="data">"#).unwrap();
     serde_json::from_str(json.split_once("</script>").unwrap().0).unwrap()
 }
@@ -39,11 +39,11 @@ fn a_document_is_embedded_once_and_equal_ids_are_not_confused() {
     let pairs: Vec<_> = (0..5).map(|number| pair("the quokka text", &format!("wombat{number}"))).collect();
     let html = render(&pairs, "");
     assert_eq!((html.matches("quokka").count(), html.matches("wombat").count()), (1, 5));
-    assert!(html.contains("5 pairs among 6 documents") && html.contains("<b>6 documents</b>"));
+    assert!(html.contains("5 pairs among 6 documents") && data(&html)["groups"][0]["pairs"] == 5);
 }
 
 #[test]
-fn the_limit_keeps_the_best_and_says_what_it_left_out() {
+fn the_limit_keeps_the_highest_scores_among_equals_and_says_what_it_left_out() {
     let scored = |(number, score)| {
         let mut pair = pair("a", &format!("text{number}"));
         pair["score"] = json!(score);
@@ -51,11 +51,16 @@ fn the_limit_keeps_the_best_and_says_what_it_left_out() {
     };
     let pairs: Vec<_> = [0.5, 0.1, 0.9, 0.2, 0.3, 0.5, 0.4].into_iter().enumerate().map(scored).collect();
     let scratch = Scratch::new();
-    let html =
-        scratch.write("pairs", lines(&pairs)).ok("render-diff --limit 2 pairs").says(&["left out 5 pairs"]).stdout;
+    let html = scratch
+        .write("pairs", lines(&pairs))
+        .ok("render-diff --limit 2 pairs")
+        .says(&["left out the texts of 5 pairs"])
+        .stdout;
     let shown: Vec<_> = (0..7).filter(|number| html.contains(&format!("text{number}"))).collect();
     assert_eq!(shown, [0, 2]);
-    assert!(html.contains("5 more pairs left out") && data(&html)["pairs"][0]["score"] == 0.9);
+    assert!(
+        html.contains("<strong>5 pairs</strong> are left out") && data(&html)["pairs"].as_array().unwrap().len() == 7
+    );
     assert!(!render(&pairs, "--limit 0").contains("left out"));
     assert!(render(&[], "").contains("No pairs to show"));
 }
@@ -77,7 +82,7 @@ fn ignored_text_is_grey_and_not_shared() {
     let question =
         "Question: explain in your own words why the sea has tides, and why their height changes through the month.";
     assert_eq!(html.matches(&format!("<span class=\"ignored\">{question}</span>")).count(), 2);
-    assert_eq!(data(&html)["pairs"][0]["coverage"], json!([0.0, 0.0]));
+    assert_eq!(data(&html)["pairs"][0]["passages"], json!([]));
     assert!(html.contains("prompt.jsonl"));
 }
 
@@ -169,7 +174,37 @@ fn reprints_are_shown_against_the_earliest_within_the_limit() {
             .map(|line| line[4..].to_owned())
             .collect::<Vec<_>>()
     };
-    assert_eq!(headings(""), ["1870", "1850", "1900", "1850", "1999", "1998"]);
-    assert_eq!(headings("--limit 2"), ["1870", "1850", "1999", "1998"]);
-    assert!(render(&records, "--limit 2").contains("1 more printing left out"));
+    assert_eq!(headings(""), ["1850", "1870", "1850", "1900", "1998", "1999"]);
+    assert_eq!(headings("--limit 2"), ["1850", "1870", "1998", "1999"]);
+    assert!(render(&records, "--limit 2").contains("<strong>1 printing</strong> are left out"));
+}
+
+#[test]
+fn a_diff_runs_from_the_earlier_text_to_the_later() {
+    let mut pair = pair("the blue fox", "the red fox");
+    (pair["query_doc"]["date"], pair["match_doc"]["date"]) = (json!("2025-02-01"), json!("2025-01-01"));
+    assert!(render(&[pair.clone()], "--format text").ends_with("the [-red-]{+blue+} fox\n"));
+    pair["match_doc"]["date"] = json!("2025-03-01");
+    assert!(render(&[pair], "--format text").ends_with("the [-blue-]{+red+} fox\n"));
+}
+
+#[cfg(feature = "sources")]
+#[test]
+fn a_report_holds_no_folder_above_its_operands_unless_two_files_need_it() {
+    let scratch = Scratch::new();
+    for file in ["secret/2025/essays/a.txt", "secret/2026/essays/a.txt", "secret/2026/essays/b.txt"] {
+        scratch.write(file, "The same short essay.");
+    }
+    let ids = |line: &str| {
+        let html = scratch.ok(line).stdout;
+        assert!(!html.contains("secret") && !html.contains(scratch.path("").to_str().unwrap()), "{line}");
+        Vec::from_iter(data(&html)["documents"].as_array().unwrap().iter().map(|document| document["id"].clone()))
+    };
+    assert_eq!(
+        ids("ingest $PWD/secret/2026/essays/ | passages --self - --with-docs | render-diff"),
+        ["essays/a.txt", "essays/b.txt"]
+    );
+    assert_eq!(ids("render-diff $PWD/secret/2026/essays/a.txt secret/2026/essays/b.txt"), ["a.txt", "b.txt"]);
+    let years = ids("passages secret/2025/essays secret/2026/essays --with-docs | render-diff");
+    assert_eq!(years, ["2026/essays/a.txt", "2025/essays/a.txt", "essays/b.txt"]);
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use crate::attribution::column;
+use crate::render_diff::data;
 use crate::support::Scratch;
 
 /// An invented story of distinct words, so that its share of another is a matter of counting.
@@ -28,16 +30,19 @@ fn database(scratch: &Scratch, name: &str, articles: &[(u32, &str, &str, String)
 
 /// The report's pairs, as the query's heading, the match's and the score.
 fn pairs(report: &str) -> Vec<(String, String, f64)> {
-    let after = |start: &str, end: &str| report.split_once(start).unwrap().1.split_once(end).unwrap().0;
-    let data: Value = serde_json::from_str(after("id=\"data\">", "</script>")).unwrap();
+    let data = data(report);
     let heading = |index: &Value| {
-        let card = after(&format!("id=\"doc-{}\"", index.as_u64().unwrap() + 1), "</h3>");
-        card.rsplit('>').next().unwrap().to_owned()
+        let document = &data["documents"][index.as_u64().unwrap() as usize];
+        document["title"].as_str().or(document["id"].as_str()).unwrap().to_owned()
     };
-    let pair = |pair: &Value| {
-        (heading(&pair["documents"][0]), heading(&pair["documents"][1]), pair["score"].as_f64().unwrap())
+    let pair = |(at, pair): (usize, &Value)| {
+        (
+            heading(&pair["documents"][0]),
+            heading(&pair["documents"][1]),
+            column(&data, "pairs", "score")[at].as_f64().unwrap(),
+        )
     };
-    data["pairs"].as_array().unwrap().iter().map(pair).collect()
+    data["pairs"].as_array().unwrap().iter().enumerate().map(pair).collect()
 }
 
 fn pair(query: &str, matched: &str, score: f64) -> (String, String, f64) {
@@ -101,9 +106,9 @@ fn nothing_is_matched_with_itself() {
         [pair("Part", "Whole", 1.0)]
     );
     scratch.write("in/whole.txt", story(0..402)).write("in/part.txt", story(0..102));
-    for operands in ["in in/", "in in/part.txt"] {
+    for (operands, part) in [("in in/", "in/part.txt"), ("in in/part.txt", "part.txt")] {
         let report = scratch.ok(&format!("steno-similar {operands}")).stdout;
-        assert_eq!(pairs(&report), [pair("in/part.txt", "in/whole.txt", 1.0)]);
+        assert_eq!(pairs(&report), [pair(part, "in/whole.txt", 1.0)]);
     }
 }
 

@@ -13,7 +13,7 @@ use crate::align::Offsets;
 use crate::context::Context;
 use crate::error::Result;
 use crate::input::{Input, Outbox};
-use crate::leaks::{Item, Items, Leak, Scanner};
+use crate::leaks::{Item, Items, Leak, LeakedPart, Scanner};
 use crate::record::{Alignment, Document, LazyDocument, Pair, Passage, PassageKind, Provenance, Row, Side, Verdict};
 use crate::sink::{DocumentWriter, PairWriter, Sink, VerdictSink};
 pub(crate) use evals::Evals;
@@ -54,7 +54,7 @@ pub(crate) fn scan<'s>(
             let scanner = scanner.as_mut().map_err(|error| error.clone())?;
             let suspects = scanner.suspects(document.spaced_text(buffer));
             let text = if suspects.is_empty() { "" } else { document.text_value().text(buffer) };
-            let leaks = scanner.confirm(text, suspects);
+            let leaks = scanner.confirm(text, suspects, sink.needs_reasons());
             if leaks.is_empty() {
                 kept.fetch_add(1, Relaxed);
                 return sink
@@ -107,15 +107,21 @@ impl LeakedDocument<'_> {
     ) -> Result<()> {
         let title = Some(format!("{benchmark} {}", item.id.value().to_text()));
         let row = Row { id: Some(item.id.clone()), title, text: item.text().text, ..Row::default() };
-        let ranges = [self.offsets.of_bytes(&leak.bytes[0]), Offsets::code_points(&row.text).of_bytes(&leak.bytes[1])];
-        let passage = match leak.is_verbatim {
-            true => Passage::new(ranges, PassageKind::Verbatim, 1.0),
-            false => Passage::new(ranges, PassageKind::Edited, leak.score),
+        let in_item = Offsets::code_points(&row.text);
+        let passage = |LeakedPart { bytes, score, is_verbatim }: &LeakedPart| {
+            let ranges = [self.offsets.of_bytes(&bytes[0]), in_item.of_bytes(&bytes[1])];
+            match is_verbatim {
+                true => Passage::new(ranges, PassageKind::Verbatim, 1.0),
+                false => Passage::new(ranges, PassageKind::Edited, *score),
+            }
         };
-        let alignment = Alignment::new(vec![passage], [self.chars, row.text.chars().count()], Default::default());
+        let mut passages: Vec<_> = leak.parts.iter().map(passage).collect();
+        passages.sort_by_key(|passage| passage.query_start);
+        let alignment = Alignment::new(passages, [self.chars, row.text.chars().count()], Default::default());
         let measure = Some("the share of the question or the answer that is unchanged".into());
-        let (provenance, item) = (Provenance { measure, ..Provenance::default() }, row.document()?);
-        let pair = Pair::new([Side::of(self.document, true), Side::of(&item, true)], Some(leak.score));
+        let (provenance, item) =
+            (Provenance { measure, reason: Some(leak.reason), ..Provenance::default() }, row.document()?);
+        let pair = Pair::new([Side::of(self.document, true), Side::of(&item, true)], Some(leak.score()));
         then(&Pair { benchmark: Some(benchmark), alignment: Some(&alignment), provenance: Some(&provenance), ..pair })
     }
 }

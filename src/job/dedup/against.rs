@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::identity::Reasons;
 use super::known::Known;
 use super::{DedupSettings, Outcome};
 use crate::context::Context;
@@ -34,7 +35,8 @@ pub(super) fn indexes<S: VerdictSink>(
         None,
         cx,
     )?;
-    let (provenance, [kept, duplicates]) = (scoring.provenance(corpus.recipe.recipe), [0, 0].map(AtomicU64::new));
+    let (reasons, [kept, duplicates]) =
+        (Reasons::new(scoring, Some(corpus.recipe.recipe), None), [0, 0].map(AtomicU64::new));
     let tally = input.open(cx)?.for_each_document(
         || (known.searcher(), CorpusCursor::default()),
         |(searcher, cursor), document, out: &mut Outbox<S::Batch>| {
@@ -46,7 +48,7 @@ pub(super) fn indexes<S: VerdictSink>(
             };
             duplicates.fetch_add(1, Relaxed);
             let sides = [Side::of(document, with_docs), corpus.side(hit.doc, with_docs.then_some(cursor))?];
-            let reason = hit.pair(sides, Some(&provenance));
+            let reason = reasons.pair(hit, sides);
             sink.push(&Verdict { is_duplicate: true, reason: Some(&reason), cluster: None, ..verdict }, &mut out.batch)
         },
         |batch| corpus.check_unchanged().and_then(|()| sink.write(batch)),

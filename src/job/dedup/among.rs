@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::hold::{HeldInput, Holder, Needs, open_with_store};
-use super::identity::{Identity, identical};
+use super::identity::{Identity, Reasons, identical};
 use super::known::Known;
 use super::order::order;
 use super::state::State;
@@ -175,8 +175,8 @@ pub(super) fn themselves<S: VerdictSink>(
     }
 
     cx.begin("writing", Some(store.len() as u64));
-    let (provenance, corpus) =
-        (scoring.provenance(recipe.recipe), state.as_ref().and_then(|state| state.corpus.as_ref()));
+    let reasons = Reasons::new(scoring, Some(recipe.recipe), settings.identity.as_ref());
+    let corpus = state.as_ref().and_then(|state| state.corpus.as_ref());
     let hit_in = |hits: &[(Doc, Hit)], doc| Some(hits[hits.binary_search_by_key(&doc, |hit| hit.0).ok()?].1);
     store.for_each(
         cx,
@@ -196,7 +196,7 @@ pub(super) fn themselves<S: VerdictSink>(
                             (Side::of(&kept, with_docs), Some(kept.record.position))
                         }
                     };
-                    let reason = hit.pair([Side::of(&query, with_docs), matched], Some(&provenance));
+                    let reason = reasons.pair(hit, [Side::of(&query, with_docs), matched]);
                     let document = LazyDocument::Parsed(&query);
                     sink.push(
                         &Verdict { document, position, is_duplicate: true, reason: Some(&reason), cluster },

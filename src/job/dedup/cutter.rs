@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::align::Offsets;
 use crate::error::Result;
 use crate::index::Doc;
-use crate::record::{Alignment, Document, Pair, Passage, PassageKind, Provenance, Side, merged, without};
+use crate::record::{Alignment, Document, Pair, Passage, PassageKind, Provenance, Reason, Side, merged, without};
 use crate::reuse::LaterRun;
 use crate::text::{Analyser, SentenceBreak, StemLogs, is_abbreviation};
 
@@ -112,7 +112,11 @@ impl Cutter {
         };
         let chars = [text, &their_text].map(|text| text.chars().count());
         let alignment = Alignment::new(runs.iter().map(passage).collect(), chars, Default::default());
-        let provenance = Provenance { measure: Some("coverage".into()), ..Provenance::default() };
+        let provenance = Provenance {
+            measure: Some("coverage".into()),
+            reason: Some(Reason::RepeatedSpan),
+            ..Provenance::default()
+        };
         let pair = Pair::new([document, earlier].map(|side| Side::of(side, with_docs)), Some(alignment.coverage[0]));
         then(&Pair { alignment: Some(&alignment), provenance: Some(&provenance), ..pair })
     }

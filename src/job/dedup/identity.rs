@@ -4,8 +4,9 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::index::Doc;
 use crate::jsonl::Value;
-use crate::record::Document;
-use crate::search::Hit;
+use crate::recipe::Recipe;
+use crate::record::{Document, Pair, Provenance, Reason, Side};
+use crate::search::{Hit, Scoring};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Identity {
@@ -47,4 +48,26 @@ fn add_value(value: Value, key: &mut Xxh3) -> bool {
 /// The match with an identical document, which has no n-grams to count.
 pub(crate) fn identical(doc: Doc) -> Hit {
     Hit { doc, shared: 0, query_size: 0, match_size: 0, score: 1.0 }
+}
+
+/// Makes the pairs that say why documents were dropped.
+pub(crate) struct Reasons {
+    similar: Provenance,
+    identical: Provenance,
+}
+
+impl Reasons {
+    pub fn new(scoring: Scoring, recipe: Option<Recipe>, identity: Option<&Identity>) -> Self {
+        let same = if matches!(identity, Some(Identity::Fields(_))) { Reason::SameKey } else { Reason::SameText };
+        let similar = Provenance::new(recipe, scoring.measure.name(), scoring.threshold);
+        Self {
+            identical: Provenance { reason: Some(same), measure: None, threshold: None, ..similar.clone() },
+            similar: Provenance { reason: Some(Reason::Similar), ..similar },
+        }
+    }
+
+    /// `sides` are the dropped document and the kept document.
+    pub fn pair<'a>(&'a self, hit: Hit, sides: [Side<'a>; 2]) -> Pair<'a> {
+        hit.pair(sides, Some(if hit.query_size == 0 { &self.identical } else { &self.similar }))
+    }
 }

@@ -23,7 +23,11 @@ pub(crate) use order::KeepBy;
 pub(crate) use spans::{Earlier, SpanSettings, cut_spans};
 use state::State;
 #[cfg(feature = "python")]
-pub(crate) use {identity::identical, order::Merit, spans::RunReader};
+pub(crate) use {
+    identity::{Reasons, identical},
+    order::Merit,
+    spans::RunReader,
+};
 
 /// The settings of [`dedup`].
 #[non_exhaustive]

@@ -10,6 +10,7 @@ use crate::record::{Document, read_date};
 pub(crate) struct KeepBy {
     pub field: String,
     pub is_max: bool,
+    pub date_format: Option<String>,
 }
 
 /// A document's value, read both ways: `1850` is a year among dates, and else a number.
@@ -29,7 +30,7 @@ impl Merit {
         buffer: &mut String,
     ) -> Result<Option<Self>> {
         if let Some(by) = by {
-            return Self::of_field(document, &by.field).map(Some);
+            return Self::of_field(document, by).map(Some);
         }
         let length = (keep == Keep::Longest).then(|| match document.text_value().text(buffer) {
             "" if document.recipe().is_some() => ngrams,
@@ -38,10 +39,12 @@ impl Merit {
         Ok(length.map(|length| Self { number: Some(length as f64), date: None }))
     }
 
-    fn of_field(document: &Document, name: &str) -> Result<Self> {
-        let Some(value) = document.record.object.find(name) else { return Ok(Self::default()) };
+    fn of_field(document: &Document, by: &KeepBy) -> Result<Self> {
+        let Some(value) = document.record.object.find(&by.field) else { return Ok(Self::default()) };
         let number = value.to_text().trim().parse().ok().filter(|number: &f64| !number.is_nan());
-        Ok(Self { number, date: read_date(value, None)?.map(|moment| moment as f64) })
+        let date = read_date(value, by.date_format.as_deref())?.map(|period| period.start as f64);
+        // A format says that the values are dates, even those that are all digits.
+        Ok(Self { number: number.filter(|_| by.date_format.is_none()), date })
     }
 
     /// One such value makes dates of all.

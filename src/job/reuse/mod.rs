@@ -3,12 +3,14 @@
 mod originals;
 mod passages;
 mod reprints;
+mod results;
 mod texts;
 
 use super::{Input, Language};
 use crate::search::MaxDf;
-pub(crate) use passages::{PassageOutput, PassageSettings, passages};
+pub(crate) use passages::{PassageSettings, passages};
 pub(crate) use reprints::reprints;
+pub(crate) use results::PassageOutput;
 
 pub(crate) struct ReuseSettings {
     pub min_run: usize,

@@ -6,7 +6,8 @@ use crate::jsonl::Value;
 use crate::record::{Document, DocumentStore, LazyDocument};
 
 pub(super) enum Records {
-    Index(Box<IndexFile>),
+    /// With the number of records in the operands before it.
+    Index(Box<IndexFile>, u64),
     /// Absent if the run has no use for them.
     Store(Option<Box<DocumentStore>>),
 }
@@ -31,7 +32,7 @@ impl Originals {
     pub fn get<'a>(&'a self, doc: Doc, cursor: &'a mut Cursor) -> Result<Document<'a>> {
         let (first, records) = &self.parts[self.parts.partition_point(|part| part.0 <= doc) - 1];
         match records {
-            Records::Index(index) => indexed(index, doc - first, cursor),
+            Records::Index(index, before) => indexed(index, *before, doc - first, cursor),
             Records::Store(store) => {
                 store.as_ref().expect("the job asked for records").get((doc - first) as usize, &mut cursor.1)?.parse()
             }
@@ -42,12 +43,12 @@ impl Originals {
     pub fn check_unchanged(&self) -> Result<()> {
         self.parts
             .iter()
-            .try_for_each(|part| if let Records::Index(index) = &part.1 { index.check_unchanged() } else { Ok(()) })
+            .try_for_each(|part| if let Records::Index(index, _) = &part.1 { index.check_unchanged() } else { Ok(()) })
     }
 }
 
-pub(super) fn indexed<'a>(index: &'a IndexFile, doc: Doc, cursor: &'a mut Cursor) -> Result<Document<'a>> {
+pub(super) fn indexed<'a>(index: &'a IndexFile, before: u64, doc: Doc, cursor: &'a mut Cursor) -> Result<Document<'a>> {
     let mut document = LazyDocument::Indexed { json: cursor.0.get(index, doc)?, fields: index.fields(doc)? }.parse()?;
-    document.record.position = u64::from(doc) + 1;
+    document.record.position = before + u64::from(doc) + 1;
     Ok(document)
 }

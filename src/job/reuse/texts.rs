@@ -2,7 +2,7 @@
 
 use super::ReuseSettings;
 use super::originals::{Cursor, Originals, Records, indexed};
-use crate::align::{AlignOptions, TextReader, TokenText, quoted};
+use crate::align::{AlignOptions, Quoted, TextReader, TokenText, block_quotes_of};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::index::{Doc, IndexFile};
@@ -25,13 +25,15 @@ pub(super) struct Texts {
     pub values: Vec<FieldValues>,
     /// The number of documents in the collection.
     pub collection: Doc,
+    /// The number of documents in the collection's first operand.
+    pub first_operand: Doc,
     pub recipe: Recipe,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Loader<'a> {
     pub keep_records: bool,
-    /// Ignores the quotations of the queries, or without queries of every document.
+    /// Marks the quotations of the queries, or without queries of every document.
     pub skip_quoted: bool,
     pub judge: Option<&'a PairJudge>,
 }
@@ -62,6 +64,8 @@ struct Gathered {
     tokens: TokenWriter,
     originals: Originals,
     values: Vec<FieldValues>,
+    /// The records that have been read, after which the next operand's positions start.
+    records: u64,
 }
 
 impl Loader<'_> {
@@ -79,8 +83,12 @@ impl Loader<'_> {
         let recipe = ResolvedRecipe::new(Recipe::Ngrams(analysis, Shape::default()), "the flags", None);
         let options = AlignSettings { ocr, ignore, ..AlignSettings::default() }.into_options(cx)?;
 
-        let mut all =
-            Gathered { tokens: TokenWriter::new(&cx.budget)?, originals: Originals::default(), values: Vec::new() };
+        let mut all = Gathered {
+            tokens: TokenWriter::new(&cx.budget)?,
+            originals: Originals::default(),
+            values: Vec::new(),
+            records: 0,
+        };
         let loader = Self { skip_quoted: self.skip_quoted && queries.is_none(), ..self };
         let reading = Reading { loader, options: &options, recipe: &recipe };
         for part in collection.parts {
@@ -100,6 +108,8 @@ impl Loader<'_> {
             if collection == 0 {
                 return Err(Error::new("the collection has no documents to search; did an earlier step fail?"));
             }
+            // Queries are numbered by themselves, as they are in `query`.
+            all.records = 0;
             Reading { loader: self, ..reading }.documents(queries, &mut all, cx)?;
         }
         recipe.report(cx);
@@ -111,6 +121,7 @@ impl Loader<'_> {
         }
         Ok(Texts {
             store,
+            first_operand: all.originals.parts.get(1).map_or(collection as Doc, |second| second.0),
             originals: all.originals,
             values: all.values,
             collection: collection as Doc,
@@ -124,7 +135,7 @@ impl Reading<'_> {
         let store =
             self.loader.keep_records.then(|| StoreWriter::new(None, &input.options.fields, cx.budget.share(16)));
         let (first, mut store) = (all.tokens.layout.documents() as Doc, store.transpose()?);
-        input.open(cx)?.for_each_document(
+        let tally = input.open_after(all.records, cx)?.for_each_document(
             Default::default,
             |state, document, out: &mut Outbox<TextBatch>| {
                 self.read(state, document, &mut out.batch)?;
@@ -138,13 +149,15 @@ impl Reading<'_> {
                 all.add(batch)
             },
         )?;
+        all.records += tally.read;
         all.originals.parts.push((first, Records::Store(store.map(StoreWriter::finish).transpose()?.map(Box::new))));
         Ok(())
     }
 
     fn index(&self, index: Box<IndexFile>, all: &mut Gathered, cx: &Context) -> Result<()> {
         index.need_records("finding passages")?;
-        let first = all.tokens.layout.documents() as Doc;
+        let (first, before) = (all.tokens.layout.documents() as Doc, all.records);
+        all.records += index.records_read();
         cx.begin("reading", Some(index.documents().into()));
         parallel::ordered(
             cx,
@@ -153,14 +166,15 @@ impl Reading<'_> {
             |(state, cursor), docs, emit| {
                 let mut batch = TextBatch::default();
                 for doc in docs {
-                    self.read(state, &indexed(&index, doc as Doc, cursor)?, &mut batch).and_then(|()| cx.advance(1))?;
+                    self.read(state, &indexed(&index, before, doc as Doc, cursor)?, &mut batch)
+                        .and_then(|()| cx.advance(1))?;
                     parallel::emit_if_full(&mut batch, emit)?;
                 }
                 emit(batch)
             },
             |batch| all.add(batch),
         )?;
-        all.originals.parts.push((first, Records::Index(index)));
+        all.originals.parts.push((first, Records::Index(index, before)));
         Ok(())
     }
 
@@ -178,7 +192,7 @@ impl Reading<'_> {
         reader.read(&text, tokens)?;
         self.recipe.observe(document, &text, reader.analyser());
         if self.loader.skip_quoted {
-            tokens.ignore_bytes(&text, &quoted(&text));
+            tokens.mark_quoted(&text, &Quoted::find(&text, &block_quotes_of(document)));
         }
         if let Some(judge) = self.loader.judge.filter(|judge| judge.filter.flag_with_fields().is_some()) {
             batch.values.push(judge.values(document.id_value(), document)?);

@@ -1,91 +1,99 @@
-// The documents and pairs of the page. Offsets count UTF-16 units, as strings here do.
+// The documents and the rows of the page. Offsets count UTF-16 units, as strings here do, unless a comment says otherwise.
 
-const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const SIDES = ["query", "match"];
+/** The closest first. */
+const KINDS = ["verbatim", "edited", "reworded", "summary"];
+const BEYOND_LIMIT = "This report was made with a limit, and does not hold this text. Its figures are exact all the same; --limit 0 holds every text.";
 
-/** A document's text stands once in the page, and is read from there when first needed. */
-class Source {
+/** A document's text stands once in the page, if at all, and is read from there when first needed. */
+class ShownDocument {
+  title = "";
+  date = "";
+  source = "";
+  url = "";
+  flags = [];
+  ignored = [];
+  quoted = [];
   #text;
-  #details;
+  #surrogatePairs;
 
-  constructor(facts, index) {
+  constructor(facts) {
     Object.assign(this, facts);
     // Among printings of one text, quotation marks say nothing about who took what.
     if (data.clusters.length) this.quoted = [];
-    this.number = index + 1;
-    this.element = byId(`doc-${this.number}`);
-    this.header = this.element.firstElementChild;
-    this.name = this.header.firstElementChild.textContent;
+    this.name = [this.title, this.id].find((name) => name.trim()) ?? "Untitled";
+    this.moment = this.period?.[0];
   }
 
+  get isHeld() {
+    return byId(`doc-${this.key}`) !== null;
+  }
+
+  /** Empty if the page does not hold it. */
   get text() {
-    return (this.#text ??= this.element.lastElementChild.textContent);
+    return (this.#text ??= byId(`doc-${this.key}`)?.lastElementChild.textContent ?? "");
   }
 
   /** Its title, id, date and the like, to search. */
   get details() {
-    const parts = () => [...this.header.querySelectorAll("h3, bdi, strong, a")];
-    return (this.#details ??= parts().map((part) => part.href ?? part.textContent).join("\n"));
+    return [this.title, this.id, this.source, this.date, this.url, ...this.flags].join("\n");
   }
 
-  copyOfDetails() {
-    return this.header.lastElementChild.cloneNode(true);
+  /** The same as an element, without the title. */
+  makeDetails() {
+    const parts = this.flags.map((flag) => make("strong", { className: "flag" }, flag));
+    if (this.title && this.id) parts.push(make("bdi", { className: "id" }, this.id));
+    if (this.source) parts.push(make("bdi", {}, this.source));
+    if (this.date) parts.push(make("bdi", { className: "when" }, this.date));
+    if (this.site) parts.push(make("a", { href: this.url, rel: "noopener noreferrer", target: "_blank" }, make("bdi", {}, this.site)));
+    else if (this.url) parts.push(make("bdi", {}, this.url));
+    return make("small", { className: "muted" }, ...parts);
+  }
+
+  /** The offset in `text` of the code point with this number. */
+  offsetOf(codePoint) {
+    this.#surrogatePairs ??= [...this.text.matchAll(/[\u{10000}-\u{10ffff}]/gu)].map(({ index }, before) => [0, index - before + 1]);
+    return codePoint + firstEndingAfter(this.#surrogatePairs, codePoint);
+  }
+
+  /** Whether the dates say that this document came before `other`. */
+  isBefore({ period }) {
+    return Boolean(this.period && period) && this.period[0] < period[0] && this.period[1] <= period[0];
   }
 }
 
-const sources = data.documents.map((facts, index) => new Source(facts, index));
+const documents = data.documents.map((facts) => new ShownDocument(facts));
 
-// Each row of a list has an `address`, and the `sources` that a search looks into.
-const pairs = data.pairs.map((pair, index) => ({
-  ...pair,
-  number: index + 1,
-  address: `pair-${pair.key}`,
-  sources: pair.documents.map((number) => sources[number]),
+// Each row of a list is an item. It has an `address`, and the `documents` that a search looks into.
+const pairs = data.pairs.map((pair, index) =>
+  Object.assign(pair, { number: index + 1, address: `pair-${pair.key}`, documents: pair.documents.map((number) => documents[number]) }),
+);
+const totals = data.totals.map((total) => ({
+  address: `doc-${documents[total.document].key}`,
+  documents: [documents[total.document]],
+  counted: total.counted,
+  claims: total.claims,
+  matches: total.matches.map(([number, side, shared, standing]) => {
+    const pair = pairs[number];
+    return { pair, side, shared, document: pair.documents[1 - side], isSource: standing > 0, isGiven: standing > 1 };
+  }),
 }));
-const totals = data.totals.map(({ sources: own, ...total }) => ({
-  ...total,
-  address: `doc-${sources[total.document].key}`,
-  sources: [sources[total.document]],
-  matches: own.map((match) => ({ ...match, pair: pairs[match.pair], source: pairs[match.pair].sources[1 - match.side] })),
-}));
-const clusters = data.clusters.map((cluster) => ({
-  ...cluster,
-  address: `cluster-${sources[cluster.earliest].key}`,
-  pairs: pairs.slice(...cluster.pairs),
-  sources: [sources[cluster.earliest], ...pairs.slice(...cluster.pairs).map((pair) => pair.sources[0])],
-}));
-const publishers = data.publishers.map((publisher, index) => ({
-  ...publisher,
-  address: `${totals.length ? "documents" : "clusters"}?from=${index + 1}`,
-  sources: publisher.documents.map((number) => sources[number]),
-}));
-
-function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
-
-function svg(tag, attributes) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
-}
-
-function fromTemplate(name) {
-  return byId(`${name}-template`).content.firstElementChild.cloneNode(true);
-}
-
-/** Only nothing reads 0%, and only everything 100%. */
-function percent(share, rounded = Math.round(100 * share)) {
-  return share > 0 && (rounded === 0 || share < 0.005) ? "<1%" : rounded === 100 && share < 1 ? ">99%" : `${rounded}%`;
-}
-
-function grouped(number) {
-  return number.toLocaleString("en");
-}
-
-function counted(count, noun) {
-  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+const clusters = data.clusters.map((cluster) => {
+  const printings = cluster.printings.map(([number, pair]) => ({ document: documents[number], pair: pairs[pair] }));
+  return {
+    address: `cluster-${printings[0].document.key}`,
+    documents: printings.map((printing) => printing.document),
+    printings,
+    reference: documents[cluster.reference],
+    related: cluster.related,
+  };
+});
+const publishers = data.publishers.map(({ name, documents: numbers }) => ({ name, documents: numbers.map((number) => documents[number]) }));
+for (const total of totals) total.documents[0].total = total;
+for (const publisher of publishers) {
+  for (const document of publisher.documents) document.publisher = publisher;
+  const list = clusters.length ? "clusters" : publisher.documents.some((document) => document.total) ? "documents" : "pairs";
+  // Other filters would make the list shorter than the row says.
+  publisher.address = `${list}?${new URLSearchParams({ from: publisher.name, q: "", min: "", group: "", with: "" })}`;
 }

@@ -1,10 +1,4 @@
-// One document: its text once, with each source in a colour of its own, and the sources that add up to its total.
-
-/** Counts the code points in ranges of `text`, as the commands do. */
-function codePoints(text, ranges) {
-  const pairsIn = (start, end) => text.slice(start, end).match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0;
-  return ranges.reduce((sum, [start, end]) => sum + end - start - pairsIn(start, end), 0);
-}
+// One document: its text once, with each match in a colour of its own, and the matches that add up to its total.
 
 /** Whole percentages for `shares` that add up to their rounded sum. */
 function wholePercents(shares) {
@@ -17,87 +11,102 @@ function wholePercents(shares) {
 
 class DocumentView {
   #current = -1;
+  /** The set-asides and the search that the text was drawn for. */
+  #drawnFor = null;
 
   constructor(total) {
-    [this.total, this.source] = [total, total.sources[0]];
-    this.title = this.source.name;
+    [this.total, this.document] = [total, total.documents[0]];
+    this.title = this.document.name;
     this.element = fromTemplate("document");
-    trimLegend(this.element, total.sources);
+    trimLegend(this.element, total.documents);
     this.pane = this.element.querySelector(".text");
     this.heading = this.element.querySelector("h2");
-    this.heading.append(make("b", {}, this.source.name), " ", this.source.copyOfDetails());
-
-    // Sources keep their numbers and colours while others are set aside.
-    total.setAside ??= new Set();
-    const matches = total.matches.map((match) => ({ ...match, alone: this.#share(match.copied) }));
-    this.byCoverage = matches.sort((a, b) => b.alone - a.alone);
-    this.#apportion(this.byCoverage);
-    this.ranked = this.byCoverage.toSorted((a, b) => b.share - a.share);
-    this.element.querySelector(".sources").append(...this.ranked.map((match, index) => this.#item(match, index)));
-    this.beyond = make("li", { className: "beyond", hidden: !total.unshown });
-    this.element.querySelector(".sources").append(this.beyond);
+    this.heading.dir = directionOf(this.title);
+    this.heading.append(make("b", {}, this.title), " ", this.document.makeDetails());
+    /** The pairs that open from here, in the order in which they are listed. */
+    this.pairs = total.matches.map((match) => match.pair);
+    // Matches keep their numbers and colours while others are set aside.
+    this.entries = new Map(total.matches.map((match, index) => [match, this.#makeEntry(match, index)]));
+    for (const { item } of this.entries.values()) this.element.querySelector(".sources").append(item);
   }
 
-  #share(ranges) {
-    return codePoints(this.source.text, ranges) / Math.max(1, this.total.counted);
-  }
-
-  /** Gives each character to the first of `matches` that has it. */
-  #apportion(matches) {
-    let taken = [];
-    for (const match of matches) {
-      match.share = this.#share(without(match.copied, taken));
-      taken = merged([...taken, ...match.copied]);
-    }
-  }
-
-  #item(match, index) {
-    Object.assign(match, { label: index + 1, hue: HUES[index % HUES.length], figure: make("b", { className: "figure" }) });
-    const { setAside } = this.total;
-    const box = make("input", { type: "checkbox", checked: !setAside.has(match.pair), ariaLabel: `Count ${match.source.name}` });
-    box.onchange = () => {
-      if (!setAside.delete(match.pair)) setAside.add(match.pair);
+  #makeEntry(match, index) {
+    const entry = { label: index + 1, hue: HUES[index % HUES.length], figure: make("b", { className: "figure" }), note: make("small", { className: "muted" }) };
+    entry.box = make("input", { type: "checkbox", hidden: !data.maySetAside, ariaLabel: `Count ${match.document.name}` });
+    entry.box.onchange = () => {
       const { scrollTop } = this.pane;
+      setAside.toggle(this.total, match);
       this.show();
       this.pane.scrollTop = scrollTop;
     };
-    const chip = make("mark", { className: "chip" }, String(match.label));
-    chip.style.setProperty("--hue", match.hue);
-    match.note = make("small", { className: "muted" });
-    const link = make("a", { href: address.of(match.pair.address), dir: "auto" }, match.source.name);
-    return (match.item = make("li", {}, box, chip, make("div", {}, link, match.source.copyOfDetails(), match.note), match.figure));
+    entry.link = address.link(makeLine("a", match.document.name), match.pair.address);
+    const about = make("div", {}, entry.link, make("bdi", { className: "for-print" }, nameInPrint(match)), match.document.makeDetails(), entry.note);
+    entry.item = make("li", { className: match.isGiven ? "given" : "" }, entry.box, makeChip(entry), about, entry.figure);
+    return entry;
+  }
+
+  /** The link that leads to one of `pairs`. */
+  linkTo(pair) {
+    return this.entries.get(this.total.matches[this.pairs.indexOf(pair)]).link;
   }
 
   show() {
-    const counting = this.byCoverage.filter((match) => !this.total.setAside.has(match.pair));
-    this.#apportion(counting);
-    const unshown = without(this.total.copied, merged(this.byCoverage.flatMap((match) => match.copied)));
-    const rest = this.#share(unshown);
-    const whole = wholePercents([...counting.map((match) => match.share), rest]);
-    for (const match of this.byCoverage) {
-      const at = counting.indexOf(match);
-      const overlap = match.alone > match.share && at >= 0 ? `; ${percent(match.alone)} by itself` : "";
-      match.item.classList.toggle("set-aside", at < 0);
-      match.figure.textContent = at < 0 ? "–" : percent(match.share, whole[at]);
-      match.note.textContent = (kindsText(match.pair.passages) || "no passage") + overlap;
-    }
-    this.beyond.replaceChildren(
-      make("div", {}, `${counted(this.total.unshown, "more source")} beyond the report’s limit`),
-      make("b", { className: "figure" }, rest ? percent(rest, whole.at(-1)) : ""),
-    );
-    // Added up from characters, as the list's figure is.
-    const sum = this.#share(merged([...counting.flatMap((match) => match.copied), ...unshown]));
-    const aside = this.total.setAside.size ? `, with ${grouped(this.total.setAside.size)} set aside` : "";
-    this.element.querySelector(".sum").replaceChildren(make("b", {}, percent(sum)), ` shared with ${counted(counting.length + this.total.unshown, "source")}${aside}`);
+    const settings = [address.get("aside"), address.get("q")].join("\n");
+    if (settings === this.#drawnFor) return this;
+    [this.#drawnFor, this.#current] = [settings, -1];
+    const credit = creditOf(this.total);
+    this.#showShares(credit);
+    this.#showExcerpts(credit);
+    if (this.document.isHeld) this.#showText(credit);
+    else showBeyondLimit(this.pane);
+    return this;
+  }
 
-    const passages = counting.flatMap(({ pair, side, hue, label }, rank) =>
-      pair.passages.map(({ ranges, kind, edits }, index) => ({ range: ranges[side], edits: edits[side], kind, hue, label, rank, pair, index })),
-    );
-    onPassage(this.pane, renderText(this.pane, this.source, passages), ([{ pair, index }]) => {
+  #showShares({ parts, shares, chars }) {
+    const share = (chars) => chars / this.total.counted;
+    const credited = [...shares.keys()];
+    const whole = wholePercents([...shares.values()].map(share));
+    for (const [match, { item, box, figure, note }] of this.entries) {
+      const [isAside, own] = [setAside.has(this.total, match), shares.get(match) ?? 0];
+      const kinds = kindsText(passagesOf(match, parts));
+      const alone = match.shared > own && `${percent(share(match.shared))} by itself`;
+      item.classList.toggle("set-aside", isAside);
+      item.classList.toggle("uncredited", !own && !isAside && data.maySetAside);
+      box.checked = !isAside;
+      figure.textContent = isAside ? "–" : percent(share(own), whole[credited.indexOf(match)] ?? 0);
+      note.textContent = [cellOf(match.pair, "reason"), isAside ? "set aside" : kinds, alone].filter(Boolean).join("; ") || "no copied passage";
+    }
+    const noun = data.wording.matched === "document" && credited.every((match) => match.isSource) ? "source" : data.wording.matched;
+    const aside = setAside.of(this.total).length;
+    const words = `${chars ? ` shared with ${counted(shares.size, noun)}` : " shared"}${aside ? `, with ${grouped(aside)} set aside` : ""}`;
+    this.element.querySelector(".sum").replaceChildren(make("b", {}, percent(share(chars))), words);
+  }
+
+  #showText({ parts }) {
+    const passages = parts.map(({ match, passage, kind, range }) => {
+      const [{ hue, label }, edits] = [this.entries.get(match), match.pair.passages?.[passage].edits[match.side]];
+      return { range: range.map((at) => this.document.offsetOf(at)), kind, edits, hue, label, pair: match.pair, index: passage };
+    });
+    for (const [match, { hue, label }] of this.entries) {
+      const { pair, side } = match;
+      for (const [index, { kind, ranges }] of setAside.has(this.total, match) ? [] : (pair.passages?.entries() ?? [])) {
+        if (kind === "summary") passages.push({ range: ranges[side], kind, hue, label, pair, index });
+      }
+    }
+    onPassage(this.pane, renderText(this.pane, this.document, passages, true), ([{ pair, index }]) => {
       location.hash = address.of(`${pair.address}-p${index + 1}`);
     });
-    this.#current = -1;
-    return this;
+  }
+
+  /** The printed page has, of each match, the passages that it is credited with and no other text. */
+  #showExcerpts({ parts, shares }) {
+    const sections = [...this.entries].filter(([match]) => shares.has(match)).map(([match, entry]) => {
+      const { pair, side, document: other } = match;
+      const ranges = pair.passages && merged(passagesOf(match, parts).map(({ passage }) => pair.passages[passage].ranges[1 - side]));
+      const excerpts = ranges?.map((range) => makeLine("blockquote", other.text.slice(...range).trim())) ?? [make("p", { className: "muted" }, BEYOND_LIMIT)];
+      return make("section", {}, make("h3", {}, makeChip(entry), make("bdi", {}, nameInPrint(match))), ...excerpts);
+    });
+    this.element.querySelector(".excerpts").replaceChildren(...(sections.length ? [make("h2", {}, "The matching excerpts"), ...sections] : []));
   }
 
   start() {
@@ -112,4 +121,20 @@ class DocumentView {
     marks[this.#current].focus({ preventScroll: true });
     reveal(marks[this.#current]);
   }
+}
+
+/** One of the granted `parts` for each passage of `match` that has any. */
+function passagesOf(match, parts) {
+  return [...new Map(parts.filter((part) => part.match === match).map((part) => [part.passage, part])).values()];
+}
+
+function makeChip({ label, hue }) {
+  const chip = make("mark", { className: "chip" }, String(label));
+  chip.style.setProperty("--hue", hue);
+  return chip;
+}
+
+/** The title of a fellow query is its writer's own text, so a page that may be handed over has the id. */
+function nameInPrint({ document, isGiven }) {
+  return isGiven ? document.name : document.id;
 }

@@ -1,38 +1,51 @@
-// The lists: sorting, filtering and saving.
+// The lists: drawing, sorting and saving their rows.
 
+/** A list draws this many rows at a time, so that a long one opens at once. */
+const ROWS_AT_A_TIME = 300;
+const ROW_TIMELINE_BARS = 60;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
-/** A cell's number if it has one, null if it lacks one, and else its text. */
-function cellValue(cell) {
-  const { value } = cell.dataset;
-  return value === undefined ? (cell.firstElementChild?.textContent ?? "") : value === "" ? null : Number(value);
+/** The value that an item has in the column of this name. It is undefined if its list has no such column. */
+function cellOf(item, name) {
+  return item.cells[item.list.columns.findIndex((column) => column.name === name)];
 }
 
-/** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
-function csvField(value) {
-  if (typeof value === "number") return value;
-  const inert = /^(\t|\s*[=+\-@])/.test(value) ? `'${value}` : value;
-  return `"${inert.replaceAll('"', '""')}"`;
-}
+/** For each kind of column: what a cell holds, what it is sorted by, and what a CSV file gets. The last two default to the value. */
+const CELLS = {
+  rank: { content: (rank, { address: place, list }) => [address.link(make("a", { ariaLabel: `Open ${list.noun} ${rank}` }, String(rank)), place)] },
+  document: {
+    content: (number) => [makeLine("span", documents[number].name, { className: "title" }), documents[number].makeDetails()],
+    order: (number) => documents[number].name,
+    saved: (number) => documents[number].name,
+  },
+  date: {
+    content: (number) => [make("bdi", {}, documents[number].date)],
+    order: (number) => documents[number].moment ?? null,
+    saved: (number) => documents[number].date,
+  },
+  text: { content: (text) => [makeLine("span", text, { className: "title" })] },
+  label: { content: (text) => [make("bdi", {}, text)] },
+  count: { content: (count) => [grouped(count)] },
+  share: { content: (share) => [percent(share)] },
+  score: { content: (score) => [scoreText(score)] },
+};
 
 class List {
-  #sortedBy = "";
+  /** The parts of the address that `listed` was made for. */
+  #listedFor = null;
+  #drawn = [];
+  #timelineScale;
 
   /** `items` are in the order of the table's rows. */
-  constructor(id, items) {
-    Object.assign(this, { id, items, sorted: items, listed: items, element: byId(id) });
+  constructor({ rows, ...table }, items) {
+    Object.assign(this, table, { items, listed: items, element: byId(`${table.id}-list`) });
+    items.forEach((item, index) => Object.assign(item, { cells: rows[index], list: this }));
     this.table = this.element.querySelector("table");
     this.headings = [...this.table.tHead.rows[0].cells];
-    this.title = this.element.ariaLabel;
-    [...this.table.tBodies[0].rows].forEach((row, index) => {
-      Object.assign(items[index], { row, list: this });
-      row.cells[0].firstElementChild.href = `#${items[index].address}`;
-    });
     this.headings.forEach((heading, column) => {
-      if (heading.matches(".timeline")) return this.#drawTimelines(heading, column);
+      if (this.columns[column].kind === "timeline") return this.#scaleTimelines(heading);
       // A browser repeats plain text on each printed page, but not a button.
-      const onclick = () => this.#sortBy(column);
-      const title = heading.textContent;
+      const [title, onclick] = [heading.textContent, () => this.#sortBy(column)];
       heading.replaceChildren(make("button", { type: "button", onclick }, title), make("span", { className: "for-print" }, title));
     });
     this.table.tBodies[0].onclick = (event) => {
@@ -40,17 +53,31 @@ class List {
       const wantsTab = event.ctrlKey || event.metaKey || event.shiftKey;
       if (!row || wantsTab || event.target.closest("a[target]") || !getSelection().isCollapsed) return;
       event.preventDefault();
-      location.hash = address.of(items.find((item) => item.row === row).address);
+      this.opened = this.listed[row.sectionRowIndex];
+      location.hash = address.of(this.opened.address);
     };
     // A long title is cut short in its cell.
     this.table.onmouseover = ({ target }) => void (target.matches(".title") && (target.title = target.textContent));
+    this.more = this.element.querySelector(".more");
+    this.more.onclick = () => this.draw(this.#drawn.length + ROWS_AT_A_TIME);
+    new IntersectionObserver((entries) => entries.at(-1).isIntersecting && this.more.onclick(), { rootMargin: "100%" }).observe(this.more);
   }
 
-  #drawTimelines(heading, column) {
-    const span = extent(this.items.flatMap((item) => item.moments));
+  /** Gives an item new values, by the names of their columns. */
+  setCells(item, values) {
+    this.columns.forEach(({ name }, column) => name in values && (item.cells[column] = values[name]));
+  }
+
+  /** All rows have one scale, so that their bars can be compared. */
+  #scaleTimelines(heading) {
+    const span = extent(this.items.flatMap(momentsOf));
     if (span[0] > span[1]) return;
-    heading.append(make("span", { className: "axis muted" }, ...span.map((moment) => make("span", {}, dateText(moment, span[1] - span[0])))));
-    for (const { row, moments } of this.items) row.cells[column].append(timeline(moments, span, 60));
+    const most = this.items.reduce((most, item) => Math.max(most, ...barCounts(momentsOf(item), span, ROW_TIMELINE_BARS)), 0);
+    this.#timelineScale = [span, ROW_TIMELINE_BARS, most];
+    heading.append(
+      make("small", { className: "scale muted" }, scaleText(...this.#timelineScale, clusters.length ? "printing" : "document")),
+      make("span", { className: "axis muted" }, ...span.map((moment) => make("span", {}, dateText(moment, span[1] - span[0])))),
+    );
   }
 
   #sortBy(column) {
@@ -60,130 +87,81 @@ class List {
     showList(this);
   }
 
-  #sort() {
-    const wanted = address.get(this.id);
-    const [column, descending] = [parseInt(wanted), wanted.endsWith("d")];
-    const first = this.headings.findIndex((heading) => heading.matches(".number"));
-    this.headings.forEach((heading, at) => {
-      heading.ariaSort = at === column ? (descending ? "descending" : "ascending") : !wanted && at === first ? "descending" : null;
-    });
-    if (wanted === this.#sortedBy) return;
-    this.#sortedBy = wanted;
-    const keys = new Map(this.items.map((item) => [item, this.headings[column] ? cellValue(item.row.cells[column]) : 0]));
+  #sorted() {
+    const wanted = address.get(this.id).match(/^(\d+)([ad])$/);
+    const byDefault = this.items === pairs && clusters.length ? [0, false] : [this.headings.findIndex((heading) => heading.matches(".number")), true];
+    const [column, descending] = CELLS[this.columns[wanted?.[1]]?.kind] ? [Number(wanted[1]), wanted[2] === "d"] : byDefault;
+    this.headings.forEach((heading, at) => (heading.ariaSort = at === column ? (descending ? "descending" : "ascending") : null));
+    const { order = (value) => value } = CELLS[this.columns[column].kind];
+    const keyed = this.items.map((item) => [item.cells[column] === null ? null : order(item.cells[column]), item]);
     const compare = (a, b) => (typeof a === "number" ? a - b : collator.compare(a, b));
-    this.sorted = this.items.toSorted((...two) => {
-      const [a, b] = two.map((item) => keys.get(item));
-      return a === null || b === null ? (a === null) - (b === null) : compare(a, b) * (descending ? -1 : 1);
-    });
-    const body = this.table.tBodies[0];
-    body.replaceChildren();
-    for (const { row } of this.sorted) body.append(row);
+    keyed.sort(([a], [b]) => (a === null || b === null ? (a === null) - (b === null) : compare(a, b) * (descending ? -1 : 1)));
+    return keyed.map(([, item]) => item);
   }
 
-  /** The filters that the address asks for, each with its name and its test. */
-  #filters(patterns) {
-    const [least, group] = [Number(address.get("min")), Number(address.get("group"))];
-    const [source, publisher] = [sources.find(({ key }) => key === address.get("with")), publishers[address.get("from") - 1]];
-    const [isPairs, theirs] = [this.items === pairs, new Set(publisher?.sources)];
-    return [
-      patterns.length && [`with ${address.get("q").trim()}`, (item) => patterns.every((pattern) => isFound(pattern, item.sources))],
-      isPairs && least && [`scoring ${least.toFixed(2)} or more`, (pair) => pair.score >= least],
-      isPairs && group && [`in group ${group}`, (pair) => pair.group === group],
-      isPairs && source && [`of ${source.name}`, (pair) => pair.sources.includes(source)],
-      this.items !== publishers && publisher && [`from ${cellValue(publisher.row.cells[1])}`, (item) => item.sources.some((one) => theirs.has(one))],
-    ].filter(Boolean);
-  }
-
-  /** Sorts and filters as the address says. Returns the names of the filters. */
+  /** Sorts and filters as the address says, and gives `filters` the names of the filters. */
   update() {
-    this.#sort();
-    const patterns = searchPatterns();
-    const filters = this.#filters(patterns);
-    this.listed = this.sorted.filter((item) => {
-      const listed = filters.every(([, test]) => test(item));
-      if (item.row.hidden === listed) item.row.hidden = !listed;
-      item.snippet?.remove();
-      item.snippet = listed && patterns.length ? item.row.querySelector(".name").appendChild(snippet(patterns[0], item.sources)) : null;
-      return listed;
-    });
-    return filters.map(([name]) => name);
+    const settings = ["aside", ...FILTER_SETTINGS, this.id].map((name) => address.get(name)).join("\n");
+    if (settings === this.#listedFor) return;
+    const filters = filtersOf(this);
+    this.filters = filters.map(([name]) => name);
+    this.listed = this.#sorted().filter((item) => filters.every(([, test]) => test(item)));
+    [this.#listedFor, this.#drawn] = [settings, []];
+    this.table.tBodies[0].replaceChildren();
   }
 
-  /** The listed rows. Dates stay as they are shown, and a document's id follows its title. */
-  csv() {
-    const columns = [...this.headings.entries()].filter(([, heading]) => !heading.matches(".timeline"));
-    const fields = (cell) => (cell.matches(".date") ? cell.textContent : (cellValue(cell) ?? ""));
-    const hasIds = (column) => this.items.some(({ row }) => row.cells[column].querySelector(".id"));
-    const withIds = columns.map(([column, heading]) => [column, heading.firstChild.textContent, hasIds(column)]);
-    const rows = this.listed.map(({ row }) =>
-      withIds.flatMap(([column, , ids]) => {
-        const cell = row.cells[column];
-        return [fields(cell), ...(ids ? [cell.querySelector(".id")?.textContent ?? fields(cell)] : [])];
-      }),
-    );
-    const header = withIds.flatMap(([, title, ids]) => (ids ? [title, `${title} id`] : [title]));
-    return [header, ...rows].map((row) => `${row.map(csvField).join(",")}\r\n`).join("");
-  }
-
-  save() {
-    // The mark tells spreadsheets that the file is UTF-8.
-    const href = URL.createObjectURL(new Blob(["\ufeff", this.csv()], { type: "text/csv" }));
-    make("a", { href, download: `${this.id}.csv` }).click();
-  }
-}
-
-const lists = Object.entries({ clusters, documents: totals, pairs, sources: publishers })
-  .filter(([, items]) => items.length)
-  .map(([id, items]) => new List(id, items));
-
-function showList(list) {
-  const filters = list.update();
-  for (const other of lists) other.element.hidden = other !== list;
-  document.querySelectorAll(".tabs a").forEach((tab, index) => {
-    tab.href = address.of(lists[index].id);
-    tab.ariaCurrent = lists[index] === list ? "page" : null;
-  });
-  const all = counted(list.items.length, list.element.dataset.noun);
-  byId("listed").textContent = filters.length ? `${grouped(list.listed.length)} of ${all}: ${filters.join(", ")}` : all;
-  byId("clear").hidden = !filters.length;
-  byId("print-listed").hidden = list.items === publishers;
-  if (byId("search").value !== address.get("q")) byId("search").value = address.get("q");
-  if (list.items !== pairs) return;
-
-  const threshold = Number(address.get("min") || byId("threshold").min);
-  byId("threshold").value = threshold;
-  byId("threshold-value").value = threshold.toFixed(2);
-  for (const bar of document.querySelectorAll(".histogram li:not(:last-child)")) {
-    bar.classList.toggle("below", Number(bar.dataset.to) <= threshold);
-  }
-  for (const item of document.querySelectorAll("[data-group]")) {
-    item.firstElementChild.ariaPressed = item.dataset.group === address.get("group");
-  }
-}
-
-function startLists(current) {
-  const filter = (changes) => {
-    address.set(changes);
-    showList(current());
-  };
-  byId("search").oninput = () => filter({ q: byId("search").value });
-  byId("save").onclick = () => current().save();
-  byId("clear").onclick = () => {
-    filter({ q: "", min: "", group: "", with: "", from: "" });
-    byId("search").focus();
-  };
-  const slider = byId("threshold");
-  slider?.addEventListener("input", () => filter({ min: slider.valueAsNumber > Number(slider.min) && slider.value }));
-  byId("groups")?.addEventListener("click", (event) => {
-    const link = event.target.closest("a:not([target])");
-    if (link) {
-      event.preventDefault();
-      filter({ group: "", with: sources.find((source) => `#${source.element.id}` === link.hash).key });
-    } else if (event.target.matches("button")) {
-      const { group } = event.target.parentElement.dataset;
-      filter({ group: group !== address.get("group") && group, with: "" });
+  /** Draws the listed rows up to this many. */
+  draw(count = ROWS_AT_A_TIME) {
+    const [pattern] = searchPatterns();
+    for (const item of this.listed.slice(this.#drawn.length, count)) {
+      const row = make("tr", {}, ...item.cells.map((_, column) => this.#makeCell(item, column)));
+      if (pattern) row.querySelector(".name").append(snippet(pattern, hitOfRow(pattern, item)));
+      this.#drawn.push(this.table.tBodies[0].appendChild(row));
     }
-  });
-  const dated = publishers.flatMap((publisher) => publisher.moments);
-  if (dated.length) publishers[0].list.table.before(make("div", { className: "card chart" }, ...timelineWithAxis(dated)));
+    this.more.hidden = this.#drawn.length === this.listed.length;
+  }
+
+  #makeCell(item, column) {
+    const [{ name, title, kind }, value] = [this.columns[column], item.cells[column]];
+    const cell = make("td", { className: this.headings[column].className });
+    if (kind === "timeline" && this.#timelineScale) cell.append(timeline(momentsOf(item), ...this.#timelineScale));
+    if (value === null) return cell;
+    cell.append(...CELLS[kind].content(value, item));
+    if (kind !== "rank" && kind !== "text") cell.dataset.label = title;
+    if (kind === "share") cell.classList.add("coverage");
+    if (kind === "share") cell.style.setProperty("--share", value);
+    const aside = name === "document" && this.items === totals ? setAside.of(item) : [];
+    if (aside.length) cell.lastChild.prepend(make("strong", { className: "aside-note" }, `${grouped(aside.length)} set aside`));
+    return cell;
+  }
+
+  /** The place in `listed` of the row that has the focus, or -1. */
+  get focused() {
+    return this.#drawn.indexOf(document.activeElement.closest("tr"));
+  }
+
+  /** Gives the focus to the row at this place in `listed`, if there is one. */
+  focus(place) {
+    this.draw(place + ROWS_AT_A_TIME / 2);
+    this.#drawn[place]?.querySelector("a").focus();
+  }
+
+  /** Saves the listed rows. Dates stay as they are shown, and a document's id follows its title. */
+  save() {
+    const columns = this.columns.flatMap(({ title, kind }, column) => {
+      if (kind === "timeline") return [];
+      const valueOf = (convert = (value) => value) => ({ cells }) => (cells[column] === null ? null : convert(cells[column]));
+      const has = (fact) => kind === "document" && this.items.some(({ cells }) => documents[cells[column]]?.[fact]);
+      return [
+        [title, valueOf(CELLS[kind].saved)],
+        has("title") && [`${title} id`, valueOf((number) => documents[number].id)],
+        has("source") && [`${title} by`, valueOf((number) => documents[number].source)],
+      ].filter(Boolean);
+    });
+    const asideOf = (total) => setAside.of(total).map((match) => match.document.id).join("; ");
+    if (this.items === totals && totals.some(asideOf)) columns.push(["Set aside", asideOf]);
+    saveCsv(this.id, columns, this.listed);
+  }
 }
+
+const lists = data.tables.map((table) => new List(table, { clusters, documents: totals, pairs, sources: publishers }[table.id]));

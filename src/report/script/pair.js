@@ -12,9 +12,16 @@ function kindsText(passages) {
 
 /** Hides the parts of a view's legend that it has no use for. */
 function trimLegend(element, within) {
-  for (const name of ["ignored", "quoted"]) {
-    for (const item of element.querySelectorAll(`.legend .${name}`)) item.hidden = !within.some((source) => source[name].length);
+  const uses = { ignored: (shown) => shown.ignored.length || shown.ignoredAsQuery, quoted: (shown) => shown.quoted.length };
+  for (const [name, isUsed] of Object.entries(uses)) {
+    for (const item of element.querySelectorAll(`.legend .${name}`)) item.hidden = !within.some(isUsed);
   }
+}
+
+/** What the two sides of a pair are called. */
+function rolesOf({ earlier }) {
+  const { roles, datedRoles } = data.wording;
+  return earlier === undefined || !datedRoles ? roles : earlier === 0 ? datedRoles : datedRoles.toReversed();
 }
 
 class PairView {
@@ -26,38 +33,44 @@ class PairView {
   #changes;
 
   constructor(pair) {
-    this.pair = pair;
-    this.title = pair.sources.map((source) => source.name).join(" and ");
+    [this.pair, this.passages] = [pair, pair.passages ?? []];
+    this.title = pair.documents.map((shown) => shown.name).join(" and ");
     this.element = fromTemplate("pair");
-    trimLegend(this.element, pair.sources);
+    trimLegend(this.element, pair.documents);
     this.panes = SIDES.map((side) => this.element.querySelector(`.text.${side}`));
+    const score = cellOf(pair, "score") ?? null;
+    const facts = [
+      cellOf(pair, "benchmark"),
+      cellOf(pair, "reason"),
+      score !== null && `score ${scoreText(score)}`,
+      pair.passages && (pair.passages.length ? `${counted(pair.passages.length, "passage")}: ${kindsText(pair.passages)}` : "no passage found"),
+    ];
     this.heading = this.element.querySelector("h2");
-    this.heading.append(
-      make("b", {}, `Pair ${pair.number}`),
-      ` · score ${pair.row.querySelector(".score").textContent} · `,
-      pair.passages.length ? `${counted(pair.passages.length, "passage")}: ${kindsText(pair.passages)}` : "no passage found",
-    );
+    this.heading.append(make("b", {}, `Pair ${pair.number}`), ...facts.filter(Boolean).flatMap((fact) => [" · ", make("bdi", {}, fact)]));
+    const roles = rolesOf(pair);
     SIDES.forEach((side, index) => {
-      const role = (clusters.length ? ["Later printing", "Earliest printing"] : ["Query", "Match"])[index];
-      this.element.querySelector(`header.${side}`).append(
-        make("p", { className: "role" }, `${role} · `, make("b", {}, percent(pair.coverage[index])), " shared"),
-        ...pair.sources[index].header.cloneNode(true).children,
-      );
+      const header = this.element.querySelector(`header.${side}`);
+      const share = make("b", {}, percent(cellOf(pair, `${side}Coverage`)));
+      header.append(make("p", { className: "role" }, `${roles[index]} · `, share, " shared"));
+      header.append(makeLine("h3", pair.documents[index].name), pair.documents[index].makeDetails());
+      header.classList.add(index === pair.from ? "old" : "new");
+      this.element.querySelector(`.legend ${index === pair.from ? "del" : "ins"}`).textContent = `only in the ${roles[index].toLowerCase()}`;
     });
   }
 
   show(asDiff) {
-    this.asDiff = asDiff && this.pair.diff !== null;
+    this.asDiff = asDiff && Boolean(this.pair.diff);
     this.element.classList.toggle("as-diff", this.asDiff);
     this.#light([], -1);
-    if (this.asDiff) this.#changes ??= renderDiff(this.element.querySelector(".diff"), this.pair);
+    if (!this.pair.passages) this.panes.forEach(showBeyondLimit);
+    else if (this.asDiff) this.#changes ??= renderDiff(this.element.querySelector(".diff"), this.pair);
     else if (!this.#sides) this.#renderPassages();
     return this;
   }
 
   /** Moves to the next (1) or previous (-1) passage, or change in the diff. */
   step(direction) {
-    const count = (this.asDiff ? this.#changes : this.pair.passages).length;
+    const count = (this.asDiff ? this.#changes : this.passages).length;
     if (!count) return;
     const index = this.#current < 0 && direction < 0 ? count - 1 : (this.#current + direction + count) % count;
     if (!this.asDiff) return this.#follow(index, [0, 1]);
@@ -68,17 +81,16 @@ class PairView {
   /** To be called once it is in the page. `passage` is the number of one to go to. */
   start(passage) {
     if (this.asDiff) return;
-    if (this.pair.passages[passage - 1]) this.#follow(passage - 1, [0, 1]);
+    if (this.passages[passage - 1]) this.#follow(passage - 1, [0, 1]);
     else this.panes.forEach(revealFirst);
   }
 
   #renderPassages() {
     this.#sides = this.panes.map((pane, side) => {
       const passages = this.pair.passages.map(({ ranges, kind, edits }, index) => {
-        const [hue, label, rank] = [HUES[index % HUES.length], index + 1, KINDS.indexOf(kind)];
-        return { range: ranges[side], edits: edits[side], kind, index, hue, label, rank };
+        return { range: ranges[side], edits: edits[side], kind, index, hue: HUES[index % HUES.length], label: index + 1 };
       });
-      onPassage(pane, renderText(pane, this.pair.sources[side], passages), (here) => {
+      onPassage(pane, renderText(pane, this.pair.documents[side], passages, side === 0), (here) => {
         // Text that is used several times leads to each of its counterparts in turn.
         const turn = here.findIndex((passage) => passage.index === this.#current);
         this.#follow(here[(turn + 1) % here.length].index, [1 - side]);
@@ -97,7 +109,7 @@ class PairView {
     const size = ({ ranges }) => ranges[0][1] - ranges[0][0];
     const longest = [...this.pair.passages.entries()].sort((a, b) => size(b[1]) - size(a[1])).slice(0, MOST_RIBBONS);
     for (const [index, { ranges, score, kind }] of longest) {
-      const [[a, b], [c, d]] = ranges.map((range, side) => range.map((at) => (at * height) / this.pair.sources[side].text.length));
+      const [[a, b], [c, d]] = ranges.map((range, side) => range.map((at) => (at * height) / this.pair.documents[side].text.length));
       const [middle, right] = [width / 2, width - track];
       const ribbon = svg("path", {
         class: kind,

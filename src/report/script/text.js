@@ -1,15 +1,12 @@
-// Turns a text and ranges over it into elements. Text only ever enters as text nodes.
+// Turns a text and ranges over it into elements.
 
 const HUES = [85, 240, 150, 350, 300, 50, 195, 120];
-/** The closest first. */
-const KINDS = ["verbatim", "edited", "summary"];
 const BLOCK_LENGTH = 8000;
 const LONG_TEXT = 100000;
 /** An edit longer than this is shown as a pale gap: underlined, it would drown the rest. */
 const LONGEST_EDIT = 90;
 /** Shorter words that the other text has elsewhere are there by chance. */
 const SHORTEST_MOVE = 12;
-const RIGHT_TO_LEFT = /[\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/gu;
 
 /** Appends to a pane in blocks, so that the browser can skip those far from view. */
 class Blocks {
@@ -42,12 +39,8 @@ class Blocks {
     }
   }
 
-  /** A line runs as most of its letters do, even if it starts with a name in another script. */
   finish() {
-    for (const block of this.byLine ? this.pane.children : []) {
-      const count = (pattern) => block.textContent.match(pattern)?.length ?? 0;
-      block.dir = 2 * count(RIGHT_TO_LEFT) > count(/\p{L}/gu) ? "rtl" : "ltr";
-    }
+    for (const block of this.byLine ? this.pane.children : []) block.dir = directionOf(block.textContent);
   }
 }
 
@@ -114,29 +107,31 @@ function splitByAll(start, end, [layer, ...others], each, classes = []) {
   });
 }
 
-function layersOf(source) {
-  const ranges = { ignored: source.ignored, quoted: source.quoted, hit: merged(hitsIn(source.text)) };
+/** A document's quotations are ignored only where it `isQuery`. */
+function layersOf(shown, isQuery) {
+  const ranges = { ignored: (isQuery && shown.ignoredAsQuery) || shown.ignored, quoted: shown.quoted, hit: merged(hitsIn(shown)) };
   return Object.entries(ranges).map(([name, ranges]) => ({ ranges, className: () => name }));
 }
 
+function showBeyondLimit(pane) {
+  pane.replaceChildren(make("p", { className: "beyond muted" }, BEYOND_LIMIT));
+}
+
 /**
- * Fills `pane` with a text and its passages, each with a `range`, `kind`, `edits`, `hue`, `label` and `rank`.
+ * Fills `pane` with a document's text and its passages, each with a `range`, `kind`, `edits`, `hue` and `label`.
  * Gives each its `marks`. Returns a function that finds the passages under an element, the top one first.
  */
-function renderText(pane, source, passages) {
-  const [blocks, layers, passagesOfMark] = [new Blocks(pane, source.text), layersOf(source), new WeakMap()];
+function renderText(pane, shown, passages, isQuery) {
+  const [blocks, layers, passagesOfMark] = [new Blocks(pane, shown.text), layersOf(shown, isQuery), new WeakMap()];
   for (const passage of passages) passage.marks = [];
-  const closeness = (passage) => KINDS.indexOf(passage.kind);
-  sweep(source.text.length, passages, (start, end, open) => {
-    // A summary lies below any copy, and the closest kind shows whichever passage gives the colour.
-    open.sort((a, b) => (a.kind === "summary") - (b.kind === "summary") || a.rank - b.rank || closeness(a) - closeness(b));
-    const [top] = open;
-    const closest = open.reduce((best, passage) => (closeness(passage) < closeness(best) ? passage : best), top);
+  sweep(shown.text.length, passages, (start, end, open) => {
+    // The closest passage gives a mark its colour, its kind and its underlines.
+    const [top] = open.sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || a.label - b.label);
     let mark = null;
     const inMark = (block) => {
       if (!top) return block;
       if (mark?.parentNode === block) return mark;
-      mark = block.appendChild(make("mark", { className: `passage ${closest.kind}` }));
+      mark = block.appendChild(make("mark", { className: `passage ${top.kind}` }));
       mark.style.setProperty("--hue", top.hue);
       if (!top.isLabelled) Object.assign(mark, { tabIndex: 0, role: "link" }).dataset.label = top.label;
       top.isLabelled = true;
@@ -144,10 +139,10 @@ function renderText(pane, source, passages) {
       passagesOfMark.set(mark, open);
       return mark;
     };
-    const edits = { ranges: closest?.edits ?? [], className: ([from, to]) => (to - from > LONGEST_EDIT ? "gap" : "edit") };
+    const edits = { ranges: top?.edits ?? [], className: ([from, to]) => (to - from > LONGEST_EDIT ? "gap" : "edit") };
     splitByAll(start, end, [...layers, edits], (from, to, className) => {
       const inSpan = (block) => inMark(block).appendChild(make("span", { className }));
-      blocks.add(source.text.slice(from, to), className ? inSpan : inMark);
+      blocks.add(shown.text.slice(from, to), className ? inSpan : inMark);
     });
   });
   blocks.finish();
@@ -180,20 +175,20 @@ function revealFirst(pane) {
   if (first && pane.scrollHeight > pane.clientHeight && first.offsetTop > pane.clientHeight * 0.8) reveal(first);
 }
 
-/** Fills `pane` with the word diff, laid out as the match is. Returns each change's elements. */
+/** Fills `pane` with the word diff, laid out as the text that it runs to. Returns each change's elements. */
 function renderDiff(pane, pair) {
-  const blocks = new Blocks(pane, pair.sources[0].text + pair.sources[1].text);
-  const layers = pair.sources.map(layersOf);
+  const blocks = new Blocks(pane, pair.documents[0].text + pair.documents[1].text);
+  const [layers, from, to] = [pair.documents.map((shown, side) => layersOf(shown, side === 0)), pair.from, 1 - pair.from];
   // What a passage has unchanged is in both texts, wherever the diff of the whole puts it.
   const inBoth = SIDES.map((_, side) => {
     const copies = pair.passages.filter((passage) => passage.kind !== "summary");
     const kept = merged(copies.flatMap(({ ranges, edits }) => without([ranges[side]], edits[side])));
-    return { ranges: kept.filter(([from, to]) => to - from >= SHORTEST_MOVE), className: () => "moved" };
+    return { ranges: kept.filter(([start, end]) => end - start >= SHORTEST_MOVE), className: () => "moved" };
   });
   const add = (side, start, end, tag, made) => {
     const moves = tag && end - start >= SHORTEST_MOVE ? [inBoth[side]] : [];
-    splitByAll(start, end, [...layers[side], ...moves], (from, to, className) => {
-      blocks.add(pair.sources[side].text.slice(from, to), (block) => {
+    splitByAll(start, end, [...layers[side], ...moves], (partStart, partEnd, className) => {
+      blocks.add(pair.documents[side].text.slice(partStart, partEnd), (block) => {
         if (!tag && !className) return block;
         const element = block.appendChild(make(tag ?? "span", { className }));
         made?.push(element);
@@ -202,15 +197,15 @@ function renderDiff(pane, pair) {
     });
   };
   let at = 0;
-  const changes = pair.diff.map(([queryStart, queryEnd, matchStart, matchEnd]) => {
+  const changes = pair.diff.map(([oldStart, oldEnd, newStart, newEnd]) => {
     const made = [];
-    add(1, at, matchStart);
-    add(0, queryStart, queryEnd, "del", made);
-    add(1, matchStart, matchEnd, "ins", made);
-    at = matchEnd;
+    add(to, at, newStart);
+    add(from, oldStart, oldEnd, "del", made);
+    add(to, newStart, newEnd, "ins", made);
+    at = newEnd;
     return made;
   });
-  add(1, at, pair.sources[1].text.length);
+  add(to, at, pair.documents[to].text.length);
   blocks.finish();
   return changes;
 }

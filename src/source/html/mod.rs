@@ -30,6 +30,8 @@ const PIECE: usize = 1024;
 #[derive(Default)]
 pub(crate) struct PageContent {
     pub has_hidden_text: bool,
+    /// The start and the end, in code points, of each paragraph that a word processor's file marks as a quotation.
+    pub block_quotes: Vec<[usize; 2]>,
     pub(crate) title: Option<String>,
     pub(crate) text: String,
 }

@@ -1,9 +1,14 @@
 //! What word processors save: docx, odt and RTF.
 
+mod block_quotes;
 pub(super) mod open_document;
 pub(super) mod rtf;
 mod styles;
 pub(super) mod word;
+
+use std::ops::Range;
+
+use block_quotes::ParagraphLayout;
 
 /// What the markup around a piece of text makes of it.
 #[derive(Clone, Copy, Default)]
@@ -21,6 +26,8 @@ struct Scope {
 pub(super) struct TextBuilder {
     body: String,
     notes: String,
+    /// The bytes of each paragraph of the body, for the formats that tell its layout.
+    paragraphs: Vec<(Range<usize>, ParagraphLayout)>,
     pub(super) has_hidden_text: bool,
 }
 
@@ -56,13 +63,32 @@ impl TextBuilder {
         }
     }
 
+    /// Notes the layout of the paragraph that began at byte `start` of the body, and is about to end.
+    fn set_layout(&mut self, scope: Scope, start: usize, layout: ParagraphLayout) {
+        let end = self.body.trim_end().len();
+        self.paragraphs.extend((!scope.in_note && start < end).then_some((start..end, layout)));
+    }
+
+    pub(super) fn block_quotes(&self) -> Vec<[usize; 2]> {
+        block_quotes::block_quotes(&self.body, &self.paragraphs)
+    }
+
     /// Puts each text between two paragraphs, at its offset. The offsets are in order.
     fn insert_paragraphs(&mut self, insertions: &[(Scope, usize, String)]) {
+        let as_paragraph =
+            |text: &str| if text.trim().is_empty() { String::new() } else { format!("{}\n\n", text.trim()) };
+        let (mut in_body, mut shift) = (insertions.iter().filter(|(scope, ..)| !scope.in_note).peekable(), 0);
+        for (bytes, _) in &mut self.paragraphs {
+            while let Some((_, _, inserted)) = in_body.next_if(|(_, at, _)| *at <= bytes.start) {
+                shift += as_paragraph(inserted).len();
+            }
+            *bytes = bytes.start + shift..bytes.end + shift;
+        }
         for (text, in_note) in [(&mut self.body, false), (&mut self.notes, true)] {
             let mut rest = Vec::new();
             for (_, at, inserted) in insertions.iter().rev().filter(|(scope, ..)| scope.in_note == in_note) {
                 rest.push(text.split_off(text.floor_char_boundary(*at)));
-                rest.extend(Some(inserted.trim()).filter(|it| !it.is_empty()).map(|it| format!("{it}\n\n")));
+                rest.push(as_paragraph(inserted));
             }
             text.extend(rest.into_iter().rev());
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::styles::Styles;
-use super::{Scope, TextBuilder};
+use super::{ParagraphLayout, Scope, TextBuilder};
 use crate::error::Result;
 use crate::source::package::{self, Package};
 use crate::source::xml::{Element, Node};
@@ -29,6 +29,9 @@ struct Frame {
     /// Where the paragraph around it starts, if it is in one.
     paragraph: Option<usize>,
     is_paragraph: bool,
+    /// In a list or a table's cell, where an indent marks no quotation.
+    in_list_or_cell: bool,
+    layout: ParagraphLayout,
 }
 
 #[derive(Default)]
@@ -66,6 +69,9 @@ impl OpenDocumentReader {
                 Node::Text(_) => {}
                 Node::End => {
                     self.open.pop();
+                    if let Some(start) = frame.paragraph.filter(|_| frame.is_paragraph && !frame.in_list_or_cell) {
+                        self.text.set_layout(frame.scope, start, frame.layout);
+                    }
                     if frame.is_paragraph {
                         self.text.end_paragraph(frame.scope);
                     }
@@ -80,8 +86,15 @@ impl OpenDocumentReader {
         match element.name() {
             "style" | "default-style" | "list-style" => {
                 let family = element.attribute("family").unwrap_or_default();
-                self.styles.define(format!("{family} {}", element.attribute("name").unwrap_or_default()));
+                let name = element.attribute("name").unwrap_or_default();
+                self.styles.define(format!("{family} {name}"));
+                self.styles.add_layout(ParagraphLayout::of_style_name(&name));
                 self.styles.set_parent(element.attribute("parent-style-name").map(|name| format!("{family} {name}")));
+            }
+            "paragraph-properties" => {
+                let twips = |name| in_twips(&element.attribute(name)?);
+                let is_quotation = twips("text-indent").filter(|&twips| twips < 0.0).map(|_| false);
+                self.styles.add_layout(ParagraphLayout { indent: twips("margin-left"), is_quotation });
             }
             "text-properties" => {
                 if let Some(display) = element.attribute("display") {
@@ -99,7 +112,11 @@ impl OpenDocumentReader {
                 frame.scope.hidden = style("paragraph").unwrap_or(false);
                 self.text.end_paragraph(frame.scope);
                 (frame.paragraph, frame.is_paragraph) = (Some(self.text.target(frame.scope).len()), true);
+                let name = element.attribute("style-name").unwrap_or_default();
+                frame.layout =
+                    self.styles.layout(&format!("paragraph {name}")).over(ParagraphLayout::of_style_name(&name));
             }
+            "list" | "table-cell" => frame.in_list_or_cell = true,
             "span" => frame.scope.hidden = style("text").unwrap_or(frame.scope.hidden),
             "section" | "hidden-text" => {
                 frame.stays_hidden |= element.is("display", "none") || element.is("is-hidden", "true")
@@ -132,4 +149,10 @@ impl OpenDocumentReader {
             (frame.scope.hidden, frame.stays_hidden) = (true, true);
         }
     }
+}
+
+/// A length such as `1.25cm`, in twentieths of a point.
+fn in_twips(length: &str) -> Option<f32> {
+    let units = [("cm", 567.0), ("mm", 56.7), ("in", 1440.0), ("pt", 20.0), ("pc", 240.0)];
+    units.iter().find_map(|(unit, twips)| Some(length.strip_suffix(unit)?.parse::<f32>().ok()? * twips))
 }

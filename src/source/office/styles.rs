@@ -1,6 +1,8 @@
-//! Which styles hide their text.
+//! Which styles hide their text, and how they lay out a paragraph.
 
 use std::collections::HashMap;
+
+use super::ParagraphLayout;
 
 /// Styles may be based on each other in a ring.
 const MAX_ANCESTORS: usize = 32;
@@ -9,6 +11,7 @@ const MAX_ANCESTORS: usize = 32;
 struct Style {
     parent: Option<String>,
     hidden: Option<bool>,
+    layout: ParagraphLayout,
 }
 
 /// Filled as the definitions are read: a style's name first, then what is said of it.
@@ -32,9 +35,24 @@ impl Styles {
         self.by_name.entry(self.latest.clone()).or_default().hidden = Some(hidden);
     }
 
+    /// Adds to the layout of the latest style. What was said of that style earlier stands.
+    pub(super) fn add_layout(&mut self, layout: ParagraphLayout) {
+        let style = self.by_name.entry(self.latest.clone()).or_default();
+        style.layout = style.layout.over(layout);
+    }
+
     /// `None` if neither the style nor any that it is based on says.
     pub(super) fn hides(&self, name: &str) -> Option<bool> {
-        let lineage = std::iter::successors(self.by_name.get(name), |style| self.by_name.get(style.parent.as_ref()?));
-        lineage.take(MAX_ANCESTORS).find_map(|style| style.hidden)
+        self.lineage(name).find_map(|style| style.hidden)
+    }
+
+    pub(super) fn layout(&self, name: &str) -> ParagraphLayout {
+        self.lineage(name).fold(ParagraphLayout::default(), |layout, style| layout.over(style.layout))
+    }
+
+    /// The style, and then those that it is based on.
+    fn lineage(&self, name: &str) -> impl Iterator<Item = &Style> {
+        std::iter::successors(self.by_name.get(name), |style| self.by_name.get(style.parent.as_ref()?))
+            .take(MAX_ANCESTORS)
     }
 }

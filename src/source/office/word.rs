@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::styles::Styles;
-use super::{Scope, TextBuilder};
+use super::{ParagraphLayout, Scope, TextBuilder};
 use crate::error::Result;
 use crate::source::package::Package;
 use crate::source::xml::{Element, Node, damaged};
@@ -59,11 +59,25 @@ fn read_styles(package: &mut Package, part: &str) -> Result<Styles> {
             }
             "basedOn" => styles.set_parent(element.attribute("val").map(String::from)),
             "vanish" => styles.set_hidden(is_set(&element)),
-            _ => {}
+            "name" => styles.add_layout(ParagraphLayout::of_style_name(&element.attribute("val").unwrap_or_default())),
+            _ => styles.add_layout(layout_of(&element)),
         }
         Ok(())
     })?;
     Ok(styles)
+}
+
+/// What a property of a paragraph says about its layout.
+fn layout_of(property: &Element<'_>) -> ParagraphLayout {
+    let twips = |name| property.attribute(name)?.parse::<f32>().ok();
+    match property.name() {
+        "ind" => ParagraphLayout {
+            indent: twips("left").or(twips("start")),
+            is_quotation: twips("hanging").filter(|&twips| twips > 0.0).map(|_| false),
+        },
+        "numPr" => ParagraphLayout { indent: None, is_quotation: Some(false) },
+        _ => ParagraphLayout::default(),
+    }
 }
 
 fn is_on(value: &str) -> bool {
@@ -105,6 +119,10 @@ struct Frame {
     hidden_paragraph: bool,
     /// No paragraph break shows after this paragraph: it is a drop cap, or its mark is hidden or deleted.
     joins_next: bool,
+    in_cell: bool,
+    /// The byte of the body at which the paragraph starts.
+    paragraph_start: usize,
+    layout: ParagraphLayout,
 }
 
 struct WordReader {
@@ -133,6 +151,9 @@ impl WordReader {
                 Node::Text(_) => {}
                 Node::End => {
                     self.open.pop();
+                    if frame.role == Role::Paragraph && !frame.in_cell {
+                        self.text.set_layout(frame.scope, frame.paragraph_start, frame.layout);
+                    }
                     if matches!(frame.role, Role::Paragraph | Role::Cell) {
                         self.joins = frame.role == Role::Paragraph && frame.joins_next;
                         self.break_paragraph(frame.scope);
@@ -155,13 +176,21 @@ impl WordReader {
             "p" => {
                 self.break_paragraph(frame.scope);
                 let hidden_paragraph = self.hides_paragraph(DEFAULT_PARAGRAPH);
-                frame = Frame { role: Role::Paragraph, hidden_paragraph, joins_next: false, ..frame };
+                let (paragraph_start, layout) = (self.text.body.len(), self.styles.layout(DEFAULT_PARAGRAPH));
+                frame = Frame {
+                    role: Role::Paragraph,
+                    hidden_paragraph,
+                    joins_next: false,
+                    paragraph_start,
+                    layout,
+                    ..frame
+                };
             }
             "r" => (frame.role, frame.scope.hidden) = (Role::Run, frame.in_hidden_box || frame.hidden_paragraph),
             "pPr" => frame.role = Role::ParagraphProperties,
             "rPr" => frame.role = Role::RunProperties,
             "t" => frame.role = Role::Text,
-            "tc" => frame.role = Role::Cell,
+            "tc" => (frame.role, frame.in_cell) = (Role::Cell, true),
             "tab" | "ptab" => self.text.push_space(frame.scope, "\t"),
             "br" | "cr" => self.text.push_space(frame.scope, "\n"),
             "noBreakHyphen" => self.text.push(frame.scope, "-"),
@@ -188,6 +217,10 @@ impl WordReader {
         match (above.role, owner.role, parent.role, property.name()) {
             (_, Paragraph, ParagraphProperties, "pStyle") => {
                 self.open[at].hidden_paragraph = self.hides_paragraph(&style());
+                self.open[at].layout = self.styles.layout(&style()).over(ParagraphLayout::of_style_name(&style()));
+            }
+            (_, Paragraph, ParagraphProperties, "ind" | "numPr") => {
+                self.open[at].layout = layout_of(property).over(owner.layout)
             }
             (_, Paragraph, ParagraphProperties, "framePr") => {
                 self.open[at].joins_next = property.attribute("dropCap").is_some_and(|kind| is_on(&kind));

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{column, utf16, with_fixtures, zip};
+use crate::prose::{number, prose};
 use crate::support::Scratch;
 
 fn relationships(links: &[(&str, &str)]) -> Vec<u8> {
@@ -144,4 +145,44 @@ fn a_book_is_its_chapters_in_the_order_of_its_spine() {
     };
     assert_eq!(text_of("a.epub", book("<p>Second</p>")).replace('\u{a0}', " "), "First one\n\nSecond");
     Scratch::new().write("a.epub", book(&"\x01\x0f".repeat(9))).fails("ingest a.epub", 1, &["a.xhtml", "encrypted"]);
+}
+
+#[test]
+fn block_quotations_are_told_by_style_or_indent() {
+    let marked = |name: &str, bytes: Vec<u8>| {
+        let [record] = &Scratch::new().write(name, bytes).records(&format!("ingest {name}"))[..] else { panic!() };
+        let slice = |range: &serde_json::Value| {
+            record["text"].as_str().unwrap().chars().take(number(&range[1])).skip(number(&range[0])).collect()
+        };
+        record["block_quotes"].as_array().into_iter().flatten().map(slice).collect::<Vec<String>>()
+    };
+    let styles = b"<styles><style styleId='Zitat'><name val='Quote'/></style><style styleId='Mine'><basedOn val='Zitat'/></style></styles>";
+    let body = [
+        paragraph("", "Própia text, of some length."),
+        "<altChunk id='chunk.txt'/>".into(),
+        paragraph("<pStyle val='Mine'/>", "By style"),
+        paragraph("<ind left='720'/>", "By indent"),
+        paragraph("<ind firstLine='720'/>", "A first line"),
+        paragraph("<ind left='720' hanging='720'/>", "Hanging"),
+        paragraph("<numPr/><ind left='720'/>", "An item"),
+        format!("<tc>{}</tc>", paragraph("<ind left='720'/>", "A cell")),
+    ];
+    let parts = [("styles", "styles.xml", &styles[..]), ("aFChunk", "chunk.txt", b"Embedded")];
+    assert_eq!(marked("a.docx", docx(&body.concat(), &parts)), ["By style", "By indent"]);
+    let indented_body = paragraph("", "Title") + &paragraph("<ind left='720'/>", &"The whole essay. ".repeat(9));
+    assert_eq!(marked("a.docx", docx(&indented_body, &[])), [""; 0]);
+
+    let content = "<text><style name='P1' family='paragraph'><paragraph-properties margin-left='1.25cm'/></style>\
+        <style name='P2' family='paragraph' parent-style-name='Quotations'/><style name='Quotations' family='paragraph'/>\
+        <p>Own text.</p><p style-name='P1'>By indent</p><p style-name='P2'>By style</p><list><p style-name='P1'>An item</p></list></text>";
+    let odt = zip(&[("mimetype", "application/vnd.oasis.opendocument.text"), ("content.xml", content)]);
+    assert_eq!(marked("a.odt", odt), ["By indent", "By style"]);
+
+    let (copy, scratch) = (prose(&mut fastrand::Rng::with_seed(1), 30), Scratch::new());
+    let essay = paragraph("", "As one writer has it, and I agree with her,") + &paragraph("<ind left='720'/>", &copy);
+    scratch.write("a.docx", docx(&essay, &[])).write("source.txt", copy);
+    assert_eq!(
+        ["", "--skip-quoted"].map(|flag| scratch.records(&format!("passages source.txt a.docx {flag}")).len()),
+        [1, 0]
+    );
 }

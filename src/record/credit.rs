@@ -1,0 +1,209 @@
+//! Decides which match each copied character of a query is credited to. Totals and reports all go by this.
+//!
+//! Every copied passage makes *claims* on the query's characters. The claims are ranked, and a character goes to the
+//! first claim that holds it. A claim ranks higher if, in this order:
+//!
+//! 1. its match was given as a source, and is not a fellow query;
+//! 2. with `--earlier`, its passage is about as close as the closest passage there, and its match is earlier;
+//! 3. its passage is verbatim, or else has the higher score;
+//! 4. its match shares more with the query;
+//! 5. its match has the lower id.
+//!
+//! To set a match aside is to skip its claims, so the report's script needs the ranked claims and none of these rules.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::{Alignment, Moment, PassageKind, total_length, without};
+
+/// Passages whose scores differ by at most this many thousandths are about as close. One changed word in twenty costs
+/// about as much, so an editor's touches do not move the credit from a wire story to an outlet that ran it.
+const ABOUT_AS_CLOSE: u32 = 100;
+
+/// A document that shares text with the query.
+pub(crate) struct Claimant<'a> {
+    pub id: Cow<'a, str>,
+    pub alignment: &'a Alignment,
+    /// The query's side of the alignment.
+    pub side: usize,
+    /// Whether the document was given as a source.
+    pub is_given: bool,
+    /// Present if the search had `--earlier`.
+    pub date: Option<Moment>,
+}
+
+/// Some characters of the query, in code points, that lie in one passage of one claimant.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Claim {
+    pub claimant: usize,
+    pub passage: usize,
+    pub kind: PassageKind,
+    pub range: Range<usize>,
+}
+
+/// How many characters of a query were copied.
+#[derive(Default)]
+pub(crate) struct Credit {
+    /// Each claimant that is credited with any characters, and their number. The claimant with most comes first.
+    pub by_claimant: Vec<(usize, usize)>,
+    /// In the order of [`Self::KINDS`].
+    pub by_kind: [usize; 3],
+}
+
+impl Credit {
+    pub const KINDS: [PassageKind; 3] = [PassageKind::Verbatim, PassageKind::Edited, PassageKind::Reworded];
+
+    /// Of claimants with equal shares, the one with the higher claim comes first.
+    pub fn of(ranked: &[Claim]) -> Self {
+        let (mut credit, mut places) = (Self::default(), BTreeMap::new());
+        for Claim { claimant, kind, range, .. } in granted(ranked) {
+            let place = *places.entry(claimant).or_insert(credit.by_claimant.len());
+            credit.by_claimant.resize(credit.by_claimant.len().max(place + 1), (claimant, 0));
+            credit.by_claimant[place].1 += range.len();
+            Self::KINDS
+                .iter()
+                .position(|&known| known == kind)
+                .into_iter()
+                .for_each(|at| credit.by_kind[at] += range.len());
+        }
+        credit.by_claimant.sort_by_key(|&(_, chars)| Reverse(chars));
+        credit
+    }
+
+    pub fn chars(&self) -> usize {
+        self.by_kind.iter().sum()
+    }
+}
+
+/// The claims of all copied passages, from the highest to the lowest.
+pub(crate) fn ranked_claims(claimants: &[Claimant]) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    for (claimant, Claimant { alignment, side, .. }) in claimants.iter().enumerate() {
+        for (passage, found) in alignment.passages.iter().enumerate().filter(|(_, found)| found.is_copy()) {
+            let ranges = without(&found.ranges()[*side..=*side], &alignment.ignored[*side]);
+            let kind = found.kind.unwrap_or(PassageKind::Edited);
+            claims.extend(ranges.into_iter().map(|range| Claim { claimant, passage, kind, range }));
+        }
+    }
+    let score = |claim: &Claim| {
+        let score = claimants[claim.claimant].alignment.passages[claim.passage].score;
+        if claim.kind == PassageKind::Verbatim { 1000 } else { (score.unwrap_or(0.0) * 1000.0).round() as u32 }
+    };
+    let shared: Vec<_> = claimants.iter().map(|one| total_length(&one.alignment.copied(one.side))).collect();
+    claims.sort_by_cached_key(|claim| {
+        let Claimant { id, is_given, .. } = &claimants[claim.claimant];
+        (!is_given, claim.kind != PassageKind::Verbatim, Reverse(score(claim)), Reverse(shared[claim.claimant]), id)
+    });
+    if claimants.iter().all(|claimant| claimant.date.is_none()) {
+        return claims;
+    }
+    let classes = claims.chunk_by(|a, b| claimants[a.claimant].is_given == claimants[b.claimant].is_given);
+    classes.flat_map(|class| earliest_first(class, score, |claim| claimants[claim.claimant].date)).collect()
+}
+
+/// Ranks `claims`, which come with the closest first, by the dates of those that are about equally close.
+///
+/// A claim is cut wherever its distance from the closest claim passes a multiple of [`ABOUT_AS_CLOSE`].
+fn earliest_first(
+    claims: &[Claim],
+    score: impl Fn(&Claim) -> u32,
+    date: impl Fn(&Claim) -> Option<Moment>,
+) -> Vec<Claim> {
+    let mut closest = granted(claims);
+    closest.sort_by_key(|claim| claim.range.start);
+    let mut pieces = Vec::<(u32, Claim)>::new();
+    for claim in claims {
+        let (own, first_piece) = (&claim.range, pieces.len());
+        let overlapping = closest[closest.partition_point(|best| best.range.end <= own.start)..].iter();
+        for best in overlapping.take_while(|best| best.range.start < own.end) {
+            let tier = score(best).saturating_sub(score(claim) + 1) / ABOUT_AS_CLOSE;
+            let range = best.range.start.max(own.start)..best.range.end.min(own.end);
+            match pieces[first_piece..].last_mut() {
+                Some((last_tier, last)) if *last_tier == tier => last.range.end = range.end,
+                _ => pieces.push((tier, Claim { range, ..*claim })),
+            }
+        }
+    }
+    pieces.sort_by_key(|(tier, claim)| (*tier, date(claim).unwrap_or(Moment::MAX)));
+    pieces.into_iter().map(|(_, claim)| claim).collect()
+}
+
+/// The parts of each of the `ranked` claims that no higher claim holds, in the same order.
+pub(crate) fn granted(ranked: &[Claim]) -> Vec<Claim> {
+    // The start of each range that is still free, by its end.
+    let (mut free, mut parts) = (BTreeMap::from([(usize::MAX, 0)]), Vec::new());
+    for claim in ranked {
+        let own = &claim.range;
+        while let Some((&end, &start)) = free.range(own.start + 1..).next().filter(|(_, start)| **start < own.end) {
+            free.remove(&end);
+            free.extend((start < own.start).then_some((own.start, start)));
+            free.extend((own.end < end).then_some((end, own.end)));
+            parts.push(Claim { range: start.max(own.start)..end.min(own.end), ..*claim });
+        }
+    }
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::Passage;
+
+    const CHARS: usize = 60;
+
+    /// The claimant and the passage of the character `at`, by the rules as the manual words them.
+    fn plain_credit(claimants: &[Claimant], at: usize) -> Option<(usize, usize)> {
+        let mut holders = Vec::new();
+        for (number, claimant) in claimants.iter().enumerate() {
+            let passages = claimant.alignment.passages.iter().enumerate();
+            let here = passages.filter(|(_, passage)| passage.is_copy() && passage.ranges()[0].contains(&at));
+            holders
+                .extend(here.map(|(index, passage)| (number, index, (passage.score.unwrap() * 1000.0).round() as i64)));
+        }
+        let any_given = holders.iter().any(|holder| claimants[holder.0].is_given);
+        holders.retain(|holder| claimants[holder.0].is_given == any_given);
+        let closest = holders.iter().map(|holder| holder.2).max()?;
+        holders.retain(|holder| holder.2 >= closest - 100);
+        let rank = |&(number, _, score): &(usize, usize, i64)| {
+            let Claimant { id, alignment, date, .. } = &claimants[number];
+            (*date, -score, Reverse(total_length(&alignment.copied(0))), id)
+        };
+        holders.into_iter().min_by_key(rank).map(|holder| (holder.0, holder.1))
+    }
+
+    #[test]
+    fn each_character_goes_where_the_rules_say() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for round in 0..400 {
+            let mut alignment = |_| {
+                let passage = |_| {
+                    let start = random.usize(..CHARS);
+                    let (kind, score) = match random.u8(..8) {
+                        0 => (PassageKind::Summary, 0.3),
+                        1 | 2 => (PassageKind::Verbatim, 1.0),
+                        _ => (PassageKind::Edited, f64::from(random.u8(12..20)) / 20.0),
+                    };
+                    Passage::new([start..random.usize(start + 1..=CHARS), 0..1], kind, score)
+                };
+                Alignment::new((0..3).map(passage).collect(), [CHARS, 1], Default::default())
+            };
+            let alignments: Vec<_> = (0..round % 6).map(&mut alignment).collect();
+            let claimant = |(number, alignment): (usize, _)| Claimant {
+                id: (9 - number).to_string().into(),
+                alignment,
+                side: 0,
+                is_given: random.u8(..4) == 0,
+                date: (round % 4 > 0).then(|| random.i64(..3).rem_euclid(3)),
+            };
+            let claimants: Vec<_> = alignments.iter().enumerate().map(claimant).collect();
+            let (claims, mut owners) = (ranked_claims(&claimants), vec![None; CHARS]);
+            for part in granted(&claims) {
+                part.range.for_each(|at| assert_eq!(owners[at].replace((part.claimant, part.passage)), None));
+            }
+            assert_eq!(owners, Vec::from_iter((0..CHARS).map(|at| plain_credit(&claimants, at))), "round {round}");
+            assert_eq!(Credit::of(&claims).chars(), owners.iter().flatten().count());
+        }
+    }
+}
