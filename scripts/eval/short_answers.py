@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run `align` on Clough and Stevenson's corpus of plagiarised short answers, and print a Markdown table.
+"""Run `align` and `passages` on Clough and Stevenson's corpus of plagiarised short answers, and print a Markdown table.
 
 The folder holds the answers, the sources (`orig_task*.txt`) and their labels (`file_information.csv`).
 """
@@ -8,6 +8,7 @@ import argparse
 import csv
 import json
 import subprocess
+import tempfile
 from pathlib import Path
 from statistics import fmean
 
@@ -15,7 +16,7 @@ CATEGORIES = {"cut": "Near copy", "light": "Light revision", "heavy": "Heavy rev
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Needs align on PATH.")
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Needs align and passages on PATH.")
     parser.add_argument("corpus", type=Path)
     folder = parser.parse_args().corpus
     answers = list(csv.DictReader((folder / "file_information.csv").read_text(encoding="utf-8").splitlines()))
@@ -37,6 +38,16 @@ def main() -> None:
         aligned = subprocess.run(["align"], input=json.dumps(pairs).encode(), stdout=subprocess.PIPE, check=True)
         coverages = [json.loads(line)["query_coverage"] for line in aligned.stdout.splitlines()]
         print(f"| {name} | {len(pairs)} | {sum(share > 0 for share in coverages)} | {fmean(coverages):.0%} |")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, pattern in [("answers", "g*.txt"), ("originals", "orig*.txt")]:
+            records = [{"id": file.name, **document(file.name)} for file in sorted(folder.glob(pattern))]
+            Path(scratch, name).write_text(json.dumps(records))
+        line = "passages --self answers --also originals --totals".split()
+        totals = subprocess.run(line, cwd=scratch, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    credited = [[source["match"].startswith("orig") for source in json.loads(total)["sources"]] for total in totals]
+    copies = [sources for sources in credited if any(sources)]
+    print(f"\nThe original is the main source of {sum(own[0] for own in copies)} of the {len(copies)} that copy it.")
 
 
 if __name__ == "__main__":

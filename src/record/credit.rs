@@ -9,14 +9,16 @@
 //! 4. its match shares more with the query;
 //! 5. its match has the lower id.
 //!
-//! To set a match aside is to skip its claims, so the report's script needs the ranked claims and none of these rules.
+//! One case is apart: the mere space between two passages goes with one of them, so that no match is named for a space.
+//!
+//! To set a match aside is to skip its claims, so the report's script needs the ranked claims and none of their rules.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::{Alignment, Moment, PassageKind, total_length, without};
+use super::{Alignment, Moment, PassageKind, merged, total_length, without};
 
 /// Passages whose scores differ by at most this many thousandths are about as close. One changed word in twenty costs
 /// about as much, so an editor's touches do not move the credit from a wire story to an outlet that ran it.
@@ -43,6 +45,39 @@ pub(crate) struct Claim {
     pub range: Range<usize>,
 }
 
+/// All the claims on one query.
+#[derive(Default)]
+pub(crate) struct Claims {
+    /// From the highest to the lowest.
+    pub ranked: Vec<Claim>,
+    /// The stretches between the edges of claims that hold no word, in order.
+    pub blanks: Vec<Range<usize>>,
+}
+
+impl Claims {
+    /// `has_word` tells whether some code points of the query hold a word.
+    pub fn new(claimants: &[Claimant], has_word: impl Fn(&Range<usize>) -> bool) -> Self {
+        let ranked = ranked_claims(claimants);
+        let edges = BTreeSet::from_iter(ranked.iter().flat_map(|claim| [claim.range.start, claim.range.end]));
+        let stretches = edges.iter().zip(edges.iter().skip(1)).map(|(&start, &end)| start..end);
+        Self { blanks: merged(stretches.filter(|stretch| !has_word(stretch))), ranked }
+    }
+
+    /// The parts of the query that were copied, each with the passage that it is credited to.
+    pub fn credited(&self) -> Vec<Claim> {
+        let is_blank = |part: &Claim| without(std::slice::from_ref(&part.range), &self.blanks).is_empty();
+        let parts = granted(&self.ranked);
+        let with_words = || parts.iter().filter(|part| !is_blank(part));
+        let by_end: BTreeMap<_, _> = with_words().map(|part| (part.range.end, part)).collect();
+        let by_start: BTreeMap<_, _> = with_words().map(|part| (part.range.start, part)).collect();
+        let credited = |part: &Claim| {
+            let neighbour = by_end.get(&part.range.start).or(by_start.get(&part.range.end)).filter(|_| is_blank(part));
+            Claim { range: part.range.clone(), ..**neighbour.unwrap_or(&part) }
+        };
+        parts.iter().map(credited).collect()
+    }
+}
+
 /// How many characters of a query were copied.
 #[derive(Default)]
 pub(crate) struct Credit {
@@ -56,9 +91,9 @@ impl Credit {
     pub const KINDS: [PassageKind; 3] = [PassageKind::Verbatim, PassageKind::Edited, PassageKind::Reworded];
 
     /// Of claimants with equal shares, the one with the higher claim comes first.
-    pub fn of(ranked: &[Claim]) -> Self {
+    pub fn of(claims: &Claims) -> Self {
         let (mut credit, mut places) = (Self::default(), BTreeMap::new());
-        for Claim { claimant, kind, range, .. } in granted(ranked) {
+        for Claim { claimant, kind, range, .. } in claims.credited() {
             let place = *places.entry(claimant).or_insert(credit.by_claimant.len());
             credit.by_claimant.resize(credit.by_claimant.len().max(place + 1), (claimant, 0));
             credit.by_claimant[place].1 += range.len();
@@ -78,7 +113,7 @@ impl Credit {
 }
 
 /// The claims of all copied passages, from the highest to the lowest.
-pub(crate) fn ranked_claims(claimants: &[Claimant]) -> Vec<Claim> {
+fn ranked_claims(claimants: &[Claimant]) -> Vec<Claim> {
     let mut claims = Vec::new();
     for (claimant, Claimant { alignment, side, .. }) in claimants.iter().enumerate() {
         for (passage, found) in alignment.passages.iter().enumerate().filter(|(_, found)| found.is_copy()) {
@@ -131,7 +166,7 @@ fn earliest_first(
 }
 
 /// The parts of each of the `ranked` claims that no higher claim holds, in the same order.
-pub(crate) fn granted(ranked: &[Claim]) -> Vec<Claim> {
+fn granted(ranked: &[Claim]) -> Vec<Claim> {
     // The start of each range that is still free, by its end.
     let (mut free, mut parts) = (BTreeMap::from([(usize::MAX, 0)]), Vec::new());
     for claim in ranked {
@@ -198,8 +233,8 @@ mod tests {
                 date: (round % 4 > 0).then(|| random.i64(..3).rem_euclid(3)),
             };
             let claimants: Vec<_> = alignments.iter().enumerate().map(claimant).collect();
-            let (claims, mut owners) = (ranked_claims(&claimants), vec![None; CHARS]);
-            for part in granted(&claims) {
+            let (claims, mut owners) = (Claims::new(&claimants, |_| true), vec![None; CHARS]);
+            for part in claims.credited() {
                 part.range.for_each(|at| assert_eq!(owners[at].replace((part.claimant, part.passage)), None));
             }
             assert_eq!(owners, Vec::from_iter((0..CHARS).map(|at| plain_credit(&claimants, at))), "round {round}");

@@ -22,7 +22,7 @@ mod stamp;
 mod store;
 mod total;
 
-pub(crate) use credit::{Claim, Claimant, Credit, granted, ranked_claims};
+pub(crate) use credit::{Claim, Claimant, Claims, Credit};
 pub(crate) use date::{Moment, Period, check_date_format, read_date};
 pub use document::Document;
 pub(crate) use document::{Content, LazyDocument};

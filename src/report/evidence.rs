@@ -10,7 +10,7 @@ use super::inventory::{Contents, ListedPair, SpooledTexts};
 use super::totals::{DocumentTotal, TotalMatch};
 use crate::align::Offsets;
 use crate::error::{Error, Result};
-use crate::record::{Alignment, Claim, Passage, granted, merged};
+use crate::record::{Alignment, Claim, Claims, Passage, merged};
 
 /// Stands between two excerpts of a match.
 const GAP: &str = "\n\n[…]\n\n";
@@ -19,7 +19,7 @@ const SUGGESTED_IDS: usize = 5;
 
 pub(super) fn on(id: &str, whole: Contents, texts: &SpooledTexts) -> Result<Contents> {
     let total = total_of(id, &whole)?;
-    let (mut query, mut claims) = (whole.documents[total.document].clone(), granted(&total.claims));
+    let (mut query, mut claims) = (whole.documents[total.document].clone(), total.claims.credited());
     query.text = Some(texts.of(&query)?);
     let (mut documents, mut pairs, mut matches) = (vec![query], Vec::new(), Vec::new());
     for (claimant, matched) in total
@@ -53,7 +53,12 @@ pub(super) fn on(id: &str, whole: Contents, texts: &SpooledTexts) -> Result<Cont
         pairs.push(ListedPair { documents: sides, alignment, is_held: true, ..pair.clone() });
         documents.push(other);
     }
-    let totals = vec![DocumentTotal { document: 0, counted: total.counted, matches, claims }];
+    let totals = vec![DocumentTotal {
+        document: 0,
+        counted: total.counted,
+        matches,
+        claims: Claims { ranked: claims, blanks: total.claims.blanks.clone() },
+    }];
     Ok(Contents { settings: whole.settings, documents, pairs, totals, clusters: Vec::new(), is_evidence: true })
 }
 

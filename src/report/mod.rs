@@ -124,7 +124,7 @@ impl Sink for Report<'_> {
     fn prepare(self, _: &[&str], cx: &Context) -> Result<Publication> {
         let (mut contents, texts) = self.inventory.into_inner().finish()?;
         warn_of_fields(&contents, &self.fields, cx);
-        contents.totals = totals::of_queries(&contents);
+        contents.totals = totals::of_queries(&contents, &texts)?;
         match &self.only {
             Some(id) => contents = evidence::on(id, contents, &texts)?,
             None => selection::hold_texts(&mut contents, &texts, self.limit)?,

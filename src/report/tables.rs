@@ -302,16 +302,14 @@ impl Table {
             }
             Cell::text(Some(&names.join("; ")))
         };
-        let related = |cluster: &Cluster| {
-            let numbers = cluster.related.iter().map(|&[other, _]| contents.clusters[other].number.to_string());
-            Cell::text(Some(&numbers.collect::<Vec<_>>().join(", ")))
-        };
         table.add("printings", "Printings", CellKind::Count, |cluster| Cell::Whole(cluster.printings.len()));
         table.add("text", "Text", CellKind::Text, |cluster| Cell::Text(visible(&cluster.opening, "")));
         table.add("firstPublishers", "First printed by", CellKind::Label, first_publishers);
         table.add("first", "First", CellKind::Date, |cluster| Cell::whole(dated(cluster).first().copied()));
         table.add("last", "Last", CellKind::Date, |cluster| Cell::whole(dated(cluster).last().copied()));
-        table.add("related", "Related texts", CellKind::Label, related);
+        table.add("related", "Related texts", CellKind::Count, |cluster| {
+            Cell::whole(Some(cluster.related.len()).filter(|&count| count > 0))
+        });
         table.add_timeline(contents);
         table.table
     }

@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::inventory::Contents;
-use crate::record::{Claim, Claimant, Credit, ranked_claims, total_length};
+use super::inventory::{Contents, SpooledTexts};
+use crate::align::Offsets;
+use crate::error::Result;
+use crate::record::{Claimant, Claims, Credit, total_length};
 
 pub(super) struct DocumentTotal {
     pub document: usize,
@@ -11,8 +13,8 @@ pub(super) struct DocumentTotal {
     pub counted: usize,
     /// Those that are credited with most come first.
     pub matches: Vec<TotalMatch>,
-    /// Ranked. A claimant is a place in `matches`.
-    pub claims: Vec<Claim>,
+    /// A claimant is a place in `matches`.
+    pub claims: Claims,
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +49,7 @@ impl TotalMatch {
 }
 
 /// A total for each query, the most copied first.
-pub(super) fn of_queries(contents: &Contents) -> Vec<DocumentTotal> {
+pub(super) fn of_queries(contents: &Contents, texts: &SpooledTexts) -> Result<Vec<DocumentTotal>> {
     let mut matches = vec![Vec::new(); contents.documents.len()];
     for (pair, listed) in contents.pairs.iter().enumerate() {
         for side in [0, 1].into_iter().filter(|&side| listed.is_query[side]) {
@@ -57,18 +59,20 @@ pub(super) fn of_queries(contents: &Contents) -> Vec<DocumentTotal> {
     }
     let queries =
         matches.into_iter().enumerate().filter(|(at, own)| !own.is_empty() || contents.documents[*at].has_total);
-    let mut totals: Vec<_> = queries.map(|(document, own)| total(document, own, contents)).collect();
+    let total_of = |(document, own)| Ok(total(document, &texts.of(&contents.documents[document])?, own, contents));
+    let mut totals: Vec<_> = queries.map(total_of).collect::<Result<_>>()?;
     totals.sort_by(|a, b| b.coverage().total_cmp(&a.coverage()));
-    totals
+    Ok(totals)
 }
 
-fn total(document: usize, mut matches: Vec<TotalMatch>, contents: &Contents) -> DocumentTotal {
+fn total(document: usize, text: &str, mut matches: Vec<TotalMatch>, contents: &Contents) -> DocumentTotal {
     let claimant = |matched: &TotalMatch| {
         let (pair, facts) = (&contents.pairs[matched.pair], &contents.documents[matched.document(contents)].facts);
         let (id, date) = (facts.id.as_str().into(), facts.search_date);
         Claimant { id, alignment: &pair.alignment, side: matched.side, is_given: pair.is_given, date }
     };
-    let mut claims = ranked_claims(&matches.iter().map(claimant).collect::<Vec<_>>());
+    let (claimants, offsets) = (Vec::from_iter(matches.iter().map(claimant)), Offsets::code_points(text));
+    let mut claims = Claims::new(&claimants, |chars| text[offsets.to_bytes(chars)].contains(char::is_alphanumeric));
     let mut credit_rank = vec![usize::MAX; matches.len()];
     for (rank, (claimant, chars)) in Credit::of(&claims).by_claimant.into_iter().enumerate() {
         (credit_rank[claimant], matches[claimant].credited) = (rank, chars);
@@ -76,7 +80,7 @@ fn total(document: usize, mut matches: Vec<TotalMatch>, contents: &Contents) -> 
     let (mut order, mut places) = (Vec::from_iter(0..matches.len()), vec![0; matches.len()]);
     order.sort_by_key(|&at| (credit_rank[at], Reverse(matches[at].shared)));
     order.iter().enumerate().for_each(|(place, &at)| places[at] = place);
-    claims.iter_mut().for_each(|claim| claim.claimant = places[claim.claimant]);
+    claims.ranked.iter_mut().for_each(|claim| claim.claimant = places[claim.claimant]);
     let counted = matches.first().map_or(0, |first| contents.pairs[first.pair].alignment.counted[first.side]);
     DocumentTotal {
         document,

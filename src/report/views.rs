@@ -99,6 +99,8 @@ pub(super) struct TotalView {
     matches: Vec<[usize; 4]>,
     /// Ranked. Each has its place in `matches`, its passage, the place of its kind in [`Credit::KINDS`], its start and its end.
     claims: Vec<[usize; 5]>,
+    /// See [`Claims::blanks`](crate::record::Claims::blanks).
+    blanks: Vec<[usize; 2]>,
 }
 
 impl TotalView {
@@ -107,11 +109,12 @@ impl TotalView {
             let standing = usize::from(matched.is_source(contents)) << u8::from(contents.pairs[matched.pair].is_given);
             [matched.pair, matched.side, matched.shared, standing]
         });
-        let claims = claims.iter().map(|claim| {
+        let blanks = claims.blanks.iter().map(|blank| [blank.start, blank.end]).collect();
+        let claims = claims.ranked.iter().map(|claim| {
             let kind = Credit::KINDS.iter().position(|&kind| kind == claim.kind).unwrap_or_default();
             [claim.claimant, claim.passage, kind, claim.range.start, claim.range.end]
         });
-        Self { document: *document, counted: *counted, matches: matches.collect(), claims: claims.collect() }
+        Self { document: *document, counted: *counted, matches: matches.collect(), claims: claims.collect(), blanks }
     }
 }
 

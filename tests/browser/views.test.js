@@ -214,3 +214,11 @@ for (const [name, report, places] of [
     });
   }, { ...report, viewport: { width: 390, height: 700 } });
 }
+
+inReport("the script, like the command, names no match for a space", async (page) => {
+  assert.deepEqual(await texts(page, "#open .sum"), ["100% shared with 2 sources"]);
+}, {
+  records: [`${FERRY}\n\n${BEES}`, `${FERRY} ${BEES}`].map((text) => ({ text })),
+  line: `printf '%s\\n' '{"text":"${FERRY}"}' '{"text":"${BEES}"}' > known; passages --self - --also known --with-docs | render-diff`,
+  hash: "#doc-1",
+});

@@ -66,6 +66,18 @@ fn a_given_source_goes_before_a_closer_classmate() {
 }
 
 #[test]
+fn no_classmate_is_named_for_the_space_between_two_passages() {
+    let (mut random, scratch) = (Rng::with_seed(10), Scratch::new());
+    let [a, b] = [40; 2].map(|words| prose(&mut random, words));
+    scratch.write_texts("class", &[format!("{a}.\r\n\r\n{b}."), format!("{a}. {b}.")]).write_texts("known", &[a, b]);
+    for total in scratch.records("passages --self class --also known --totals") {
+        assert_eq!((&total["verbatim"], total["sources"].as_array().unwrap().len()), (&json!(1.0), 2));
+    }
+    let page = data(&scratch.ok("passages --self class --also known --with-docs | render-diff --only 1").stdout);
+    assert_eq!(page["documents"].as_array().unwrap().len(), 3);
+}
+
+#[test]
 fn the_closest_passage_is_credited_unless_an_earlier_one_is_about_as_close() {
     let (wire, scratch) = (prose(&mut Rng::with_seed(2), 120), Scratch::new());
     let stories = [

@@ -42,6 +42,12 @@ impl Line<'_> {
         self.text.starts_with("    ") || self.text.starts_with('\t')
     }
 
+    fn is_list_item(self) -> bool {
+        let (text, rest) = (self.text.trim_start(), references::without_number(self.text));
+        let marker = text[..text.len() - rest.len()].trim_end();
+        marker.ends_with(|last: char| !last.is_ascii_digit() && last != '[')
+    }
+
     fn may_be_wrapped(self) -> bool {
         self.text.trim().chars().nth(WRAPPED_CHARS).is_none()
     }
@@ -84,7 +90,7 @@ fn bytes_of(lines: &[Line]) -> Range<usize> {
 /// The paragraphs of plain text that are set off by an indent.
 ///
 /// An indent at the start of a paragraph marks nothing. So a block must have several wrapped lines that are all
-/// indented, or be announced by a colon. Where most paragraphs are indented, none is a quotation.
+/// indented, or be announced by a colon. A list is no quotation, and where most paragraphs are indented, none is.
 fn indented_blocks(paragraphs: &[&[Line]]) -> Vec<Range<usize>> {
     let is_indented = |lines: &[Line]| lines.iter().all(|line| line.is_indented());
     if 2 * paragraphs.iter().filter(|lines| is_indented(lines)).count() > paragraphs.len() {
@@ -95,7 +101,9 @@ fn indented_blocks(paragraphs: &[&[Line]]) -> Vec<Range<usize>> {
         announcement.ends_with(':') && announcement.split_whitespace().count() + before.len() > ANNOUNCING_WORDS
             || lines.len() > 1 && lines.iter().all(|line| line.may_be_wrapped())
     };
-    let blocks = paragraphs.array_windows().filter(|[before, lines]| is_indented(lines) && is_set_off(before, lines));
+    let blocks = paragraphs
+        .array_windows()
+        .filter(|[before, lines]| is_indented(lines) && !lines[0].is_list_item() && is_set_off(before, lines));
     blocks.map(|[_, lines]| bytes_of(lines)).collect()
 }
 
@@ -130,6 +138,7 @@ mod tests {
         check("As one writer has it:\n\n⟦\tThe mills closed.⟧\n\nI doubt that.");
         check("So it is said.\n\n⟦    The mills closed\n    one by one.⟧\n\n⟦> Or so.⟧");
         check("Title\n\nMy own words.\n\n\tThe mills closed.");
+        check("It has these faults:\n\n    * The mills closed.\n    * The ponds silted up.");
         check("Title\n\nIntroduction:\n\n\tThe mills closed.");
         check(&format!("Title\n\nMy own words.\n\n\t{0}\n\t{0}", "The mills closed. ".repeat(9)));
         check("I will argue as follows:\n\n\tThe mills closed.\n\n\tThe ponds silted up.");
@@ -151,6 +160,7 @@ mod tests {
         }
         check("My own words.\n\n⟦Works consulted\n\nVoss, A. (1999) Tides. Norby Press.⟧\n\nThe mills closed.");
         check("Contents\nSources\nConclusion\n\nSources\n\nI used the record office.\n\nThe mills closed.");
+        check("On May 3, 1999, Dr. Voss and Mr. Wit left Norby.\n\nOn June 9, 2001, Dr. Voss and Ms. Oro came back.");
         check("However, Voss (1999) argues that the mills closed.\nIn Norby, Wit (2001) finds that they did not.");
         check(
             "Dr. Voss says that all of the mills had closed by the time of the flood (Voss, 1999).\n\nMr. Wit says that some of them were still at work when the war broke out (Wit, 2001).",

@@ -103,7 +103,7 @@ fn shortest_entry(lines: &[Line]) -> Option<usize> {
 }
 
 /// `line` without a bullet, or a number such as `[1]` or `12.`.
-fn without_number(line: &str) -> &str {
+pub(super) fn without_number(line: &str) -> &str {
     line.trim_start_matches(|char: char| char.is_ascii_digit() || char.is_whitespace() || "[].)-–•*".contains(char))
 }
 
@@ -115,7 +115,10 @@ fn opens_with_names(entry: &str) -> bool {
             || PARTICLES.split(' ').any(|particle| particle == word.trim_end_matches(','))
     };
     let is_address = entry.starts_with("http") || entry.starts_with("www.");
-    is_address || names.len() < entry.len() && !names.contains(['。', '、']) && names.split_whitespace().all(is_name)
+    // Prose may open with a date and a name: "On 3 May 1999, Dr. Voss". In an entry only the last word may be a year.
+    let has_number = names.split_whitespace().rev().skip(1).any(|word| word.starts_with(char::is_numeric));
+    let has_end = names.len() < entry.len() && !entry.starts_with('(') && !names.contains(['。', '、']);
+    is_address || has_end && !has_number && names.split_whitespace().all(is_name)
 }
 
 /// Whether a year stands between punctuation marks, as in "(1999)", ", 1999." and "May 1999.".

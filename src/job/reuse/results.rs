@@ -1,5 +1,7 @@
 //! Writes what `passages` has found for a query: its pairs, or its total.
 
+use std::ops::Range;
+
 use super::originals::Cursor;
 use super::texts::Texts;
 use crate::align::Offsets;
@@ -8,8 +10,8 @@ use crate::index::Doc;
 use crate::jsonl::ObjectWriter;
 use crate::parallel::{Emit, emit_if_full};
 use crate::record::{
-    Alignment, CarriedQuery, Claimant, CopiedFields, Credit, Document, Pair, Passage, Provenance, Side, Total,
-    TotalSource, Visit, ranked_claims, total_length,
+    Alignment, CarriedQuery, Claimant, Claims, CopiedFields, Credit, Document, Pair, Passage, Provenance, Side, Total,
+    TotalSource, Visit, total_length,
 };
 use crate::search::PairJudge;
 use crate::sink::{PairSink, PairWriter, Sink};
@@ -119,7 +121,14 @@ impl<'a, 's, 'o> Results<'a, 's, 'o> {
             is_given: *is_given,
             date: values.get(*matched as usize).and_then(|values| Some(values.date?.start)),
         });
-        let credit = Credit::of(&ranked_claims(&claimants.collect::<Vec<_>>()));
+        let mut buffer = Vec::new();
+        let words =
+            store.tokens(query, 0..if found.is_empty() { 0 } else { store.layout.range(query).len() }, &mut buffer)?;
+        let has_word = |chars: &Range<usize>| {
+            let next = words.get(words.partition_point(|word| word.end as usize <= chars.start));
+            next.is_some_and(|word| (word.start as usize) < chars.end)
+        };
+        let credit = Credit::of(&Claims::new(&claimants.collect::<Vec<_>>(), has_word));
         let source = |&(claimant, chars): &(usize, usize)| {
             let doc = found[claimant].docs[1];
             TotalSource {

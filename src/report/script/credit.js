@@ -41,7 +41,7 @@ function creditOf(total) {
   const claims = total.claims.filter(([match]) => !setAside.has(total, total.matches[match]));
   const edges = [...new Set(claims.flatMap((claim) => claim.slice(3)))].sort((a, b) => a - b);
   const [places, isTaken] = [new Map(edges.map((edge, at) => [edge, at])), new Uint8Array(edges.length)];
-  const [parts, chars] = [[], new Map()];
+  const parts = [];
   for (const [number, passage, kind, start, end] of claims) {
     const match = total.matches[number];
     let last = null;
@@ -50,11 +50,20 @@ function creditOf(total) {
       isTaken[at] = 1;
       if (last?.range[1] !== edges[at]) parts.push((last = { match, passage, kind: KINDS[kind], range: [edges[at]] }));
       last.range[1] = edges[at + 1];
-      chars.set(match, (chars.get(match) ?? 0) + edges[at + 1] - edges[at]);
     }
   }
+  giveBlanksToNeighbours(parts, total.blanks);
+  const chars = new Map();
+  for (const { match, range } of parts) chars.set(match, (chars.get(match) ?? 0) + range[1] - range[0]);
   const shares = [...chars].sort((a, b) => b[1] - a[1]);
   return { parts, shares: new Map(shares), chars: shares.reduce((sum, [, chars]) => sum + chars, 0) };
+}
+
+/** No match is named for the mere space between two passages. */
+function giveBlanksToNeighbours(parts, blanks) {
+  const isBlank = (part) => !without([part.range], blanks).length;
+  const [byStart, byEnd] = [0, 1].map((edge) => new Map(parts.filter((part) => !isBlank(part)).map((part) => [part.range[edge], part])));
+  for (const part of parts.filter(isBlank)) Object.assign(part, byEnd.get(part.range[0]) ?? byStart.get(part.range[1]), { range: part.range, isBlank: true });
 }
 
 /** Works out the figures of a document's row again, and the mean of its publisher. */

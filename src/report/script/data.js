@@ -74,6 +74,7 @@ const totals = data.totals.map((total) => ({
   documents: [documents[total.document]],
   counted: total.counted,
   claims: total.claims,
+  blanks: total.blanks,
   matches: total.matches.map(([number, side, shared, standing]) => {
     const pair = pairs[number];
     return { pair, side, shared, document: pair.documents[1 - side], isSource: standing > 0, isGiven: standing > 1 };

@@ -83,9 +83,9 @@ class DocumentView {
   }
 
   #showText({ parts }) {
-    const passages = parts.map(({ match, passage, kind, range }) => {
+    const passages = parts.map(({ match, passage, kind, range, isBlank }) => {
       const [{ hue, label }, edits] = [this.entries.get(match), match.pair.passages?.[passage].edits[match.side]];
-      return { range: range.map((at) => this.document.offsetOf(at)), kind, edits, hue, label, pair: match.pair, index: passage };
+      return { range: range.map((at) => this.document.offsetOf(at)), kind, edits, hue, label, pair: match.pair, index: passage, isLabelled: isBlank };
     });
     for (const [match, { hue, label }] of this.entries) {
       const { pair, side } = match;

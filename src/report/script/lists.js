@@ -56,8 +56,8 @@ class List {
       this.opened = this.listed[row.sectionRowIndex];
       location.hash = address.of(this.opened.address);
     };
-    // A long title is cut short in its cell.
-    this.table.onmouseover = ({ target }) => void (target.matches(".title") && (target.title = target.textContent));
+    // A long title or label is cut short in its cell.
+    this.table.onmouseover = ({ target }) => void (target.matches(".title, .label > bdi") && (target.title = target.textContent));
     this.more = this.element.querySelector(".more");
     this.more.onclick = () => this.draw(this.#drawn.length + ROWS_AT_A_TIME);
     new IntersectionObserver((entries) => entries.at(-1).isIntersecting && this.more.onclick(), { rootMargin: "100%" }).observe(this.more);
