@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
+use crate::prose::prose;
 use crate::support::{Scratch, project};
 
 fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
@@ -65,6 +66,23 @@ fn the_recipes_find_what_the_sample_hides() {
         assert!(text.contains(wanted) && !text.contains(unwanted), "{file}");
     }
     assert_eq!(scratch.records("rm new.done; make -s DAY=new; index-info archive.idx")[0]["documents"], 12);
+}
+
+#[test]
+fn the_nightly_batch_finds_partial_lifts_from_the_archive_and_within_a_day() {
+    let (mut random, scratch) = (fastrand::Rng::with_seed(1), Scratch::with_sample());
+    let [old, new] = [30; 2].map(|words| prose(&mut random, words));
+    let mut story = |id: &str, lifted: &str| {
+        let text = format!("{}. {lifted}. {}.", prose(&mut random, 200), prose(&mut random, 200));
+        format!("{}\n", serde_json::json!({"id": id, "text": text}))
+    };
+    scratch.write("monday.jsonl", story("m", &old));
+    scratch.write(
+        "tuesday.jsonl",
+        [("a", &*old), ("b", &new), ("c", &new), ("d", "None")].map(|(id, lifted)| story(id, lifted)).concat(),
+    );
+    let page = scratch.ok("make -s DAY=monday && make -s DAY=tuesday && cat tuesday.html").stdout;
+    assert!(page.contains("4 documents checked, 3 with shared text"));
 }
 
 #[test]
