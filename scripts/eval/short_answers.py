@@ -43,7 +43,7 @@ def main() -> None:
         for name, pattern in [("answers", "g*.txt"), ("originals", "orig*.txt")]:
             records = [{"id": file.name, **document(file.name)} for file in sorted(folder.glob(pattern))]
             Path(scratch, name).write_text(json.dumps(records))
-        line = "passages --self answers --also originals --totals".split()
+        line = ["passages", "--self", "answers", "--also", "originals", "--totals"]
         totals = subprocess.run(line, cwd=scratch, stdout=subprocess.PIPE, check=True).stdout.splitlines()
     credited = [[source["match"].startswith("orig") for source in json.loads(total)["sources"]] for total in totals]
     copies = [sources for sources in credited if any(sources)]

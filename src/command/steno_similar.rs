@@ -4,6 +4,7 @@ use crate::cli::{self, AnalysisFlags, Command, CommonFlags, Content, MemoryFlags
 use crate::error::Result;
 use crate::job::steno::{StenoSettings, steno_similar};
 use crate::job::{Context, Input};
+use crate::record::check_date_format;
 use crate::report;
 use crate::source::SourceList;
 
@@ -32,6 +33,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = report::DEFAULT_LIMIT)]
     limit: usize,
 
+    /// How dates are written, in strftime's terms, such as %d/%m/%Y
+    #[arg(long, value_name = "FORMAT", value_parser = check_date_format)]
+    date_format: Option<String>,
+
     #[command(flatten)]
     shape: ShapeFlags,
     #[command(flatten)]
@@ -58,7 +63,13 @@ steno-similar -s 20 essays/ essays/ > essays.html
             .output_for(Content::Report, &self.analysis.with_inputs(&[lists[0].files(), lists[1].files()].concat()))?;
         let inputs = lists.map(|list| Input::sources(list).with_options(self.read.options(self.analysis.min_words)));
         let analysis = self.analysis.settings(&self.shape);
-        let settings = StenoSettings { analysis, threshold: self.threshold, limit: self.limit, operands };
+        let settings = StenoSettings {
+            analysis,
+            threshold: self.threshold,
+            limit: self.limit,
+            date_format: self.date_format,
+            operands,
+        };
         steno_similar(&settings, inputs, output, &self.memory.apply(cx)?)
     }
 }

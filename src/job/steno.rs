@@ -17,6 +17,7 @@ pub(crate) struct StenoSettings {
     pub analysis: AnalysisSettings,
     pub threshold: f64,
     pub limit: usize,
+    pub date_format: Option<String>,
     /// The paths of the indexed collection and of the queries.
     pub operands: [PathBuf; 2],
 }
@@ -38,6 +39,7 @@ pub(crate) fn steno_similar(
     // The names alone, since a report may be published and a path is private.
     let name = |operand: &Path| operand.file_name().unwrap_or(operand.as_os_str()).display().to_string();
     let mut report = Report::new(settings.limit, output);
+    report.fields.date_format.clone_from(&settings.date_format);
     report.setting("Indexed", name(first));
     report.setting("Queries", name(second));
     report.setting("Score", scoring.measure.name());

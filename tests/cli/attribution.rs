@@ -264,6 +264,17 @@ fn the_limit_is_spread_over_documents_and_keeps_the_most_shared_words() {
 }
 
 #[test]
+fn the_limit_is_spread_over_benchmarks() {
+    let (mut random, scratch) = (Rng::with_seed(11), Scratch::new());
+    let questions = [60, 50, 40, 25].map(|words| prose(&mut random, words));
+    let items = questions.each_ref().map(|question| json!({"question": question}));
+    scratch.write("long", lines(&items[..3])).write("short", lines(&items[3..])).write_texts("docs", &questions);
+    let line = "decontaminate docs --evals long --evals short --dropped why -o kept && render-diff why --limit 2";
+    let page = scratch.ok(line).stdout;
+    assert_eq!(questions.map(|question| page.contains(&question)), [true, false, false, true]);
+}
+
+#[test]
 fn the_reports_of_cleaning_give_the_true_reason() {
     let (mut random, scratch) = (Rng::with_seed(9), Scratch::new());
     let [question, answer, other] = [30; 3].map(|words| prose(&mut random, words));

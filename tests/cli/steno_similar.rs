@@ -121,3 +121,16 @@ fn either_operand_may_be_another_kind_of_source() {
     scratch.fails("steno-similar a.db b.db -o b.db", 2, &["both an input and the output"]);
     assert!(!scratch.path("gone.db").exists());
 }
+
+#[test]
+fn dates_are_read_by_the_given_format() {
+    let scratch = Scratch::new();
+    for (name, date) in [("old.jsonl", "05/04/2024"), ("new.jsonl", "03/05/2024")] {
+        scratch.write(name, serde_json::json!({"id": name, "date": date, "text": story(0..120)}).to_string());
+    }
+    scratch.ok("steno-similar old.jsonl new.jsonl").says(&["--date-format"]);
+    assert_eq!(
+        data(&scratch.ok("steno-similar old.jsonl new.jsonl --date-format %d/%m/%Y").stdout)["pairs"][0]["earlier"],
+        1
+    );
+}
