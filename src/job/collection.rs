@@ -80,9 +80,9 @@ impl Loader<'_> {
     pub fn load(self, input: Input, cx: &Context) -> Result<(Corpus, Option<Postings>)> {
         let Collection { parts, options, mut recipe } = Collection::open(input, self.analysis, cx)?;
         let (postings_apart, mut indexes, mut all_postings) = (self.self_join && parts.len() == 1, Vec::new(), None);
+        let mut records_before = 0;
         for part in parts {
-            let before = indexes.iter().map(|(index, _): &(IndexFile, _)| index.records_read()).sum();
-            indexes.push(match part {
+            let (index, store) = match part {
                 CollectionPart::Index(index) => match &recipe {
                     Some(recipe) if index.recipe() != recipe.recipe && index.has_records() => {
                         let mut writer = IndexWriter::new(recipe.clone(), Originals::InIndex, OnDuplicate::Keep, cx)?;
@@ -93,12 +93,14 @@ impl Loader<'_> {
                 },
                 CollectionPart::Documents(operand) => {
                     let (name, input) = (operand.name(), Input { operands: vec![operand], options: options.clone() });
-                    let writer = self.index(input, &name, before, &mut recipe, cx)?;
+                    let writer = self.index(input, &name, records_before, &mut recipe, cx)?;
                     let Unpublished { index, store, postings } = writer.finish(&name, postings_apart)?;
                     all_postings = postings;
                     (index, store)
                 }
-            });
+            };
+            records_before += index.records_read();
+            indexes.push((index, store));
         }
         Ok((Corpus::new(recipe.ok_or_else(|| Error::usage("no input"))?, indexes)?, all_postings))
     }

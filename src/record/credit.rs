@@ -45,8 +45,14 @@ pub(crate) struct Claim {
     pub range: Range<usize>,
 }
 
+impl Claim {
+    /// The place of the claim's kind in [`Credit::KINDS`].
+    pub fn place_of_kind(&self) -> usize {
+        Credit::KINDS.iter().position(|&kind| kind == self.kind).expect("only a copied passage makes claims")
+    }
+}
+
 /// All the claims on one query.
-#[derive(Default)]
 pub(crate) struct Claims {
     /// From the highest to the lowest.
     pub ranked: Vec<Claim>,
@@ -93,15 +99,13 @@ impl Credit {
     /// Of claimants with equal shares, the one with the higher claim comes first.
     pub fn of(claims: &Claims) -> Self {
         let (mut credit, mut places) = (Self::default(), BTreeMap::new());
-        for Claim { claimant, kind, range, .. } in claims.credited() {
-            let place = *places.entry(claimant).or_insert(credit.by_claimant.len());
-            credit.by_claimant.resize(credit.by_claimant.len().max(place + 1), (claimant, 0));
-            credit.by_claimant[place].1 += range.len();
-            Self::KINDS
-                .iter()
-                .position(|&known| known == kind)
-                .into_iter()
-                .for_each(|at| credit.by_kind[at] += range.len());
+        for claim in claims.credited() {
+            let place = *places.entry(claim.claimant).or_insert_with(|| {
+                credit.by_claimant.push((claim.claimant, 0));
+                credit.by_claimant.len() - 1
+            });
+            credit.by_claimant[place].1 += claim.range.len();
+            credit.by_kind[claim.place_of_kind()] += claim.range.len();
         }
         credit.by_claimant.sort_by_key(|&(_, chars)| Reverse(chars));
         credit

@@ -74,6 +74,6 @@ impl Document<'_> {
 }
 
 /// What the `cuts` leave of some `bytes` of `text`.
-fn left_of(text: &str, bytes: &Range<usize>, cuts: &[Range<usize>]) -> String {
+pub(crate) fn left_of(text: &str, bytes: &Range<usize>, cuts: &[Range<usize>]) -> String {
     without(std::slice::from_ref(bytes), cuts).into_iter().map(|left| &text[left]).collect()
 }

@@ -23,6 +23,7 @@ mod store;
 mod total;
 
 pub(crate) use credit::{Claim, Claimant, Claims, Credit};
+pub(crate) use cut::left_of;
 pub(crate) use date::{Moment, Period, check_date_format, read_date};
 pub use document::Document;
 pub(crate) use document::{Content, LazyDocument};

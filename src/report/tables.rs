@@ -138,11 +138,18 @@ impl<'a, T> TableBuilder<'a, T> {
             self.table.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
         }
     }
+
+    fn add_timeline(&mut self, contents: &Contents) {
+        if contents.documents.iter().any(|document| document.facts.period.is_some()) {
+            self.add("timeline", "Timeline", CellKind::Timeline, |_| Cell::Empty);
+        }
+    }
 }
 
 impl Table {
     pub fn of_totals(contents: &Contents) -> Self {
-        let (kind, wording) = (contents.kind(), contents.kind().wording());
+        let kind = contents.kind();
+        let wording = kind.wording();
         let mut table =
             TableBuilder::new(["documents", wording.queries[0], wording.queries[1], "No."], &contents.totals);
         let own_title = if kind == ReportKind::Shared { "Document" } else { wording.roles[0] };
@@ -197,7 +204,8 @@ impl Table {
     }
 
     pub fn of_pairs(contents: &Contents) -> Self {
-        let (kind, roles) = (contents.kind(), contents.kind().wording().roles);
+        let kind = contents.kind();
+        let roles = kind.wording().roles;
         let [dates, coverages] = match kind {
             ReportKind::Shared => [["Query date", "Match date"], ["Query coverage", "Match coverage"]],
             ReportKind::Reprints => [["Date", "Other date"], ["Coverage", "Other coverage"]],
@@ -229,7 +237,8 @@ impl Table {
         let mut table = TableBuilder::new(["sources", title, noun, "No."], publishers);
         table.add("name", name, CellKind::Text, |publisher| Cell::Text(publisher.name.clone()));
         if contents.clusters.is_empty() {
-            let explanation = match contents.lists_all_queries() {
+            let lists_all_queries = contents.lists_all_queries();
+            let explanation = match lists_all_queries {
                 true => "its documents that were checked, whether or not they share text; a row opens to these",
                 false => "its documents that were checked and share text; a row opens to these",
             };
@@ -240,7 +249,7 @@ impl Table {
                 ["mean", "Mean total", "the mean of their totals"],
                 CellKind::Share,
                 |Publisher { coverages, .. }| {
-                    let is_known = contents.lists_all_queries() && !coverages.is_empty();
+                    let is_known = lists_all_queries && !coverages.is_empty();
                     Cell::fraction(is_known.then(|| coverages.iter().sum::<f64>() / coverages.len() as f64))
                 },
             );
@@ -312,13 +321,5 @@ impl Table {
         });
         table.add_timeline(contents);
         table.table
-    }
-}
-
-impl<T> TableBuilder<'_, T> {
-    fn add_timeline(&mut self, contents: &Contents) {
-        if contents.documents.iter().any(|document| document.facts.period.is_some()) {
-            self.add("timeline", "Timeline", CellKind::Timeline, |_| Cell::Empty);
-        }
     }
 }

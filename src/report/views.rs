@@ -8,7 +8,7 @@ use super::inventory::{Contents, ListedDocument, ListedPair, key_text};
 use super::totals::DocumentTotal;
 use super::{diff, document};
 use crate::align::{Offsets, Quoted};
-use crate::record::{Credit, Moment, Passage, PassageKind, Ranges, merged, without};
+use crate::record::{Moment, Passage, PassageKind, Ranges, merged, without};
 
 /// Texts of so many bytes together get no word diff if they share less than this: it would be all changes.
 const LONG_TEXTS: usize = 50_000;
@@ -97,7 +97,8 @@ pub(super) struct TotalView {
     /// Each has its pair, the query's side of that pair, all the characters that it shares, and its standing: 2 for a
     /// source that was given, 1 for one that is known by its date, and otherwise 0.
     matches: Vec<[usize; 4]>,
-    /// Ranked. Each has its place in `matches`, its passage, the place of its kind in [`Credit::KINDS`], its start and its end.
+    /// Ranked. Each claim has its place in `matches`, its passage, the
+    /// [place of its kind](crate::record::Claim::place_of_kind), its start and its end.
     claims: Vec<[usize; 5]>,
     /// See [`Claims::blanks`](crate::record::Claims::blanks).
     blanks: Vec<[usize; 2]>,
@@ -110,10 +111,10 @@ impl TotalView {
             [matched.pair, matched.side, matched.shared, standing]
         });
         let blanks = claims.blanks.iter().map(|blank| [blank.start, blank.end]).collect();
-        let claims = claims.ranked.iter().map(|claim| {
-            let kind = Credit::KINDS.iter().position(|&kind| kind == claim.kind).unwrap_or_default();
-            [claim.claimant, claim.passage, kind, claim.range.start, claim.range.end]
-        });
+        let claims = claims
+            .ranked
+            .iter()
+            .map(|claim| [claim.claimant, claim.passage, claim.place_of_kind(), claim.range.start, claim.range.end]);
         Self { document: *document, counted: *counted, matches: matches.collect(), claims: claims.collect(), blanks }
     }
 }

@@ -30,8 +30,8 @@ pub(super) struct EventBuffer<'a> {
     fatal: bool,
     /// The fields that the present source's folders add to its rows.
     pub(super) partition: Partition,
-    /// The fields that `--name-fields` adds to the rows of the present file, which may lie in a zip.
-    pub(super) name_fields: Partition,
+    /// The fields that the path of the present file, which may lie in a zip, adds to its rows.
+    pub(super) file_fields: Partition,
 }
 
 impl<'a> EventBuffer<'a> {
@@ -42,7 +42,7 @@ impl<'a> EventBuffer<'a> {
             bytes: 0,
             fatal: false,
             partition: Partition::default(),
-            name_fields: Partition::default(),
+            file_fields: Partition::default(),
         }
     }
 
@@ -56,7 +56,7 @@ impl<'a> EventBuffer<'a> {
 
     pub(super) fn push(&mut self, mut event: Event) -> Result<()> {
         if let Event::Row(row) = &mut event {
-            self.name_fields.0.iter().chain(&self.partition.0).for_each(|field| row.add_if_lacking(field));
+            self.file_fields.0.iter().chain(&self.partition.0).for_each(|field| row.add_if_lacking(field));
         }
         self.bytes += size_of::<Event>() + if let Event::Row(row) = &event { row.bytes() } else { 0 };
         self.batch.push(event);

@@ -89,12 +89,10 @@ impl SourceReader {
     fn read_file(&self, id: String, mut opened: OpenSource, place: &Place, events: &mut EventBuffer) -> Result<()> {
         let (name, charset, options) = (opened.name.clone(), opened.charset.clone(), &self.options);
         let (documents, in_folder) = (DocumentReader { options, cx: &self.cx }, place.is_in_folder);
-        events.name_fields = options.name_fields.as_ref().map(|fields| fields.of(&id)).unwrap_or_default();
-        let named = events.name_fields.clone();
-        let row = |id: String, content| {
-            let (of_place, mut row) = (place.fields(&id), row_of(id, content));
-            named.0.iter().cloned().chain(of_place).for_each(|field| row.add_if_lacking(&field));
-            Event::Row(row)
+        events.file_fields = options.name_fields.as_ref().map(|fields| fields.of(&id)).unwrap_or_default();
+        let push_document = |id: String, content, events: &mut EventBuffer| {
+            events.file_fields.0.extend(place.fields(&id));
+            events.push(Event::Row(row_of(id, content)))
         };
         match format::recognise(&opened, options) {
             FileFormat::NoDocument if in_folder => events.push(Event::Skipped(name.clone())),
@@ -119,10 +117,12 @@ impl SourceReader {
                     }
                     (package, kind) => documents
                         .read_package(&opened, package, kind, events)
-                        .and_then(|content| events.push(row(id, content))),
+                        .and_then(|content| push_document(id, content, events)),
                 }
             }
-            format => documents.read(&mut opened, format, events).and_then(|content| events.push(row(id, content))),
+            format => {
+                documents.read(&mut opened, format, events).and_then(|content| push_document(id, content, events))
+            }
         }?;
         events.extend(charset.remarks(&name))
     }

@@ -13,7 +13,6 @@ use crate::record::{InputFile, ReadOptions, TableUse};
 
 /// In a folder, files other than JSON and these are no benchmarks, but notes, scripts and the like.
 const BENCHMARK_FILES: [&str; 10] = ["arrow", "avro", "csv", "feather", "ods", "orc", "parquet", "tsv", "txt", "xlsx"];
-const FLAGS: [&str; 2] = ["--question", "--answer"];
 
 pub(crate) struct Evals {
     pub paths: Vec<PathBuf>,
@@ -35,13 +34,16 @@ impl Evals {
             is_named = [0, 1].map(|flag| is_named[flag] || layout.named_ranks[flag].is_some());
             items.extend(read_items(file, &records, &layout, benchmark, cx)?);
         }
-        for (flag, names) in [&self.questions, &self.answers].into_iter().enumerate() {
-            if !names.is_empty() && !is_named[flag] {
-                let (first, names) = (files[0].display(), names.join(" or "));
-                let problem =
-                    format!("neither {first} nor any other benchmark has the field {names} of {}", FLAGS[flag]);
-                if flag == 0 { return Err(Error::usage(problem)) } else { cx.warn(problem) }
-            }
+        let lacking = |flag: &str, names: &[String]| {
+            let (first, names) = (files[0].display(), names.join(" or "));
+            format!("neither {first} nor any other benchmark has the field {names} of {flag}")
+        };
+        let [has_named_question, has_named_answer] = is_named;
+        if !self.questions.is_empty() && !has_named_question {
+            return Err(Error::usage(lacking("--question", &self.questions)));
+        }
+        if !self.answers.is_empty() && !has_named_answer {
+            cx.warn(lacking("--answer", &self.answers));
         }
         let items = Items::new(items, self.min_run)?;
         let are_usable = items.are_usable();

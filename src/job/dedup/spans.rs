@@ -13,7 +13,7 @@ use crate::index::Doc;
 use crate::input::{Input, Outbox};
 use crate::job::AnalysisSettings;
 use crate::parallel::{self, Batch};
-use crate::record::{Document, DocumentStore, Pair, StoreBatch, Verdict, merged, total_length, without};
+use crate::record::{Document, DocumentStore, Pair, StoreBatch, Verdict, left_of, merged, total_length};
 use crate::reuse::{LaterRuns, RunBatch, RunWriter};
 use crate::search::{Corpus, CorpusCursor};
 use crate::sink::{DocumentWriter, Sink, VerdictSink};
@@ -200,6 +200,5 @@ fn write_documents<'s>(
 }
 
 fn leaves_too_little(text: &str, cuts: &[Range<usize>], min_words: usize) -> bool {
-    let left = || without(std::slice::from_ref(&(0..text.len())), cuts).into_iter().map(|left| &text[left]);
-    min_words > 0 && left().collect::<String>().split_whitespace().count() < min_words
+    min_words > 0 && left_of(text, &(0..text.len()), cuts).split_whitespace().count() < min_words
 }

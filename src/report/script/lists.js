@@ -128,8 +128,10 @@ class List {
     if (value === null) return cell;
     cell.append(...CELLS[kind].content(value, item));
     if (kind !== "rank" && kind !== "text") cell.dataset.label = title;
-    if (kind === "share") cell.classList.add("coverage");
-    if (kind === "share") cell.style.setProperty("--share", value);
+    if (kind === "share") {
+      cell.classList.add("coverage");
+      cell.style.setProperty("--share", value);
+    }
     const aside = name === "document" && this.items === totals ? setAside.of(item) : [];
     if (aside.length) cell.lastChild.prepend(make("strong", { className: "aside-note" }, `${grouped(aside.length)} set aside`));
     return cell;

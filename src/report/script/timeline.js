@@ -42,7 +42,8 @@ function scaleText([from, to], bars, most, noun) {
 
 /** A timeline with its scale above it and dates along its foot. `noun` is what the moments are the dates of. */
 function timelineWithAxis(moments, noun) {
-  const [bars, span, [from, to]] = [100, extent(moments), extent(moments)];
+  const [bars, span] = [100, extent(moments)];
+  const [from, to] = span;
   const most = Math.max(...barCounts(moments, span, bars));
   const steps = to > from ? [0, 0.25, 0.5, 0.75, 1] : [0];
   const ticks = steps.map((step) => make("span", {}, dateText(from + step * (to - from), to - from)));
