@@ -61,9 +61,9 @@ pub(crate) struct ReadFlags {
 
     /// The field, or path such as messages[].content, that holds a document's text [default: text]
     ///
-    /// It may be repeated, and may select, as messages[1].content and messages[role=user].content do. The strings
-    /// found are joined by a blank line. Without it, a record that has no text is read in the usual layouts of chat
-    /// and instruction data.
+    /// Repeat --text-field to read several fields. A path may select elements of an array, as messages[1].content and
+    /// messages[role=user].content do. The strings found are joined by a blank line. Without --text-field, a record
+    /// that has no text field is read in the usual layouts of chat and instruction data.
     #[arg(long, value_name = "FIELD")]
     text_field: Vec<String>,
 

@@ -37,8 +37,9 @@ const SCORING: [&str; 15] = [
 /// the threshold against one that is kept: similarity never chains. The kept lines come out in
 /// input order, byte for byte. Memory stays near --memory.
 ///
-/// It compares 5-grams of plain words and operators. A text of several fields or messages is a
-/// duplicate only if each part meets the threshold against its counterpart. For code, add --symbols.
+/// Documents are compared by their 5-grams of unstemmed words and operators. A document of several
+/// fields or messages is a duplicate only if each field or message meets the threshold against its
+/// counterpart in the kept document. For code, add --symbols.
 ///
 /// With --against, it drops what matches an index instead, in one pass and in flat memory. To find
 /// benchmark items inside longer documents, use decontaminate.

@@ -12,7 +12,8 @@ use crate::sink::{PairSink, Sink};
 pub struct ReportSettings {
     /// The heading.
     pub title: String,
-    /// The report holds the texts of at most this many pairs, or of all if it is 0. Its figures are those of all pairs.
+    /// The most pairs whose texts the report includes; 0 means no limit. The report's counts and totals cover every
+    /// pair, whatever the limit is.
     pub limit: usize,
     /// Makes the report the evidence on the document of this id, with only excerpts of its matches.
     pub only: Option<String>,

@@ -1,4 +1,4 @@
-//! One item of a benchmark, whatever layout it was read from.
+//! A benchmark item: a test question with its choices and answers, in the same form for every kind of benchmark file.
 
 use std::ops::Range;
 

@@ -1,7 +1,8 @@
 //! The sink that shows pairs to a person: as one HTML file, or as word diffs for a terminal.
 //!
 //! `intake` gives every pair its passages, and `inventory` keeps the figures of them all. `totals`, `publishers` and
-//! `tables` are worked out from that whole. Only then does `selection`, or `evidence`, choose the texts that are shown.
+//! `tables` are worked out from all those figures. `selection` chooses only which texts are shown. For `--only`,
+//! `evidence` narrows the report to one document after the totals have been counted.
 
 mod clusters;
 mod comparison;

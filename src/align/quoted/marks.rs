@@ -17,8 +17,8 @@ const MARKS: [(char, &str); 12] = [
     ('「', "」"),
     ('『', "』"),
 ];
-/// A mark that may be a possessive's, as in "the workers’ wages", closes a quotation of at most this many bytes: a
-/// phrase, and too short for a passage.
+/// The most bytes in a quotation whose closing mark could also be the apostrophe of a possessive, as in "the workers’
+/// wages". A quotation this short is only a phrase, so a misread apostrophe cannot excuse a whole passage.
 const LONGEST_PHRASE: usize = 80;
 
 /// The byte ranges of the quotations in a paragraph. A quotation must close in its paragraph, and before the same mark

@@ -11,9 +11,11 @@ use std::ops::Range;
 use super::Offsets;
 use crate::record::{BLOCK_QUOTES_FIELD, Document, merged};
 
-/// A line of at most this many characters may have been wrapped by its writer. A longer line is a whole paragraph.
+/// The most characters in a line of hard-wrapped text. A longer line is taken for a whole paragraph, whose indent is
+/// a first-line indent and does not mark a block quotation.
 const WRAPPED_CHARS: usize = 120;
-/// A line that ends in a colon announces a quotation if it has this many words. A shorter line is a heading.
+/// The fewest words in a line that introduces a block quotation with a colon, as "As Voss writes:" does. A shorter
+/// line, such as "Introduction:", is taken for a heading. Each earlier line of the same paragraph counts as a word.
 const ANNOUNCING_WORDS: usize = 3;
 
 /// Ordered byte ranges, which do not touch.

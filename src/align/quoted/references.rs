@@ -10,11 +10,13 @@ use super::Line;
 
 /// The most words of an entry: enough for a dozen authors, a long title and a journal.
 const MOST_WORDS: usize = 70;
+/// The most bytes of an entry. This bounds an entry in a script without spaces, whose words cannot be counted.
+const MOST_BYTES: usize = 12 * MOST_WORDS;
 /// The most lines over which an entry may be wrapped.
 const MOST_LINES: usize = 4;
 /// The most words of a heading.
 const HEADING_WORDS: usize = 6;
-/// In prose about 85% of words start in lower case. An entry has at most this share, even with a long title.
+/// The largest share of an entry's words that start in lower case, even with a long title. Prose has a larger share.
 const MOST_LOWER_CASE: f32 = 0.75;
 /// Words in lower case that may stand among the names of authors.
 const PARTICLES: &str = "and et al und y e и de del der den di da du la le van von of for the on in ed eds";
@@ -88,8 +90,7 @@ fn shortest_entry(lines: &[Line]) -> Option<usize> {
     }
     let mut entry = String::new();
     for (line, count) in lines.iter().take_while(|line| !line.is_blank()).zip(1..) {
-        // Scripts without spaces have about two characters, or six bytes, to a word.
-        if !fits_an_entry(&lines[..count]) || entry.len() + line.text.len() > MOST_WORDS * 12 {
+        if !fits_an_entry(&lines[..count]) || entry.len() + line.text.len() > MOST_BYTES {
             break;
         }
         entry.extend([if count == 1 { opening } else { line.text.trim() }, " "]);

@@ -8,7 +8,8 @@ use super::leaves::{Leaf, Role};
 use crate::leaks::Item;
 use crate::record::Cell;
 
-/// A field without a usual name is taken for the question only if its values have this many bytes on average.
+/// The least mean length, in bytes, of a field's distinct values for the field to be taken for a benchmark's question
+/// when its name is not in [`QUESTIONS`](super::leaves::QUESTIONS). Shorter values are labels or categories.
 const MIN_MEAN_BYTES: usize = 12;
 /// The most words in a value, other than a choice or an answer, that can support a short question.
 const MAX_OTHER_WORDS: usize = 12;

@@ -31,7 +31,7 @@ pub(super) struct Known<'a> {
     parts: OnceLock<Result<(PartIndex, Keys)>>,
 }
 
-/// One thread's buffers for [`Known`].
+/// Looks up new documents among the indexed documents of a [`Known`]. Each thread has a searcher of its own.
 pub(super) struct KnownSearcher<'a> {
     known: &'a Known<'a>,
     maker: NgramMaker,

@@ -22,14 +22,15 @@ use crate::search::Corpus;
 use crate::sink::Output;
 use crate::sys::{Claim, Publication};
 
-/// One entry of the log. The order of these fields is part of the index format.
+/// What a `--state` index records of one `dedup` run, so that a retry of the run can be recognised. The order of
+/// these fields is part of the index format.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Run {
     /// Hashes of the operands' names: as they were written, and as absolute paths.
     operands: [u128; 2],
     /// The digest of the records that were read.
     content: u128,
-    /// A hash of what the run decided. A retry with other flags comes to another.
+    /// A hash of what the run decided. A retry with other flags may give a different hash.
     verdicts: u128,
     documents_before: Doc,
     cuts_spans: bool,
@@ -133,8 +134,8 @@ impl State {
         writer.write(&mut |bytes| output.write(bytes))
     }
 
-    /// Publishes the state, and then the run's other `outputs`. If the process is killed between the two, the next
-    /// run is a retry and writes those.
+    /// Moves the new `--state` index into place, and then the run's other `outputs`. If the process is killed between
+    /// these two steps, running the same command again counts as a retry, which writes the missing outputs.
     pub fn publish_with(state: Option<Self>, outputs: Publication) -> Result<()> {
         let (output, _locks) = state.map(|state| (state.output, state._locks)).unzip();
         output.flatten().map(Output::prepare).transpose()?.unwrap_or_default().and(outputs).publish()

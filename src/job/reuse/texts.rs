@@ -64,7 +64,8 @@ struct Gathered {
     tokens: TokenWriter,
     originals: Originals,
     values: Vec<FieldValues>,
-    /// The records that have been read, after which the next operand's positions start.
+    /// How many records the operands read so far have held. A record without an id is numbered by its position, and
+    /// the positions of a later operand continue from this count.
     records: u64,
 }
 
