@@ -152,6 +152,37 @@ fn each_benchmark_s_layout_is_found_for_itself() {
 }
 
 #[test]
+fn a_file_that_joins_several_tasks_gives_the_items_of_each() {
+    let [header, passage] = [
+        "This file joins three invented tasks, and may be copied by anyone for any purpose.",
+        "The harbour was dredged in the spring, and the sand went to build the new sea wall.",
+    ];
+    let premises = [
+        "The miller walked along the sea wall at dawn and counted the boats in the creek.",
+        "A cooper sold his last three barrels to the brewer on the day of the fair.",
+    ];
+    let riddles = ["What turns all night beside the pond and never leaves its place?", QUESTIONS[2]];
+    let records = [
+        json!({"licence": header}),
+        json!({"question": QUESTIONS[0], "topic": "The customs house on the quay"}),
+        json!({"premise": premises[0], "hypothesis": "The miller was up early."}),
+        json!({"raetsel": riddles[0]}),
+        json!({"question": QUESTIONS[1], "topic": "Ferries and bridges"}),
+        json!({"question": "", "topic": passage}),
+        json!({"question": "", "topic": header}),
+        json!({"article": passage}),
+        json!({"article": header}),
+        json!({"premise": premises[1], "hypothesis": "He has barrels left."}),
+        json!({"raetsel": riddles[1]}),
+    ];
+    let scratch = Scratch::new();
+    scratch.write("mixed.jsonl", lines(&records));
+    let texts = [header, passage, QUESTIONS[0], premises[0], premises[1], riddles[0], riddles[1]];
+    assert_eq!(dropped(&scratch, "--evals mixed.jsonl", &texts), [3, 4, 5, 6, 7]);
+    assert_eq!(dropped(&scratch, "--evals mixed.jsonl --question question", &texts), [3]);
+}
+
+#[test]
 #[cfg(feature = "sources")]
 fn benchmarks_of_one_name_are_told_apart_by_their_folders() {
     let scratch = Scratch::new();

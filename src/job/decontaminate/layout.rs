@@ -15,6 +15,8 @@ const MIN_MEAN_BYTES: usize = 12;
 const MAX_OTHER_WORDS: usize = 12;
 /// More questions in one scope are a column of a table, whose other columns belong to no single question.
 const MAX_QUESTIONS_IN_SCOPE: usize = 32;
+/// The most times that question fields are chosen for one file. Each choice takes a pass over the remaining records.
+const MAX_LAYOUTS: usize = 64;
 const IDS: [&str; 2] = ["id", "task_id"];
 
 /// What a benchmark's records have at one path.
@@ -23,6 +25,29 @@ struct Field<'a> {
     distinct: FxHashSet<&'a str>,
     /// The bytes of the distinct strings.
     bytes: usize,
+}
+
+/// The paths among `leaves` that may hold a question, the likeliest first. Each path has at least `min_distinct`
+/// different values.
+fn question_paths<'a>(leaves: impl Iterator<Item = &'a Leaf>, min_distinct: usize) -> Vec<&'a str> {
+    let mut fields = FxHashMap::<&str, (&Leaf, Field)>::default();
+    for leaf in leaves.filter(|leaf| leaf.is_string && leaf.role != Role::Place) {
+        let (_, field) = fields.entry(&leaf.path).or_insert_with(|| (leaf, Field::default()));
+        field.bytes += if field.distinct.insert(&leaf.text) { leaf.text.len() } else { 0 };
+    }
+    fields.retain(|_, (_, field)| field.distinct.len() >= min_distinct);
+    let mut usual: Vec<_> = fields.values().filter(|(leaf, _)| leaf.usual_rank.is_some()).collect();
+    // An `instruction` that is the same for many values of `input` is not the question.
+    let most = usual.iter().map(|(_, field)| field.distinct.len()).max().unwrap_or(0);
+    usual.sort_by_key(|(leaf, field)| {
+        (2 * field.distinct.len() < most, leaf.usual_rank, Reverse(field.bytes), &leaf.path)
+    });
+    let wordy = fields.values().filter(|(_, field)| field.bytes >= MIN_MEAN_BYTES * field.distinct.len());
+    let most_varied = wordy.max_by_key(|(leaf, field)| (leaf.role == Role::Other, field.bytes, &leaf.path));
+    let is_constant =
+        most == 1 && most_varied.is_some_and(|(leaf, field)| leaf.role == Role::Other && field.distinct.len() > 2);
+    let chosen = if usual.is_empty() || is_constant { most_varied.into_iter().collect() } else { usual };
+    chosen.into_iter().map(|(leaf, _)| &*leaf.path).collect()
 }
 
 /// How one benchmark's items are read.
@@ -36,23 +61,33 @@ pub(super) struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn of(records: &'a [Vec<Leaf>]) -> Self {
         let named_ranks = [0, 1].map(|flag| records.iter().flatten().filter_map(|leaf| leaf.named_ranks[flag]).min());
-        let mut fields = FxHashMap::<&str, (&Leaf, Field)>::default();
-        for leaf in records.iter().flatten().filter(|leaf| leaf.is_string && leaf.role != Role::Place) {
-            let (_, field) = fields.entry(&leaf.path).or_insert_with(|| (leaf, Field::default()));
-            field.bytes += if field.distinct.insert(&leaf.text) { leaf.text.len() } else { 0 };
+        let mut layout = Self { questions: question_paths(records.iter().flatten(), 1), named_ranks };
+        if named_ranks[0].is_none() {
+            layout.add_other_layouts(records);
         }
-        let mut usual: Vec<_> = fields.values().filter(|(leaf, _)| leaf.usual_rank.is_some()).collect();
-        // An `instruction` that is the same for many values of `input` is not the question.
-        let most = usual.iter().map(|(_, field)| field.distinct.len()).max().unwrap_or(0);
-        usual.sort_by_key(|(leaf, field)| {
-            (2 * field.distinct.len() < most, leaf.usual_rank, Reverse(field.bytes), &leaf.path)
-        });
-        let wordy = fields.values().filter(|(_, field)| field.bytes >= MIN_MEAN_BYTES * field.distinct.len());
-        let most_varied = wordy.max_by_key(|(leaf, field)| (leaf.role == Role::Other, field.bytes, &leaf.path));
-        let is_constant =
-            most == 1 && most_varied.is_some_and(|(leaf, field)| leaf.role == Role::Other && field.distinct.len() > 2);
-        let chosen = if usual.is_empty() || is_constant { most_varied.into_iter().collect() } else { usual };
-        Self { questions: chosen.into_iter().map(|(leaf, _)| &*leaf.path).collect(), named_ranks }
+        layout
+    }
+
+    /// Finds the questions of the `records` that have none so far, as in a file that joins several tasks.
+    ///
+    /// The field of such a question must not be named as a passage, a choice or an answer, nor occur in the records that
+    /// have a question. The field must also vary between records, so that a file's header is not taken for an item.
+    fn add_other_layouts(&mut self, records: &'a [Vec<Leaf>]) {
+        let (mut left, mut used_paths) = (Vec::from_iter(records), FxHashSet::default());
+        for _ in 1..MAX_LAYOUTS {
+            let with_question;
+            (left, with_question) = left.into_iter().partition(|record| self.questions_in(record).is_empty());
+            if left.is_empty() {
+                break;
+            }
+            used_paths.extend(with_question.into_iter().flatten().map(|leaf| &*leaf.path));
+            let unused = left.iter().copied().flatten().filter(|leaf| !used_paths.contains(&*leaf.path));
+            let paths = question_paths(unused.filter(|leaf| leaf.role == Role::Other), 2);
+            if paths.is_empty() {
+                break;
+            }
+            self.questions.extend(paths);
+        }
     }
 
     /// A record's questions, by their places among its leaves.
