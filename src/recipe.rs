@@ -8,6 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 /// Any change to tokens, stop lists or hashing needs a new version, with the old ones kept working.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub(crate) enum Version {
+    /// No flag chooses this version. It applies only where a stored recipe names it.
     One = 1,
     /// Spellings that a reader takes for the same word are the same token.
     #[default]
@@ -184,8 +185,12 @@ impl Recipe {
 
     /// The error for `found` turning up where `self` is in force.
     pub fn mismatch(self, ours: &str, found: Self, theirs: &str) -> Error {
-        let advice = match self.differs_at_most_in_version(found) {
-            true => "make both with the same --analysis",
+        let analyses = self.analysis().zip(found.analysis());
+        let advice = match analyses.is_some_and(|(ours, theirs)| ours.version != theirs.version) {
+            true => {
+                "analyse the older index again with `index-build --upgrade OLD -o NEW`, or give raw documents in \
+                 place of tokens and n-grams"
+            }
             false => "analyse both with the same flags, or give raw documents and no analysis flags",
         };
         Error::new(format!("recipes differ: \"{self}\" for {ours}, but \"{found}\" for {theirs}; {advice}"))

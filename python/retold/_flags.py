@@ -33,7 +33,6 @@ class Analysis(Reading, total=False):
     symbols: bool
     operators: bool
     no_operators: bool
-    analysis: int
 
 
 class Scoring(TypedDict, total=False):
@@ -85,7 +84,6 @@ class AlignFlags(Common, total=False):
     ocr: bool
     ignore: Path | Sequence[Path]
     with_docs: bool
-    analysis: int
 
 
 class BuildFlags(Analysis, total=False):

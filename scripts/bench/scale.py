@@ -61,18 +61,18 @@ def pairs_in(path: str) -> set[tuple[int, int]]:
         return {(pair["match"], pair["query"]) for pair in map(json.loads, lines)}
 
 
-def one_query_ms(programs: list[str]) -> list[float]:
-    """For each program in turn, the median over 400 different documents, with the index in the page cache."""
-    subprocess.run(["cat", "tight.idx"], stdout=subprocess.DEVNULL, check=True)
+def one_query_ms(programs: dict[str, str]) -> list[float]:
+    """For each program in turn, the median over 400 different documents, with its index in the page cache."""
+    subprocess.run(["cat", *programs.values()], stdout=subprocess.DEVNULL, check=True)
     with open("small") as lines:
         queries = list(itertools.islice(lines, 400))
     times: dict[str, list[float]] = {program: [] for program in programs}
     for number, query in enumerate(queries):
         Path("one").write_text(query)
         # A later run finds the processor's caches warm, so the programs take turns at going first.
-        for program in programs[:: -1 if number % 2 else 1]:
+        for program in list(programs)[:: -1 if number % 2 else 1]:
             start = time.perf_counter()
-            subprocess.run([program, "tight.idx", "one"], stdout=subprocess.DEVNULL, check=True)
+            subprocess.run([program, programs[program], "one"], stdout=subprocess.DEVNULL, check=True)
             times[program].append(time.perf_counter() - start)
     return [1000 * statistics.median(times[program]) for program in programs]
 
@@ -82,15 +82,14 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=1_000_000)
     parser.add_argument("--revision", help="time one query against this commit too")
     arguments = parser.parse_args()
-    earlier = [str(baseline(arguments.revision) / "query")] if arguments.revision else []
+    earlier = baseline(arguments.revision) if arguments.revision else None
     with workshop({}):
         writer = Writer(seed=2)
         planted = generate(writer, arguments.documents)
         print(f"{arguments.documents:,} documents, {Path('large').stat().st_size / 1e9:.2f} GB\n", flush=True)
         rows = []
-        # The index is of the oldest analysis, so that any revision can read it.
         for command, output, runner in [
-            ("index-build --memory 256M", "--analysis 1 -o tight.idx", run),
+            ("index-build --memory 256M", "-o tight.idx", run),
             ("query --self --memory 512M", "-q -o pairs", run_watching_heap),
             ("dedup --memory 512M", "-q -l en -n 3 --no-operators --dropped dropped", run_watching_heap),
         ]:
@@ -100,7 +99,11 @@ def main() -> None:
             rows.append([f"`{command}`", *figures])
         print_table(["", "Seconds", "CPU seconds", "CPU against a tenth of the corpus", "Peak MiB"], rows)
         # By their whole paths, so that none pays for a search of the PATH.
-        programs = [str(shutil.which("query")), *earlier]
+        programs = {str(shutil.which("query")): "tight.idx"}
+        if earlier:
+            # An earlier revision may not read today's format, so it builds an index of its own.
+            subprocess.run([earlier / "index-build", "-o", "earlier.idx", "large"], check=True)
+            programs[str(earlier / "query")] = "earlier.idx"
         for program, milliseconds in zip(programs, one_query_ms(programs), strict=True):
             print(f"One query by {program}, start-up included: {milliseconds:.1f} ms")
 
@@ -108,7 +111,7 @@ def main() -> None:
         size = Path("book").stat().st_size / 1e6
         print(f"One document of {size:.0f} MB: a peak of {run('index-build book').peak_mib:.0f} MiB")
 
-        run("index-build --memory 12G --analysis 1 -o ample.idx large")
+        run("index-build --memory 12G -o ample.idx large")
         checks = {
             "the index has the same bytes as with ample memory": filecmp.cmp("tight.idx", "ample.idx", shallow=False),
             f"query found all {len(planted):,} planted pairs": planted <= pairs_in("pairs"),

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::{ReadFlags, inputs_or_stdin, stdin_at_most_once};
 use crate::error::Result;
 use crate::job::{AlignSettings, Context, Input, Language};
-use crate::recipe::Version;
 
 /// The operands and flags of the commands that align.
 #[derive(Debug, clap::Args)]
@@ -17,10 +16,6 @@ pub(crate) struct AlignFlags {
     /// The language for stems and stop words [default: that of the pair's search, else en]
     #[arg(short, long, value_name = "LANG")]
     pub language: Option<Language>,
-
-    /// The version of the analysis [default: that of the pair's search, else 2]
-    #[arg(long = "analysis", id = "analysis_version", value_name = "VERSION")]
-    version: Option<Version>,
 
     /// The shortest passage [default: 100 characters or 25 words, at most half the shorter text]
     #[arg(long, value_name = "N")]
@@ -59,13 +54,6 @@ impl AlignFlags {
 
     pub fn settings(&self, read: &ReadFlags) -> AlignSettings {
         let ignore = read.optional_input(&self.ignore, 0);
-        AlignSettings {
-            language: self.language,
-            version: self.version,
-            min_chars: self.min_chars,
-            ocr: self.ocr,
-            ignore,
-            with_docs: false,
-        }
+        AlignSettings { language: self.language, min_chars: self.min_chars, ocr: self.ocr, ignore, with_docs: false }
     }
 }

@@ -8,7 +8,6 @@ use clap::{Args, ValueEnum, value_parser};
 use super::output::{Content, delimiter_of, open_output};
 use crate::error::{Error, Result};
 use crate::job::{AnalysisSettings, Context, Input, Language, Output};
-use crate::recipe::Version;
 use crate::record::{FieldChoice, NameFields, ReadOptions};
 use crate::sink::{Csv, PairWriter};
 use crate::sys;
@@ -145,15 +144,11 @@ pub(crate) struct AnalysisFlags {
     /// Leave those signs out, as every command but dedup does by default
     #[arg(long)]
     no_operators: bool,
-
-    /// The version of the analysis: 1 gives the tokens of older indexes [default: the index's, else 2]
-    #[arg(long = "analysis", id = "analysis_version", value_name = "VERSION")]
-    version: Option<Version>,
 }
 
 impl AnalysisFlags {
     pub fn settings(&self, shape: &ShapeFlags) -> AnalysisSettings {
-        let Self { language, no_stem, keep_stopwords, dehyphenate, symbols, version, .. } = *self;
+        let Self { language, no_stem, keep_stopwords, dehyphenate, symbols, .. } = *self;
         let (stopwords, ngram_size, chars) = (self.stopwords.clone(), shape.n, shape.chars);
         AnalysisSettings {
             language,
@@ -161,7 +156,6 @@ impl AnalysisFlags {
             symbols,
             operators: (self.operators || self.no_operators).then_some(self.operators),
             is_for_dedup: false,
-            version,
             no_stem,
             keep_stopwords,
             stopwords,

@@ -3,7 +3,6 @@
 use super::{Context, Input, Language, Pair};
 use crate::align::{AlignOptions, Aligner};
 use crate::error::Result;
-use crate::recipe::Version;
 use crate::record::{LookAlikes, Side};
 use crate::sink::PairSink;
 
@@ -19,7 +18,6 @@ pub struct AlignSettings {
     pub with_docs: bool,
     /// Aligns letters, not words, for text with misread letters and broken words.
     pub ocr: bool,
-    pub(crate) version: Option<Version>,
     pub(crate) min_chars: Option<usize>,
 }
 
@@ -29,7 +27,6 @@ impl AlignSettings {
         let ignored = self.ignore.map(texts).transpose()?.unwrap_or_default();
         Ok(AlignOptions {
             language: self.language,
-            version: self.version,
             min_chars: self.min_chars,
             ocr: self.ocr,
             ignored,

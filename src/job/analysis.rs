@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::error::{Error, Result};
 use crate::input::RecordReader;
 use crate::jsonl;
-use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords, Version};
+use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords};
 use crate::record::ResolvedRecipe;
 use crate::sys::{self, Stream};
 use crate::text::StopList;
@@ -26,7 +26,6 @@ pub struct AnalysisSettings {
     pub operators: Option<bool>,
     /// Whether the defaults are those of `dedup`, which must not take unlike texts for the same.
     pub(crate) is_for_dedup: bool,
-    pub(crate) version: Option<Version>,
     pub(crate) no_stem: bool,
     pub(crate) keep_stopwords: bool,
     pub(crate) stopwords: Option<PathBuf>,
@@ -44,8 +43,7 @@ impl AnalysisSettings {
         if !self.is_for_dedup {
             return (analysis, shape);
         }
-        let operators = self.version != Some(Version::One);
-        (Analysis { language: Language::NONE, operators, ..analysis }, Shape { n: DEDUP_NGRAM_SIZE, ..shape })
+        (Analysis { language: Language::NONE, operators: true, ..analysis }, Shape { n: DEDUP_NGRAM_SIZE, ..shape })
     }
 
     /// The recipe of a run. What `source` has `settled` stands, and the settings must agree with it.
@@ -60,7 +58,7 @@ impl AnalysisSettings {
             None => base.stop_words,
         };
         let (no_stem, dehyphenate) = (self.no_stem || base.no_stem, self.dehyphenate || base.dehyphenate);
-        let (version, symbols) = (self.version.unwrap_or(base.version), self.symbols || base.symbols);
+        let (version, symbols) = (base.version, self.symbols || base.symbols);
         let operators = self.operators.unwrap_or(base.operators);
         let analysis = Analysis { version, language, no_stem, stop_words, dehyphenate, symbols, operators }.canonical();
         let shape = settled.and_then(Recipe::shape).unwrap_or(usual_shape);
@@ -68,30 +66,18 @@ impl AnalysisSettings {
             Recipe::Ngrams(analysis, Shape { n: self.ngram_size.unwrap_or(shape.n), chars: self.chars || shape.chars });
         let recipe = match settled {
             _ if self.ngram_size == Some(0) => return Err(Error::usage("n must be at least 1")),
-            None if (symbols || operators) && version == Version::One => {
-                return Err(Error::usage(format!(
-                    "--{} needs --analysis 2",
-                    if symbols { "symbols" } else { "operators" }
-                )));
-            }
             None => wanted,
             Some(Recipe::Tokens(theirs)) if theirs == analysis => wanted,
-            Some(Recipe::Features) if wanted.differs_at_most_in_version(Recipe::Ngrams(usual, shape)) => {
-                Recipe::Features
-            }
+            Some(Recipe::Features) if wanted == Recipe::Ngrams(usual, shape) => Recipe::Features,
             Some(settled) if settled == wanted => wanted,
             Some(settled) => return Err(settled.mismatch(source, wanted, "the flags")),
         };
         Ok(ResolvedRecipe::new(recipe, source, stop_list))
     }
 
-    /// The recipe of a run whose first document settles it. Records can be converted to another version.
+    /// The recipe of a run whose first document settles it.
     pub(crate) fn resolve_for(&self, documents: &mut RecordReader) -> Result<ResolvedRecipe> {
-        let first = documents.first_recipe()?;
-        self.resolve(
-            first.map(|first| self.version.map_or(first, |version| first.with_version(version))),
-            "the first record",
-        )
+        self.resolve(documents.first_recipe()?, "the first record")
     }
 
     pub(super) fn read_stop_list(&self) -> Result<Option<StopList>> {

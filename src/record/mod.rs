@@ -1,6 +1,5 @@
 //! The typed values that jobs work on: documents, pairs, passages and verdicts.
 
-mod convert;
 mod credit;
 mod cut;
 mod date;

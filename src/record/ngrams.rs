@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::convert::Converter;
 use super::{Content, Document, ResolvedRecipe};
 use crate::error::Result;
 use crate::jsonl::Value;
@@ -43,7 +42,6 @@ pub(crate) struct NgramMaker {
     resolved: ResolvedRecipe,
     /// Made when raw text first turns up, since only that needs a user's stop list.
     analyser: Option<Analyser>,
-    converter: Option<Converter>,
     text: String,
     tokens: Tokens,
     distinct: Distinct,
@@ -52,14 +50,7 @@ pub(crate) struct NgramMaker {
 impl NgramMaker {
     pub fn new(resolved: &ResolvedRecipe) -> Self {
         let resolved = resolved.clone();
-        Self {
-            resolved,
-            analyser: None,
-            converter: None,
-            text: String::new(),
-            tokens: Tokens::default(),
-            distinct: Distinct::default(),
-        }
+        Self { resolved, analyser: None, text: String::new(), tokens: Tokens::default(), distinct: Distinct::default() }
     }
 
     /// Appends the hashes of the document's distinct n-grams, and says whether it has too few
@@ -122,7 +113,7 @@ impl NgramMaker {
     }
 
     /// Calls `each` with the document's n-grams, in text order and with repeats.
-    pub fn for_each(&mut self, document: &Document, mut each: impl FnMut(PaddedStr)) -> Result<()> {
+    pub fn for_each(&mut self, document: &Document, each: impl FnMut(PaddedStr)) -> Result<()> {
         let (recipe, shape) = (self.resolved.recipe, self.resolved.recipe.shape().unwrap_or_default());
         self.tokens.clear();
         let Content::Prepared(theirs, array) = document.content else {
@@ -136,18 +127,8 @@ impl NgramMaker {
             return Ok(());
         };
         let continued = if let Recipe::Tokens(analysis) = theirs { Recipe::Ngrams(analysis, shape) } else { theirs };
-        if !continued.differs_at_most_in_version(recipe) {
+        if continued != recipe {
             return Err(recipe.mismatch(&self.resolved.source, theirs, "this record"));
-        }
-        if continued != recipe
-            && let Some(sequences) = self.convert(document, theirs, array)?
-        {
-            for sequence in sequences {
-                self.tokens.clear();
-                sequence.iter().for_each(|token| self.tokens.push(token.as_str().into()));
-                self.tokens.for_each_ngram(shape, &mut each);
-            }
-            return Ok(());
         }
         if continued == theirs {
             return items(array, "ngrams", each);
@@ -162,23 +143,6 @@ impl NgramMaker {
         })?;
         self.tokens.for_each_ngram(shape, each);
         Ok(())
-    }
-
-    /// See [`Converter::convert`].
-    #[cold]
-    fn convert(&mut self, document: &Document, theirs: Recipe, array: Value) -> Result<Option<Vec<Vec<String>>>> {
-        let ResolvedRecipe { recipe, stop_list, stem_logs, findings, .. } = &self.resolved;
-        if !document.has_text() {
-            findings.lock().unconverted += 1;
-            return Ok(None);
-        }
-        let analyses = [theirs, *recipe].map(|recipe| recipe.analysis().unwrap_or_default());
-        let converter =
-            self.converter.take().map_or_else(|| Converter::new(analyses, stop_list.as_ref(), stem_logs), Ok)?;
-        self.converter.insert(converter).convert(document.spaced_text(&mut self.text), theirs, || {
-            let mut all = Vec::new();
-            array.for_each_text(|item| all.push(item.to_string())).map(|()| all)
-        })
     }
 }
 

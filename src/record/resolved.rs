@@ -17,16 +17,14 @@ pub(crate) struct ResolvedRecipe {
     /// Where the recipe came from, for messages.
     pub source: String,
     pub stop_list: Option<StopList>,
-    pub(super) stem_logs: StemLogs,
-    pub(super) findings: Arc<Mutex<Findings>>,
+    stem_logs: StemLogs,
+    findings: Arc<Mutex<Findings>>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Findings {
+struct Findings {
     sample: LanguageSample,
     look_alikes: LookAlikes,
-    /// Records of another version of the analysis that have no text to convert them by.
-    pub unconverted: u64,
 }
 
 /// The ids of the documents that have words with look-alike letters, by their hashes, and the least of them.
@@ -82,17 +80,9 @@ impl ResolvedRecipe {
 
     /// Tells the user what the analysis has noticed.
     pub fn report(&self, cx: &Context) {
-        let Findings { sample, look_alikes, unconverted } = std::mem::take(&mut *self.findings.lock());
+        let Findings { sample, look_alikes } = std::mem::take(&mut *self.findings.lock());
         let Some(analysis) = self.recipe.analysis() else { return };
         look_alikes.report(cx);
-        if unconverted > 0 {
-            cx.warn(format_args!(
-                "{} of another analysis version had no text, so words outside ASCII may not match; \
-                 give the first stage --analysis {}",
-                count(unconverted, "record"),
-                analysis.version as u8
-            ));
-        }
         let uses_language = !analysis.no_stem || analysis.stop_words == StopWords::Standard;
         if let Some(better) = sample.better_language(analysis.language).filter(|_| uses_language) {
             let advice = if better == Language::NONE { "suits any text" } else { "suits them better" };

@@ -175,6 +175,20 @@ mod tests {
     }
 
     #[test]
+    fn plain_english_has_the_same_tokens_in_both_versions() {
+        let (mut random, letters) = (fastrand::Rng::with_seed(1), b"aeioustdngIL019'`-_.,+\"  \n");
+        let text: String = (0..20_000).map(|_| char::from(letters[random.usize(..letters.len())])).collect();
+        for language in [Language::default(), Language::NONE] {
+            let [first, second] = [Version::One, Version::Two].map(|version| {
+                let (analysis, mut hashes) = (Analysis { version, language, ..Analysis::default() }, Vec::new());
+                Analyser::new(analysis, None, &StemLogs::default()).unwrap().token_hashes(&text, &mut hashes);
+                hashes
+            });
+            assert!(!first.is_empty() && first == second);
+        }
+    }
+
+    #[test]
     fn answers_outlast_a_full_cache() {
         let numbers: Vec<String> = (0..180_000).chain(0..99).map(|number| number.to_string()).collect();
         let mut tokens = Vec::new();

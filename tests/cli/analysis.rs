@@ -1,4 +1,4 @@
-//! The analysis, and how its versions get on with each other. The texts are invented.
+//! The analysis, and indexes of its first version. The texts are invented.
 
 use serde_json::{Value, json};
 
@@ -31,7 +31,6 @@ fn spellings_of_one_word_are_one_token() {
     ] {
         let flags = format!("-l {language}");
         assert_eq!(tokens(&flags, one), tokens(&flags, other), "{one}");
-        assert_ne!(tokens(&format!("{flags} --analysis 1"), one), tokens(&format!("{flags} --analysis 1"), other));
     }
 }
 
@@ -54,15 +53,6 @@ fn stop_lists_have_the_standard_spelling_of_their_words() {
 }
 
 #[test]
-fn plain_english_has_the_tokens_of_version_1() {
-    let (mut random, letters) = (fastrand::Rng::with_seed(1), b"aeioustdngIL019'`-_.,+\"  \n");
-    let text: String = (0..20_000).map(|_| char::from(letters[random.usize(..letters.len())])).collect();
-    for language in ["en", "none"] {
-        assert_eq!(tokens(&format!("-l {language}"), &text), tokens(&format!("-l {language} --analysis 1"), &text));
-    }
-}
-
-#[test]
 fn symbols_are_tokens_on_request() {
     let found = tokens("-l none --symbols", r#"x[i] != {i} − 2, "a\b" 😀."#);
     assert_eq!(found, json!(["x", "[", "i", "]", "!", "=", "{", "i", "}", "-", "2", "a", "\\", "b", "😀"]));
@@ -70,7 +60,6 @@ fn symbols_are_tokens_on_request() {
     scratch.write_texts("docs", &[r"12 + 7 \ 3", r"12 - 7 \ 3"]);
     assert_eq!(scratch.records("dedup --no-operators docs").len(), 1);
     assert_eq!(scratch.records("normalise -l none --symbols docs | ngrams | dedup").len(), 2);
-    scratch.fails("dedup --symbols --analysis 1 docs", 2, &["--symbols"]);
 }
 
 #[test]
@@ -99,26 +88,36 @@ fn a_note_names_the_language_that_most_documents_are_in() {
     assert_eq!(scratch.ok("index-build figures; index-build docs.jsonl").stderr, "");
 }
 
-#[test]
-fn every_pipeline_that_fed_an_index_of_version_1_keeps_its_answers() {
+fn with_indexes_of_version_1() -> Scratch {
     let scratch = Scratch::new();
     scratch.ok(&format!("cp '{}'/* .", project("tests/fixtures/analysis-1").display()));
+    scratch.ok(r#"sed 's/"id":"/&new-/' docs.jsonl > new.jsonl"#);
+    scratch
+}
+
+#[test]
+fn raw_queries_and_appends_follow_an_index_of_version_1() {
+    let scratch = with_indexes_of_version_1();
     for language in ["fr", "ar", "en"] {
-        let expected = String::from_utf8(scratch.read(&format!("{language}.answers"))).unwrap();
-        assert_eq!(scratch.ok(&format!("./pipelines.sh {language}")).stdout, expected, "{language}");
-        scratch.ok(&format!("index-build -l {language} --analysis 1 docs.jsonl | cmp - {language}.idx"));
-        // Stages that were stored then still suit an index of today.
-        let answers = |stage: &str| {
-            scratch
-                .ok(&format!(
-                    "ngrams -l {language} {stage} docs.jsonl | query -m 0 <(index-build -l {language} docs.jsonl)"
-                ))
-                .stdout
-        };
-        assert_eq!(answers("--analysis 1"), answers(""));
+        let answers = scratch.ok(&format!("query -m 0 {language}.idx new.jsonl")).stdout;
+        assert_eq!(answers, scratch.ok(&format!("head -n 12 {language}.answers")).stdout, "{language}");
+        scratch.ok(&format!("index-build {language}.idx new.jsonl > both.idx"));
+        assert_eq!(scratch.records("index-info both.idx")[0]["recipe"], format!("v1 {language} n=3"));
+        // Each document has the n-grams of its stored twin only if both were analysed by version 1.
+        let twins = scratch.records("query -m 1 --measure jaccard both.idx docs.jsonl");
+        assert_eq!(twins.len(), 2 * scratch.records("cat docs.jsonl").len(), "{language}");
     }
-    scratch.ok("index-build --no-docs docs.jsonl | index-build --no-docs en.idx -").says(&["warning", "--analysis 1"]);
-    scratch.fails("index-build -l ar --no-docs docs.jsonl | index-build --no-docs ar.idx -", 1, &["same --analysis"]);
-    let without_text = r#"normalise -l fr docs.jsonl | sed 's/"text"/"old"/' | query fr.idx"#;
-    scratch.ok(without_text).says(&["warning: 6 records", "--analysis 1"]);
+}
+
+#[test]
+fn a_mixture_of_versions_names_the_upgrade() {
+    let scratch = with_indexes_of_version_1();
+    for line in [
+        "normalise -l fr new.jsonl | query fr.idx",
+        "ngrams -l en new.jsonl | query en.idx",
+        "ngrams -l fr new.jsonl | index-build fr.idx -",
+        "index-build -l ar --no-docs new.jsonl | index-build --no-docs ar.idx -",
+    ] {
+        scratch.fails(line, 1, &["recipes differ", "v1 ", "v2 ", "index-build --upgrade OLD -o NEW"]);
+    }
 }
