@@ -1,12 +1,11 @@
 //! Finds a document's features, and sets a bit for each.
 
 use super::fingerprint::{FINGERPRINT_FIELD, Fingerprint, cosine};
-use super::hash::hash_feature;
 use crate::error::{Error, Result};
 use crate::jsonl::Value;
-use crate::recipe::{Analysis, Language, Recipe, Version};
+use crate::recipe::{Analysis, Language, Recipe};
 use crate::record::{Content, Document};
-use crate::text::{Analyser, Distinct};
+use crate::text::{Analyser, Distinct, StemLogs, hash_text};
 
 /// What a record without text may have in its place, beside the `ngrams` that every command takes.
 enum OwnFeatures<'a> {
@@ -75,11 +74,10 @@ impl Fingerprinter {
 
     fn of_text(&mut self, text: &str) -> Result<Fingerprint> {
         self.hashes.clear();
-        // Stored fingerprints were made of these words.
-        let words = Analysis { version: Version::One, language: Language::NONE, ..Analysis::default() };
+        let words = Analysis { language: Language::NONE, ..Analysis::default() };
         let analyser = match &mut self.analyser {
             Some(analyser) => analyser,
-            none => none.insert(Analyser::with_hash(words, hash_feature)?),
+            none => none.insert(Analyser::new(words, None, &StemLogs::default())?),
         };
         analyser.token_hashes(text, &mut self.hashes);
         Ok(self.set_bits((!self.hashes.is_empty()).then_some(Recipe::Tokens(words))))
@@ -87,7 +85,7 @@ impl Fingerprinter {
 
     fn of_array(&mut self, array: Value, name: &str, recipe: Recipe) -> Result<Fingerprint> {
         self.hashes.clear();
-        let read = array.for_each_text(|feature| self.hashes.push(hash_feature(&feature)));
+        let read = array.for_each_text(|feature| self.hashes.push(hash_text(&feature)));
         read.map_err(|error| error.at(format_args!("\"{name}\"")))?;
         Ok(self.set_bits(Some(recipe)))
     }

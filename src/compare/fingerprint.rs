@@ -4,11 +4,14 @@ use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::recipe::Recipe;
 
 pub(crate) const FINGERPRINT_FIELD: &str = "fingerprint";
 pub(crate) const MAX_BITS: u32 = 1 << 24;
+
+/// Follows the recipe in a stored fingerprint, and names the hash that chose its bits.
+const HASH_NAME: &str = " xxh3";
 
 /// A vector is crowded if more than one bit in so many is set. Two of them score about that
 /// share by chance alone.
@@ -45,11 +48,11 @@ impl Fingerprint {
         self.ones.len() * CROWDED_ONE_IN > bits as usize
     }
 
-    /// Appends `BITS:RECIPE:BASE64`, with bit i of the vector as bit i % 8 of byte i / 8. None of
+    /// Appends `BITS:RECIPE xxh3:BASE64`, with bit i of the vector as bit i % 8 of byte i / 8. None of
     /// it needs escapes in JSON.
     pub fn encode(&self, bits: u32, out: &mut Vec<u8>) {
         let head = match self.recipe {
-            Some(recipe) => write!(out, "{bits}:{recipe}:"),
+            Some(recipe) => write!(out, "{bits}:{recipe}{HASH_NAME}:"),
             None => write!(out, "{bits}::"),
         };
         head.expect("text, written to memory");
@@ -83,7 +86,17 @@ impl Fingerprint {
             return Err(damaged());
         }
         let mut fingerprint = Self::of_bits(ones);
-        fingerprint.recipe = (!recipe.is_empty()).then(|| recipe.parse()).transpose()?;
+        fingerprint.recipe = match recipe.strip_suffix(HASH_NAME) {
+            Some(recipe) => Some(recipe.parse()?),
+            None if recipe.is_empty() => None,
+            None => {
+                return Err(Error::new(
+                    "the fingerprint is from another release of retold, whose hash sets other bits; \
+                     make it again from its document with `cosine --emit`",
+                )
+                .with_kind(ErrorKind::RecipeMismatch));
+            }
+        };
         if fingerprint.is_crowded(bits) {
             // n features leave a share of exp(−n / bits) clear.
             let (width, clear) = (f64::from(bits), f64::from(bits - fingerprint.ones.len() as u32));
@@ -141,8 +154,17 @@ mod tests {
 
     #[test]
     fn damaged_text_is_refused() {
-        assert_eq!(Fingerprint::decode("9:v1 none:AQE=").unwrap().0.ones, [0, 8]);
-        for text in ["", "9", "9:v1 none", "0:v1 none:", "8:v1 none:AQE=", "9:v1 none:AQI=", "9:v9:AQE=", "9::AQE="] {
+        assert_eq!(Fingerprint::decode("9:v2 none xxh3:AQE=").unwrap().0.ones, [0, 8]);
+        for text in [
+            "",
+            "9",
+            "9:v2 none xxh3",
+            "0:v2 none xxh3:",
+            "8:v2 none xxh3:AQE=",
+            "9:v2 none xxh3:AQI=",
+            "9:v9 xxh3:AQE=",
+            "9::AQE=",
+        ] {
             assert!(Fingerprint::decode(text).is_err(), "{text}");
         }
     }

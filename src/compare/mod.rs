@@ -4,7 +4,6 @@ mod compressor;
 mod distance;
 mod features;
 mod fingerprint;
-mod hash;
 mod matrix;
 mod popcount;
 mod ranking;

@@ -7,7 +7,7 @@ use super::dehyphenate::join_broken_words;
 use super::look_alike::replace_look_alikes;
 use super::rewrite::Rewrite;
 use super::rules::{Token, WordRules};
-use super::stem_log::{StemLog, StemLogs};
+use super::stem_log::StemLogs;
 use crate::error::{Error, Result};
 use crate::recipe::{Analysis, Language, Recipe, StopWords};
 use crate::sys::PaddedStr;
@@ -57,23 +57,13 @@ impl PreparedText {
 impl Analyser {
     /// Fails if the analysis names a user's stop list, and `custom` is not that list.
     pub fn new(analysis: Analysis, custom: Option<&StopList>, logs: &StemLogs) -> Result<Self> {
-        Self::with(analysis, rules(analysis, custom)?, logs.open(analysis))
+        let cache = TokenCache::new(rules(analysis, custom)?, logs.open(analysis))?;
+        Ok(Self { cache, prepared: PreparedText { analysis, ..PreparedText::default() } })
     }
 
     /// One that gives the words of `normalise -l none`.
     pub fn plain(logs: &StemLogs) -> Result<Self> {
         Self::new(Analysis { language: Language::NONE, ..Analysis::default() }, None, logs)
-    }
-
-    /// An analyser whose tokens are hashed by `hash`.
-    pub fn with_hash(analysis: Analysis, hash: fn(&str) -> u64) -> Result<Self> {
-        let mut rules = rules(analysis, None)?;
-        rules.hash = hash;
-        Self::with(analysis, rules, StemLog::default())
-    }
-
-    fn with(analysis: Analysis, rules: WordRules, log: StemLog) -> Result<Self> {
-        Ok(Self { cache: TokenCache::new(rules, log)?, prepared: PreparedText { analysis, ..PreparedText::default() } })
     }
 
     /// Whether the last text had words with look-alike letters of another alphabet.

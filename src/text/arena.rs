@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::hash_text;
 use super::key::RunKey;
 use super::rules::{Token, WordRules};
 use crate::sys::PaddedStr;
@@ -83,11 +84,11 @@ impl TokenArena {
     }
 
     #[inline(always)]
-    pub fn tokens(&self, tokens: RunTokens, hash: fn(&str) -> u64) -> impl Iterator<Item = Token<'_>> {
+    pub fn tokens(&self, tokens: RunTokens) -> impl Iterator<Item = Token<'_>> {
         let mut next = tokens.start as usize;
         (0..tokens.words).map(move |_| {
             let token = self.read(&mut next);
-            Token { hash: if tokens.kept == 1 && !token.stop { tokens.hash } else { hash(&token.stem) }, ..token }
+            Token { hash: if tokens.kept == 1 && !token.stop { tokens.hash } else { hash_again(&token.stem) }, ..token }
         })
     }
 
@@ -106,4 +107,10 @@ impl TokenArena {
         *next = stem.end;
         Token { stem: PaddedStr::new(&self.0, stem), hash: 0, stop: stop == 1, place: start..end }
     }
+}
+
+/// Out of line, so that the loop over a run's words stays small enough to be inlined.
+#[inline(never)]
+fn hash_again(stem: &str) -> u64 {
+    hash_text(stem)
 }

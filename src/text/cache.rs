@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::arena::{CacheEntry, RunTokens, TokenArena};
+use super::hash_text;
 use super::key::RunKey;
 use super::operators::for_each_operator;
 use super::rules::{Token, WordRules};
@@ -76,7 +77,7 @@ impl TokenCache {
         if self.rules.analysis.operators {
             for_each_operator(text, |place, word| {
                 let (stretch, end) = (&text[start..place.start], place.end);
-                let operator = Token { stem: word.into(), hash: (self.rules.hash)(word), stop: false, place };
+                let operator = Token { stem: word.into(), hash: hash_text(word), stop: false, place };
                 each(self, std::mem::replace(&mut start, end), stretch, Some(operator));
             });
         }
@@ -137,7 +138,7 @@ impl TokenCache {
     #[inline]
     fn tokens(&mut self, run: &str, tokens: RunTokens, each: impl FnMut(Token)) {
         match tokens.kept == RunTokens::UNKNOWN.kept {
-            false => self.arena.tokens(tokens, self.rules.hash).for_each(each),
+            false => self.arena.tokens(tokens).for_each(each),
             true => self.rules.apply(run, each),
         }
     }

@@ -29,7 +29,6 @@ pub(super) struct WordRules {
     stop_words: FxHashSet<Box<str>>,
     /// The bytes that they start with, which spares the words of other scripts a look.
     stop_initials: [bool; 256],
-    pub hash: fn(&str) -> u64,
 }
 
 impl WordRules {
@@ -43,7 +42,6 @@ impl WordRules {
             stemmer: Stemmer::new(analysis),
             stop_words,
             stop_initials,
-            hash: hash_text,
         }
     }
 
@@ -62,7 +60,7 @@ impl WordRules {
             let stop = is_listed(word)
                 || romanian && [word, &word.replace('â', "î")].iter().any(|word| is_listed(&without_marks(word)));
             let stem = if stop { word.into() } else { self.stemmer.stem(word) };
-            each(Token { stem: (*stem).into(), hash: (self.hash)(&stem), stop, place });
+            each(Token { stem: (*stem).into(), hash: hash_text(&stem), stop, place });
         });
     }
 }

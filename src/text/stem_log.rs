@@ -83,9 +83,9 @@ impl StemLog {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::StopList;
     use crate::text::key::RunKey;
     use crate::text::rules::WordRules;
-    use crate::text::{StopList, hash_text};
 
     #[test]
     fn each_thread_receives_the_others_words_once() {
@@ -99,7 +99,7 @@ mod tests {
                 log.record(CacheEntry { key: RunKey::NONE, tokens: arena.learn(&mut rules, run) });
             }
             let received = log.exchange(1, arena);
-            let tokens = received.iter().flat_map(|entry| arena.tokens(entry.tokens, hash_text));
+            let tokens = received.iter().flat_map(|entry| arena.tokens(entry.tokens));
             assert!(tokens.map(|token| token.stem.to_string()).eq(expected.split_whitespace()), "turn {turn}");
         }
     }

@@ -88,12 +88,29 @@ fn features_are_ngrams_else_tokens_else_folded_words() {
 #[test]
 fn fingerprints_made_in_different_ways_are_not_compared() {
     let scratch = Scratch::with_sample();
-    scratch.fails("(cat docs.jsonl; normalise new.jsonl) | cosine", 1, &["recipes differ", "v1 none", "v2 en"]);
+    scratch.fails("(cat docs.jsonl; normalise new.jsonl) | cosine", 1, &["recipes differ", "v2 none", "v2 en"]);
     scratch.fails("(normalise docs.jsonl | cosine --emit; cat new.jsonl) | cosine", 1, &["recipes differ"]);
     scratch.fails("cosine --emit docs.jsonl | cosine --bits 64", 1, &["standard input:1", "8192 bits", "has 64"]);
-    scratch.write("bad", "{\"fingerprint\":\"8:v1 none:AQ==\"}\n{\"fingerprint\":\"8:v1 none:*\"}\n");
+    scratch.write("bad", "{\"fingerprint\":\"8:v2 none xxh3:AQ==\"}\n{\"fingerprint\":\"8:v2 none xxh3:*\"}\n");
     scratch.fails("cosine bad", 1, &["bad:2", "cosine --emit"]);
     scratch.ok("cosine bad --skip-bad").says(&["skipped 1 bad record", "only one document"]);
+}
+
+#[test]
+fn raw_text_has_the_features_of_normalise_without_a_language() {
+    let scratch = Scratch::new();
+    scratch.write_texts("docs", &["Тhе mаyоr spoke of ΔΡΟΜΟΣ", "The mayor spoke of δρόμος"]);
+    assert_eq!(scratch.ok("cosine --value docs").stdout, "1\n");
+    assert_eq!(scratch.ok("cosine --emit docs").stdout, scratch.ok("normalise -l none docs | cosine --emit").stdout);
+}
+
+#[test]
+fn fingerprints_of_an_earlier_hash_are_refused() {
+    let scratch = Scratch::new();
+    for recipe in ["v1 none", "v2 en", "v1 features"] {
+        scratch.write("old", format!("{{\"fingerprint\":\"8:{recipe}:AQ==\"}}\n").repeat(2));
+        scratch.fails("cosine --skip-bad old", 1, &["old:1", "another release", "cosine --emit"]);
+    }
 }
 
 #[test]

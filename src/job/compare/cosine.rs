@@ -39,9 +39,7 @@ pub(super) fn of_pairs(
                 maker.of_document(&Document::read(side.record.clone(), &side.fields().clone().into())?)
             };
             let (query, other) = (of(&documents[0])?, of(&documents[1])?);
-            if let Some((ours, theirs)) =
-                query.recipe.zip(other.recipe).filter(|(ours, theirs)| !ours.differs_at_most_in_version(*theirs))
-            {
+            if let Some((ours, theirs)) = query.recipe.zip(other.recipe).filter(|(ours, theirs)| ours != theirs) {
                 return Err(ours.mismatch("query_doc", theirs, "match_doc"));
             }
             for fingerprint in [&query, &other] {
@@ -156,7 +154,7 @@ impl Batch for FingerprintStats {}
 impl FingerprintStats {
     fn expect(&mut self, theirs: Recipe, id: &str) -> Result<()> {
         match self.first.get_or_insert_with(|| (theirs, id.to_owned())) {
-            (ours, _) if ours.differs_at_most_in_version(theirs) => Ok(()),
+            (ours, _) if *ours == theirs => Ok(()),
             (ours, first) => Err(ours.mismatch(&format!("document {first}"), theirs, &format!("document {id}"))),
         }
     }
