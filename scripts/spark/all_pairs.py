@@ -42,7 +42,6 @@ def parse(arguments: list[str]) -> retold_spark.Request:
     parser.add_argument("indexed", metavar="INDEXED", help="a file, folder or pattern of JSON lines or Parquet")
     parser.add_argument("queries", metavar="QUERIES", nargs="?", help="the documents to look for in INDEXED")
     parser.add_argument("-o", "--output", metavar="FOLDER", required=True, help="a new folder, for part-* files")
-    parser.add_argument("--bin", metavar="DIR", help="has no effect: the job uses the retold package")
     retold_spark.add_spark_flags(parser)
     query = parser.add_argument_group("as in `retold query --help`")
     for names in VALUES:

@@ -129,7 +129,7 @@ def check_flags_and_formats(spark: SparkSession, records: list[dict[str, Any]]) 
 
 def check_bad_record() -> None:
     Path("bad.jsonl").write_text(as_lines(made_up(3, 400)) + '\n{"text": ["w1"]}\n' + as_lines(made_up(4, 9)))
-    case = Case("all_pairs", "--bin unused", "bad.jsonl")
+    case = Case("all_pairs", "", "bad.jsonl")
     os.environ["JAVA_TOOL_OPTIONS"] = "-Dspark.sql.files.maxPartitionBytes=40k"
     status = case.submit().wait()
     del os.environ["JAVA_TOOL_OPTIONS"]
