@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
+use super::annotation::MOVES;
 use super::shards::{ShardWriter, Written};
 use super::{Output, PairSink, PairWriter, Sink, VerdictSink};
 use crate::context::Context;
@@ -11,9 +12,6 @@ use crate::error::{Error, Result};
 use crate::jsonl::{ObjectWriter, Value};
 use crate::record::{Document, Pair, Verdict};
 use crate::sys::Publication;
-
-/// The fields of `--annotate`, and where a user's own of those names go.
-pub(super) const MOVES: [(&str, &str); 2] = [("cluster", "cluster_orig"), ("duplicate_of", "duplicate_of_orig")];
 
 /// Writes the documents that are kept as JSON lines. Those that were read as such keep their bytes.
 pub fn kept_documents(output: Output<'_>) -> impl VerdictSink {

@@ -3,8 +3,10 @@
 //! A sink works in two steps, so that formatting is as parallel as the job: each thread pushes its
 //! results into a batch of its own, and the batches are then written one at a time, in order.
 
+mod annotation;
 mod callback;
 mod csv;
+mod csv_records;
 mod documents;
 mod lines;
 mod output;

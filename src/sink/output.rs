@@ -40,7 +40,9 @@ impl<'a> Output<'a> {
 
     /// The same output, which takes JSON lines and writes them as CSV with this `delimiter`.
     pub(crate) fn into_table(self, delimiter: u8) -> Result<Self> {
-        self.through(|file| TableEncoder::boxed(file, move |lines, file| super::csv::convert(lines, file, delimiter)))
+        self.through(|file| {
+            TableEncoder::boxed(file, move |lines, file| super::csv_records::convert(lines, file, delimiter))
+        })
     }
 
     fn through(self, wrap: impl FnOnce(BoxedEncoder<'a>) -> io::Result<BoxedEncoder<'a>>) -> Result<Self> {

@@ -3,11 +3,12 @@
 use mail_parser::MessageParser;
 
 use super::event::{Event, EventBuffer};
-use super::format::{self, FileFormat};
+use super::format::FileFormat;
 use super::html::{self, PageContent};
 use super::office::{TextBuilder, open_document, rtf, word};
 use super::open::OpenSource;
 use super::package::{Package, PackageKind};
+use super::recognise::recognise;
 use super::{SourceOptions, bounded, epub, pdf};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -85,7 +86,7 @@ impl DocumentReader<'_> {
     fn read_embedded(self, name: &str, package: &mut Package, part: &str, events: &mut EventBuffer) -> Result<String> {
         let options = SourceOptions { max_size: self.options.max_size, ..SourceOptions::default() };
         let mut opened = package.member(part, &format!("{name}/{part}"), &options)?;
-        let format = format::recognise(&opened, &options);
+        let format = recognise(&opened, &options);
         let content = DocumentReader { options: &options, ..self }.read(&mut opened, format, events)?;
         events.extend(opened.charset.remarks(&opened.name))?;
         Ok(content.text)

@@ -1,6 +1,6 @@
 //! Where do documents come from? Files, folders, archives, tables, databases and URLs.
 //!
-//! `list` turns operands into sources, `open` gives a source's bytes, `format` says what they are,
+//! `list` turns operands into sources, `open` gives a source's bytes, `recognise` says what they are,
 //! and `read` hands them to that format's reader, which makes rows of them. Without the `sources`
 //! feature, `plain` stands in for all of it.
 
@@ -44,6 +44,8 @@ mod place;
 mod plain;
 #[cfg(feature = "sources")]
 mod read;
+#[cfg(feature = "sources")]
+mod recognise;
 #[cfg(feature = "sources")]
 mod run;
 #[cfg(feature = "sources")]

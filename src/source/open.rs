@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use url::Url;
 
 use super::charset::{self, Charset};
 use super::http::Fetched;
-use super::package::{Nesting, Package, PackageKind};
 use super::{SourceOptions, bounded, format};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -30,10 +31,17 @@ pub(super) struct OpenSource {
     pub(super) charset: Charset,
     /// A regular file that holds the bytes as they are, and its length.
     in_place: Option<(PathBuf, u64)>,
-    max_size: usize,
-    nesting: Nesting,
+    pub(super) max_size: usize,
+    pub(super) nesting: Nesting,
     head: Cursor<Vec<u8>>,
     rest: Box<dyn Read + Send>,
+}
+
+/// How deep in zip files a source lies, and how much the outermost may still inflate to.
+#[derive(Clone, Default)]
+pub(super) struct Nesting {
+    pub(super) depth: usize,
+    pub(super) allowance: Arc<AtomicU64>,
 }
 
 pub(super) trait Seekable: Read + Seek {}
@@ -94,7 +102,7 @@ impl OpenSource {
         let head = read_head(&mut rest).map_err(failed)?;
         Ok(Self {
             name,
-            extension: extension(path),
+            extension: format::extension(path),
             media_type: None,
             address: None,
             charset: Charset::new(options.encoding),
@@ -119,15 +127,14 @@ impl OpenSource {
         bytes.map_err(|error| Error::io(&self.name, error))?.ok_or_else(|| bounded::too_large(limit).at(&self.name))
     }
 
-    pub(super) fn package(&mut self) -> Result<(Package, PackageKind)> {
-        let input: Box<dyn Seekable> = match &self.in_place {
+    /// The bytes for a reader that must seek: the file where it lies, or else a copy in memory.
+    pub(super) fn seekable(&mut self) -> Result<Box<dyn Seekable>> {
+        Ok(match &self.in_place {
             Some((path, _)) => {
                 Box::new(io::BufReader::new(File::open(path).map_err(|error| Error::io(&self.name, error))?))
             }
             None => Box::new(Cursor::new(self.read_all()?)),
-        };
-        let package = Package::open(input, &self.nesting, self.max_size);
-        package.and_then(|mut package| package.kind().map(|kind| (package, kind))).map_err(|error| error.at(&self.name))
+        })
     }
 
     pub(super) fn on_disk(&mut self) -> Result<OnDisk> {
@@ -166,8 +173,4 @@ fn read_head(input: &mut impl Read) -> io::Result<Vec<u8>> {
     }
     head.truncate(length);
     Ok(head)
-}
-
-pub(super) fn extension(path: &Path) -> String {
-    jsonl::Compression::split_name(path).0
 }

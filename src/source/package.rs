@@ -7,14 +7,14 @@ use std::collections::HashMap;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Component, Path};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use percent_encoding::percent_decode_str;
 use url::Url;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::open::{OpenSource, Seekable};
+use super::open::{Nesting, OpenSource, Seekable};
 use super::xml::{self, Node, damaged};
 use super::{SourceOptions, bounded};
 use crate::error::{Error, Result};
@@ -37,13 +37,6 @@ pub(super) enum PackageKind {
     Archive,
 }
 
-/// How deep in zip files a source lies, and how much the outermost may still inflate to.
-#[derive(Clone, Default)]
-pub(super) struct Nesting {
-    depth: usize,
-    allowance: Arc<AtomicU64>,
-}
-
 /// A link from one part of a docx or xlsx file to another.
 pub(super) struct Relationship {
     pub(super) id: String,
@@ -59,6 +52,13 @@ pub(super) struct Package {
     inflated: u64,
     max_size: usize,
     nesting: Nesting,
+}
+
+impl OpenSource {
+    pub(super) fn package(&mut self) -> Result<(Package, PackageKind)> {
+        let package = Package::open(self.seekable()?, &self.nesting, self.max_size);
+        package.and_then(|mut package| package.kind().map(|kind| (package, kind))).map_err(|error| error.at(&self.name))
+    }
 }
 
 impl Package {

@@ -14,6 +14,7 @@ use super::open::OpenSource;
 use super::package::{self, Package, PackageKind};
 use super::panic::catch_panic;
 use super::place::Place;
+use super::recognise::recognise;
 use super::{SourceOptions, dataset, table, warc};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -94,7 +95,7 @@ impl SourceReader {
             events.file_fields.0.extend(place.fields(&id));
             events.push(Event::Row(row_of(id, content)))
         };
-        match format::recognise(&opened, options) {
+        match recognise(&opened, options) {
             FileFormat::NoDocument if in_folder => events.push(Event::Skipped(name.clone())),
             FileFormat::Delimited => table::delimited::read(opened, options, events),
             FileFormat::Json => table::json::read(opened, options, events),
@@ -167,7 +168,7 @@ impl SourceReader {
 
     fn read_links(&self, source: &Source, base: Option<&Url>) -> Result<Option<PageLinks>> {
         let Some((id, mut opened)) = self.open(source)? else { return Ok(None) };
-        match (format::recognise(&opened, &self.options), source) {
+        match (recognise(&opened, &self.options), source) {
             // A piece of a page may look like any text.
             (FileFormat::Html, _) | (FileFormat::Text, Source::Named(_) | Source::Url(..)) => {}
             (_, Source::InFolder { .. }) => return Ok(None),

@@ -5,7 +5,6 @@ use std::io::{self, Seek};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::publish::Ready;
 use super::temp_name::TempName;
 
 /// A file without a name, which takes the place of its target once it is finished and published.
@@ -32,9 +31,8 @@ impl AtomicFile {
         &self.target
     }
 
-    /// Ends the writing.
-    pub fn finish(self) -> io::Result<Ready> {
-        self.file.sync_all().map(|()| Ready::File(self))
+    pub(super) fn sync(&self) -> io::Result<()> {
+        self.file.sync_all()
     }
 
     pub(super) fn replace_target(&self) -> io::Result<()> {

@@ -61,6 +61,13 @@ impl Publication {
     }
 }
 
+impl AtomicFile {
+    /// Ends the writing.
+    pub fn finish(self) -> io::Result<Ready> {
+        self.sync().map(|()| Ready::File(self))
+    }
+}
+
 impl Ready {
     fn put_in_place<'a>(&'a self, done: &mut Vec<Undo<'a>>) -> io::Result<()> {
         let last = match self {

@@ -59,11 +59,12 @@ impl Width {
 
     /// Appends to `edges[..len]` the places in `text` where runs of word bytes start and end, a block of 64 bytes at
     /// a time from `at`, until there are `wanted` or no whole block is left. It gives the new `len` and `at`.
+    /// Without wide vectors it appends nothing, and leaves every block to the caller's own loop.
     #[inline]
     pub fn word_edges(self, text: &[u8], at: usize, edges: &mut [usize], len: usize, wanted: usize) -> (usize, usize) {
         let scan = EdgeScan { text, at, edges, len, wanted };
         match self.0 {
-            Level::Base => scan.run(|block| super::simd::word_mask(block), write_places),
+            Level::Base => (scan.len, scan.at),
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => unsafe { x86::word_edges_avx2(scan) },
             #[cfg(target_arch = "x86_64")]
@@ -225,7 +226,7 @@ mod tests {
                 text.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'\'' | 0x80..))
             };
             let expected: Vec<_> = (0..192).filter(|&at| is_word(at) != is_word(at.wrapping_sub(1))).collect();
-            for width in Width::supported() {
+            for width in Width::supported().into_iter().filter(|&width| width != Width(Level::Base)) {
                 let mut edges = [0; 256];
                 let (len, at) = width.word_edges(&text, 0, &mut edges, 0, 192);
                 assert_eq!((&edges[..len], at), (&expected[..], 192), "{width:?}");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow_schema::{DataType, Field, Schema};
 use serde_json::json;
 
-use super::super::documents::MOVES;
+use super::super::annotation::MOVES;
 use crate::jsonl::{Object, ObjectWriter, Value};
 
 const SPARK_KEY: &str = "org.apache.spark.sql.parquet.row.metadata";

@@ -1,6 +1,6 @@
 //! Gathers the kept rows of a Parquet or Arrow shard, and has them copied from the input a group at a time.
 
-use super::super::documents::MOVES;
+use super::super::annotation::MOVES;
 use crate::error::{Error, Result};
 use crate::jsonl::{Object, Value};
 

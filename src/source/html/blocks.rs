@@ -7,7 +7,7 @@ use scraper::node::Element;
 use scraper::{Html, Node};
 
 use super::furniture::is_inline_furniture;
-use super::{Scripts, walk};
+use super::tree::{Scripts, walk};
 
 /// How an element sets its content off from what is around it.
 #[derive(Clone, Copy, PartialEq)]

@@ -8,7 +8,7 @@ use scraper::Node;
 use url::{ParseError, Url};
 
 use super::blocks::{Display, display};
-use super::{Scripts, elements, one_line, parse, walk};
+use super::tree::{Scripts, elements, one_line, parse, walk};
 use crate::error::{Error, Result};
 
 /// A long base times many links is far more than the page itself.

@@ -6,11 +6,13 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use self::record::Head;
+use super::bounded;
 use super::document::DocumentReader;
 use super::event::{Event, EventBuffer};
+use super::format::FileFormat;
 use super::http::{coding, is_whole_page};
 use super::open::OpenSource;
-use super::{bounded, format};
+use super::recognise::recognise;
 use crate::error::{Error, Result};
 use crate::record::{Cell, Row};
 
@@ -75,9 +77,9 @@ impl PageReader<'_> {
         // The address of a text that was taken from a page ends as that of the page does.
         let opened = OpenSource::in_memory(name, Path::new(""), body, Default::default(), options)?;
         let mut opened = opened.served_as(media_type.as_deref());
-        let format = match (head.get("warc-type"), format::recognise(&opened, options)) {
-            (Some("conversion"), _) if opened.media_type.as_deref() == Some("text/plain") => format::FileFormat::Text,
-            (_, format::FileFormat::NoDocument) => return Ok(None),
+        let format = match (head.get("warc-type"), recognise(&opened, options)) {
+            (Some("conversion"), _) if opened.media_type.as_deref() == Some("text/plain") => FileFormat::Text,
+            (_, FileFormat::NoDocument) => return Ok(None),
             (_, format) => format,
         };
         let content = self.documents.read(&mut opened, format, events)?;
