@@ -17,11 +17,11 @@ use super::item::ItemText;
 use super::question::{QuestionParts, start_of_examples, take_apart, without_calculations};
 use super::runs::RunTable;
 use super::support::Support;
-use super::table::{Entry, Table, seed, whole};
+use super::table::{Entry, Table};
 use super::templates::{SEED_WORDS, Templates};
 use crate::error::Result;
 use crate::recipe::Analysis;
-use crate::text::{Analyser, StemLogs, StopList, WithoutMarkup, hash_text};
+use crate::text::{Analyser, StemLogs, StopList, WithoutMarkup, hash_text, run_hash};
 
 /// From this many words on, a pattern is long. In a shorter question one other word often makes another question.
 const LONG_WORDS: usize = 20;
@@ -114,7 +114,7 @@ impl Items {
         let answer_templates =
             Templates::of(answers.iter().flatten().map(Vec::as_slice).filter(|words| words.len() >= LONG_WORDS))?;
         let (mut copies, hashes) =
-            (FxHashMap::<_, usize>::default(), Vec::from_iter(cores.iter().map(|words| whole(words))));
+            (FxHashMap::<_, usize>::default(), Vec::from_iter(cores.iter().map(|words| run_hash(words))));
         all.iter().zip(&hashes).for_each(|(item, &hash)| *copies.entry((item.benchmark, hash)).or_default() += 1);
 
         let english = Analysis::default();
@@ -139,10 +139,10 @@ impl Items {
         for (pattern, number) in patterns.iter().zip(0..).filter(|(pattern, _)| matches!(pattern.rule, Rule::Exact(_)))
         {
             let length = pattern.words.len() as u32;
-            exact.push((whole(&pattern.words), (number, length)));
+            exact.push((run_hash(&pattern.words), (number, length)));
             match pattern.words.get(..SEED_WORDS) {
                 Some(anchor) => {
-                    _ = anchors.entry(seed(anchor)).and_modify(|most| *most = length.max(*most)).or_insert(length)
+                    _ = anchors.entry(run_hash(anchor)).and_modify(|most| *most = length.max(*most)).or_insert(length)
                 }
                 None => first_words.push((pattern.words[0], (ANCHOR, 0))),
             }
@@ -258,7 +258,7 @@ impl PatternMaker {
         let number = self.patterns.len() as u32;
         let runs = words.chunks_exact(SEED_WORDS).zip((0..).step_by(SEED_WORDS));
         let rare = runs.filter(|(run, _)| templates.texts_with(run) <= MAX_TEXTS_PER_SEED);
-        self.seeds.extend(rare.map(|(run, at)| (seed(run), (number, at))));
+        self.seeds.extend(rare.map(|(run, at)| (run_hash(run), (number, at))));
         self.patterns.push(Pattern {
             item: question.number,
             bytes,

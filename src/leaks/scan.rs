@@ -5,12 +5,11 @@ use std::ops::Range;
 use super::item::ItemText;
 use super::patterns::{ANCHOR, Items, Rule};
 use super::question::without_calculations;
-use super::table::{extended, seed};
 use super::templates::SEED_WORDS;
 use super::verify::{self, Fit, PlacedText};
 use crate::error::Result;
 use crate::record::Reason;
-use crate::text::{Analyser, StemLogs, WithoutMarkup, run_hashes};
+use crate::text::{Analyser, StemLogs, WithoutMarkup, extended_run_hash, run_hashes};
 
 /// An item's choices and answers are looked for within their own length after its question, and this many words more
 /// for each of them: enough for a label such as "The correct answer is (B)".
@@ -56,7 +55,7 @@ impl Leak {
             let equal = after
                 .windows(length)
                 .zip(self.end..)
-                .filter(|(words, _)| words.iter().zip(&value.words).all(|(a, b)| a.1 == b.1));
+                .filter(|(words, _)| words.iter().zip(&value.words).all(|(a, b)| a.hash == b.hash));
             let place =
                 equal.map(|(_, start)| document.bytes(&(start..start + length))).find(|place| !self.overlaps(0, place));
             if let Some(place) = place.filter(|_| !self.overlaps(1, bytes)) {
@@ -92,7 +91,7 @@ impl<'a> Scanner<'a> {
         words.clear();
         hits.clear();
         analyser.token_hashes(markup[0].read(text), words);
-        for (at, run) in words.array_windows::<SEED_WORDS>().map(|run| seed(run)).enumerate() {
+        for (at, run) in run_hashes(words, SEED_WORDS).enumerate() {
             if items.seeds.may_have(run) {
                 items.seeds.get(run).for_each(|entry| match entry {
                     (ANCHOR, longest) => find_exact(items, words, at, SEED_WORDS..longest as usize + 1, &mut suspects),
@@ -168,7 +167,7 @@ impl<'a> Scanner<'a> {
 fn find_exact(items: &Items, words: &[u64], start: usize, lengths: Range<usize>, suspects: &mut Vec<Suspect>) {
     let mut hash = 0;
     for (&word, length) in words[start..].iter().zip(1..lengths.end) {
-        hash = extended(hash, word);
+        hash = extended_run_hash(hash, word);
         if length >= lengths.start && items.exact.may_have(hash) {
             for (number, _) in items.exact.get(hash) {
                 let (pattern, place) = (&items.patterns[number as usize], start..start + length);

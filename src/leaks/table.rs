@@ -5,23 +5,6 @@ pub(super) type Entry = (u32, u32);
 
 /// The entries for each word of the filter, on average. Each sets three of the word's 64 bits.
 const ENTRIES_PER_WORD: usize = 3;
-const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-
-/// The hash of a seed, which is quick for a few words.
-#[inline(always)]
-pub(super) fn seed(words: &[u64]) -> u64 {
-    words.iter().fold(0_u64, |hash, word| hash.rotate_left(13) ^ word).wrapping_mul(MULTIPLIER)
-}
-
-/// The hash of a text of any length, given that of the text without its last `word`. That of no words is 0.
-#[inline(always)]
-pub(super) fn extended(hash: u64, word: u64) -> u64 {
-    (hash.rotate_left(27) ^ word).wrapping_mul(MULTIPLIER)
-}
-
-pub(super) fn whole(words: &[u64]) -> u64 {
-    words.iter().fold(0, |hash, &word| extended(hash, word))
-}
 
 pub(super) struct Table {
     /// In the order of their hashes.

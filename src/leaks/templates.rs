@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::table::seed;
 use crate::error::Result;
 use crate::sys::Slab;
+use crate::text::{run_hash, run_hashes};
 
 /// The words in a seed, and in the shortest run that can be a template.
 pub(super) const SEED_WORDS: usize = 4;
@@ -20,7 +20,7 @@ impl Templates {
         // Most runs come once, and small counters, which err only upwards, spare them the exact count.
         let bits = (2 * texts.iter().map(|text| text.len()).sum::<usize>()).next_power_of_two().ilog2().max(1);
         let (mut counters, slot) = (Slab::<u8>::for_table(1 << bits)?, |run: u64| (run >> (64 - bits)) as usize);
-        let runs = |text: &&'a [u64]| text.array_windows::<SEED_WORDS>().map(|run| seed(run));
+        let runs = |text: &&'a [u64]| run_hashes(text, SEED_WORDS);
         texts.iter().flat_map(runs).for_each(|run| counters[slot(run)] = counters[slot(run)].saturating_add(1));
         let mut counts = FxHashMap::<u64, (u8, usize)>::default();
         for (number, text) in (1..).zip(&texts) {
@@ -35,7 +35,7 @@ impl Templates {
 
     /// How many texts have a run of [`SEED_WORDS`], or 0 if the run is no template.
     pub fn texts_with(&self, run: &[u64]) -> u8 {
-        self.0.get(&seed(run)).map_or(0, |&(count, _)| count)
+        self.0.get(&run_hash(run)).map_or(0, |&(count, _)| count)
     }
 
     /// For each of a text's words, whether it is the text's own: no template covers it.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::patterns::{Pattern, Rule};
 use super::templates::SEED_WORDS;
-use crate::text::Analyser;
+use crate::text::{Analyser, Word};
 
 /// The counters with which the words of a pattern and of a document are compared as bags.
 const BAG_SLOTS: usize = 1024;
@@ -124,22 +124,22 @@ fn has_own_words(pattern: &Pattern, fit: &Fit, words: &[u64]) -> bool {
 /// A text, and the bytes of its words.
 pub(super) struct PlacedText<'a> {
     text: &'a str,
-    pub words: Vec<(Range<usize>, u64)>,
+    pub words: Vec<Word>,
 }
 
 impl<'a> PlacedText<'a> {
     pub fn new(text: &'a str, analyser: &mut Analyser) -> Self {
         let mut words = Vec::new();
-        analyser.words(text, |word| words.push((word.start..word.end, word.hash)));
+        analyser.words(text, |word| words.push(word));
         Self { text, words }
     }
 
     pub fn bytes(&self, words: &Range<usize>) -> Range<usize> {
-        self.words[words.start].0.start..self.words[words.end - 1].0.end
+        self.words[words.start].start..self.words[words.end - 1].end
     }
 
     fn word(&self, at: usize) -> &str {
-        &self.text[self.words[at].0.clone()]
+        &self.text[self.words[at].start..self.words[at].end]
     }
 
     /// 1 for digits, 2 for a number in letters, and else 0.
@@ -154,7 +154,7 @@ impl<'a> PlacedText<'a> {
 
     fn after(&self, at: usize) -> &str {
         self.text
-            .get(self.words[at].0.end..self.words.get(at + 1).map_or(self.text.len(), |next| next.0.start))
+            .get(self.words[at].end..self.words.get(at + 1).map_or(self.text.len(), |next| next.start))
             .unwrap_or_default()
     }
 
@@ -200,14 +200,14 @@ fn changed_numbers(fit: &Fit, own: &PlacedText, document: &PlacedText) -> usize 
     };
     let is_changed = |&at: &usize| {
         let [ours, theirs] = fit.pairs[at];
-        own.words[ours].1 != document.words[theirs].1
+        own.words[ours].hash != document.words[theirs].hash
             && own.number_kind(ours) > 0
             && own.number_kind(ours) == document.number_kind(theirs)
             && is_in_step(at)
     };
     let changed: Vec<_> = (0..fit.pairs.len()).filter(is_changed).map(|at| fit.pairs[at][0]).collect();
     let numbers = changed.chunk_by(|&before, &after| before + 1 == after && matches!(own.after(before), "." | ","));
-    let mut originals: Vec<_> = numbers.map(|words| own.words[words[0]].1).collect();
+    let mut originals: Vec<_> = numbers.map(|words| own.words[words[0]].hash).collect();
     originals.sort_unstable();
     originals.dedup();
     originals.len()
@@ -218,7 +218,7 @@ fn changed_numbers(fit: &Fit, own: &PlacedText, document: &PlacedText) -> usize 
 fn changes_an_operator(fit: &Fit, own: &PlacedText, document: &PlacedText) -> bool {
     let is_operand = |at: usize| own.number_kind(at) == 1 || own.word(at).chars().nth(1).is_none();
     fit.pairs.array_windows().any(|&[[ours, theirs], next]| {
-        let is_same = |step: usize| own.words[ours + step].1 == document.words[theirs + step].1;
+        let is_same = |step: usize| own.words[ours + step].hash == document.words[theirs + step].hash;
         // A mark at the start of a line is a quotation or a list, not an operator.
         let breaks_line = document.after(theirs).contains('\n');
         if next != [ours + 1, theirs + 1] || !is_same(0) || !is_same(1) || breaks_line {
