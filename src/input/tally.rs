@@ -81,9 +81,8 @@ impl Tally {
         if self.text_fields_found != 0 && !missing.is_empty() {
             cx.warn(problem);
         }
-        if self.layout != Layout::default() {
-            let names = Vec::from_iter(self.layout.fields().map(|name| format!("{name:?}"))).join(", ");
-            cx.note(format_args!("the text is taken from {names}; --text-field names other fields"));
+        if let Some(note) = self.layout.note() {
+            cx.note(note);
         }
         cx.verbose(format_args!("read {}", count(self.read, "record")));
         if let Some(first) = &self.first_bad {

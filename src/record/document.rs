@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::fields::TEXT;
-use super::layout::{Layout, for_each_message_text};
+use super::fields::{ID, TEXT};
+use super::layout::{Layout, find_loosely, for_each_message_text};
 use super::parts::{JoinedText, PARTS_FIELD, split_by_lengths};
 use super::stamp::{MOVES, Rename};
 use super::{FieldChoice, Fields, STAMP_FIELD, Stamp, is_pair};
@@ -96,19 +96,29 @@ impl<'a> Document<'a> {
         Ok(document)
     }
 
-    /// For the documents inside a pair, whose ids are only shown.
+    /// Finds the id and the text. This is the one rule for JSON records, under `ingest` as under every other command.
+    ///
+    /// The text is in the named fields. By default that is `text`, or else a usual layout. A record with neither is read
+    /// as a table's row would be: its names may be in any case, `id` too, and a synonym such as `body` serves.
+    ///
+    /// The id's type is not checked, which suits the documents inside a pair, whose ids are only shown.
     pub(crate) fn with_any_id(record: Record<'a>, stamp: Cow<'a, Stamp>) -> Result<Self> {
         let (object, fields) = (&record.object, &stamp.fields);
         let (mut text, mut text_fields_found) = find_text(object, fields)?;
-        let mut layout = None;
+        let (mut layout, mut given_id) = (None, object.find(&fields.id));
         if matches!(text, Text::Missing) && fields.text == TEXT && !has_own_features(object, &stamp) {
-            layout = Layout::of(|name| object.get(name).is_some_and(|value| !value.is_null()));
+            let exact = Layout::of_exact_names(object);
+            layout = exact.or_else(|| Layout::of_loose_names(object));
             for_each_layout_text(object, layout, &mut |value| text.push(value));
             layout = layout.filter(|_| !matches!(text, Text::Missing));
             text_fields_found |= u64::from(layout.is_some());
+            if exact.is_none() && layout.is_some() && fields.id == ID {
+                given_id = given_id
+                    .or_else(|| Some(find_loosely(object, ID)?.1).filter(|id| id.is_string() || id.is_number()));
+            }
         }
         let content = content(object, &stamp, !matches!(text, Text::Missing))?;
-        let given_id = object.find(&fields.id).filter(|id| !id.is_null());
+        let given_id = given_id.filter(|id| !id.is_null());
         Ok(Self { record, content, stamp, given_id, text, text_fields_found, layout })
     }
 
@@ -119,6 +129,26 @@ impl<'a> Document<'a> {
 
     pub(crate) fn fields(&self) -> &Fields {
         &self.stamp.fields
+    }
+
+    /// The names, as the record writes them, of the field that is the whole id and of the field that is the whole text.
+    #[cfg(feature = "sources")]
+    pub(crate) fn whole_fields(&self) -> [Option<&str>; 2] {
+        let (object, fields) = (&self.record.object, self.fields());
+        let named = |name: &str| {
+            find_loosely(object, name)
+                .filter(|&(written, value)| written == name && value.is_flat())
+                .map(|field| field.0)
+        };
+        let found = |name, taken: Option<Value>| {
+            find_loosely(object, name).filter(|field| Some(field.1) == taken).map(|field| field.0)
+        };
+        let text = match self.layout.map(|layout| Vec::from_iter(layout.fields())).as_deref() {
+            None => named(&fields.text),
+            Some([name]) => found(name, Some(self.text_value())),
+            Some(_) => None,
+        };
+        [named(&fields.id).or_else(|| found(&fields.id, self.given_id)), text]
     }
 
     pub(crate) fn id_value(&self) -> Value<'a> {
@@ -336,7 +366,7 @@ fn find_text<'a>(object: &Object<'a>, fields: &Fields) -> Result<(Text<'a>, u64)
             if value.is_string() {
                 text.push(value);
             } else if !value.is_null() {
-                wrong.get_or_insert_with(|| wrong_type(path, value, "a string"));
+                wrong.get_or_insert_with(|| wrong_text_type(path, value));
             }
         });
     }
@@ -346,7 +376,7 @@ fn find_text<'a>(object: &Object<'a>, fields: &Fields) -> Result<(Text<'a>, u64)
 /// Visits the texts in the fields of `layout`, in the order in which they are joined.
 pub(super) fn for_each_layout_text<'a>(object: &Object<'a>, layout: Option<Layout>, visit: &mut dyn FnMut(Value<'a>)) {
     let fields = layout.unwrap_or_default().fields();
-    fields.filter_map(|name| object.get(name)).for_each(|value| for_each_message_text(value, visit));
+    fields.filter_map(|name| find_loosely(object, name)).for_each(|(_, value)| for_each_message_text(value, visit));
 }
 
 /// Whether the record brings `ngrams` that no stage made from a text.
@@ -370,6 +400,11 @@ fn content<'a>(object: &Object<'a>, stamp: &Stamp, has_text: bool) -> Result<Con
             Err(Error::bad_record(format!("\"{name}\" is missing, though \"{STAMP_FIELD}\" says that it was made")))
         }
     }
+}
+
+fn wrong_text_type(field: &str, found: Value) -> Error {
+    let advice = if found.is_flat() { "" } else { "; --text-field reaches into those, as in messages[].content" };
+    wrong_type(field, found, &format!("a string{advice}"))
 }
 
 fn wrong_type(field: &str, found: Value, expected: &str) -> Error {

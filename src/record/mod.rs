@@ -47,7 +47,7 @@ pub(crate) use store::{DocumentStore, StoreBatch, StoreWriter};
 pub(crate) use total::{CarriedQuery, Total, TotalSource};
 #[cfg(feature = "sources")]
 pub(crate) use {
-    layout::for_each_message_text,
+    layout::{TEXT_SYNONYMS, evident_text_name, for_each_message_text},
     parts::{JoinedText, PARTS_FIELD},
     row::TextColumn,
 };

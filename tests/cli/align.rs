@@ -78,9 +78,9 @@ fn the_language_and_the_fields_come_from_the_search() {
 fn what_is_missing_is_named() {
     let scratch = Scratch::new();
     scratch.write("bare", r#"{"query":1,"match":2}"#).fails("align bare", 1, &["bare", "--with-docs"]);
-    scratch.write("other", r#"{"query_doc":{"body":"a"},"match_doc":{"body":"a"}}"#);
-    scratch.fails("align other", 1, &["\"body\"", "--text-field"]);
-    assert_eq!(scratch.records("align --text-field body other")[0]["query_coverage"], 1.0);
+    scratch.write("other", r#"{"query_doc":{"story":"a"},"match_doc":{"story":"a"}}"#);
+    scratch.fails("align other", 1, &["\"story\"", "--text-field"]);
+    assert_eq!(scratch.records("align --text-field story other")[0]["query_coverage"], 1.0);
     scratch.write("null", r#"{"query_doc":{"text":null},"match_doc":{"text":"a"}}"#);
     scratch.ok("align null").says(&["1 document had no text"]);
 }

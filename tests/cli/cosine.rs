@@ -149,13 +149,13 @@ fn pairs_get_the_field_and_keep_the_rest() {
 #[test]
 fn its_own_pairs_carry_the_original_records() {
     let scratch = Scratch::new();
-    scratch.write("docs", r#"[{"k":1,"body":"cats","tokens":5},{"k":"1","body":"cat"}]"#);
-    let line = "normalise --id-field k --text-field body docs | cosine --with-docs";
+    scratch.write("docs", r#"[{"k":1,"story":"cats","tokens":5},{"k":"1","story":"cat"}]"#);
+    let line = "normalise --id-field k --text-field story docs | cosine --with-docs";
     scratch.ok(line).says(&["repeated id"]);
     let pair = &scratch.records(&format!("{line} | cosine"))[0];
-    assert_eq!(pair["query_doc"], json!({"k":1,"body":"cats","tokens":5}));
+    assert_eq!(pair["query_doc"], json!({"k":1,"story":"cats","tokens":5}));
     assert_eq!((&pair["score"], &pair["bit_cosine"]), (&json!(1.0), &json!(0.0)));
-    scratch.fails("cosine docs", 1, &["no record has the field", "body"]);
+    scratch.fails("cosine docs", 1, &["no record has the field", "story"]);
     scratch.ok(r#"echo '[{"text":"a"},{}]' | cosine"#).says(&["1 record had no text"]);
 }
 

@@ -40,13 +40,13 @@ fn missing_ids_are_positions_in_the_whole_input() {
 #[test]
 fn missing_text_is_counted_and_a_wrong_field_name_is_an_error() {
     let scratch = Scratch::new();
-    scratch.write("some", "{\"text\":\"fox\"}\n{}\n{\"text\":null}").write("none", "{\"body\":\"fox\",\"title\":1}");
+    scratch.write("some", "{\"text\":\"fox\"}\n{}\n{\"text\":null}").write("none", "{\"story\":\"fox\",\"title\":1}");
     let run = scratch.ok("normalise some | ngrams");
     assert_eq!(
         (run.stdout.lines().count(), &*run.stderr),
         (3, "normalise: warning: 2 records had no text, and counted as empty\n")
     );
-    scratch.fails("normalise none", 1, &["\"body\", \"title\"", "--text-field"]);
+    scratch.fails("normalise none", 1, &["\"story\", \"title\"", "--text-field"]);
     scratch.fails("echo '{\"text\":[1]}' | normalise", 1, &["standard input:1", "is an array"]);
 }
 

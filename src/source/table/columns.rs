@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use crate::error::{Error, Result};
 use crate::jsonl::{Object, Value};
-use crate::record::{Cell, JoinedText, Layout, PARTS_FIELD, Row, TableUse, for_each_message_text};
+use crate::record::{
+    Cell, JoinedText, Layout, PARTS_FIELD, Row, TEXT_SYNONYMS, TableUse, evident_text_name, for_each_message_text,
+};
 use crate::source::{SourceOptions, html};
 
-/// Where there is no `text`, a table's only column with one of these names is taken for it.
-const TEXT_SYNONYMS: &[&str] = &["body", "content", "full_text", "fulltext"];
 const MAX_COLUMNS_LISTED: usize = 40;
 const NOT_A_STRING: &str =
     "the text is an array or an object; --text-field reaches into those, as in messages[].content";
@@ -57,8 +57,7 @@ pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> O
 }
 
 fn evident_column(names: &[impl AsRef<str>]) -> Option<usize> {
-    let mut synonyms = TEXT_SYNONYMS.iter().filter_map(|synonym| find(names, synonym));
-    find(names, "text").or_else(|| synonyms.next().filter(|_| synonyms.next().is_none())).map(|place| place.column)
+    Some(find(names, evident_text_name(|name| find(names, name).is_some())?)?.column)
 }
 
 /// The layout of chat or instruction data that gives the text, if no flag and no evident column does.
@@ -70,7 +69,7 @@ fn layout(names: &[impl AsRef<str>], options: &SourceOptions) -> Option<Layout> 
 
 /// False only if no row of `start` is a header, under any delimiter. It spares prose the parsing.
 pub(super) fn may_have_header(start: &str, options: &SourceOptions) -> bool {
-    let names_text = |cell: &str| ["text"].iter().chain(TEXT_SYNONYMS).any(|name| cell.eq_ignore_ascii_case(name));
+    let names_text = |cell: &str| ["text"].iter().chain(&TEXT_SYNONYMS).any(|name| cell.eq_ignore_ascii_case(name));
     let ends_cell = |byte: &u8| matches!(byte, b',' | b'\t' | b';' | b'|' | b'"' | b'\r' | b'\n');
     // Every folder of texts pays for this, and splitting bytes is several times quicker than splitting characters.
     let mut next = 0;
@@ -118,8 +117,7 @@ pub(super) fn list(names: &[impl AsRef<str>]) -> String {
 
 /// How to read the rows of one table.
 pub(super) struct Columns {
-    /// What each column is called in a document. One that is the id or the whole text has no entry.
-    fields: Vec<Option<OtherColumn>>,
+    others: OtherColumns,
     pub(super) id: Option<ColumnPath>,
     /// An entry for each text field, whether or not these rows have it.
     pub(super) text: Vec<Option<ColumnPath>>,
@@ -129,19 +127,19 @@ pub(super) struct Columns {
     main_text: bool,
 }
 
+/// What each column is called in a document. A column that is the id or the whole text has no entry.
+#[derive(Default)]
+pub(super) struct OtherColumns(Vec<Option<OtherColumn>>);
+
 struct OtherColumn {
     name: String,
     /// Spreadsheets save unused columns too. They are left out wherever they are empty.
     was_unnamed: bool,
 }
 
-impl Columns {
-    pub(super) fn new(names: &[String], text_fields: &[String], options: &SourceOptions) -> Self {
-        let id = find_id(names, options);
-        let text: Vec<_> = text_fields.iter().map(|field| find(names, field)).collect();
-        let columns_of = |layout: Layout| layout.fields().filter_map(|name| Some(find(names, name)?.column)).collect();
-        let layout: Option<Vec<_>> = layout(names, options).map(columns_of);
-        let used_up = [id.as_ref().and_then(ColumnPath::whole_column), sole_column(&text).filter(|_| layout.is_none())];
+impl OtherColumns {
+    /// `used_up` are the columns of the id and of the whole text.
+    pub(super) fn new(names: &[String], used_up: [Option<usize>; 2]) -> Self {
         let is_used_up = |column| used_up.contains(&Some(column));
         let written: HashSet<&str> = names.iter().map(String::as_str).collect();
         let mut taken = HashSet::from(["id".to_owned(), "text".to_owned()]);
@@ -162,7 +160,39 @@ impl Columns {
             OtherColumn { name, was_unnamed }
         };
         let fields = names.iter().enumerate().map(|(column, name)| (!is_used_up(column)).then(|| field(column, name)));
-        Self { fields: fields.collect(), id, text, layout, html: options.html_column, main_text: options.main_text }
+        Self(fields.collect())
+    }
+
+    /// The row with this id and text, and with the other fields of `cells`, which has an entry for each column.
+    pub(super) fn row(&self, id: Option<Cell>, joined: JoinedText, cells: impl Iterator<Item = Cell>) -> Row {
+        let parts = (joined.parts.len() > 1).then(|| (PARTS_FIELD.to_owned(), Cell::Json(joined.lengths_json())));
+        let fields = self.0.iter().zip(cells).filter_map(|(field, cell)| {
+            let field = field.as_ref()?;
+            let is_unused = field.was_unnamed && matches!(&cell, Cell::Text(text) if text.trim().is_empty());
+            let is_replaced = parts.is_some() && field.name == PARTS_FIELD;
+            (!is_unused && !is_replaced).then(|| (field.name.clone(), cell))
+        });
+        let mut other_fields: Vec<_> = fields.collect();
+        other_fields.extend(parts);
+        Row { id, title: None, text: joined.text, other_fields }
+    }
+}
+
+impl Columns {
+    pub(super) fn new(names: &[String], text_fields: &[String], options: &SourceOptions) -> Self {
+        let id = find_id(names, options);
+        let text: Vec<_> = text_fields.iter().map(|field| find(names, field)).collect();
+        let columns_of = |layout: Layout| layout.fields().filter_map(|name| Some(find(names, name)?.column)).collect();
+        let layout: Option<Vec<_>> = layout(names, options).map(columns_of);
+        let used_up = [id.as_ref().and_then(ColumnPath::whole_column), sole_column(&text).filter(|_| layout.is_none())];
+        Self {
+            others: OtherColumns::new(names, used_up),
+            id,
+            text,
+            layout,
+            html: options.html_column,
+            main_text: options.main_text,
+        }
     }
 
     /// `cells` has an entry for each column.
@@ -176,14 +206,7 @@ impl Columns {
             false => Cell::Text(id.into_text().ok_or_else(|| Error::new("the id is an array or an object"))?),
         };
         let joined = self.take_text(&mut cells)?;
-        let parts = (joined.parts.len() > 1).then(|| (PARTS_FIELD.to_owned(), Cell::Json(joined.lengths_json())));
-        let fields = self.fields.iter().zip(cells).filter_map(|(field, cell)| {
-            let field = field.as_ref()?;
-            let is_unused = field.was_unnamed && matches!(&cell, Cell::Text(text) if text.trim().is_empty());
-            (!is_unused).then(|| (field.name.clone(), cell))
-        });
-        let id = Some(id).filter(|id| !id.as_str().is_empty());
-        Ok(Row { id, title: None, text: joined.text, other_fields: fields.chain(parts).collect() })
+        Ok(self.others.row(Some(id).filter(|id| !id.as_str().is_empty()), joined, cells.into_iter()))
     }
 
     /// The strings in the text fields, joined.

@@ -41,17 +41,6 @@ impl<'a> Table<'a> {
     ) -> Result<Self> {
         let text_fields = find_text(names, options).or_else(|| options.is_benchmark().then(Vec::new));
         let text_fields = text_fields.ok_or_else(|| no_text_column(names, options).at(name))?;
-        Self::with_text_fields(name, names, text_fields, options, events)
-    }
-
-    /// For rows that need not have every one of `text_fields`. The first has these columns.
-    pub(super) fn with_text_fields(
-        name: &'a str,
-        names: &[String],
-        text_fields: Vec<String>,
-        options: &'a SourceOptions,
-        events: &mut EventBuffer<'_>,
-    ) -> Result<Self> {
         if let (Some(wanted), None) = (&options.id_field, find_id(names, options)) {
             let problem = format!("there is no column {wanted:?}; choose with --id-field among {}", list(names));
             return Err(Error::usage(problem).at(name));

@@ -137,6 +137,49 @@ fn json_keeps_its_other_fields_as_they_are() {
 }
 
 #[test]
+fn ingest_and_the_other_commands_find_the_same_id_and_text_in_json() {
+    let chat = |text: &str| json!([{"role": "user", "content": "Why?"}, {"role": "assistant", "content": text}]);
+    type Layout<'a> = &'a dyn Fn(&str, &str) -> serde_json::Value;
+    let layouts: [(&str, Layout); 12] = [
+        ("", &|id, text| json!({"id": id, "text": text, "body": id})),
+        ("", &|id, text| json!({"id": id, "body": text})),
+        ("", &|id, text| json!({"ID": id, " Text ": text, "body": id})),
+        ("", &|id, text| json!({"Id": id, "Full_Text": text})),
+        ("", &|id, text| json!({"id": id, "content": text, "body": id})),
+        ("", &|id, text| json!({"id": id, "content": [{"type": "text", "text": text}]})),
+        ("", &|id, text| json!({"id": id, "messages": chat(text), "content": id, "text": null})),
+        ("", &|id, text| json!({"id": id, "Instruction": "Say why.", "Output": text})),
+        ("", &|id, text| if id == "a" { json!({"id": id, "text": text}) } else { json!({"id": id, "body": text}) }),
+        ("--id-field k --text-field post.body", &|id, text| json!({"k": id, "id": 7, "post": {"body": text}})),
+        ("--id-field m.k --text-field q --text-field a", &|id, text| json!({"m": {"k": id}, "q": "Why?", "a": text})),
+        ("--text-field 'chat[role=assistant].content'", &|id, text| json!({"id": id, "chat": chat(text)})),
+    ];
+    let (scratch, ferry) = (Scratch::new(), "The ferry sails at noon on every working day");
+    for (flags, layout) in layouts {
+        let records =
+            [("a", ferry), ("b", "Wild bees visit rooftop gardens"), ("c", ferry)].map(|(id, text)| layout(id, text));
+        scratch.write("docs.jsonl", records.each_ref().map(|record| format!("{record}\n")).concat());
+        let both = |command: &str| {
+            let direct = scratch.records(&format!("{command} {flags} docs.jsonl"));
+            assert_eq!(scratch.records(&format!("ingest {flags} docs.jsonl | {command}")), direct, "{}", records[0]);
+            direct
+        };
+        let dropped = both("dedup -o kept.jsonl --dropped -");
+        assert_eq!(Vec::from_iter(dropped.iter().map(|pair| [&pair["query"], &pair["match"]])), [["c", "a"]]);
+        assert_eq!(both("cosine --emit").len(), 3);
+        assert!(!both("dedup --spans 5 -o kept.jsonl --dropped -").is_empty());
+    }
+    for record in [r#"{"text":7}"#, r#"{"id":true,"text":"a"}"#, r#"{"body":"a","fulltext":"b"}"#, r#"{"title":"a"}"#] {
+        scratch.write("bad.jsonl", record);
+        assert_eq!(
+            ["ingest", "dedup"].map(|command| scratch.run(&format!("{command} bad.jsonl")).code),
+            [1, 1],
+            "{record}"
+        );
+    }
+}
+
+#[test]
 fn an_earlier_stages_failure_is_never_skipped() {
     let scratch = Scratch::new();
     scratch.write("a.txt", "Words");
@@ -256,7 +299,11 @@ fn a_path_passes_through_arrays_in_every_kind_of_table() {
     database.execute("CREATE TABLE chats AS SELECT ? AS messages", [chat]).unwrap();
     let run = scratch.ok("ingest --text-field 'messages[].content' a.jsonl a.csv a.db nested.parquet");
     assert_eq!(column(&run.stdout, "text"), ["Hello\n\nGoodbye"; 4]);
-    scratch.fails("ingest --text-field messages a.jsonl", 1, &["record 1: the text is an array", "messages[].content"]);
+    scratch.fails(
+        "ingest --text-field messages a.jsonl",
+        1,
+        &[r#"record 1: "messages" is an array"#, "messages[].content"],
+    );
 }
 
 #[test]
