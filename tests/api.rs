@@ -48,6 +48,7 @@ fn every_job_stops_when_it_is_cancelled() {
         job::build(Default::default(), endless(), nowhere(), &cx),
         job::search(Default::default(), endless(), None, pairs(), &cx),
         job::dedup(Default::default(), endless(), sink::kept_documents(nowhere()), &cx),
+        job::cut_spans(Default::default(), endless(), sink::kept_documents(nowhere()), &cx),
         job::align(Default::default(), twins(2), pairs(), &cx),
         job::compare(Default::default(), endless(), pairs(), &cx),
         job::report(Default::default(), twins(2), nowhere(), &cx),
@@ -65,6 +66,59 @@ fn an_index_that_one_job_builds_is_searched_by_the_next() {
     job::search(Default::default(), Input::paths([&path]), None, sink::csv(Output::writer(&mut table)), &cx).unwrap();
     let pairs: Vec<_> = str::from_utf8(&table).unwrap().lines().skip(1).map(|line| &line[..7]).collect();
     assert_eq!(pairs, ["0,1,1.0", "1,0,1.0", "2,3,1.0", "3,2,1.0"]);
+}
+
+#[test]
+fn cut_spans_gives_what_is_left_of_each_document() {
+    let input = || {
+        Input::texts([
+            ("notice", "Tickets are sold on board."),
+            ("ferry", "The ferry sails at noon from the north pier."),
+            ("story", "Bees swarm. The ferry sails at noon."),
+            ("digest", "Tickets are sold on; the ferry sails at noon from the north pier."),
+        ])
+    };
+    let (mut settings, mut verdicts) = (job::SpanSettings::default(), Vec::new());
+    (settings.words, settings.unit) = (4, job::CutUnit::Sentence);
+    let describe = |verdict: &job::Verdict| match verdict.duplicate_of() {
+        Some(pair) => pair.ids().join(" repeats "),
+        None => verdict.document().unwrap().text().into_owned(),
+    };
+    let sink = sink::for_each_verdict(describe, |verdict| {
+        verdicts.push(verdict);
+        Ok(())
+    });
+    job::cut_spans(settings, input(), sink, &Context::default()).unwrap();
+    assert_eq!(verdicts[0], "Tickets are sold on board.");
+    assert_eq!(verdicts[2..], ["Bees swarm.", "digest repeats ferry"]);
+    settings.words = 0;
+    let outcome = job::cut_spans(settings, input(), sink::for_each_verdict(|_| (), Ok), &Context::default());
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Usage);
+}
+
+#[test]
+fn decontaminate_names_the_benchmark_and_the_item_of_a_leak() {
+    let question = "Which pier does the electric ferry leave from when the northern crossing is closed by ice?";
+    let folder = tempfile::tempdir().unwrap();
+    let mut settings = job::DecontaminateSettings::default();
+    let input =
+        || Input::texts([("clean", "Wild bees visit gardens.".into()), ("leak", format!("A quiz. {question}"))]);
+    let outcome =
+        job::decontaminate(settings.clone(), input(), sink::for_each_verdict(|_| (), Ok), &Context::default());
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Usage);
+
+    settings.evals = vec![folder.path().join("quiz.jsonl")];
+    std::fs::write(&settings.evals[0], format!(r#"{{"id":"q1","question":"{question}"}}"#)).unwrap();
+    let describe = |verdict: &job::Verdict| {
+        verdict.duplicate_of().map(|pair| format!("{} of {}", pair.ids().join(" has "), pair.benchmark().unwrap()))
+    };
+    let mut leaks = Vec::new();
+    let sink = sink::for_each_verdict(describe, |leak| {
+        leaks.push(leak);
+        Ok(())
+    });
+    job::decontaminate(settings, input(), sink, &Context::default()).unwrap();
+    assert_eq!(leaks, [None, Some("leak has q1 of quiz".into())]);
 }
 
 #[test]

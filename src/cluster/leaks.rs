@@ -6,7 +6,7 @@ use super::mail::{Inbox, Item, Outbox};
 use super::{ClusterJob, Piece};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::job::decontaminate::{Evals, Findings, scan};
+use crate::job::decontaminate::{DecontaminateSettings, Findings, scan};
 use crate::leaks::{self, Items};
 use crate::sink::{PairWriter, Sink};
 
@@ -21,8 +21,8 @@ impl Item for Findings {
 }
 
 impl Benchmarks {
-    pub fn read(evals: &Evals, cx: &Context) -> Result<Self> {
-        let (names, items) = evals.read(cx)?;
+    pub fn read(settings: &DecontaminateSettings, cx: &Context) -> Result<Self> {
+        let (names, items) = settings.read_benchmarks(cx)?;
         Ok(Self { names, items: items.all })
     }
 
@@ -37,9 +37,15 @@ impl Benchmarks {
 }
 
 impl ClusterJob {
-    pub(super) fn decontaminate(&self, evals: &Evals, piece: &Piece, out: &mut Outbox, cx: &Context) -> Result<()> {
+    pub(super) fn decontaminate(
+        &self,
+        settings: &DecontaminateSettings,
+        piece: &Piece,
+        out: &mut Outbox,
+        cx: &Context,
+    ) -> Result<()> {
         let benchmarks = self.census.benchmarks.as_ref().ok_or_else(|| Error::usage("the census comes first"))?;
-        let (items, mut findings) = (Items::new(benchmarks.items.clone(), evals.min_run)?, None);
+        let (items, mut findings) = (Items::new(benchmarks.items.clone(), settings.min_run)?, None);
         self.write_shard(piece, out, |input, sink| {
             let (outcome, found) = scan(&benchmarks.names, &items, input, (&sink, self.with_docs), cx)?;
             findings = Some(found);

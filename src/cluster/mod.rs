@@ -21,7 +21,7 @@ pub(crate) use self::mail::{Inbox, Outbox};
 pub(crate) use self::piece::{Piece, Role};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::job::decontaminate::Evals;
+use crate::job::decontaminate::DecontaminateSettings;
 use crate::job::dedup::SpanSettings;
 use crate::job::{DedupSettings, SearchSettings};
 use crate::record::ReadOptions;
@@ -30,7 +30,7 @@ use crate::record::ReadOptions;
 pub(crate) enum Work {
     Join(Join),
     Spans(SpanSettings),
-    Leaks(Evals),
+    Leaks(DecontaminateSettings),
 }
 
 pub(crate) enum Join {

@@ -8,7 +8,7 @@ use super::{ClusterJob, Piece};
 use crate::context::Context;
 use crate::error::Result;
 use crate::input;
-use crate::job::dedup::{self, RunReader, SpanSettings, cut_spans};
+use crate::job::dedup::{self, RunReader, SpanSettings, cut_spans_after};
 use crate::reuse::RunBatch;
 use crate::text::StemLogs;
 
@@ -69,7 +69,9 @@ impl ClusterJob {
     ) -> Result<()> {
         let mut earlier: Vec<u64> = inbox.all()?.into_iter().flat_map(|Earlier(hashes)| hashes).collect();
         earlier.sort();
-        self.write_shard(piece, out, |input, sink| cut_spans(settings, dedup::Earlier::Runs(&earlier), input, sink, cx))
+        self.write_shard(piece, out, |input, sink| {
+            cut_spans_after(settings, dedup::Earlier::Runs(&earlier), input, sink, cx)
+        })
     }
 }
 

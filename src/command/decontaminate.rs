@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use crate::cli::{self, CleaningFlags, Command, CommonFlags, FormatFlags, ReadFlags};
 use crate::error::Result;
 use crate::job::Context;
-use crate::job::decontaminate::{Evals, decontaminate};
+use crate::job::decontaminate::{DecontaminateSettings, decontaminate_with_summary};
 
 /// Drop the documents that hold an item of a benchmark
 ///
@@ -63,14 +63,20 @@ decontaminate --evals quiz.jsonl --out-dir clean --dropped leaks.jsonl docs.json
         let summary = self.summary.as_deref();
         self.cleaning.run(common, (input, &files), &inputs, ("--summary", summary), &cx, |input, sink| {
             let summary = summary.map(|path| FormatFlags::default().sink(Some(path), &inputs)).transpose()?;
-            decontaminate(&self.evals(), input, (sink, self.cleaning.with_docs), summary, &cx)
+            decontaminate_with_summary(&self.settings(), input, sink, summary, &cx)
         })
     }
 }
 
 impl Args {
-    pub fn evals(&self) -> Evals {
-        let (questions, answers) = (self.question.clone(), self.answer.clone());
-        Evals { paths: self.evals.clone(), questions, answers, min_run: self.min_run.map(|words| words as usize) }
+    pub fn settings(&self) -> DecontaminateSettings {
+        DecontaminateSettings {
+            evals: self.evals.clone(),
+            questions: self.question.clone(),
+            answers: self.answer.clone(),
+            min_run: self.min_run.map(|words| words as usize),
+            with_docs: self.cleaning.with_docs,
+            annotate: self.cleaning.annotate,
+        }
     }
 }

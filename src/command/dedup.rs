@@ -7,7 +7,7 @@ use crate::cli::{
     ShapeFlags,
 };
 use crate::error::{Error, Result};
-use crate::job::dedup::{CutUnit, Earlier, Identity, KeepBy, SpanSettings, cut_spans, sweep};
+use crate::job::dedup::{CutUnit, Earlier, Identity, KeepBy, SpanSettings, cut_spans_after, sweep};
 use crate::job::{self, AnalysisSettings, Context, DedupSettings, Input, Keep};
 use crate::record::{ReadOptions, TableUse, check_date_format};
 use crate::sys;
@@ -163,7 +163,7 @@ dedup --spans 20 --whole-sentences docs.jsonl new.jsonl > cut.jsonl
         self.cleaning.run(common, (input, &files), &inputs, ("--state", state), &cx, |input, sink| {
             let Some(settings) = self.span_settings() else { return job::dedup(self.settings(), input, sink, &cx) };
             let earlier = state.map_or(Earlier::Runs(&[]), Earlier::State);
-            cut_spans(settings, earlier, input, sink, &cx).map(|outcome| outcome.report(false, &cx))
+            cut_spans_after(settings, earlier, input, sink, &cx).map(|outcome| outcome.report(false, &cx))
         })
     }
 }
@@ -196,7 +196,13 @@ impl Args {
             _ => CutUnit::Word,
         };
         let (min_words, with_docs) = (self.analysis.min_words, self.cleaning.with_docs);
-        self.spans.map(|words| SpanSettings { words: words as usize, unit, min_words, with_docs })
+        self.spans.map(|words| SpanSettings {
+            words: words as usize,
+            unit,
+            min_words,
+            with_docs,
+            ..SpanSettings::default()
+        })
     }
 
     pub fn read_options(&self) -> ReadOptions {

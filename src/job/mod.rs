@@ -45,7 +45,8 @@ pub use align::{AlignSettings, align};
 pub use analysis::AnalysisSettings;
 pub use build::{BuildSettings, build};
 pub use compare::{CompareSettings, Comparison, compare};
-pub use dedup::{DedupSettings, Keep, dedup};
+pub use decontaminate::{DecontaminateSettings, decontaminate};
+pub use dedup::{CutUnit, DedupSettings, Keep, SpanSettings, cut_spans, dedup};
 pub use report::{ReportSettings, report};
 pub use search::{SearchSettings, search};
 

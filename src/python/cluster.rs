@@ -98,7 +98,7 @@ impl ClusterJob {
             }
             _ => {
                 let (args, _) = parse::<decontaminate::Args>(flags)?;
-                (Work::Leaks(args.evals()), args.read.options(0), Some(args.cleaning), cx)
+                (Work::Leaks(args.settings()), args.read.options(0), Some(args.cleaning), cx)
             }
         };
         if options.name_fields.is_some() {

@@ -100,6 +100,11 @@ impl<'a> Pair<'a> {
         self.alignment.map_or(&[], |alignment| &alignment.passages)
     }
 
+    /// The name of the benchmark whose item is the match, in a pair of [`decontaminate`](crate::job::decontaminate()).
+    pub fn benchmark(&self) -> Option<&'a str> {
+        self.benchmark
+    }
+
     /// The query and the match, if the pair carries them: see `with_docs` in the settings.
     pub fn documents(&self) -> Result<Option<[Document<'a>; 2]>> {
         let [Some((query, _)), Some((matched, _))] = self.sides.map(|side| side.document) else { return Ok(None) };
@@ -210,7 +215,7 @@ pub(crate) fn is_pair(object: &Object, fields: &Fields) -> bool {
         || has("query") && has("match") && fields.text_paths().all(|path| object.find(path).is_none())
 }
 
-/// What [`dedup`](crate::job::dedup) decided about one document.
+/// What a job that cleans, such as [`dedup`](crate::job::dedup), decided about one document.
 pub struct Verdict<'a> {
     pub(crate) document: LazyDocument<'a>,
     pub(crate) position: u64,

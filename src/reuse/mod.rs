@@ -7,6 +7,7 @@
 mod appearances;
 mod candidates;
 mod clusters;
+mod first_places;
 mod layout;
 mod repeats;
 mod searcher;
@@ -18,5 +19,5 @@ pub(crate) use appearances::{Appearance, Shared};
 pub(crate) use clusters::clusters;
 pub(crate) use searcher::Searcher;
 pub(crate) use seeds::{Partners, Seeds, without_widespread};
-pub(crate) use spans::{LaterRun, LaterRuns, RunBatch, RunWriter};
+pub(crate) use spans::{LaterRun, LaterRuns, RunBatch, RunOptions, RunWriter, SEGMENT_WORDS};
 pub(crate) use store::{TokenBatch, TokenStore, TokenWriter};

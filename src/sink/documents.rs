@@ -58,19 +58,12 @@ impl<'a> Sink for DocumentWriter<'a> {
     }
 }
 
-impl DocumentWriter<'_> {
-    /// For a document that has several reasons, or is kept in part.
-    pub fn push_reason(&self, pair: &Pair, batch: &mut <Self as Sink>::Batch) -> Result<()> {
+impl VerdictSink for DocumentWriter<'_> {
+    fn push_reason(&self, pair: &Pair, batch: &mut Self::Batch) -> Result<()> {
         self.reasons.as_ref().map_or(Ok(()), |reasons| reasons.push(pair, &mut batch.1))
     }
 
-    /// Keeps a document without the `cuts`, which are ordered byte ranges of its text.
-    pub fn push_cut(
-        &self,
-        document: &Document,
-        cuts: &[Range<usize>],
-        batch: &mut <Self as Sink>::Batch,
-    ) -> Result<()> {
+    fn push_cut(&self, document: &Document, cuts: &[Range<usize>], batch: &mut Self::Batch) -> Result<()> {
         let (lines, documents) = &mut batch.0;
         document.write_without(cuts, lines)?;
         let is_row_of_shard = document.record.line.is_none() && matches!(self.output, Destination::Folder(_));
@@ -78,9 +71,7 @@ impl DocumentWriter<'_> {
         documents.push(Written { position: document.record.position, end: lines.len(), cut_parts });
         Ok(())
     }
-}
 
-impl VerdictSink for DocumentWriter<'_> {
     fn push(&self, verdict: &Verdict, ((lines, documents), pairs): &mut Self::Batch) -> Result<()> {
         if self.annotate {
             verdict

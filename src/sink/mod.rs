@@ -14,6 +14,8 @@ mod output;
 mod parquet;
 mod shards;
 
+use std::ops::Range;
+
 pub use self::callback::{for_each_pair, for_each_verdict};
 pub(crate) use self::csv::Csv;
 pub use self::csv::csv;
@@ -26,7 +28,7 @@ pub(crate) use self::shards::{ShardSettings, ShardWriter};
 use crate::context::Context;
 use crate::error::Result;
 use crate::parallel::Batch;
-use crate::record::{Document, Pair, Verdict};
+use crate::record::{Document, LazyDocument, Pair, Verdict};
 use crate::sys::Publication;
 
 // These traits are `pub` only to appear in the jobs' signatures. They are not exported, so they can change.
@@ -52,6 +54,18 @@ pub trait PairSink: Sink {
 
 pub trait VerdictSink: Sink {
     fn push(&self, verdict: &Verdict, batch: &mut Self::Batch) -> Result<()>;
+
+    /// Takes a pair that no verdict holds: a document may have several reasons, or be kept in part.
+    fn push_reason(&self, _: &Pair, _: &mut Self::Batch) -> Result<()> {
+        Ok(())
+    }
+
+    /// Keeps a document without the `cuts`, which are ordered byte ranges of its text.
+    fn push_cut(&self, document: &Document, cuts: &[Range<usize>], batch: &mut Self::Batch) -> Result<()> {
+        let (mut line, position, choice) = (Vec::new(), document.record.position, document.fields().clone().into());
+        document.write_without(cuts, &mut line)?;
+        self.push(&Verdict::kept(LazyDocument::Packed { bytes: &line, position, choice: &choice }, position), batch)
+    }
 
     /// Refuses a document that could not be written. It is asked while the input is read.
     fn check(&self, _: &Document) -> Result<()> {

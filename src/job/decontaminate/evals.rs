@@ -14,16 +14,30 @@ use crate::record::{InputFile, ReadOptions, TableUse};
 /// In a folder, files other than JSON and these are no benchmarks, but notes, scripts and the like.
 const BENCHMARK_FILES: [&str; 10] = ["arrow", "avro", "csv", "feather", "ods", "orc", "parquet", "tsv", "txt", "xlsx"];
 
-pub(crate) struct Evals {
-    pub paths: Vec<PathBuf>,
+/// The settings of [`decontaminate`](super::decontaminate). `evals` must be set.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct DecontaminateSettings {
+    /// The benchmarks: files of JSON, Parquet, another table or lines of text, or folders of such files.
+    pub evals: Vec<PathBuf>,
+    /// Names for the field with an item's question. A benchmark takes the first that it has, or else finds its own.
     pub questions: Vec<String>,
+    /// The same for the field with an item's answer.
     pub answers: Vec<String>,
+    /// Also drops a document that shares this many words in a row with an item, templates aside.
     pub min_run: Option<usize>,
+    /// Whether every pair carries its document, and not only a document's first pair.
+    pub(crate) with_docs: bool,
+    /// Whether the closing note calls leaks marked, and not dropped.
+    pub(crate) annotate: bool,
 }
 
-impl Evals {
+impl DecontaminateSettings {
     /// The names of the benchmarks, and their items. Each file is a benchmark.
-    pub fn read(&self, cx: &Context) -> Result<(Vec<String>, Items)> {
+    pub(crate) fn read_benchmarks(&self, cx: &Context) -> Result<(Vec<String>, Items)> {
+        if self.evals.is_empty() || self.min_run == Some(0) {
+            return Err(Error::usage("decontaminate needs at least one path in evals, and no min_run of 0"));
+        }
         let (files, mut items, mut is_named) = (self.files(cx)?, Vec::new(), [false; 2]);
         if files.is_empty() {
             return Err(Error::new("--evals has no items; did an earlier step fail?"));
@@ -64,7 +78,7 @@ impl Evals {
 
     fn files(&self, cx: &Context) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
-        for file in self.paths.iter().flat_map(|path| files_in(path)) {
+        for file in self.evals.iter().flat_map(|path| files_in(path)) {
             let InputFile { path, is_in_folder, is_json, .. } = file?;
             let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
             let is_note = ["readme", "licen", "requirements"].iter().any(|start| name.starts_with(start))

@@ -15,33 +15,46 @@ use crate::error::Result;
 use crate::input::{Input, Outbox};
 use crate::leaks::{Item, Items, Leak, LeakedPart, Scanner};
 use crate::record::{Alignment, Document, LazyDocument, Pair, Passage, PassageKind, Provenance, Row, Side, Verdict};
-use crate::sink::{DocumentWriter, PairWriter, Sink, VerdictSink};
-pub(crate) use evals::Evals;
+use crate::sink::{PairWriter, VerdictSink};
+pub use evals::DecontaminateSettings;
 pub(crate) use summary::Findings;
 
-/// With `with_docs`, every pair carries its document, and not only a document's first pair.
-pub(crate) fn decontaminate(
-    evals: &Evals,
+/// Gives `sink` a verdict on every document, in input order, as `decontaminate` decides them.
+///
+/// A document that holds an item of a benchmark is a duplicate. Its pair has the best such item as the match, carries
+/// both, and names the [`benchmark`](Pair::benchmark).
+pub fn decontaminate(
+    settings: DecontaminateSettings,
     input: Input,
-    (sink, with_docs): (DocumentWriter, bool),
+    sink: impl VerdictSink,
+    cx: &Context,
+) -> Result<()> {
+    decontaminate_with_summary(&settings, input, sink, None, cx)
+}
+
+/// Like [`decontaminate`], and writes to `summary` how much of each benchmark was found.
+pub(crate) fn decontaminate_with_summary(
+    settings: &DecontaminateSettings,
+    input: Input,
+    sink: impl VerdictSink,
     summary: Option<PairWriter>,
     cx: &Context,
 ) -> Result<()> {
-    let ((names, items), annotate) = (evals.read(cx)?, sink.annotate);
-    let (outcome, findings) = scan(&names, &items, input, (&sink, with_docs), cx)?;
+    let (names, items) = settings.read_benchmarks(cx)?;
+    let (outcome, findings) = scan(&names, &items, input, (&sink, settings.with_docs), cx)?;
     let summary = summary.map(|summary| findings.write(&names, &items.all, summary, cx)).transpose()?;
     let documents = sink.prepare(&[&Pair::COLUMNS[..], &["benchmark"], &Pair::COVERAGE_COLUMNS].concat(), cx)?;
     summary.unwrap_or_default().and(documents).publish()?;
-    outcome.report(annotate, cx);
+    outcome.report(settings.annotate, cx);
     Ok(())
 }
 
 /// Gives `sink` a verdict on every document, and does not finish it.
-pub(crate) fn scan<'s>(
+pub(crate) fn scan<S: VerdictSink>(
     names: &[String],
     items: &Items,
     input: Input,
-    (sink, with_docs): (&DocumentWriter<'s>, bool),
+    (sink, with_docs): (&S, bool),
     cx: &Context,
 ) -> Result<(Outcome, Findings)> {
     let found: Vec<_> = items.all.iter().map(|_| AtomicBool::new(false)).collect();
@@ -49,7 +62,7 @@ pub(crate) fn scan<'s>(
         (names.iter().map(|_| AtomicU64::new(0)).collect::<Vec<_>>(), [0, 0].map(AtomicU64::new));
     let tally = input.open(cx)?.for_each_document(
         || (Scanner::new(items), String::new()),
-        |(scanner, buffer), document, out: &mut Outbox<<DocumentWriter<'s> as Sink>::Batch>| {
+        |(scanner, buffer), document, out: &mut Outbox<S::Batch>| {
             sink.check(document)?;
             let scanner = scanner.as_mut().map_err(|error| error.clone())?;
             let suspects = scanner.suspects(document.spaced_text(buffer));

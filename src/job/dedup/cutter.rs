@@ -3,18 +3,21 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::align::Offsets;
 use crate::error::Result;
 use crate::index::Doc;
-use crate::record::{Alignment, Document, Pair, Passage, PassageKind, Provenance, Reason, Side, merged, without};
+use crate::record::{merged, without};
 use crate::reuse::LaterRun;
-use crate::text::{Analyser, SentenceBreak, StemLogs, is_abbreviation};
+use crate::text::{Analyser, SentenceBreak, StemLogs, Word, is_abbreviation};
 
 /// The smallest piece of a text that is cut. A line or a sentence goes only if its every word would.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum CutUnit {
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum CutUnit {
+    /// Each repeated run is cut from its first word to its last.
     Word,
+    /// Whole lines are cut, with their line feeds, as by `--whole-lines`.
     Line,
+    /// Whole sentences are cut, as by `--whole-sentences`.
     Sentence,
 }
 
@@ -24,11 +27,11 @@ pub(super) type SourceRuns = Vec<(Range<usize>, Range<usize>)>;
 pub(super) struct Cutter {
     unit: CutUnit,
     analyser: Analyser,
-    /// The bytes of each word of the last text that was cut.
-    words: Vec<Range<usize>>,
+    /// The words of the last text that was cut.
+    words: Vec<Word>,
 }
 
-fn bytes_of(words: &[Range<usize>], range: &Range<usize>) -> Range<usize> {
+fn bytes_of(words: &[Word], range: &Range<usize>) -> Range<usize> {
     words[range.start].start..words[range.end - 1].end
 }
 
@@ -40,7 +43,7 @@ impl Cutter {
     /// The bytes to cut from `text`, given its `parts` and the words that are `going`. No cut joins two parts.
     pub fn cuts(&mut self, text: &str, parts: &[Range<usize>], going: &[Range<usize>]) -> Vec<Range<usize>> {
         self.words.clear();
-        self.analyser.words(text, |word| self.words.push(word.start..word.end));
+        self.analyser.words(text, |word| self.words.push(word));
         let (whole, mut cuts) = (0..text.len(), Vec::new());
         for part in if parts.is_empty() { std::slice::from_ref(&whole) } else { parts } {
             let own = self.words_in(part);
@@ -94,32 +97,6 @@ impl Cutter {
         }
         by_source
     }
-
-    /// Calls `then` with the pair of a document and the `earlier` document that its `runs` came from.
-    pub fn with_pair(
-        &mut self,
-        (document, text): (&Document, &str),
-        (earlier, runs): (&Document, &SourceRuns),
-        with_docs: bool,
-        then: impl FnOnce(&Pair) -> Result<()>,
-    ) -> Result<()> {
-        let (their_text, mut their_words) = (earlier.text(), Vec::new());
-        self.analyser.words(&their_text, |word| their_words.push(word.start..word.end));
-        let (offsets, their_offsets) = (Offsets::code_points(text), Offsets::code_points(&their_text));
-        let passage = |(own, theirs): &(Range<usize>, Range<usize>)| {
-            let ranges = [offsets.of_bytes(own), their_offsets.of_bytes(&bytes_of(&their_words, theirs))];
-            Passage::new(ranges, PassageKind::Verbatim, 1.0)
-        };
-        let chars = [text, &their_text].map(|text| text.chars().count());
-        let alignment = Alignment::new(runs.iter().map(passage).collect(), chars, Default::default());
-        let provenance = Provenance {
-            measure: Some("coverage".into()),
-            reason: Some(Reason::RepeatedSpan),
-            ..Provenance::default()
-        };
-        let pair = Pair::new([document, earlier].map(|side| Side::of(side, with_docs)), Some(alignment.coverage[0]));
-        then(&Pair { alignment: Some(&alignment), provenance: Some(&provenance), ..pair })
-    }
 }
 
 /// `part` in pieces, with a new piece from each of `starts` on.
@@ -130,9 +107,9 @@ fn pieces(part: &Range<usize>, starts: impl Iterator<Item = usize>) -> Vec<Range
 
 /// The byte at which a sentence starts between two words, if one surely does. White space belongs to the sentence
 /// before it, and an opening quotation mark or a bullet to the sentence after it.
-fn sentence_start(text: &str, [before, after]: &[Range<usize>; 2]) -> Option<usize> {
+fn sentence_start(text: &str, [before, after]: &[Word; 2]) -> Option<usize> {
     let between = text.get(before.end..after.start)?;
-    let after_initial = between.starts_with('.') && is_abbreviation(&text[before.clone()]);
+    let after_initial = between.starts_with('.') && is_abbreviation(&text[before.start..before.end]);
     (SentenceBreak::of(between, after_initial, &text[after.start..]) == SentenceBreak::Sure).then(|| {
         let space = between.rfind('\n').or_else(|| between.rfind(char::is_whitespace));
         space.map_or(after.start, |at| before.end + between.ceil_char_boundary(at + 1))

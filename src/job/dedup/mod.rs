@@ -7,6 +7,7 @@ mod hold;
 mod identity;
 mod known;
 mod order;
+mod span_sources;
 mod spans;
 mod state;
 
@@ -17,10 +18,11 @@ use crate::error::{Error, Result};
 use crate::search::{MaxDf, Measure, Scoring};
 use crate::sink::VerdictSink;
 pub(crate) use among::sweep;
-pub(crate) use cutter::CutUnit;
+pub use cutter::CutUnit;
 pub(crate) use identity::Identity;
 pub(crate) use order::KeepBy;
-pub(crate) use spans::{Earlier, SpanSettings, cut_spans};
+pub(crate) use spans::{Earlier, cut_spans_after};
+pub use spans::{SpanSettings, cut_spans};
 use state::State;
 #[cfg(feature = "python")]
 pub(crate) use {

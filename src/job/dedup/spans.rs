@@ -4,31 +4,49 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::cutter::{CutUnit, Cutter};
+use super::cutter::{CutUnit, Cutter, SourceRuns};
 use super::hold::open_with_store;
+use super::span_sources::{DocumentBuffer, RunDocuments, Sources};
 use super::{Outcome, State};
+use crate::align::Offsets;
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
 use crate::index::Doc;
 use crate::input::{Input, Outbox};
 use crate::job::AnalysisSettings;
 use crate::parallel::{self, Batch};
-use crate::record::{Document, DocumentStore, Pair, StoreBatch, Verdict, left_of, merged, total_length};
-use crate::reuse::{LaterRuns, RunBatch, RunWriter};
+use crate::record::{
+    Alignment, Document, DocumentStore, Pair, Passage, PassageKind, Provenance, Reason, Side, StoreBatch, Verdict,
+    left_of, merged, total_length,
+};
+use crate::reuse::{LaterRuns, RunBatch, RunOptions, RunWriter, SEGMENT_WORDS};
 use crate::search::{Corpus, CorpusCursor};
-use crate::sink::{DocumentWriter, Sink, VerdictSink};
+use crate::sink::VerdictSink;
 use crate::text::{Analyser, StemLogs};
 
 /// The documents of a state that one thread reads at a time.
 const DOCUMENTS_PER_TASK: usize = 256;
 
-#[derive(Clone, Copy)]
-pub(crate) struct SpanSettings {
+/// The settings of [`cut_spans`].
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct SpanSettings {
+    /// The words in a run. The default is 50.
     pub words: usize,
+    /// The smallest piece of a text that is cut. The default is a word.
     pub unit: CutUnit,
-    /// A document that is left with fewer whitespace-separated words is dropped.
+    /// A document that its cuts leave with fewer whitespace-separated words is dropped.
     pub min_words: usize,
+    /// Makes each pair carry its two documents.
     pub with_docs: bool,
+    /// The words that are sorted at a time. Only tests change it.
+    pub(crate) segment_words: u64,
+}
+
+impl Default for SpanSettings {
+    fn default() -> Self {
+        Self { words: 50, unit: CutUnit::Word, min_words: 0, with_docs: false, segment_words: SEGMENT_WORDS }
+    }
 }
 
 /// The text that came before the input.
@@ -64,8 +82,7 @@ impl RunReader {
         document.for_each_part(|part| {
             self.words.clear();
             analyser.token_hashes(part.spaced_text(&mut self.buffer), &mut self.words);
-            runs.push_part(&self.words, length);
-            Ok(())
+            runs.push_part(&self.words, length)
         })
     }
 }
@@ -75,20 +92,34 @@ fn refuse_staged(document: &Document) -> Result<()> {
     document.recipe().map_or(Ok(()), |_| Err(Error::usage(advice)))
 }
 
-pub(crate) fn cut_spans(
+/// Cuts out of each document the runs of words that have come before, as `dedup --spans` does.
+///
+/// `sink` gets a verdict on every document, in input order. The document of a kept verdict is what the cuts have left. A
+/// document with nothing left is a duplicate of the earlier document that most of it came from.
+pub fn cut_spans(settings: SpanSettings, input: Input, sink: impl VerdictSink, cx: &Context) -> Result<()> {
+    cut_spans_after(settings, Earlier::Runs(&[]), input, sink, cx).map(|outcome| outcome.report(false, cx))
+}
+
+/// Like [`cut_spans`], where the runs of `earlier` text count too.
+pub(crate) fn cut_spans_after(
     settings: SpanSettings,
     earlier: Earlier,
     mut input: Input,
-    sink: DocumentWriter,
+    sink: impl VerdictSink,
     cx: &Context,
 ) -> Result<Outcome> {
+    if settings.words == 0 {
+        return Err(Error::usage("a run needs at least 1 word"));
+    }
     let (cx, logs) = (&cx.within_budget(), &StemLogs::default());
     let analysis = AnalysisSettings { is_for_dedup: true, ..AnalysisSettings::default() };
     let (mut state, earlier_runs) = match earlier {
         Earlier::Runs(hashes) => (None, hashes),
         Earlier::State(path) => (Some(State::open(path, &analysis, true, &mut input, cx)?), &[][..]),
     };
-    let ((documents, mut store), mut runs) = (open_with_store(input, cx)?, RunWriter::new(settings.words, cx));
+    let SpanSettings { words: length, segment_words, .. } = settings;
+    let options = RunOptions { length, wants_sources: sink.needs_reasons(), earlier: earlier_runs, segment_words };
+    let ((documents, mut store), mut runs) = (open_with_store(input, cx)?, RunWriter::new(options, cx)?);
     // A state's runs come before those of the input, and which of them count is known only once the input is read.
     let (file_len, reads_runs_now) = (store.file_len, state.is_none());
     let tally = documents.for_each_document(
@@ -109,9 +140,9 @@ pub(crate) fn cut_spans(
         state.write(&recipe, &store, |_| true, flags, cx)?;
         add_runs(state.corpus.as_ref(), &store, settings.words, &mut runs, logs, cx)?;
     }
-    let runs = runs.finish(sink.reasons.is_some(), earlier_runs, cx)?;
-    let corpus = state.as_ref().and_then(|state| state.corpus.as_ref());
-    let [dropped, cut, bytes] = write_documents(settings, corpus, &store, &runs, &sink, logs, cx)?;
+    let runs = runs.finish()?;
+    let documents = RunDocuments { state: state.as_ref().and_then(|state| state.corpus.as_ref()), input: &store };
+    let [dropped, cut, bytes] = write_documents(settings, documents, &runs, &sink, logs, cx)?;
     State::publish_with(state, sink.prepare(&[&Pair::COLUMNS[..], &Pair::COVERAGE_COLUMNS].concat(), cx)?)?;
     cx.note(format_args!("removed {} of text, with cuts in {}", count(bytes, "byte"), count(cut, "kept document")));
     Ok(Outcome { read: tally.read, kept: store.len() as u64 - dropped, duplicates: dropped })
@@ -149,46 +180,56 @@ fn add_runs(
     )
 }
 
-/// Gives `sink` every document of `store` without its later runs. In `runs`, the documents of `corpus` come first.
-/// Returns the documents dropped, the kept documents with cuts, and the bytes removed.
-fn write_documents<'s>(
+/// Gives `sink` every document of the input without its later runs. Returns the documents dropped, the kept documents
+/// with cuts, and the bytes removed.
+fn write_documents<S: VerdictSink>(
     settings: SpanSettings,
-    corpus: Option<&Corpus>,
-    store: &DocumentStore,
+    documents: RunDocuments,
     runs: &LaterRuns,
-    sink: &DocumentWriter<'s>,
+    sink: &S,
     logs: &StemLogs,
     cx: &Context,
 ) -> Result<[u64; 3]> {
-    let (before, [dropped, cut, bytes]) = (corpus.map_or(0, Corpus::documents), [0; 3].map(AtomicU64::new));
+    let (store, sources) = (documents.input, Sources::read(runs.sources(), documents, logs, cx)?);
+    let [dropped, cut, bytes] = [0; 3].map(AtomicU64::new);
     cx.begin("writing", Some(store.len() as u64));
     store.for_each(
         cx,
-        || (Cutter::new(settings.unit, logs), Vec::new(), CorpusCursor::default()),
-        |(cutter, buffer, cursor), stored, doc, batch: &mut <DocumentWriter<'s> as Sink>::Batch| {
-            let (cutter, kept) =
-                (cutter.as_mut().map_err(|error| error.clone())?, Verdict::kept(stored, store.position(doc)));
-            let later = runs.of((before + doc) as Doc, buffer)?;
+        || (Cutter::new(settings.unit, logs), Vec::new(), PairMaker::new(documents, &sources, settings.with_docs)),
+        |(cutter, buffer, pairs), stored, at, batch: &mut S::Batch| {
+            let cutter = cutter.as_mut().map_err(|error| error.clone())?;
+            let (doc, kept) = ((documents.first_of_input() + at) as Doc, Verdict::kept(stored, store.position(at)));
+            let later = runs.of(doc, buffer)?;
             if later.is_empty() {
                 return sink.push(&kept, batch);
             }
             let (document, going) = (stored.parse()?, merged(later.iter().map(|run| run.words.clone())));
-            let (text, is_emptied) = (document.text(), going[0].len() == runs.words((before + doc) as Doc));
-            let needs_cuts = !is_emptied || sink.reasons.is_some();
+            let (text, is_emptied) = (document.text(), going[0].len() == runs.words(doc));
+            let needs_cuts = !is_emptied || sink.needs_reasons();
             let cuts = if needs_cuts { cutter.cuts(&text, document.parts(), &going) } else { Vec::new() };
-            for (source, runs) in if needs_cuts { cutter.sources(&later, &cuts) } else { Default::default() } {
-                let earlier = match corpus.filter(|_| (source as usize) < before) {
-                    Some(corpus) => corpus.document(source, cursor)?,
-                    None => store.get(source as usize - before, buffer)?.parse()?,
+            let is_dropped = is_emptied || !cuts.is_empty() && leaves_too_little(&text, &cuts, settings.min_words);
+            let duplicate = Verdict { is_duplicate: true, cluster: None, ..kept };
+            let by_source = if sink.needs_reasons() { cutter.sources(&later, &cuts) } else { Default::default() };
+            let words_from = |runs: &SourceRuns| runs.iter().map(|(_, words)| words.len()).sum::<usize>();
+            let main_source =
+                by_source.iter().rev().max_by_key(|(_, runs)| words_from(runs)).map(|(&source, _)| source);
+            if main_source.is_some() {
+                let query = CutDocument {
+                    document: &document,
+                    offsets: Offsets::code_points(&text),
+                    chars: text.chars().count(),
                 };
-                cutter.with_pair((&document, &text), (&earlier, &runs), settings.with_docs, |pair| {
-                    sink.push_reason(pair, batch)
-                })?;
+                for (&source, runs) in &by_source {
+                    pairs.with_pair(&query, source, runs, |pair| match is_dropped && main_source == Some(source) {
+                        true => sink.push(&Verdict { reason: Some(pair), ..duplicate }, batch),
+                        false => sink.push_reason(pair, batch),
+                    })?;
+                }
             }
-            if is_emptied || !cuts.is_empty() && leaves_too_little(&text, &cuts, settings.min_words) {
+            if is_dropped {
                 dropped.fetch_add(1, Relaxed);
                 bytes.fetch_add(text.len() as u64, Relaxed);
-                return Ok(());
+                return if main_source.is_none() { sink.push(&duplicate, batch) } else { Ok(()) };
             }
             cut.fetch_add(u64::from(!cuts.is_empty()), Relaxed);
             bytes.fetch_add(total_length(&cuts) as u64, Relaxed);
@@ -199,6 +240,85 @@ fn write_documents<'s>(
     Ok([dropped, cut, bytes].map(AtomicU64::into_inner))
 }
 
+/// A document with cuts, and what the pairs with all its sources need.
+struct CutDocument<'a> {
+    document: &'a Document<'a>,
+    offsets: Offsets<'a>,
+    chars: usize,
+}
+
+/// One thread's maker of the pairs that give the reasons for cuts.
+struct PairMaker<'a> {
+    documents: RunDocuments<'a>,
+    sources: &'a Sources,
+    with_docs: bool,
+    source_buffer: DocumentBuffer,
+    places_buffer: Vec<u8>,
+}
+
+impl<'a> PairMaker<'a> {
+    fn new(documents: RunDocuments<'a>, sources: &'a Sources, with_docs: bool) -> Self {
+        Self { documents, sources, with_docs, source_buffer: DocumentBuffer::default(), places_buffer: Vec::new() }
+    }
+
+    /// Calls `then` with the pair of `query` and the document `source_doc`, in which its `runs` came first.
+    fn with_pair(
+        &mut self,
+        query: &CutDocument,
+        source_doc: Doc,
+        runs: &SourceRuns,
+        then: impl FnOnce(&Pair) -> Result<()>,
+    ) -> Result<()> {
+        let source = self.sources.get(source_doc);
+        let passages = runs.iter().map(|(bytes, words)| {
+            let in_source = self.sources.code_points(source, words, &mut self.places_buffer)?;
+            Ok(Passage::new([query.offsets.of_bytes(bytes), in_source], PassageKind::Verbatim, 1.0))
+        });
+        let alignment =
+            Alignment::new(passages.collect::<Result<_>>()?, [query.chars, source.chars], Default::default());
+        let provenance = Provenance {
+            measure: Some("coverage".into()),
+            reason: Some(Reason::RepeatedSpan),
+            ..Provenance::default()
+        };
+        let carried = self.with_docs.then(|| self.documents.get(source_doc, &mut self.source_buffer)).transpose()?;
+        let matched = carried.as_ref().map_or(Side { id: source.id.value(), document: None }, |it| Side::of(it, true));
+        let pair = Pair::new([Side::of(query.document, self.with_docs), matched], Some(alignment.coverage[0]));
+        then(&Pair { alignment: Some(&alignment), provenance: Some(&provenance), ..pair })
+    }
+}
+
 fn leaves_too_little(text: &str, cuts: &[Range<usize>], min_words: usize) -> bool {
     min_words > 0 && left_of(text, &(0..text.len()), cuts).split_whitespace().count() < min_words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sink::{Destination, DocumentWriter, Output, PairWriter};
+
+    /// The kept documents, and the pairs of `--dropped` if they are wanted.
+    fn outputs(texts: &[String], segment_words: u64, with_reasons: bool, threads: usize) -> [Vec<u8>; 2] {
+        let (mut kept, mut pairs) = (Vec::new(), Vec::new());
+        let reasons = with_reasons.then(|| PairWriter::JsonLines(Output::writer(&mut pairs)));
+        let sink = DocumentWriter { output: Destination::File(Output::writer(&mut kept)), annotate: false, reasons };
+        let input = Input::texts((0..).map(|id: u32| id.to_string()).zip(texts.to_vec()));
+        let settings = SpanSettings { words: 6, segment_words, ..SpanSettings::default() };
+        cut_spans(settings, input, sink, &Context::default().with_threads(threads)).unwrap();
+        [kept, pairs]
+    }
+
+    #[test]
+    fn tiny_segments_give_what_one_segment_gives() {
+        let (mut random, words) = (fastrand::Rng::with_seed(32), ["red", "fox", "ran", "café", "far.", "今"]);
+        // Enough text for several batches, so that segments are sorted while other threads read.
+        let mut text = |_| Vec::from_iter((0..random.usize(..60)).map(|_| words[random.usize(..6)])).join("      ");
+        let texts: Vec<String> = (0..1500).map(&mut text).collect();
+        let [kept, pairs] = outputs(&texts, SEGMENT_WORDS, true, 1);
+        assert!(!pairs.is_empty() && kept.len() < texts.concat().len());
+        for (segment_words, threads) in [(997, 1), (4096, 3), (30_000, 2)] {
+            assert!(outputs(&texts, segment_words, true, threads) == [&*kept, &*pairs], "{segment_words}");
+            assert!(outputs(&texts, segment_words, false, threads)[0] == kept, "{segment_words}");
+        }
+    }
 }
