@@ -26,6 +26,9 @@ pub struct Context {
     pub(crate) pdf_reader: Arc<[OsString]>,
     /// Whether its pools measure what [`overlapped_time`](Self::overlapped_time) tells.
     pub(crate) is_timed: bool,
+    /// Tests set this, to get many small segments.
+    pub(crate) segment_words: Option<usize>,
+    shows_progress: bool,
     listener: Arc<Listener>,
     status: Arc<Status>,
 }
@@ -74,6 +77,8 @@ impl Default for Context {
             budget: Budget::default(),
             pdf_reader: Arc::new(["ingest".into()]),
             is_timed: false,
+            segment_words: None,
+            shows_progress: true,
             listener: Arc::new(|_, _| ()),
             status: Arc::default(),
         }
@@ -117,6 +122,17 @@ impl Context {
         self.clone().with_threads(self.threads.min((self.budget.bytes >> 26).max(2)))
     }
 
+    /// The positions at which a position segment is full. Building a segment takes about 12 bytes for each position,
+    /// and may take half of the budget. The least size keeps the segments of a tiny budget few.
+    pub(crate) fn segment_words(&self) -> usize {
+        self.segment_words.unwrap_or((self.budget.bytes / 24).clamp(1 << 22, 1 << 30))
+    }
+
+    /// For a step inside another stage of the job, whose progress the step must not disturb.
+    pub(crate) fn without_progress(&self) -> Self {
+        Self { shows_progress: false, ..self.clone() }
+    }
+
     /// What each thread may spend on remembering what it could work out again.
     pub(crate) fn cache_bytes(&self) -> usize {
         self.budget.bytes / 4 / self.threads
@@ -150,13 +166,15 @@ impl Context {
     }
 
     pub(crate) fn begin(&self, stage: &'static str, total: Option<u64>) {
-        *self.status.stage.lock() = Some(Progress { stage, done: 0, total });
-        self.status.done.store(0, Relaxed);
+        if self.shows_progress {
+            *self.status.stage.lock() = Some(Progress { stage, done: 0, total });
+            self.status.done.store(0, Relaxed);
+        }
     }
 
     /// Counts work as done. Fails if the job has been cancelled.
     pub(crate) fn advance(&self, amount: usize) -> Result<()> {
-        self.status.done.fetch_add(amount as u64, Relaxed);
+        self.status.done.fetch_add(if self.shows_progress { amount as u64 } else { 0 }, Relaxed);
         self.check_cancelled()
     }
 

@@ -2,16 +2,21 @@
 
 use std::io::Cursor;
 
+use crate::analysis::TokenText;
+use crate::analysis::recipe::{Analysis, Language, Recipe, Shape};
+use crate::analysis::{Analyser, hash_text};
 use crate::context::Context;
+use crate::corpus::Corpus;
 use crate::error::Result;
-use crate::index::{IndexFile, RecordCursor};
-use crate::input::{Outbox, RecordReader};
+use crate::index::{Doc, OpenIndex, RecordCursor, SeedKind};
+use crate::io::input::{Outbox, RecordReader};
 use crate::jsonl::Object;
-use crate::recipe::{Analysis, Language, Recipe, Shape};
+use crate::record::Ranges;
 use crate::record::{NgramMaker, ReadOptions, ResolvedRecipe};
-use crate::search::Measure;
+use crate::retrieve::passages::{Partners, Query, Rank, SearchPlan, Searcher};
+use crate::retrieve::phrases::{PhraseFinder, Place};
+use crate::retrieve::sets::Measure;
 use crate::sys::{Bytes, Slab};
-use crate::text::{Analyser, hash_text};
 
 /// Whatever is read as a document is written back as JSON.
 pub fn records(bytes: &[u8]) {
@@ -71,18 +76,20 @@ pub fn index(bytes: &[u8]) {
     let verified = open(bytes).and_then(|index| index.verify(&Context::default().with_threads(1)));
     let read = read_all(bytes);
     assert!(verified.is_err() || read.is_ok());
-    let _ = search(bytes);
+    let _ = (search(bytes), search_positions(bytes));
 }
 
-fn open(bytes: &[u8]) -> Result<IndexFile> {
+fn open(bytes: &[u8]) -> Result<OpenIndex> {
     let mut slab = Slab::zeroed(bytes.len())?;
     slab.copy_from_slice(bytes);
-    IndexFile::from_bytes("index", Bytes::Memory(slab))
+    OpenIndex::from_bytes("index", Bytes::Memory(slab))
 }
 
 fn read_all(bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
     let (index, mut reader) = (open(bytes)?, RecordCursor::default());
-    (0..index.documents()).filter(|_| index.has_records()).map(|doc| Ok(reader.get(&index, doc)?.to_vec())).collect()
+    let segments = index.segments.iter().filter(|segment| segment.has_records());
+    let docs = segments.flat_map(|segment| (0..segment.documents()).map(move |doc| (segment, doc)));
+    docs.map(|(segment, doc)| Ok(reader.get(segment, doc)?.to_vec())).collect()
 }
 
 fn search(bytes: &[u8]) -> Result<Vec<crate::Match>> {
@@ -91,6 +98,35 @@ fn search(bytes: &[u8]) -> Result<Vec<crate::Match>> {
         Measure::Jaccard,
         0.0,
     )
+}
+
+/// The places of a phrase, and the passages of the first document with the others.
+fn search_positions(bytes: &[u8]) -> Result<(Vec<Place>, Vec<Ranges>)> {
+    let index = open(bytes)?;
+    let (recipe, has_text) =
+        (ResolvedRecipe::new(index.recipe(), "", None), index.positions.is_some() && index.documents() > 0);
+    let corpus = &Corpus::new(recipe, vec![(index, None)])?;
+    let (mut finder, mut found, mut shared) = (PhraseFinder::new(corpus), Vec::new(), Vec::new());
+    finder.set_text(["wild", "bees"].map(hash_text).into_iter()).and_then(|()| finder.find(0..2, &mut found))?;
+    if has_text {
+        let (plan, mut text) = (SearchPlan::new(corpus, SeedKind::Words, 2), TokenText::default());
+        let mut searcher = Searcher::new(&plan)?;
+        searcher.read_query(0, &mut text)?;
+        searcher.copies(&Query { text: &text, doc: Some(0) }, &AnyPartner, &mut shared)?;
+    }
+    Ok((finder.places(&found)?, shared.into_iter().map(|shared| shared.ranges).collect()))
+}
+
+struct AnyPartner;
+
+impl Partners for AnyPartner {
+    fn rank(&self, doc: Doc) -> Result<Rank> {
+        Ok(doc.into())
+    }
+
+    fn accepts(&self, _: Doc) -> Result<bool> {
+        Ok(true)
+    }
 }
 
 #[cfg(test)]
@@ -103,7 +139,7 @@ mod tests {
         let mut builder = crate::IndexBuilder::new("none", 1).unwrap();
         for doc in 0..40 {
             let words: String = (0..5).map(|_| format!("w{} ", random.u16(..3000))).collect();
-            builder.add(&doc.to_string(), &(words + ["bees", "wild bees", "", "", ""][doc % 5])).unwrap();
+            builder.add(&doc.to_string(), &(words + ["wild bees", "bees", "", "", ""][doc % 5])).unwrap();
         }
         // Enough bulk for some pages to hold nothing that a query needs.
         builder
@@ -114,6 +150,8 @@ mod tests {
         let good = std::fs::read(&file).unwrap();
         let (matches, originals) = (search(&good).unwrap(), read_all(&good).unwrap());
         assert_eq!(matches.len(), 16);
+        let positions = search_positions(&good).unwrap();
+        assert_eq!((positions.0.len(), positions.1.is_empty()), (8, false));
         index(&good);
 
         let mut answered = 0;
@@ -135,6 +173,7 @@ mod tests {
                 "round {round}"
             );
             assert!(read_all(&bad).ok().is_none_or(|read| read == originals), "round {round}");
+            assert!(search_positions(&bad).ok().is_none_or(|found| found == positions), "round {round}");
             if let Ok(found) = search(&bad) {
                 assert_eq!(found, matches, "round {round}");
                 answered += 1;

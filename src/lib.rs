@@ -25,6 +25,7 @@
 #![warn(missing_docs)]
 
 mod align;
+mod analysis;
 mod backlog;
 mod cli;
 #[cfg(feature = "python")]
@@ -33,29 +34,24 @@ mod cluster;
 pub mod command;
 mod compare;
 mod context;
+mod corpus;
 mod error;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod index;
-mod input;
+mod io;
 pub mod job;
 mod jsonl;
-mod leaks;
 mod library;
 mod parallel;
 #[cfg(feature = "python")]
 mod python;
-mod recipe;
 mod record;
 mod report;
-mod reuse;
-mod search;
-mod sink;
-mod source;
+mod retrieve;
 mod sys;
-mod text;
 
 pub use error::{Error, ErrorKind, Result};
 pub use library::{Index, IndexBuilder, Match};
-pub use search::Measure;
+pub use retrieve::sets::Measure;

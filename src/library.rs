@@ -1,19 +1,18 @@
 //! Building and querying an index a document at a time, on the caller's thread.
 
-use std::fs::File;
 use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::index::{IndexFile, IndexWriter, OnDuplicate, Originals};
+use crate::corpus::Corpus;
+use crate::error::Result;
+use crate::index::{IndexWriter, OnDuplicate, OpenIndex, PositionRecipe, Sections};
 use crate::job::{AnalysisSettings, Context, Output};
 use crate::record::{NgramMaker, ResolvedRecipe, Row};
-use crate::search::{Boilerplate, Corpus, Finder, Hit, Measure, Scoring};
-use crate::sys::Bytes;
+use crate::retrieve::sets::{Boilerplate, Finder, Hit, Measure, Scoring};
+use crate::sys::Stream;
 
 /// Builds an index file, as `index-build` does.
 pub struct IndexBuilder {
     writer: IndexWriter,
-    maker: NgramMaker,
 }
 
 impl IndexBuilder {
@@ -22,13 +21,14 @@ impl IndexBuilder {
         let analysis =
             AnalysisSettings { language: Some(language.parse()?), ngram_size: Some(n), ..Default::default() };
         let (recipe, cx) = (analysis.resolve(None, "the index")?, Context::default().with_threads(1));
-        let maker = NgramMaker::new(&recipe);
-        Ok(Self { maker, writer: IndexWriter::new(recipe, Originals::InIndex, OnDuplicate::Keep, &cx)? })
+        let sections =
+            Sections { positions: Some(PositionRecipe::stored_with(recipe.recipe)), ..Sections::stored(true) };
+        Ok(Self { writer: IndexWriter::new(recipe, sections, OnDuplicate::Keep, &cx)? })
     }
 
     /// Adds a document. Ids need not be unique.
     pub fn add(&mut self, id: &str, text: &str) -> Result<()> {
-        self.writer.add_document(&Row::new(id, text).document()?, &mut self.maker)
+        self.writer.add_document(&Row::new(id, text).document()?)
     }
 
     /// Writes the index, replacing any file at `path` atomically.
@@ -62,15 +62,13 @@ pub struct Match {
 }
 
 impl Index {
-    /// Maps an index into memory and holds it open. The file may be replaced, but must not be written into.
+    /// Maps an index into memory and holds it open. The file may be replaced or appended to, but must not otherwise be
+    /// written into.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let name = path.as_ref().display().to_string();
-        let mapped = File::open(path).and_then(|file| Ok((Bytes::map(&file)?, file)));
-        let (bytes, file) = mapped.map_err(|error| Error::io(&name, error))?;
-        Self::new(IndexFile::new(&name, bytes, Some(file))?)
+        Self::new(OpenIndex::open(Stream::open(path.as_ref())?, true, &Context::default())?)
     }
 
-    pub(crate) fn new(index: IndexFile) -> Result<Self> {
+    pub(crate) fn new(index: OpenIndex) -> Result<Self> {
         let recipe = ResolvedRecipe::new(index.recipe(), index.name(), None);
         Ok(Self { maker: NgramMaker::new(&recipe), corpus: Corpus::new(recipe, vec![(index, None)])? })
     }

@@ -71,6 +71,7 @@ class DedupFlags(Overlap, Scoring, total=False):
 
 class PassagesFlags(Reading, Selection, total=False):
     min_run: int
+    max_sources: int
     min_score: float
     ocr: bool
     summaries: bool
@@ -88,6 +89,8 @@ class AlignFlags(Common, total=False):
 
 class BuildFlags(Analysis, total=False):
     no_docs: bool
+    no_positions: bool
+    upgrade: bool
     on_duplicate: Literal["keep", "skip", "error"]
     allow_empty: bool
 

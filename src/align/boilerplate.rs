@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::tokens::may_end_sentence;
+use crate::analysis::recipe::Analysis;
+use crate::analysis::{Analyser, SENTENCE_MARKS, StemLogs, chain_in_place};
 use crate::error::Result;
-use crate::recipe::Analysis;
-use crate::text::{Analyser, StemLogs, chain_in_place};
 
-pub(super) struct IgnoredNgrams {
+pub(crate) struct IgnoredNgrams {
     analyser: Analyser,
     n: usize,
     ngrams: FxHashSet<u64>,
@@ -59,4 +58,9 @@ impl IgnoredNgrams {
         }
         ranges
     }
+}
+
+/// Whether a sentence or a line may end in this text between two words.
+fn may_end_sentence(between: &str) -> bool {
+    between.contains(SENTENCE_MARKS) || between.contains('\n')
 }

@@ -48,15 +48,22 @@ pub(crate) fn chains(anchors: &[Anchor], costs: &GapCosts, least: f32) -> Vec<Ve
     let mut best: Vec<(f32, u32)> = Vec::with_capacity(anchors.len());
     for (index, anchor) in anchors.iter().enumerate() {
         let mut before = (0.0, NONE);
-        for (other, earlier) in anchors[..index].iter().enumerate().rev().take(LOOK_BACK) {
-            if anchor.at[0] - earlier.at[0] > costs.forward {
+        let first = index.saturating_sub(LOOK_BACK);
+        for (other, (earlier, &(score, _))) in
+            (first..index).zip(anchors[first..index].iter().zip(&best[first..index])).rev()
+        {
+            let ours = anchor.at[0] - earlier.at[0];
+            if ours > costs.forward {
                 break;
             }
-            let Some(cost) = costs.between(earlier, anchor) else { continue };
-            if best[other].0 - cost > before.0 {
-                before = (best[other].0 - cost, other as u32);
+            // No cost is negative, so a chain that scores no more than the best so far cannot win.
+            if score > before.0
+                && let Some(cost) = costs.between(earlier, anchor)
+                && score - cost > before.0
+            {
+                before = (score - cost, other as u32);
             }
-            if cost == 0.0 {
+            if (ours == 1) & (anchor.at[1].wrapping_sub(earlier.at[1]) == 1) {
                 break;
             }
         }

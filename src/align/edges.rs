@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::evidence::lies_in;
 use super::ranges::extents;
 use super::seeds::Seed;
 use super::tuning::MARGIN;
 use super::words::Words;
-use super::{Found, Passage, Ranges, SIDES, Token};
+use super::{Found, Passage, Ranges, SIDES, Token, TokenText};
 use crate::record::PassageKind;
 
 /// What is left of a passage between two ignored parts needs this many seeds.
@@ -44,23 +44,58 @@ pub(super) fn without_ignored(words: &[Words; 2], ranges: &Ranges, seeds: &[Seed
     parts.filter_map(|part| extents(part.into_iter())).map(|part| with_equal_words(words, &part)).collect()
 }
 
-/// `chars` are the lengths of the whole texts, and `query` is the side of the query.
-pub(super) fn passage(words: &[Words; 2], found: &Found, chars: [usize; 2], query: usize) -> Passage {
-    let tokens = SIDES.map(|side| &words[side].tokens[found.ranges[side].clone()]);
-    let [first, last] = [tokens.map(|tokens| tokens[0]), tokens.map(|tokens| tokens[tokens.len() - 1])];
-    // White space counts only at the very ends, so that equal texts are covered in full.
-    let (opens, closes) = (first.iter().all(|token| token.is_first()), last.iter().all(|token| token.is_last()));
-    let place = |side: usize| {
-        let start = if opens { 0 } else { first[side].start as usize };
-        start..if closes { chars[side] } else { last[side].end as usize }
-    };
-    let [ours, theirs] = tokens.map(|tokens| tokens.iter().map(|token| token.word));
+/// A passage as ranges of two texts' tokens.
+#[derive(Debug, Clone)]
+pub(crate) struct WordPassage {
+    pub words: Ranges,
+    pub kind: PassageKind,
+    pub score: f64,
+}
+
+impl WordPassage {
+    pub fn verbatim(words: Ranges) -> Self {
+        Self { words, kind: PassageKind::Verbatim, score: 1.0 }
+    }
+
+    /// The same passage with the two texts swapped.
+    pub fn reversed(mut self) -> Self {
+        self.words.reverse();
+        self
+    }
+
+    /// The passages in code points, in the order of the first text.
+    pub fn place_all(passages: impl IntoIterator<Item = Self>, texts: [&TokenText; 2]) -> Vec<Passage> {
+        let mut placed: Vec<_> = passages.into_iter().map(|passage| passage.placed(texts)).collect();
+        placed.sort_by_key(|passage| (passage.query_start, passage.match_start));
+        placed.dedup();
+        placed
+    }
+
+    fn placed(self, texts: [&TokenText; 2]) -> Passage {
+        let [first, last] = [
+            SIDES.map(|side| texts[side].tokens[self.words[side].start]),
+            SIDES.map(|side| texts[side].tokens[self.words[side].end - 1]),
+        ];
+        // White space counts only at the very ends, so that equal texts are covered in full.
+        let (opens, closes) = (first.iter().all(|token| token.is_first()), last.iter().all(|token| token.is_last()));
+        let place = |side: usize| {
+            let start = if opens { 0 } else { first[side].start as usize };
+            start..if closes { texts[side].chars } else { last[side].end as usize }
+        };
+        Passage::new(SIDES.map(place), self.kind, self.score)
+    }
+}
+
+/// Gives what was found its kind and its score.
+pub(super) fn scored(words: &[Words; 2], found: &Found) -> WordPassage {
+    let [ours, theirs] =
+        SIDES.map(|side| words[side].tokens[found.ranges[side].clone()].iter().map(|token| token.word));
     let (kind, score) = match found {
         _ if ours.eq(theirs) && !found.is_summary => (PassageKind::Verbatim, 1.0),
         Found { is_summary: true, ranges, .. } => (PassageKind::Summary, score(words, ranges)),
         Found { score: known, ranges, .. } => (PassageKind::Edited, known.unwrap_or_else(|| score(words, ranges))),
     };
-    Passage::new([place(query), place(1 - query)], kind, score)
+    WordPassage { words: found.ranges.clone(), kind, score }
 }
 
 /// The share of words and of adjacent word pairs that the other side has too, to three places.
@@ -70,11 +105,10 @@ fn score(words: &[Words; 2], ranges: &Ranges) -> f64 {
         let pairs = terms[side].windows(2).map(|pair| u64::from(pair[0] + 1) << 32 | u64::from(pair[1]));
         terms[side].iter().copied().map(u64::from).chain(pairs)
     };
-    let (mut found, mut all) = (0, 0);
-    for side in SIDES {
-        let theirs: FxHashSet<u64> = features(1 - side).collect();
-        found += features(side).filter(|feature| theirs.contains(feature)).count();
-        all += features(side).count();
-    }
-    (found * 1000 / all) as f64 / 1000.0
+    // For each feature, how often each side has it.
+    let mut counts = FxHashMap::<u64, [u32; 2]>::with_capacity_and_hasher(3 * terms[0].len(), Default::default());
+    SIDES.into_iter().for_each(|side| features(side).for_each(|feature| counts.entry(feature).or_default()[side] += 1));
+    let found: usize =
+        counts.values().filter(|count| !count.contains(&0)).map(|count| count[0] as usize + count[1] as usize).sum();
+    (found * 1000 / (features(0).count() + features(1).count())) as f64 / 1000.0
 }

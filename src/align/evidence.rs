@@ -4,6 +4,7 @@
 //! it lacks counts against. A passage's edges are those that make the sum greatest.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::seeds::{Seed, SeedKind};
 use super::tuning::{CLOSE, SEED_BONUS, SENTENCE_BONUS, TAKEN_ODDS, UNSEEN_WORDS, VERBATIM_BONUS};
@@ -54,6 +55,8 @@ pub(super) struct Scales<'a> {
     /// How often each text has each term.
     pub counts: Vec<[u32; 2]>,
     content_words: f32,
+    /// The logarithm of the number of words that frequencies are reckoned by.
+    log_of_words: f32,
     /// Counts by term. All zero between calls.
     bag: Vec<u32>,
 }
@@ -65,13 +68,19 @@ impl<'a> Scales<'a> {
             words[side].terms.iter().for_each(|&term| counts[term as usize][side] += 1);
         }
         let content_words = words.iter().flat_map(|words| words.stop).filter(|stop| !**stop).count() as f32;
-        Self { words, bag: vec![0; counts.len()], counts, content_words }
+        Self {
+            words,
+            bag: vec![0; counts.len()],
+            counts,
+            content_words,
+            log_of_words: (content_words + UNSEEN_WORDS).ln(),
+        }
     }
 
     /// How surprising a term is in these texts.
     pub fn rarity(&self, term: u32) -> f32 {
         let [ours, theirs] = self.counts[term as usize];
-        ((self.content_words + UNSEEN_WORDS) / (ours + theirs) as f32).ln()
+        self.log_of_words - logarithm(ours + theirs)
     }
 
     /// Gives one side its best edges, up to `margin` words beyond those it has.
@@ -140,6 +149,8 @@ impl<'a> Scales<'a> {
                 (*support).max(if seed.kind == SeedKind::Verbatim { Support::Verbatim } else { Support::Seeded });
         }
         let odds = TAKEN_ODDS * (self.content_words + UNSEEN_WORDS) / their_content.max(1) as f32;
+        // Most shared terms are as often in the other side of the passage as outside it.
+        let even = (1.0 + odds).ln();
         for (at, (weight, support)) in ranges[side].clone().zip(&mut weighed) {
             *weight = if *support == Support::Verbatim { VERBATIM_BONUS } else { 0.0 };
             if ours.stop[at] {
@@ -149,7 +160,11 @@ impl<'a> Scales<'a> {
             let term = ours.terms[at] as usize;
             if self.bag[term] > 0 {
                 let elsewhere = self.counts[term][0] + self.counts[term][1] - self.bag[term];
-                *weight += (1.0 + odds * self.bag[term] as f32 / elsewhere as f32).ln();
+                *weight += if self.bag[term] == elsewhere {
+                    even
+                } else {
+                    (1.0 + odds * self.bag[term] as f32 / elsewhere as f32).ln()
+                };
                 *weight += if *support >= Support::Seeded { SEED_BONUS } else { 0.0 };
                 *support = (*support).max(Support::Found);
             }
@@ -161,6 +176,13 @@ impl<'a> Scales<'a> {
     fn empty_bag(&mut self, ranges: &Ranges, side: usize) {
         self.words[side].terms[ranges[side].clone()].iter().for_each(|&term| self.bag[term as usize] = 0);
     }
+}
+
+/// The natural logarithm of a count. Small counts are by far the commonest, and come from a table.
+#[inline]
+fn logarithm(count: u32) -> f32 {
+    static SMALL: LazyLock<[f32; 64]> = LazyLock::new(|| std::array::from_fn(|count| (count as f32).ln()));
+    SMALL.get(count as usize).copied().unwrap_or_else(|| (count as f32).ln())
 }
 
 pub(super) fn lies_in(seed: &Seed, ranges: &Ranges) -> bool {

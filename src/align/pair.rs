@@ -3,24 +3,23 @@
 use super::ranges::length;
 use super::tuning::Limits;
 use super::words::TermNumbers;
-use super::{Found, Passage, Shortest, TokenText, Wanted, edges, letters, runs, select};
-use crate::record::PassageKind;
+use super::{Found, Shortest, TokenText, Wanted, WordPassage, edges, letters, runs, select};
 
 /// One thread's buffers.
 #[derive(Default)]
 pub(crate) struct TokenAligner(TermNumbers);
 
 impl TokenAligner {
-    /// The passages, in the query's order. Texts that come with their letters are aligned by those.
-    pub fn passages(&mut self, mut texts: [&TokenText; 2], shortest: Shortest, wanted: Wanted) -> Vec<Passage> {
+    /// The passages, in no order. Texts that come with their letters are aligned by those.
+    pub fn passages(&mut self, mut texts: [&TokenText; 2], shortest: Shortest, wanted: Wanted) -> Vec<WordPassage> {
         if texts.iter().any(|text| text.tokens.is_empty()) {
             return Vec::new();
         }
         if !matches!(shortest, Shortest::Chars(_)) && texts[0].has_same_words(texts[1]) {
-            return vec![Passage::new(texts.map(|text| 0..text.chars), PassageKind::Verbatim, 1.0)];
+            return vec![WordPassage::verbatim(texts.map(|text| 0..text.tokens.len()))];
         }
         // The texts go in an order of their own, so that it makes no difference which was given first.
-        let [ours, theirs] = texts.map(|text| text.tokens.iter().map(|token| token.key()));
+        let [ours, theirs] = texts.map(|text| text.tokens.iter().map(|token| (token.word as u32, token.flags)));
         let query = usize::from(ours.len().cmp(&theirs.len()).then_with(|| ours.cmp(theirs)).is_gt());
         texts.rotate_left(query);
 
@@ -41,13 +40,12 @@ impl TokenAligner {
                 kept.extend(parts.into_iter().map(|ranges| Found { ranges, ..found }));
             }
         }
-        runs::cover(texts.map(|text| &text.tokens[..]), limits.min_run, &mut kept);
+        if runs::may_share_run(&words, limits.min_run) {
+            runs::cover(texts.map(|text| &text.tokens[..]), limits.min_run, &mut kept);
+        }
 
         let long_enough = kept.iter().filter(|found| limits.admits_run(&words, &found.ranges));
-        let chars = texts.map(|text| text.chars);
-        let mut passages: Vec<_> = long_enough.map(|found| edges::passage(&words, found, chars, query)).collect();
-        passages.sort_by_key(|passage| (passage.query_start, passage.match_start));
-        passages.dedup();
-        passages
+        let passages = long_enough.map(|found| edges::scored(&words, found));
+        passages.map(|passage| if query == 1 { passage.reversed() } else { passage }).collect()
     }
 }

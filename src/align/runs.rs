@@ -3,21 +3,30 @@
 use rustc_hash::FxHashMap;
 
 use super::ranges::{Owners, distance, hull};
+use super::words::Words;
 use super::{Found, SIDES, Token};
+use crate::analysis::run_hashes;
 
-/// Calls `each` with the start and the hash of every `length` words in a row, of which none is ignored.
-#[inline]
-pub(crate) fn for_each_run(tokens: &[Token], length: usize, mut each: impl FnMut(usize, u64)) {
-    const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
-    let (mut hash, mut streak, oldest) = (0_u64, 0, BASE.wrapping_pow(length as u32));
-    for (last, token) in tokens.iter().enumerate() {
-        let leaving = last.checked_sub(length).map_or(0, |at| u64::from(tokens[at].word));
-        hash = hash.wrapping_mul(BASE).wrapping_add(u64::from(token.word).wrapping_sub(leaving.wrapping_mul(oldest)));
-        streak = if token.is_ignored() { 0 } else { streak + 1 };
-        if streak >= length {
-            each(last + 1 - length, hash.wrapping_mul(BASE));
-        }
+/// The start and the hash of every `length` words in a row, of which none is ignored.
+fn hashed_runs(tokens: &[Token], length: usize) -> Vec<(usize, u64)> {
+    let (words, mut runs, mut start) = (Vec::from_iter(tokens.iter().map(|token| token.word)), Vec::new(), 0);
+    for stretch in tokens.split(|token| token.is_ignored()) {
+        runs.extend((start..).zip(run_hashes(&words[start..start + stretch.len()], length)));
+        start += stretch.len() + 1;
     }
+    runs
+}
+
+/// False only if the first text has no `length` words in a row that are all somewhere in the second text.
+pub(super) fn may_share_run(words: &[Words; 2], length: usize) -> bool {
+    let mut bits = [0_u64; 64];
+    let bit = |token: &Token| (token.word as usize / 64 % 64, 1 << (token.word % 64));
+    words[1].tokens.iter().map(bit).for_each(|(at, bit)| bits[at] |= bit);
+    let mut streak = 0;
+    words[0].tokens.iter().map(bit).any(|(at, bit)| {
+        streak = if bits[at] & bit != 0 { streak + 1 } else { 0 };
+        streak >= length
+    })
 }
 
 /// Adds or widens passages, until every run of `length` words that both texts have lies in copies on both sides.
@@ -26,11 +35,7 @@ pub(super) fn cover(texts: [&[Token]; 2], length: usize, found: &mut Vec<Found>)
     for (index, copy) in found.iter().enumerate().filter(|(_, found)| !found.is_summary) {
         owners.claim(&copy.ranges, index);
     }
-    let runs = texts.map(|tokens| {
-        let mut runs = Vec::with_capacity(tokens.len());
-        for_each_run(tokens, length, |start, hash| runs.push((start, hash)));
-        runs
-    });
+    let runs = texts.map(|tokens| hashed_runs(tokens, length));
     for side in SIDES {
         let (ours, theirs) = (texts[side], texts[1 - side]);
         let open = open_runs(&runs[side], &runs[1 - side], &owners.0[side], length);

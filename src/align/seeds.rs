@@ -50,7 +50,7 @@ pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], limits: &Limits) -> 
     runs.sort_unstable();
     runs.dedup();
 
-    let mut seeds = Vec::new();
+    let mut seeds = Vec::with_capacity(2 * words[QUERY].len());
     let mut explained = words.each_ref().map(|words| vec![false; words.len()]);
     for SeedRun { length: Reverse(length), start } in runs {
         if length >= LONG_RUN {
@@ -66,7 +66,7 @@ pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], limits: &Limits) -> 
         neighbours(words, |at| is_shared(words.terms[at]) & !explained[side][at])
     });
     pair_up(neighbours, &mut seeds);
-    seeds.sort_unstable();
+    seeds.sort_unstable_by_key(|seed| u128::from(seed.at[0]) << 40 | u128::from(seed.at[1]) << 8 | seed.kind as u128);
     seeds.dedup_by_key(|seed| seed.at);
     seeds
 }
@@ -74,7 +74,7 @@ pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], limits: &Limits) -> 
 /// The hash and start of every `length` words in a row that all occur in both texts.
 fn shared_grams(terms: &[u32], length: usize, is_shared: impl Fn(u32) -> bool) -> Vec<(u64, usize)> {
     let mix = |hash: u64, &term: &u32| (hash.rotate_left(23) ^ u64::from(term)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let (mut grams, mut streak) = (Vec::new(), 0);
+    let (mut grams, mut streak) = (Vec::with_capacity(terms.len()), 0);
     for (last, &term) in terms.iter().enumerate() {
         streak = if is_shared(term) { streak + 1 } else { 0 };
         if streak >= length {
@@ -130,7 +130,7 @@ fn neighbours(words: &Words, is_wanted: impl Fn(usize) -> bool) -> Vec<Neighbour
         rank += usize::from(!stop);
     }
     wanted.truncate(count);
-    let mut found = Vec::new();
+    let mut found = Vec::with_capacity(2 * count);
     for (index, &(rank, first)) in wanted.iter().enumerate() {
         for &(_, second) in wanted[index + 1..].iter().take_while(|next| next.0 - rank <= NEIGHBOURHOOD) {
             let places = if words.terms[first] < words.terms[second] { [first, second] } else { [second, first] };

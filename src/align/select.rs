@@ -11,8 +11,10 @@ use super::{Found, Ranges, SIDES, regions};
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Wanted {
     All,
-    /// No summaries, and the edges of edited passages only as order shows them. It takes half the time.
+    /// No summaries.
     Copies,
+    /// No summaries, and the edges of edited passages only as order shows them. It takes half the time.
+    RoughCopies,
 }
 
 /// The passages that words alone show, and their seeds. Summaries are looked for on side `query`.
@@ -20,18 +22,23 @@ pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted
     let mut scales = Scales::new(words);
     let seeds = seeds::find(words, &scales.counts, limits);
     let lengths = words.each_ref().map(Words::len);
-    let similar = if wanted == Wanted::All { regions::similar(words, &seeds, limits, &mut scales) } else { Vec::new() };
+    let mut stretches = stretches::find(words, &seeds, limits, &scales);
+    // Most pairs of texts end here, before the costly search for regions.
+    stretches.retain(|stretch| {
+        stretch.longest_run >= limits.min_run || stretch.is_close() || stretch.score >= least_score(stretch, limits)
+    });
+    let needs_regions = wanted == Wanted::All
+        || wanted == Wanted::Copies && stretches.iter().any(|stretch| !is_settled(stretch, limits));
+    let similar = if needs_regions { regions::similar(words, &seeds, limits, &mut scales) } else { Vec::new() };
     let mut in_similar = Owners::new(lengths);
     similar.iter().enumerate().rev().for_each(|(index, region)| in_similar.claim(region, index));
 
     let (mut found, mut copied) = (Vec::new(), Owners::new(lengths));
-    for stretch in stretches::find(words, &seeds, limits, &scales) {
+    for stretch in stretches {
         let [ours, theirs] = SIDES.map(|side| in_similar.0[side][middle(&stretch.ranges[side])]);
         let region = ours.filter(|_| ours == theirs).map(|index| &similar[index as usize]);
         let ranges = region.map_or_else(|| stretch.ranges.clone(), |region| with_edges_of(region, &stretch));
-        let least = limits.min_order
-            * (1.0 + order::LOOSE_FACTOR * stretch.looseness())
-            * if region.is_some() { 1.0 } else { order::ALONE_FACTOR };
+        let least = least_score(&stretch, limits) * if region.is_some() { 1.0 } else { order::ALONE_FACTOR };
         let holds_run = stretch.longest_run >= limits.min_run;
         let convinces = holds_run || (stretch.is_close() || stretch.score >= least) && limits.admits(words, &ranges);
         if convinces && copied.has_room(&ranges, stretch.is_close()) {
@@ -40,7 +47,7 @@ pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted
         }
     }
 
-    if wanted == Wanted::Copies {
+    if wanted != Wanted::All {
         return (found, seeds);
     }
     let mut summarised = Owners::new(lengths);
@@ -60,9 +67,24 @@ pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted
     (found, seeds)
 }
 
+/// The score that a stretch inside a region needs, unless it is a close copy. It grows with the share of edits.
+fn least_score(stretch: &Stretch, limits: &Limits) -> f32 {
+    limits.min_order * (1.0 + order::LOOSE_FACTOR * stretch.looseness())
+}
+
+/// How many words the edges of a stretch may move, to those of the region around it.
+fn edge_reach(stretch: &Stretch) -> usize {
+    (order::EDGE_REACH * (stretch.looseness() - order::EXACT)) as usize
+}
+
+/// Whether a stretch gives the same passage with a region around it as without.
+fn is_settled(stretch: &Stretch, limits: &Limits) -> bool {
+    edge_reach(stretch) == 0 && (stretch.longest_run >= limits.min_run || stretch.is_close())
+}
+
 /// Order shows where heavily edited text ends only roughly. The region around it knows better, by words and sentences.
 fn with_edges_of(region: &Ranges, stretch: &Stretch) -> Ranges {
-    let reach = (order::EDGE_REACH * (stretch.looseness() - order::EXACT)) as usize;
+    let reach = edge_reach(stretch);
     let edge = |of_region: usize, own: usize| if of_region.abs_diff(own) <= reach { of_region } else { own };
     SIDES.map(|side| {
         let (region, own) = (&region[side], &stretch.ranges[side]);

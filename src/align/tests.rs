@@ -3,7 +3,10 @@
 use fastrand::Rng;
 
 use super::*;
+use crate::analysis::Offsets;
+use crate::record::Alignment;
 use crate::record::PassageKind;
+use std::ops::Range;
 
 /// Characters whose length changes under folding, or differs between bytes, code points and UTF-16.
 const AWKWARD: [&str; 8] = ["İ", "ﬁ", "ß", "é", "e\u{301}", "𝐀", "ж", "ǆ"];

@@ -5,6 +5,7 @@
 use super::Ranges;
 use super::ranges::length;
 use super::words::Words;
+use crate::analysis::Token;
 
 /// The shortest passage by default, in characters...
 const MIN_CHARS: usize = 100;
@@ -145,7 +146,7 @@ impl Limits {
     /// Whether a passage is long enough.
     pub fn admits(&self, words: &[Words; 2], ranges: &Ranges) -> bool {
         let min_words = if matches!(self.shortest, Shortest::Chars(_)) { usize::MAX } else { MIN_WORDS };
-        let is_long = |side: usize| chars(words, ranges, side) >= self.min_chars || ranges[side].len() >= min_words;
+        let is_long = |side: usize| ranges[side].len() >= min_words || chars(words, ranges, side) >= self.min_chars;
         is_long(0) && is_long(1) && !matches!(self.shortest, Shortest::Run(least) if length(ranges) < least)
     }
 
@@ -155,7 +156,8 @@ impl Limits {
     }
 }
 
+/// The code points of one side of a passage, without the parts of its text that were left out.
 fn chars(words: &[Words; 2], ranges: &Ranges, side: usize) -> usize {
-    let tokens = &words[side].tokens[ranges[side].clone()];
-    tokens.first().zip(tokens.last()).map_or(0, |(first, last)| last.end.saturating_sub(first.start) as usize)
+    let parts = words[side].tokens[ranges[side].clone()].split(|token| *token == Token::OMISSION);
+    parts.filter_map(|part| Some(part.last()?.end.saturating_sub(part[0].start) as usize)).sum()
 }

@@ -25,10 +25,14 @@ impl TermNumbers {
             stop[side].clear();
             stop[side].extend(tokens.clone().map(|token| token.is_stop()));
             terms[side].clear();
-            terms[side].extend(tokens.map(|token| {
+            terms[side].extend(tokens.enumerate().map(|(at, token)| {
                 // Each side has a term of its own for ignored words.
                 let fresh = (SIDES.len() + numbers.len()) as u32;
-                if token.is_ignored() { side as u32 } else { *numbers.entry(token.term).or_insert(fresh) }
+                if token.is_ignored() {
+                    side as u32
+                } else {
+                    *numbers.entry(Token::term(&texts[side].tokens, at)).or_insert(fresh)
+                }
             }));
         }
         let vocabulary = SIDES.len() + numbers.len();

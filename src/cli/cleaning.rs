@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::{CommonFlags, FormatFlags};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::{Input, files_in};
+use crate::io::input::{Input, files_in};
+use crate::io::sink::{Destination, DocumentWriter, ShardSettings, ShardWriter};
 use crate::record::InputFile;
-use crate::sink::{Destination, DocumentWriter, ShardSettings, ShardWriter};
 use crate::sys;
 
 #[derive(Debug, clap::Args)]

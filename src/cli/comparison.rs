@@ -6,9 +6,9 @@ use clap::{Args, value_parser};
 
 use super::{CommonFlags, Content, FormatFlags, ReadFlags, inputs_or_stdin, parse_threshold, stdin_at_most_once};
 use crate::error::{Error, Result};
+use crate::io::sink::PairWriter;
+use crate::io::source;
 use crate::job::{CompareSettings, Context, Input, Output};
-use crate::sink::PairWriter;
-use crate::source;
 
 #[derive(Debug, Args)]
 pub(crate) struct ComparisonFlags {

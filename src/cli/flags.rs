@@ -7,9 +7,9 @@ use clap::{Args, ValueEnum, value_parser};
 
 use super::output::{Content, delimiter_of, open_output};
 use crate::error::{Error, Result};
+use crate::io::sink::{Csv, PairWriter};
 use crate::job::{AnalysisSettings, Context, Input, Language, Output};
 use crate::record::{FieldChoice, NameFields, ReadOptions};
-use crate::sink::{Csv, PairWriter};
 use crate::sys;
 
 pub(super) const GENERAL: &str = "General";
@@ -100,6 +100,11 @@ impl ReadFlags {
     /// For a flag that may be left out.
     pub fn optional_input(&self, paths: &[PathBuf], min_words: usize) -> Option<Input> {
         (!paths.is_empty()).then(|| self.input(paths, min_words))
+    }
+
+    /// The one query of `--text`, which has the id "text", or else the queries in `files`, if there are any.
+    pub fn queries(&self, files: &[PathBuf], text: Option<String>, min_words: usize) -> Option<Input> {
+        text.map(|text| Input::texts([("text", text)])).or_else(|| self.optional_input(files, min_words))
     }
 }
 

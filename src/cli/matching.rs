@@ -8,7 +8,8 @@ use clap::{Args, ValueEnum};
 use super::inputs_or_stdin;
 use crate::error::{Error, Result};
 use crate::record::{Moment, check_date_format};
-use crate::search::{MaxDf, Measure, PairFilter};
+use crate::retrieve::filter::PairFilter;
+use crate::retrieve::sets::{MaxDf, Measure};
 use crate::sys;
 
 /// [`Measure`] as a flag's value. The wrapper keeps clap out of the library's interface.

@@ -8,8 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::{CommonFlags, output};
+use crate::analysis::printable_line;
 use crate::context::{Context, Level};
-use crate::text::printable_line;
 
 #[derive(Clone)]
 pub(super) struct Console {

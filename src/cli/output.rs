@@ -7,8 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::io::sink::Output;
 use crate::jsonl::Compression;
-use crate::sink::Output;
 use crate::sys;
 
 /// The extensions of formats that people may expect, and that no command writes.
@@ -93,7 +93,7 @@ fn refuse_inputs(output: Option<Metadata>, inputs: &[PathBuf]) -> Result<()> {
     let Some(output) = output.filter(Metadata::is_file) else { return Ok(()) };
     let same = |input: Metadata| (input.dev(), input.ino()) == (output.dev(), output.ino());
     #[cfg(feature = "sources")]
-    let inputs = crate::source::SourceList::new(inputs).files();
+    let inputs = crate::io::source::SourceList::new(inputs).files();
     match inputs.iter().find(|input| sys::metadata(input).is_ok_and(same)) {
         Some(input) => Err(Error::usage(format!(
             "{} is both an input and the output; write to another file",

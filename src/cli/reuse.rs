@@ -7,9 +7,8 @@ use clap::value_parser;
 use super::ReadFlags;
 use super::matching::parse_max_df;
 use crate::align::MIN_RUN;
-use crate::job::Language;
-use crate::job::reuse::ReuseSettings;
-use crate::search::MaxDf;
+use crate::job::{Language, ReuseSettings};
+use crate::retrieve::sets::MaxDf;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Passages")]

@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 
 use super::inputs_or_stdin;
 use crate::error::Result;
-use crate::source::{self, SourceList};
+use crate::io::source::{self, SourceList};
 
 /// What to read, and how to get at it.
 #[derive(Debug, clap::Args)]

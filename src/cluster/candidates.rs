@@ -19,7 +19,7 @@ use super::piece::Place;
 use super::sets::{Card, NgramSet, PartNgrams};
 use super::{ClusterJob, Join, Role};
 use crate::error::Result;
-use crate::search::Scoring;
+use crate::retrieve::sets::Scoring;
 
 /// A document with only the n-grams that another could share.
 #[derive(Clone, Serialize, Deserialize)]
@@ -222,7 +222,7 @@ impl ClusterJob {
         let wanted = match join {
             Join::Dedup(_) => Some(Ordering::Less),
             Join::Pairs(settings) => {
-                (self.is_self_join() && settings.filter().gives_once(scoring.measure)).then_some(Ordering::Greater)
+                (self.is_self_join() && scoring.measure.gives_once(&settings.filter())).then_some(Ordering::Greater)
             }
         };
         let mut met = FxHashSet::default();

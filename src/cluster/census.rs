@@ -10,9 +10,9 @@ use super::mail::{Inbox, Item, Outbox};
 use super::{ClusterJob, Piece, Role, Work};
 use crate::context::{Context, Level};
 use crate::error::{Error, Result};
-use crate::input::{self, Tally};
+use crate::io::input::{self, Tally};
+use crate::io::sink::PairWriter;
 use crate::job::dedup::Outcome;
-use crate::sink::PairWriter;
 
 /// Every piece may have the same to say.
 const MAX_WARNINGS: usize = 10;

@@ -9,7 +9,7 @@ use super::mail::{Inbox, Item, Outbox, gaps};
 use super::{ClusterJob, Join, Role};
 use crate::error::Result;
 use crate::index::{Doc, Posting};
-use crate::search::Parts;
+use crate::retrieve::sets::Parts;
 
 /// The frequency that marks boilerplate.
 pub(super) const CUT: u32 = 0;

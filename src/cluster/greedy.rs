@@ -16,12 +16,12 @@ use super::verify::{Verified, verify};
 use super::{ClusterJob, Join, Piece};
 use crate::context::Context;
 use crate::error::Result;
-use crate::input;
+use crate::io::input;
+use crate::io::sink::{Sink, VerdictSink};
 use crate::job::DedupSettings;
 use crate::job::dedup::{Outcome, Reasons};
 use crate::record::{LazyDocument, Side, Verdict};
-use crate::search::Hit;
-use crate::sink::{Sink, VerdictSink};
+use crate::retrieve::sets::Hit;
 
 #[derive(Serialize, Deserialize)]
 struct Match {

@@ -6,9 +6,9 @@ use super::mail::{Inbox, Item, Outbox};
 use super::{ClusterJob, Piece};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::io::sink::{PairWriter, Sink};
 use crate::job::decontaminate::{DecontaminateSettings, Findings, scan};
-use crate::leaks::{self, Items};
-use crate::sink::{PairWriter, Sink};
+use crate::retrieve::leaks::{self, Items};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Benchmarks {

@@ -8,11 +8,11 @@ use super::ClusterJob;
 use super::mail::{Item, Outbox};
 use crate::context::Context;
 use crate::error::Result;
-use crate::input::{Input, files_in};
+use crate::io::input::{Input, files_in};
+use crate::io::sink::{Destination, DocumentWriter, PairWriter, ShardSettings, ShardWriter};
 use crate::job::Output;
 use crate::job::dedup::Outcome;
 use crate::record::{PieceStart, ReadOptions};
-use crate::sink::{Destination, DocumentWriter, PairWriter, ShardSettings, ShardWriter};
 
 pub(crate) struct Piece {
     pub number: u32,

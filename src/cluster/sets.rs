@@ -9,10 +9,10 @@ use super::{ClusterJob, Join, Piece, Role};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::index::{Doc, Posting};
-use crate::input;
+use crate::io::input;
 use crate::job::dedup::{Identity, Keep, Merit};
 use crate::record::{Document, FieldChoice, LazyDocument, NgramMaker, PartSets, Provenance, Row};
-use crate::search::{MaxDf, Parts, Scoring};
+use crate::retrieve::sets::{MaxDf, Parts, Scoring};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct NgramSet {

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::census::Reading;
 use super::mail::{Inbox, Item, Outbox};
 use super::{ClusterJob, Piece};
+use crate::analysis::StemLogs;
 use crate::context::Context;
 use crate::error::Result;
-use crate::input;
+use crate::io::input;
 use crate::job::dedup::{self, RunReader, SpanSettings, cut_spans_after};
-use crate::reuse::RunBatch;
-use crate::text::StemLogs;
+use crate::retrieve::spans::RunBatch;
 
 /// The hashes of a piece's runs that fall into one bucket.
 #[derive(Serialize, Deserialize)]

@@ -12,11 +12,12 @@ use super::piece::Place;
 use super::sets::Card;
 use crate::error::Result;
 use crate::index::Doc;
+use crate::io::sink::{PairSink, PairWriter, Sink};
 use crate::job::dedup::identical;
 use crate::job::{Output, SearchSettings};
 use crate::record::{Document, Side};
-use crate::search::{Hit, Matches, PairJudge, RecentValues, Scoring, Selection};
-use crate::sink::{PairSink, PairWriter, Sink};
+use crate::retrieve::filter::PairJudge;
+use crate::retrieve::sets::{Hit, Matches, RecentValues, Scoring, Selection};
 
 /// A set this many times longer than another is searched, and not merged with it.
 const LOPSIDED: usize = 12;

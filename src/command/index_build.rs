@@ -12,13 +12,14 @@ const AT_A_TERMINAL: &str = "index.idx";
 /// Build an index from documents, or append to and merge indexes
 ///
 /// The index holds the recipe, every n-gram's documents, each document's id and, unless --no-docs,
-/// the original records. Raw documents are analysed in process. An input that is itself an index
-/// is merged without analysing it again, and settles the recipe. The same input gives the same
-/// bytes.
+/// the original records and where every word stands. Raw documents are analysed in process. An
+/// input that is itself an index is merged without analysing it again, and settles the recipe. The
+/// same input and --memory give the same bytes.
 ///
 /// Without -o the index goes to standard output, or to index.idx if that is a terminal. With -o the
 /// file is replaced atomically, and only if it is an index or empty; a second build of the same
-/// file waits for the first. Memory stays near --memory whatever the size of the corpus.
+/// file waits for the first. If that file is also the first input, the other inputs are appended to
+/// it, at the cost of what is new. Memory stays near --memory whatever the size of the corpus.
 #[derive(Debug, clap::Parser)]
 #[command(name = "index-build")]
 pub(crate) struct Args {
@@ -26,9 +27,17 @@ pub(crate) struct Args {
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
-    /// Leave out the original records, which --with-docs, --different, --top and --docs need
+    /// Leave out the original records, which passages, phrases, --with-docs, --different, --top and --docs need
     #[arg(long)]
     no_docs: bool,
+
+    /// Leave out where words stand; passages and phrases then read every record first
+    #[arg(long)]
+    no_positions: bool,
+
+    /// Rewrite an index of an earlier release: in the present format, with positions, and by the present analysis
+    #[arg(long)]
+    upgrade: bool,
 
     /// What to do with a document whose id has come before
     #[arg(long, value_name = "ACTION", value_enum, default_value = "keep")]
@@ -91,6 +100,8 @@ impl Args {
         BuildSettings {
             analysis: self.analysis.settings(&self.shape),
             no_docs: self.no_docs,
+            no_positions: self.no_positions,
+            upgrade: self.upgrade,
             on_duplicate: match self.on_duplicate {
                 DuplicateFlag::Keep => OnDuplicate::Keep,
                 DuplicateFlag::Skip => OnDuplicate::Skip,

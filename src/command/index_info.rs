@@ -8,8 +8,9 @@ use crate::job::{AnalysisSettings, Context};
 /// Describe an index, verify it, or write its documents back out
 ///
 /// Prints one JSON object: the numbers of documents, distinct n-grams, postings (n-grams counted
-/// once for each document) and bytes, the format version and the recipe. That takes the same time
-/// for an index of any size; --verify, --top and --docs read all of it.
+/// once for each document), words, bytes and segments, the format version and the recipe. That takes
+/// the same time for an index of any size; --verify, --top and --docs read all of it. Appends add
+/// segments, and without --verify an n-gram counts once for each segment that has it.
 #[derive(Debug, clap::Parser)]
 #[command(name = "index-info")]
 pub(crate) struct Args {

@@ -4,8 +4,8 @@ use clap::ValueEnum;
 
 use crate::cli::{Command, CommonFlags, ReadFlags, SourceFlags};
 use crate::error::{Error, Result};
+use crate::io::source::{self, FileFormat, RowQuery};
 use crate::job::{Context, Input, stages};
-use crate::source::{self, FileFormat, RowQuery};
 
 /// Turn files, folders, tables, databases and URLs into documents
 ///

@@ -14,6 +14,7 @@ mod ncd;
 mod ngrams;
 mod normalise;
 pub(crate) mod passages;
+mod phrases;
 pub(crate) mod query;
 mod render_diff;
 mod reprints;
@@ -52,7 +53,7 @@ macro_rules! commands {
 }
 
 commands! {
-    "Find copied passages": [passages, reprints, align,],
+    "Find copied passages": [passages, reprints, phrases, align,],
     "Clean a dataset": [dedup, decontaminate,],
     "Compare whole documents": [query, index_build, index_info, cosine, ncd,],
     "Show what was found": [render_diff, #[cfg(feature = "sources")] steno_similar,],

@@ -4,9 +4,7 @@ use clap::value_parser;
 
 use crate::cli::{self, Command, CommonFlags, FilterFlags, FormatFlags, MemoryFlags, ReadFlags, ReuseFlags};
 use crate::error::{Error, Result};
-use crate::job::Context;
-use crate::job::reuse::{self, PassageOutput, PassageSettings};
-use crate::search::PairFilter;
+use crate::job::{self, Context, PassageSettings};
 
 /// Find the passages that documents share, however small a part of either they are
 ///
@@ -15,17 +13,23 @@ use crate::search::PairFilter;
 /// are found from much shorter seeds. Queries come in input order, and their matches by falling
 /// score. With --format csv or tsv, each passage is a row, with its excerpts.
 ///
-/// All documents are read first. Memory stays near --memory, and the rest goes to temporary files.
+/// With an index, a query costs about the same for a collection of any size, and queries on a pipe
+/// are answered as they arrive. Documents are indexed on the fly: memory stays near --memory, and
+/// the rest goes to temporary files.
 #[derive(Debug, clap::Parser)]
 #[command(name = "passages")]
 pub(crate) struct Args {
-    /// Documents, or an index with their records; - is standard input
+    /// An index, or documents to index on the fly; - is standard input
     #[arg(value_name = "COLLECTION")]
     collection: PathBuf,
 
     /// The queries: JSON lines, or files and folders that ingest reads [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+
+    /// Take TEXT for the one query, in place of files
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["files", "each_other"])]
+    text: Option<String>,
 
     /// Compare the collection's documents with each other
     ///
@@ -46,6 +50,13 @@ pub(crate) struct Args {
     /// Drop passages whose own score is lower; a verbatim one scores 1
     #[arg(long, value_name = "SCORE", default_value_t = 0.0, value_parser = cli::parse_threshold)]
     min_score: f64,
+
+    /// Pair text that more than N documents have with only N of them; 0 lifts the limit
+    ///
+    /// They are the earliest by --earlier, and otherwise the first in the collection. Such a passage
+    /// has "sources", the number of documents with its text.
+    #[arg(long, value_name = "N", default_value_t = PassageSettings::default().max_sources)]
+    max_sources: usize,
 
     /// Also give the pairs that have only a summary, and no copied passage
     #[arg(long)]
@@ -90,6 +101,8 @@ impl Command for Args {
     const EXAMPLES: &str = "
 # Show what the news took from which press releases
 passages docs.jsonl new.jsonl --with-docs | render-diff > report.html
+# Ask an index where one sentence came from
+index-build -o docs.idx docs.jsonl && passages docs.idx --excerpts --text \"$(head -n 3 essays/essay-1.txt)\"
 # List the passages for a spreadsheet, a row each
 passages docs.jsonl new.jsonl --min-run 8 --fields title --format csv
 # Tell how much of each essay is in the others or in known sources, the question aside
@@ -111,26 +124,34 @@ passages --self essays --also docs.jsonl --ignore prompt.jsonl --totals
                 self.collection.display()
             )));
         }
-        let files = cli::query_files(&self.collection, &self.files, self.each_other)?;
+        let files = cli::query_files(&self.collection, &self.files, self.each_other || self.text.is_some())?;
         let inputs = [&collection[..], &files, &self.reuse.ignore].concat();
         cli::check_inputs(&inputs)?;
         let (settings, sink) = (self.settings(common)?, self.format.sink(common.output.as_deref(), &inputs)?);
-        let (collection, queries) = (self.read.input(&collection, 0), self.read.optional_input(&files, 0));
-        reuse::passages(settings, collection, queries, sink, &self.memory.apply(cx)?)
+        let (collection, queries) = (self.read.input(&collection, 0), self.read.queries(&files, self.text.clone(), 0));
+        job::passages(settings, collection, queries, sink, &self.memory.apply(cx)?)
     }
 }
 
 impl Args {
     pub fn settings(&self, common: &CommonFlags) -> Result<PassageSettings> {
-        let Self { threshold, min_score, summaries, with_docs, excerpts, totals, skip_quoted, .. } = *self;
+        let Self { threshold, min_score, summaries, with_docs, excerpts, totals, skip_quoted, max_sources, .. } = *self;
         let taken = ["coverage", "ignored", "text", "start", "end"];
-        let filter =
+        let conditions =
             self.filter.filter(if self.format.is_table(common.output.as_deref()) { &taken } else { &taken[..2] })?;
+        let (reuse, best) = (self.reuse.settings(&self.read), self.best.map(|best| best as usize));
         Ok(PassageSettings {
-            reuse: self.reuse.settings(&self.read),
-            filter: PairFilter { best: self.best.map(|best| best as usize), ..filter },
-            output: PassageOutput { threshold, min_score, summaries, with_docs, excerpts, totals },
+            reuse,
+            max_sources,
+            threshold,
+            min_score,
+            best,
+            summaries,
             skip_quoted,
+            with_docs,
+            excerpts,
+            totals,
+            conditions,
         })
     }
 }

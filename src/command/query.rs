@@ -28,6 +28,10 @@ pub(crate) struct Args {
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
+    /// Take TEXT for the one query, in place of files
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["files", "each_other"])]
+    text: Option<String>,
+
     /// Compare the indexed documents with each other
     ///
     /// Without -k, jaccard and cosine give each pair once, with the earlier document as the query.
@@ -91,11 +95,12 @@ query --self docs.jsonl --also new.jsonl -k 1 --different publisher
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let indexes: Vec<_> = [&self.index].into_iter().chain(&self.also).cloned().collect();
-        let files = cli::query_files(&self.index, &self.files, self.each_other)?;
+        let files = cli::query_files(&self.index, &self.files, self.each_other || self.text.is_some())?;
         let inputs = self.analysis.with_inputs(&[&indexes[..], &files, &self.boilerplate.ignore].concat());
         cli::check_inputs(&inputs)?;
         let (sink, min_words) = (self.format.sink(common.output.as_deref(), &inputs)?, self.analysis.min_words);
-        let (collection, queries) = (self.read.input(&indexes, min_words), self.read.optional_input(&files, min_words));
+        let (collection, queries) =
+            (self.read.input(&indexes, min_words), self.read.queries(&files, self.text.clone(), min_words));
         job::search(self.settings()?, collection, queries, sink, &self.memory.apply(cx)?)
     }
 }

@@ -4,7 +4,7 @@ use clap::value_parser;
 
 use crate::cli::{self, Command, CommonFlags, MemoryFlags, ReadFlags, ReuseFlags};
 use crate::error::Result;
-use crate::job::{Context, reuse};
+use crate::job::{self, Context, ReprintSettings};
 
 /// Group the passages of one collection into texts that were printed more than once
 ///
@@ -46,7 +46,7 @@ reprints --ocr docs.jsonl new.jsonl | render-diff > reprints.html
         let files = cli::inputs_or_stdin(&self.files)?;
         let inputs = [&files[..], &self.reuse.ignore].concat();
         cli::check_inputs(&inputs)?;
-        let (settings, input) = (self.reuse.settings(&self.read), self.read.input(&files, 0));
-        reuse::reprints(settings, self.min_size as usize, input, common.output(&inputs)?, &self.memory.apply(cx)?)
+        let settings = ReprintSettings { reuse: self.reuse.settings(&self.read), min_size: self.min_size as usize };
+        job::reprints(settings, self.read.input(&files, 0), common.output(&inputs)?, &self.memory.apply(cx)?)
     }
 }

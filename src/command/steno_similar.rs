@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use crate::cli::{self, AnalysisFlags, Command, CommonFlags, Content, MemoryFlags, ReadFlags, ShapeFlags};
 use crate::error::Result;
+use crate::io::source::SourceList;
 use crate::job::steno::{StenoSettings, steno_similar};
 use crate::job::{Context, Input};
 use crate::record::check_date_format;
 use crate::report;
-use crate::source::SourceList;
 
 /// Report which articles of one collection draw on those of another
 ///

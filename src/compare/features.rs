@@ -1,11 +1,11 @@
 //! Finds a document's features, and sets a bit for each.
 
 use super::fingerprint::{FINGERPRINT_FIELD, Fingerprint, cosine};
+use crate::analysis::recipe::{Analysis, Language, Recipe};
+use crate::analysis::{Analyser, Distinct, StemLogs, hash_text};
 use crate::error::{Error, Result};
 use crate::jsonl::Value;
-use crate::recipe::{Analysis, Language, Recipe};
 use crate::record::{Content, Document};
-use crate::text::{Analyser, Distinct, StemLogs, hash_text};
 
 /// What a record without text may have in its place, beside the `ngrams` that every command takes.
 enum OwnFeatures<'a> {

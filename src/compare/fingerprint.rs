@@ -4,8 +4,8 @@ use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::analysis::recipe::Recipe;
 use crate::error::{Error, ErrorKind, Result};
-use crate::recipe::Recipe;
 
 pub(crate) const FINGERPRINT_FIELD: &str = "fingerprint";
 pub(crate) const MAX_BITS: u32 = 1 << 24;

@@ -1,11 +1,11 @@
-//! What an index knows apart from its n-grams: the metadata, and each document's size, id and record.
+//! What a document segment knows apart from its n-grams: the metadata, and each document's size, id and record.
 
-use bincode::Options;
 use serde::{Deserialize, Serialize};
 
 use super::envelope::PageWriter;
-use super::record_writer::RecordWriter;
-use super::{Doc, next_doc, records};
+use super::record_writer::{RecordSection, RecordWriter};
+use super::table::HashTable;
+use super::{Doc, next_doc};
 use crate::context::Context;
 use crate::error::Result;
 use crate::record::Fields;
@@ -14,9 +14,13 @@ use crate::sys::{Budget, Spool};
 /// Set in a stored size if the document has too few tokens for a whole n-gram.
 pub(super) const SHORT: u32 = 1 << 31;
 
+/// The n-grams that a part may have and its whole text may lack: at each end of a part, a sign may be an operator in the
+/// part alone.
+pub(crate) const EDGE_NGRAMS: u32 = 2;
+
 /// The order of these fields is part of the format.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct IndexMetadata {
+pub(super) struct SegmentMetadata {
     pub recipe: String,
     pub documents: u32,
     /// Skipped ones too: documents appended without an id count on from here.
@@ -31,19 +35,21 @@ pub(super) struct IndexMetadata {
     pub sizes: u64,
     pub id_ends: u64,
     pub ids: u64,
-    pub records: Option<records::RecordSection>,
+    pub records: Option<RecordSection>,
     /// The field names from each of these documents on.
     pub fields: Vec<(Doc, Fields)>,
 }
 
-impl IndexMetadata {
-    pub fn to_bytes(&self) -> Vec<u8> {
-        bincode::options().with_fixint_encoding().serialize(self).expect("plain data, written to memory")
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        bincode::options().with_fixint_encoding().deserialize(bytes).ok()
-    }
+/// What format 2 adds to a segment's metadata. The order of these fields is part of the format.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct SegmentTables {
+    /// The hashes by which an append knows a repeated id.
+    pub ids: Option<HashTable>,
+    /// The hashes by which `dedup --state` knows a document, and a label that says what they are hashes of.
+    pub keys: Option<(String, HashTable)>,
+    /// Whether some document's set may lack more than [`EDGE_NGRAMS`] of the n-grams of one of its parts. That happens when
+    /// a user edits the tokens of a text in parts.
+    pub lacks_part_ngrams: bool,
 }
 
 /// One document, as it is added.
@@ -58,7 +64,7 @@ pub(super) struct CatalogueEntry<'a> {
 }
 
 pub(super) struct Catalogue {
-    pub metadata: IndexMetadata,
+    pub metadata: SegmentMetadata,
     sizes: Spool,
     id_ends: Spool,
     ids: Spool,
@@ -66,7 +72,7 @@ pub(super) struct Catalogue {
 }
 
 impl Catalogue {
-    pub fn new(metadata: IndexMetadata, keep_records: bool, budget: &Budget, cx: &Context) -> Result<Self> {
+    pub fn new(metadata: SegmentMetadata, keep_records: bool, budget: &Budget, cx: &Context) -> Result<Self> {
         let spool = || Spool::new(budget.share(8));
         let records = keep_records.then(|| RecordWriter::new(&budget.share(2), cx)).transpose()?;
         Ok(Self { metadata, sizes: spool()?, id_ends: spool()?, ids: spool()?, records })
@@ -90,8 +96,8 @@ impl Catalogue {
         Ok(doc)
     }
 
-    pub fn write(self, writer: &mut PageWriter) -> Result<IndexMetadata> {
-        Ok(IndexMetadata {
+    pub fn write(self, writer: &mut PageWriter) -> Result<SegmentMetadata> {
+        Ok(SegmentMetadata {
             sizes: writer.section(self.sizes)?,
             id_ends: writer.section(self.id_ends)?,
             ids: writer.section(self.ids)?,

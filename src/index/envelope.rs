@@ -1,24 +1,25 @@
-//! What wraps an index's content: a header, a checksum for every page, metadata and a footer.
+//! What wraps a segment's content: a checksum for every page, the segment's metadata, and a footer.
 
 use std::ops::Range;
 
+use bincode::Options;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::error::{Error, Result};
 use crate::sys::{Budget, Spool};
 
-/// No text starts like this.
-pub(crate) const MAGIC: &[u8; 8] = b"\x89RETOLD\n";
-pub(crate) const FORMAT: u32 = 1;
-const END_MAGIC: &[u8; 8] = b"\nDLOTER\x89";
-const HEADER: usize = 16;
-const FOOTER: usize = 32;
+pub(super) const SEGMENT_END: &[u8; 8] = b"\nDLOTER\x89";
+/// The bytes of a footer: two lengths, a checksum and an end mark.
+pub(super) const FOOTER: usize = 32;
+/// The bytes that one checksum covers.
 pub(super) const PAGE: usize = 4096;
 
 /// Where an index's bytes go.
-pub(super) type WriteBytes<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<()> + Send);
+pub(crate) type WriteBytes<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<()> + Send);
 
-/// Writes in one pass, so that the index can go to a pipe.
+/// Writes a segment in one pass, so that the index can go to a pipe. Places count from the start of the segment.
 pub(super) struct PageWriter<'a> {
     out: WriteBytes<'a>,
     pending: Vec<u8>,
@@ -28,8 +29,7 @@ pub(super) struct PageWriter<'a> {
 
 impl<'a> PageWriter<'a> {
     pub fn new(out: WriteBytes<'a>, budget: Budget) -> Result<Self> {
-        let pending = [&MAGIC[..], &FORMAT.to_le_bytes(), &(!FORMAT).to_le_bytes()].concat();
-        Ok(Self { out, pending, written: 0, checksums: Spool::new(budget)? })
+        Ok(Self { out, pending: Vec::new(), written: 0, checksums: Spool::new(budget)? })
     }
 
     pub fn position(&self) -> u64 {
@@ -53,13 +53,10 @@ impl<'a> PageWriter<'a> {
         Ok(start)
     }
 
-    pub fn finish(mut self, metadata: &[u8]) -> Result<()> {
+    pub fn finish(mut self, metadata: &impl Serialize) -> Result<()> {
         self.flush(self.pending.len())?;
         self.checksums.drain(&mut *self.out)?;
-        let mut end = [metadata, &(metadata.len() as u64).to_le_bytes(), &(self.written as u64).to_le_bytes()].concat();
-        end.extend(xxh3_64(&end).to_le_bytes());
-        end.extend(END_MAGIC);
-        (self.out)(&end)
+        (self.out)(&with_footer(metadata, self.written as u64, SEGMENT_END))
     }
 
     fn flush(&mut self, len: usize) -> Result<()> {
@@ -81,45 +78,44 @@ pub(super) fn damaged(how: &str) -> Error {
     Error::bad_index(format!("the index is damaged ({how}); restore it or build it again"))
 }
 
+pub(super) fn truncated() -> Error {
+    Error::bad_index("the index is truncated; its build or copy did not finish")
+}
+
 pub(super) fn number_at(bytes: &[u8], at: usize) -> u64 {
     bytes[at..].first_chunk().map_or(0, |number| u64::from_le_bytes(*number))
 }
 
-/// The body's length and the metadata's place.
-pub(super) fn read_ends(bytes: &[u8]) -> Result<(usize, Range<usize>)> {
-    let truncated = || Error::bad_index("the index is truncated; its build or copy did not finish");
-    if bytes.is_empty() {
-        return Err(Error::bad_index("this is an empty file, not an index; did its build fail?"));
-    }
-    if !bytes.starts_with(MAGIC) {
-        return Err(match () {
-            () if MAGIC.starts_with(bytes) => truncated(),
-            () if bytes.ends_with(END_MAGIC) => damaged("its start is wrong"),
-            () => Error::bad_index("this is not an index; index-build makes one"),
-        });
-    }
-    let footer = bytes.len().checked_sub(FOOTER).filter(|&footer| footer >= HEADER);
-    let versions = bytes.get(..HEADER).map(|header| number_at(header, MAGIC.len())).ok_or_else(truncated)?;
-    match versions as u32 {
-        version if version != !(versions >> 32) as u32 || version == 0 => return Err(damaged("its header is wrong")),
-        FORMAT => {}
-        newer => {
-            return Err(Error::bad_index(format!(
-                "the index is too new: it has format {newer}, and this retold reads {FORMAT}; upgrade retold"
-            )));
-        }
-    }
-    let footer = footer.ok_or_else(truncated)?;
-    let [metadata_len, body_len, sum] = [0, 8, 16].map(|at| number_at(bytes, footer + at));
+/// Metadata as an index stores it: fields in order, with numbers at their full width.
+pub(crate) fn encoded(metadata: &impl Serialize) -> Vec<u8> {
+    bincode::options().with_fixint_encoding().serialize(metadata).expect("plain data, written to memory")
+}
+
+pub(crate) fn decoded<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    bincode::options().with_fixint_encoding().deserialize(bytes).ok()
+}
+
+/// `metadata`, followed by a footer that holds its length, the `length` of what the metadata describes, and `end_mark`.
+pub(super) fn with_footer(metadata: &impl Serialize, length: u64, end_mark: &[u8; 8]) -> Vec<u8> {
+    let mut bytes = encoded(metadata);
+    bytes.extend([bytes.len() as u64, length].map(u64::to_le_bytes).as_flattened());
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    bytes.extend(end_mark);
+    bytes
+}
+
+/// Checks what [`with_footer`] wrote at the end of `bytes`. Returns the `length` and the place of the metadata.
+pub(super) fn read_footer(bytes: &[u8], end_mark: &[u8; 8]) -> Result<(u64, Range<usize>)> {
+    let footer = bytes.len().checked_sub(FOOTER).ok_or_else(truncated)?;
+    let [metadata_len, length, sum] = [0, 8, 16].map(|at| number_at(bytes, footer + at));
     let metadata = (footer as u64).checked_sub(metadata_len).map(|start| start as usize..footer);
+    // A fuzzer cannot forge checksums, and would never reach the code behind them.
     let metadata = metadata.filter(|metadata| xxh3_64(&bytes[metadata.start..footer + 16]) == sum || cfg!(fuzzing));
-    match (metadata, bytes.ends_with(END_MAGIC)) {
+    match (metadata, bytes.ends_with(end_mark)) {
+        (Some(metadata), true) => Ok((length, metadata)),
         (None, false) => Err(truncated()),
-        (Some(metadata), true)
-            if body_len.checked_add(body_len.div_ceil(PAGE as u64) * 8) == Some(metadata.start as u64) =>
-        {
-            Ok((body_len as usize, metadata))
-        }
-        _ => Err(damaged("its footer is wrong")),
+        // The file was cut off just after one of its segments.
+        (Some(_), false) if bytes.ends_with(SEGMENT_END) => Err(truncated()),
+        _ => Err(damaged("a footer is wrong")),
     }
 }

@@ -5,7 +5,6 @@
 use zstd::bulk::Compressor;
 
 use super::envelope::PageWriter;
-use super::records::RecordSection;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::parallel::Delegated;
@@ -17,6 +16,14 @@ const BLOCK_BYTES: usize = 16 << 10;
 const GROUP_BYTES: usize = 32 * BLOCK_BYTES;
 const WAITING_GROUPS: usize = 3;
 const LEVEL: i32 = 1;
+
+/// Where the records are in their segment.
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(super) struct RecordSection {
+    pub data: u64,
+    pub table: u64,
+    pub blocks: u64,
+}
 
 /// Consecutive blocks, end to end.
 #[derive(Default)]

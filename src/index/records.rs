@@ -6,16 +6,10 @@ use std::sync::Arc;
 use zstd::bulk::Decompressor;
 
 use super::checked::CheckedBytes;
-use super::{Doc, IndexFile};
+use super::record_writer::RecordSection;
+use super::{Doc, DocumentSegment};
 use crate::error::{Error, Result};
-
-/// Where the store is in the file.
-#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub(super) struct RecordSection {
-    pub data: u64,
-    pub table: u64,
-    pub blocks: u64,
-}
+use crate::record::LazyDocument;
 
 /// Reads records, and keeps the last block that it decompressed. Each thread has its own.
 #[derive(Default)]
@@ -29,14 +23,19 @@ pub(crate) struct RecordCursor {
 
 impl RecordCursor {
     /// A document's original record, without a line feed.
-    pub fn get(&mut self, index: &IndexFile, doc: Doc) -> Result<&[u8]> {
-        let (file, doc) = (index.file(), u64::from(doc));
+    pub fn get(&mut self, segment: &DocumentSegment, doc: Doc) -> Result<&[u8]> {
+        let (file, doc) = (segment.file(), u64::from(doc));
         let first = match &self.holds {
             Some((held, docs)) if Arc::ptr_eq(held, file) && docs.contains(&doc) => docs.start,
-            _ => self.load(file, index.record_place("this")?, doc)?,
+            _ => self.load(file, segment.record_place("this")?, doc)?,
         };
         let line = (doc - first) as usize;
         Ok(&self.block[line.checked_sub(1).map_or(0, |before| self.line_ends[before] + 1)..self.line_ends[line]])
+    }
+
+    /// A document's original record, to be parsed when its fields are asked for.
+    pub fn document<'a>(&'a mut self, segment: &'a DocumentSegment, doc: Doc) -> Result<LazyDocument<'a>> {
+        Ok(LazyDocument::Indexed { json: self.get(segment, doc)?, fields: segment.fields(doc)? })
     }
 
     /// Loads the block of `doc`, and returns its first document.

@@ -1,8 +1,9 @@
 //! Decides what becomes of a document whose id has come before.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use super::{IdSet, id_key};
+use super::{DocumentSegment, IdSet, TableBuffers, id_key};
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
 use crate::jsonl::Value;
@@ -36,6 +37,16 @@ impl Identity {
             content: number.map(|_| content()),
         }
     }
+
+    /// The key of the id together with the content, if the id is a number.
+    fn key_with_content(self) -> Option<u128> {
+        self.content.map(|content| self.key ^ (u128::from(content | 1) << 64))
+    }
+
+    /// The document's entries in a segment's table of ids.
+    pub fn stored_hashes(self) -> impl Iterator<Item = u64> {
+        std::iter::once(self.key).chain(self.key_with_content()).map(|key| (key >> 64) as u64)
+    }
 }
 
 /// How many documents met one fate, and the id and place of the first.
@@ -46,6 +57,9 @@ pub(super) struct RepeatedIds {
     pub policy: OnDuplicate,
     pub is_quiet: bool,
     seen: IdSet,
+    /// The segments of the index that the documents are to be appended to.
+    pub earlier: Vec<Arc<DocumentSegment>>,
+    buffers: TableBuffers,
     kept: Cases,
     skipped: Cases,
     /// Skipped, though only their numbers were repeated.
@@ -55,15 +69,27 @@ pub(super) struct RepeatedIds {
 impl RepeatedIds {
     pub fn new(policy: OnDuplicate, budget: Budget) -> Result<Self> {
         let [kept, skipped, skipped_unlike] = Default::default();
-        Ok(Self { policy, is_quiet: false, seen: IdSet::new(budget)?, kept, skipped, skipped_unlike })
+        let (seen, earlier, buffers) = (IdSet::new(budget)?, Vec::new(), TableBuffers::default());
+        Ok(Self { policy, is_quiet: false, seen, earlier, buffers, kept, skipped, skipped_unlike })
+    }
+
+    /// Notes `key` as seen, and tells whether it is new.
+    fn is_new(&mut self, key: u128) -> Result<bool> {
+        let mut is_new = self.seen.insert(key)?;
+        for segment in &self.earlier {
+            is_new = is_new && !segment.has_id_hash((key >> 64) as u64, &mut self.buffers)?;
+        }
+        Ok(is_new)
     }
 
     /// Whether to keep the document, whose id as JSON is `id`.
     pub fn admit(&mut self, identity: Identity, id: &[u8], place: impl Fn() -> String) -> Result<bool> {
-        let content = identity.content.filter(|_| self.policy == OnDuplicate::Skip);
-        let with_content = content.map(|content| identity.key ^ (u128::from(content | 1) << 64));
-        let is_unlike = with_content.map(|key| self.seen.insert(key)).transpose()? == Some(true);
-        if self.seen.insert(identity.key)? {
+        if self.is_quiet && self.policy == OnDuplicate::Keep {
+            return Ok(true);
+        }
+        let with_content = identity.key_with_content().filter(|_| self.policy == OnDuplicate::Skip);
+        let is_unlike = with_content.map(|key| self.is_new(key)).transpose()? == Some(true);
+        if self.is_new(identity.key)? {
             return Ok(true);
         }
         let id = String::from_utf8_lossy(id);

@@ -1,12 +1,23 @@
 //! The check of a whole index: every checksum, and then that its parts agree with each other.
 
-use super::{IndexFile, RecordCursor};
+use super::envelope::damaged;
+use super::{DocumentSegment, OpenIndex, RecordCursor};
 use crate::context::Context;
 use crate::error::Result;
 use crate::jsonl::Value;
 
-impl IndexFile {
+impl OpenIndex {
     pub fn verify(&self, cx: &Context) -> Result<()> {
+        if self.stored.as_ref().is_some_and(|stored| !stored.is_header_sound) {
+            return Err(damaged("its header is wrong").at(self.name()));
+        }
+        self.segments.iter().try_for_each(|segment| segment.verify(cx))?;
+        self.positions.iter().flatten().try_for_each(|segment| segment.verify(cx))
+    }
+}
+
+impl DocumentSegment {
+    fn verify(&self, cx: &Context) -> Result<()> {
         let ensure = |holds: bool, how: &str| if holds { Ok(()) } else { Err(self.file().damaged(how)) };
         self.file().check_all()?;
 
@@ -24,6 +35,10 @@ impl IndexFile {
             cx.advance(list.len())
         })?;
         ensure((ngrams, postings) == (self.ngrams(), self.postings()), "its totals are wrong")?;
+
+        for table in self.tables.ids.iter().chain(self.tables.keys.iter().map(|keys| &keys.1)) {
+            table.verify(self.file(), self.documents().into(), cx)?;
+        }
 
         let mut reader = RecordCursor::default();
         for (doc, size) in (0..).zip(sizes) {

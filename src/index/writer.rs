@@ -1,121 +1,108 @@
-//! Builds an index from documents and from other indexes.
+//! Builds an index from documents and from other indexes: one document segment, and its position segments.
 
-use super::catalogue::{Catalogue, CatalogueEntry, IndexMetadata};
+use std::sync::Arc;
+
+use super::batch::{AnalysisPlan, DocumentAnalyser, IndexBatch};
+use super::catalogue::{Catalogue, CatalogueEntry, SegmentMetadata, SegmentTables};
+use super::checked::MappedFile;
 use super::envelope::{PageWriter, WriteBytes};
+use super::manifest::{FORMAT, FileWriter, Manifest};
+use super::positions::PositionWriter;
 use super::repeats::{Identity, OnDuplicate, RepeatedIds};
+use super::reposition::add_positions;
 use super::shard::{self, Geometry, ShardInfo};
-use super::{Doc, IndexFile, Posting, Postings, RecordCursor};
+use super::table::HashTable;
+use super::{Doc, DocumentSegment, OpenIndex, PositionRecipe, Posting, Postings, RecordCursor};
 use crate::context::Context;
 use crate::error::Result;
-use crate::input::{Outbox, RecordReader};
+use crate::io::input::{Outbox, RecordReader};
 use crate::jsonl;
-use crate::parallel::Batch;
-use crate::record::{
-    Document, DocumentStore, Fields, LazyDocument, NgramMaker, ResolvedRecipe, StoreBatch, StoreWriter,
-};
+use crate::record::{Document, DocumentStore, Fields, ResolvedRecipe, StoreWriter};
 use crate::sys::Spool;
 
 /// Where the original records are kept.
+#[derive(Default)]
 pub(crate) enum Originals {
+    #[default]
     Nowhere,
     InIndex,
-    /// Beside an index that serves only this run. It must keep every document that it is given.
+    /// Beside an index that serves only this run. The index must keep every document that it is given.
     InStore(Box<StoreWriter>),
 }
 
+/// What an index is to hold besides its documents' ids.
+#[derive(Default)]
+pub(crate) struct Sections {
+    pub ngrams: bool,
+    pub originals: Originals,
+    pub positions: Option<PositionRecipe>,
+    /// The table by which an append finds repeated ids.
+    pub id_table: bool,
+    /// The label of the keys that [`IndexWriter::add_keys`] is given.
+    pub keys: Option<String>,
+}
+
+impl Sections {
+    /// The sections of an index file, positions and keys aside.
+    pub fn stored(with_records: bool) -> Self {
+        let originals = if with_records { Originals::InIndex } else { Originals::Nowhere };
+        Self { ngrams: true, originals, id_table: true, ..Self::default() }
+    }
+}
+
 pub(crate) struct IndexWriter {
-    recipe: ResolvedRecipe,
-    originals: Originals,
-    cx: Context,
-    catalogue: Catalogue,
-    postings: Postings,
+    plan: AnalysisPlan,
+    /// For the documents that are added on the caller's thread.
+    analyser: DocumentAnalyser,
+    segment: SegmentWriter,
+    positions: Option<PositionWriter>,
+    store: Option<Box<StoreWriter>>,
     repeats: RepeatedIds,
-    /// See [`IndexFile::run_log`].
+    /// See [`OpenIndex::run_log`].
     pub run_log: Vec<u8>,
 }
 
-/// An index that serves only this run.
+/// The parts of the document segment, until it is written.
+struct SegmentWriter {
+    cx: Context,
+    catalogue: Catalogue,
+    postings: Postings,
+    ids: Option<Postings>,
+    keys: Option<(String, Postings)>,
+    lacks_part_ngrams: bool,
+}
+
+/// An index that is in no file of its own.
 pub(crate) struct Unpublished {
-    pub index: IndexFile,
+    pub index: OpenIndex,
     pub store: Option<DocumentStore>,
     /// Present if they were left out of the index.
     pub postings: Option<Postings>,
 }
 
-/// Documents that a worker has made ready to add. The buffers hold one part for each.
-#[derive(Default)]
-struct IndexBatch {
-    files: Vec<String>,
-    documents: Vec<AnalysedDocument>,
-    postings: Vec<Posting>,
-    /// Those of the last document only.
-    hashes: Vec<u64>,
-    ids: Vec<u8>,
-    records: Vec<u8>,
-    stored: StoreBatch,
-    fields: Vec<Fields>,
-}
-
-struct AnalysedDocument {
-    file: usize,
-    line_number: u64,
-    identity: Identity,
-    id_len: usize,
-    size: usize,
-    record_len: usize,
-    short: bool,
-    fields: usize,
-}
-
-impl Batch for IndexBatch {}
-
-impl IndexBatch {
-    fn add(&mut self, document: &Document, maker: &mut NgramMaker, with_record: bool) -> Result<()> {
-        let (ids_before, records_before) = (self.ids.len(), self.records.len());
-        let hashes = &mut self.hashes;
-        hashes.clear();
-        let short = maker.hashes(document, hashes)?;
-        self.postings.extend(Posting::all_of(self.documents.len(), hashes));
-        if with_record {
-            document.write_original(&mut self.records);
-        }
-        if self.fields.last() != Some(document.fields()) {
-            self.fields.push(document.fields().clone());
-        }
-        if self.files.last().is_none_or(|last| last != document.record.file) {
-            self.files.push(document.record.file.into());
-        }
-        document.id_value().write_json(&mut self.ids);
-        let record = &document.record;
-        let position = if document.given_id.is_some() { record.line_number } else { record.position };
-        self.documents.push(AnalysedDocument {
-            file: self.files.len() - 1,
-            line_number: document.record.line_number,
-            identity: Identity::new(document.id_value(), position..=position, || {
-                hashes.iter().fold(0, |sum, &hash| hash.wrapping_add(sum))
-            }),
-            id_len: self.ids.len() - ids_before,
-            size: hashes.len(),
-            record_len: self.records.len() - records_before,
-            short,
-            fields: self.fields.len() - 1,
-        });
-        Ok(())
-    }
-}
-
 impl IndexWriter {
-    pub fn new(recipe: ResolvedRecipe, originals: Originals, on_duplicate: OnDuplicate, cx: &Context) -> Result<Self> {
-        let (cx, budget) = (cx.within_budget(), &cx.budget);
-        let metadata = IndexMetadata { recipe: recipe.recipe.to_string(), ..IndexMetadata::default() };
+    pub fn new(recipe: ResolvedRecipe, sections: Sections, on_duplicate: OnDuplicate, cx: &Context) -> Result<Self> {
+        let (Sections { ngrams, originals, positions, id_table, keys }, cx) = (sections, cx.within_budget());
+        let (record, budget) = (matches!(originals, Originals::InIndex), &cx.budget);
+        let store = if let Originals::InStore(store) = originals { Some(store) } else { None };
+        let metadata = SegmentMetadata { recipe: recipe.recipe.to_string(), ..SegmentMetadata::default() };
+        let segment = SegmentWriter {
+            catalogue: Catalogue::new(metadata, record, &budget.share(8), &cx)?,
+            postings: Postings::new(budget.share(if positions.is_some() || keys.is_some() { 4 } else { 2 }), &cx),
+            ids: id_table.then(|| Postings::new(budget.share(32), &cx)),
+            keys: keys.map(|label| (label, Postings::new(budget.share(4), &cx))),
+            lacks_part_ngrams: false,
+            cx: cx.clone(),
+        };
+        let plan = AnalysisPlan { recipe, ngrams, positions, record, stored: store.is_some() };
         Ok(Self {
-            catalogue: Catalogue::new(metadata, matches!(originals, Originals::InIndex), &budget.share(8), &cx)?,
-            postings: Postings::new(budget.share(2), &cx),
+            analyser: DocumentAnalyser::new(&plan),
+            positions: positions.map(|recipe| PositionWriter::new(recipe, &cx)).transpose()?,
             repeats: RepeatedIds::new(on_duplicate, budget.share(8))?,
             run_log: Vec::new(),
-            recipe,
-            originals,
-            cx,
+            plan,
+            segment,
+            store,
         })
     }
 
@@ -125,152 +112,200 @@ impl IndexWriter {
         self
     }
 
+    /// For documents that are to be appended to `index`, whose ids therefore count as having come before.
+    pub fn following(mut self, index: &OpenIndex) -> Self {
+        (self.repeats.earlier, self.run_log) = (index.segments.clone(), index.run_log.clone());
+        self
+    }
+
     pub fn recipe(&self) -> &ResolvedRecipe {
-        &self.recipe
+        &self.plan.recipe
     }
 
     pub fn documents(&self) -> usize {
-        self.catalogue.metadata.documents as usize
+        self.segment.catalogue.metadata.documents as usize
     }
 
     /// The records behind all that was added, skipped ones too.
     pub fn records_read(&self) -> u64 {
-        self.catalogue.metadata.records_read
+        self.segment.catalogue.metadata.records_read
     }
 
     pub fn add_documents(&mut self, documents: RecordReader) -> Result<()> {
-        let (recipe, with_records) = (self.recipe.clone(), matches!(self.originals, Originals::InIndex));
-        let with_store = matches!(self.originals, Originals::InStore(_));
+        let plan = self.plan.clone();
         let tally = documents.for_each_document(
-            || NgramMaker::new(&recipe),
-            |maker, document, Outbox { batch, .. }: &mut Outbox<IndexBatch>| {
-                batch.add(document, maker, with_records)?;
-                if with_store {
-                    batch.stored.push(document, 0);
-                }
-                Ok(())
-            },
+            || DocumentAnalyser::new(&plan),
+            |analyser, document, out: &mut Outbox<IndexBatch>| analyser.add(document, &mut out.batch),
             |batch| self.add_batch(batch),
         )?;
-        self.catalogue.metadata.records_read += tally.read;
+        self.segment.catalogue.metadata.records_read += tally.read;
         Ok(())
     }
 
-    /// Adds one document on the caller's thread, with its record.
-    pub fn add_document(&mut self, document: &Document, maker: &mut NgramMaker) -> Result<()> {
+    /// Adds one document on the caller's thread.
+    pub fn add_document(&mut self, document: &Document) -> Result<()> {
         let mut batch = IndexBatch::default();
-        batch.add(document, maker, true)?;
-        self.catalogue.metadata.records_read += 1;
+        self.analyser.add(document, &mut batch)?;
+        self.segment.catalogue.metadata.records_read += 1;
         self.add_batch(batch)
     }
 
     /// Adds a bare set of n-grams, without an id or a record, to an index that serves only this run.
     pub fn add_set(&mut self, hashes: &[u64]) -> Result<()> {
         let (size, fields) = (hashes.len() as u32, &Fields::default());
-        let doc = self.catalogue.add(&CatalogueEntry { id: b"0", size, short: false, fields, record: &[] })?;
-        self.postings.extend(hashes.iter().map(|&hash| Posting { hash, doc }))
+        let doc = self.segment.catalogue.add(&CatalogueEntry { id: b"0", size, short: false, fields, record: &[] })?;
+        self.segment.postings.extend(hashes.iter().map(|&hash| Posting { hash, doc }))
+    }
+
+    /// Adds keys, each with the document that has it, to an index whose sections name a label for them. A look-up
+    /// gives the document with which a key was added first.
+    pub fn add_keys(&mut self, keys: Vec<Posting>) -> Result<()> {
+        self.segment.keys.as_mut().expect("the index was given a label for its keys").1.add(keys, 0)
     }
 
     fn add_batch(&mut self, mut batch: IndexBatch) -> Result<()> {
         let (first, mut ids, mut records) = (self.documents() as Doc, &batch.ids[..], &batch.records[..]);
         let mut docs = Vec::with_capacity(batch.documents.len());
-        for document in &batch.documents {
+        for (at, document) in batch.documents.iter().enumerate() {
             let (id, record);
             (id, ids) = ids.split_at(document.id_len);
             (record, records) = records.split_at(document.record_len);
             let fields = &batch.fields[document.fields];
             let entry = CatalogueEntry { id, size: document.size as u32, short: document.short, fields, record };
-            docs.push(self.admit(&entry, document.identity, || {
-                jsonl::place(&batch.files[document.file], document.line_number)
-            })?);
+            let place = || jsonl::place(&batch.files[document.file], document.line_number);
+            docs.push(self.admit(&entry, document.identity, place)?);
+            if let Some(positions) = self.positions.as_mut().filter(|_| docs[at].is_some()) {
+                positions.add(&batch.texts[at])?;
+            }
         }
         if docs.contains(&None) {
             batch
                 .postings
                 .retain_mut(|posting| docs[posting.doc as usize].map(|doc| posting.doc = doc - first).is_some());
         }
-        self.postings.add(batch.postings, first)?;
-        if let Originals::InStore(store) = &mut self.originals { store.add(batch.stored) } else { Ok(()) }
+        self.segment.lacks_part_ngrams |= batch.lacks_part_ngrams;
+        self.segment.postings.add(batch.postings, first)?;
+        self.store.as_mut().map_or(Ok(()), |store| store.add(batch.stored))
     }
 
-    /// Adds another index's documents without analysing them again.
-    pub fn add_index(&mut self, index: &IndexFile) -> Result<()> {
-        let before = self.documents();
+    /// The document's number, unless it is skipped as a repeat.
+    fn admit(&mut self, entry: &CatalogueEntry, identity: Identity, place: impl Fn() -> String) -> Result<Option<Doc>> {
+        if !self.repeats.admit(identity, entry.id, place)? {
+            return Ok(None);
+        }
+        let doc = self.segment.catalogue.add(entry)?;
+        let entries = identity.stored_hashes().map(|hash| Posting { hash, doc });
+        self.segment.ids.as_mut().map_or(Ok(()), |ids| ids.extend(entries)).map(|()| Some(doc))
+    }
+
+    /// Adds another index's documents. They are analysed again only if the index has an older version of this writer's
+    /// analysis, which the caller must have allowed.
+    pub fn add_index(&mut self, index: &OpenIndex) -> Result<()> {
+        let is_first = self.documents() == 0 && self.repeats.earlier.is_empty();
         self.add_start_of(index, index.documents())?;
         // The log names documents by their numbers, so it holds only where those stay the same.
-        if before == 0 && self.documents() == index.documents() as usize {
-            self.run_log = index.run_log()?.to_vec();
+        if is_first && self.documents() == index.documents() as usize {
+            self.run_log.clone_from(&index.run_log);
         }
         Ok(())
     }
 
     /// The same for the first `documents` of an index.
-    pub fn add_start_of(&mut self, index: &IndexFile, documents: Doc) -> Result<()> {
-        self.cx.begin("merging", Some(documents.into()));
-        let (theirs, ours) = (index.recipe(), self.recipe.recipe);
-        if theirs != ours && theirs.differs_at_most_in_version(ours) && index.has_records() {
-            return self.add_records_of(index, documents);
+    pub fn add_start_of(&mut self, index: &OpenIndex, documents: Doc) -> Result<()> {
+        let (plan, cx) = (self.plan.clone(), self.segment.cx.clone());
+        if index.recipe() != plan.recipe.recipe {
+            self.segment.catalogue.metadata.records_read += index.records_read();
+            let add =
+                |analyser: &mut DocumentAnalyser, document: &Document, _, batch: &mut _| analyser.add(document, batch);
+            return index.for_each_document(
+                documents,
+                &cx,
+                || DocumentAnalyser::new(&plan),
+                add,
+                |batch| self.add_batch(batch),
+            );
         }
-        index.expect_recipe(&self.recipe)?;
-        let mut sums = Vec::new();
-        if self.repeats.policy == OnDuplicate::Skip {
-            sums.resize(index.documents() as usize, 0_u64);
-            index.for_each_list(|hash, list| {
-                list.docs()
-                    .filter(|&doc| doc < index.documents())
-                    .for_each(|doc| sums[doc as usize] = hash.wrapping_add(sums[doc as usize]));
-                self.cx.check_cancelled()
-            })?;
+        cx.begin("merging", Some(documents.into()));
+        let mut is_added = Vec::new();
+        for segment in &index.segments {
+            let wanted = segment.documents().min(documents - is_added.len() as Doc);
+            is_added.extend(self.add_segment(segment, wanted, index.records_read())?.iter().map(Option::is_some));
         }
-        let mut cursor = RecordCursor::default();
-        let mut new_docs = Vec::with_capacity(index.documents() as usize);
+        if let Some(positions) = &mut self.positions {
+            add_positions(positions, index, &is_added, &plan.recipe, &cx)?;
+        }
+        index.check_unchanged()
+    }
+
+    /// Adds the first `documents` of a segment, without positions, and returns their new numbers. An id up to
+    /// `last_position` may be a mere position.
+    pub(super) fn add_segment(
+        &mut self,
+        segment: &DocumentSegment,
+        documents: Doc,
+        last_position: u64,
+    ) -> Result<Vec<Option<Doc>>> {
+        let (cx, mut cursor) = (self.segment.cx.clone(), RecordCursor::default());
+        let (mut contents, mut new_docs) = (Vec::new(), Vec::with_capacity(documents as usize));
         for doc in 0..documents {
-            let record = if matches!(self.originals, Originals::InIndex) { cursor.get(index, doc)? } else { &[] };
-            let (id, size, short) = (index.id(doc)?, index.size(doc)?, index.is_short(doc)?);
+            let record = if self.plan.record { cursor.get(segment, doc)? } else { &[] };
+            let (id, size, short) = (segment.id(doc)?, segment.size(doc)?, segment.is_short(doc)?);
+            if id.is_number() && contents.is_empty() {
+                contents = hash_sums(segment, &cx)?;
+            }
             let json = id.json();
-            let entry = CatalogueEntry { id: json.as_bytes(), size, short, fields: index.fields(doc)?, record };
-            let identity = Identity::new(id, 1..=index.records_read(), || sums.get(doc as usize).copied().unwrap_or(0));
-            new_docs.push(self.admit(&entry, identity, || index.name().to_owned())?);
-            index.release_now_and_then(doc);
-            self.cx.advance(1)?;
+            let entry = CatalogueEntry { id: json.as_bytes(), size, short, fields: segment.fields(doc)?, record };
+            let identity = Identity::new(id, 1..=last_position, || contents[doc as usize]);
+            new_docs.push(self.admit(&entry, identity, || segment.name().to_owned())?);
+            segment.release_now_and_then(doc);
+            cx.advance(1)?;
         }
-        self.catalogue.metadata.records_read += index.records_read();
-        index.for_each_list(|hash, list| {
-            self.cx.check_cancelled()?;
-            let docs = list.docs().filter_map(|doc| *new_docs.get(doc as usize)?);
-            self.postings.extend(docs.map(|doc| Posting { hash, doc }))
+        let SegmentWriter { catalogue, postings, keys, lacks_part_ngrams, .. } = &mut self.segment;
+        catalogue.metadata.records_read += segment.records_read();
+        *lacks_part_ngrams |= segment.lacks_part_ngrams();
+        let renumbered = |hash, doc: Doc| Some(Posting { hash, doc: (*new_docs.get(doc as usize)?)? });
+        segment.for_each_list(|hash, list| {
+            cx.check_cancelled().and_then(|()| postings.extend(list.docs().filter_map(|doc| renumbered(hash, doc))))
         })?;
-        index.check_unchanged()
-    }
-
-    /// For an index of another version of the analysis, whose n-grams are of no use.
-    fn add_records_of(&mut self, index: &IndexFile, documents: Doc) -> Result<()> {
-        let (name, version) = (index.name(), self.recipe.recipe.analysis().unwrap_or_default().version as u8);
-        self.cx.note(format_args!(
-            "analysing the texts of {name} again, by version {version}; \
-             build it with --analysis {version} to spare that, or to keep edited tokens"
-        ));
-        let (mut cursor, mut maker) = (RecordCursor::default(), NgramMaker::new(&self.recipe));
-        for doc in 0..documents {
-            let mut document =
-                LazyDocument::Indexed { json: cursor.get(index, doc)?, fields: index.fields(doc)? }.parse()?;
-            (document.record.file, document.record.line_number) = (name, u64::from(doc) + 1);
-            let mut batch = IndexBatch::default();
-            batch.add(&document, &mut maker, true)?;
-            self.add_batch(batch).and_then(|()| self.cx.advance(1))?;
+        if let (Some((label, keys)), Some((their_label, table))) = (keys, &segment.tables.keys)
+            && label == their_label
+        {
+            table.for_each(segment.file(), |hash, doc| keys.extend(renumbered(hash, doc).into_iter()))?;
         }
-        self.catalogue.metadata.records_read += index.records_read();
-        index.check_unchanged()
+        Ok(new_docs)
     }
 
-    /// The document's number, unless it is skipped as a repeat.
-    fn admit(&mut self, entry: &CatalogueEntry, identity: Identity, place: impl Fn() -> String) -> Result<Option<Doc>> {
-        self.repeats.admit(identity, entry.id, place)?.then(|| self.catalogue.add(entry)).transpose()
+    /// Writes an index file.
+    pub fn write(mut self, out: WriteBytes) -> Result<()> {
+        self.repeats.report(&self.segment.cx);
+        self.positions.iter_mut().try_for_each(PositionWriter::close_last)?;
+        let mut file = FileWriter::new(out)?;
+        let documents = vec![file.add(|out| self.segment.write(out))?];
+        let positions = self.positions.map(|positions| positions.write(&mut file)).transpose()?;
+        file.finish(Manifest { documents, positions, run_log: self.run_log, digest: 0 }).map(drop)
     }
 
-    pub fn write(self, out: WriteBytes) -> Result<()> {
-        let Self { catalogue, postings, repeats, run_log, cx, .. } = self;
-        repeats.report(&cx);
+    /// The index, in memory or in temporary files. Comparing its documents only with each other needs no dictionary,
+    /// so with `postings_apart` none is built.
+    pub fn finish(mut self, name: &str, postings_apart: bool) -> Result<Unpublished> {
+        let cx = self.segment.cx.clone();
+        self.repeats.report(&cx);
+        self.positions.iter_mut().try_for_each(PositionWriter::close_last)?;
+        let positions = self.positions.map(|positions| positions.into_segments(name)).transpose()?;
+        let none = postings_apart.then(|| Postings::new(cx.budget.share(2), &cx));
+        let postings = none.map(|none| std::mem::replace(&mut self.segment.postings, none));
+        let mut spool = Spool::new(cx.budget.share(4))?;
+        self.segment.write(&mut |bytes| spool.append(bytes))?;
+        let file = Arc::new(MappedFile { name: name.into(), bytes: spool.finish()?, file: None });
+        let segments = vec![Arc::new(DocumentSegment::open(&file, 0..file.bytes.len(), FORMAT)?)];
+        let index = OpenIndex { segments, positions, run_log: self.run_log, stored: None };
+        Ok(Unpublished { index, store: self.store.map(|store| store.finish()).transpose()?, postings })
+    }
+}
+
+impl SegmentWriter {
+    fn write(self, out: WriteBytes) -> Result<()> {
+        let Self { catalogue, postings, ids, keys, lacks_part_ngrams, cx } = self;
         let mut writer = PageWriter::new(out, cx.budget.share(32))?;
         let mut metadata = catalogue.write(&mut writer)?;
         (metadata.postings, metadata.shard_bits) = (postings.len() as u64, postings.shard_bits());
@@ -288,21 +323,20 @@ impl IndexWriter {
             },
         )?;
         metadata.shard_table = writer.section(table)?;
-        writer.write(&run_log)?;
-        writer.finish(&metadata.to_bytes())
+        let mut table_of = |entries| HashTable::write(entries, 64, metadata.documents.into(), &mut writer, &cx);
+        let ids = ids.map(&mut table_of).transpose()?;
+        let keys = keys.map(|(label, keys)| table_of(keys).map(|table| (label, table))).transpose()?;
+        writer.finish(&(metadata, SegmentTables { ids, keys, lacks_part_ngrams }))
     }
+}
 
-    /// The index, in memory or in a temporary file. Comparing its documents only with each other
-    /// needs no dictionary, so with `postings_apart` none is built.
-    pub fn finish(mut self, name: &str, postings_apart: bool) -> Result<Unpublished> {
-        let none = postings_apart.then(|| Postings::new(self.cx.budget.share(2), &self.cx));
-        let postings = none.map(|none| std::mem::replace(&mut self.postings, none));
-        let store = match std::mem::replace(&mut self.originals, Originals::Nowhere) {
-            Originals::InStore(store) => Some(store.finish()?),
-            _ => None,
-        };
-        let mut spool = Spool::new(self.cx.budget.share(4))?;
-        self.write(&mut |bytes| spool.append(bytes))?;
-        Ok(Unpublished { index: IndexFile::from_bytes(name, spool.finish()?)?, store, postings })
-    }
+/// For each document of `segment`, the sum of its n-grams' hashes.
+fn hash_sums(segment: &DocumentSegment, cx: &Context) -> Result<Vec<u64>> {
+    let mut sums = vec![0_u64; segment.documents() as usize];
+    segment.for_each_list(|hash, list| {
+        let docs = list.docs().filter(|&doc| doc < segment.documents());
+        docs.for_each(|doc| sums[doc as usize] = hash.wrapping_add(sums[doc as usize]));
+        cx.check_cancelled()
+    })?;
+    Ok(sums)
 }

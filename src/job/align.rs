@@ -3,8 +3,8 @@
 use super::{Context, Input, Language, Pair};
 use crate::align::{AlignOptions, Aligner};
 use crate::error::Result;
+use crate::io::sink::PairSink;
 use crate::record::{LookAlikes, Side};
-use crate::sink::PairSink;
 
 /// The settings of [`align`].
 #[derive(Default)]

@@ -3,13 +3,13 @@
 use std::io::Read;
 use std::path::PathBuf;
 
+use crate::analysis::StopList;
+use crate::analysis::recipe::{Analysis, Language, Recipe, Shape, StopWords};
 use crate::error::{Error, Result};
-use crate::input::RecordReader;
+use crate::io::input::RecordReader;
 use crate::jsonl;
-use crate::recipe::{Analysis, Language, Recipe, Shape, StopWords};
 use crate::record::ResolvedRecipe;
 use crate::sys::{self, Stream};
-use crate::text::StopList;
 
 /// How text becomes n-grams. What is not set comes from the index or the records, or else is the
 /// job's default: English word 3-grams, or for [`dedup`](super::dedup) 5-grams of plain words and operators. A setting that disagrees with them is an error.

@@ -1,99 +1,106 @@
 //! Opens a collection whose operands may be indexes or documents, and what is to be left out of it.
 
 use super::{AnalysisSettings, Context, Input};
+use crate::analysis::recipe::{Language, Recipe, Shape};
 use crate::context::count;
+use crate::corpus::Corpus;
 use crate::error::{Error, Result};
-use crate::index::{IndexFile, IndexWriter, OnDuplicate, Originals, Postings, Unpublished};
-use crate::input::{Operand, Outbox};
+use crate::index::{
+    IndexWriter, OnDuplicate, OpenIndex, Originals, PositionRecipe, Postings, Sections, SeedKind, Unpublished,
+};
+use crate::io::input::{Operand, Outbox};
 use crate::record::{NgramMaker, ReadOptions, ResolvedRecipe, StoreWriter};
-use crate::search::{Boilerplate, Corpus, MaxDf, Measure};
+use crate::retrieve::sets::{Boilerplate, MaxDf, Measure};
 use crate::sys::{self, Stream};
 
 /// A run may name thousands of indexes, more than it may have files open.
 const INDEXES_HELD_OPEN: usize = 16;
 
 pub(super) enum CollectionPart {
-    Index(Box<IndexFile>),
+    Index(Box<OpenIndex>),
     Documents(Operand),
 }
 
 pub(super) struct Collection {
     pub parts: Vec<CollectionPart>,
     pub options: ReadOptions,
-    /// That of the first index of the oldest analysis, if there is one.
-    pub recipe: Option<ResolvedRecipe>,
 }
 
 impl Collection {
-    pub fn open(Input { operands, options }: Input, analysis: &AnalysisSettings, cx: &Context) -> Result<Self> {
+    pub fn open(Input { operands, options }: Input, cx: &Context) -> Result<Self> {
         let open = |(at, operand)| {
             let path = match operand {
                 Operand::Path(path) if !path.is_dir() || sys::is_standard(&path) => path,
                 other => return Ok(CollectionPart::Documents(other)),
             };
             let stream = Stream::open(&path)?;
-            if IndexFile::recognises(&stream) {
-                return IndexFile::open(stream, at < INDEXES_HELD_OPEN, cx)
+            if OpenIndex::recognises(&stream) {
+                return OpenIndex::open(stream, at < INDEXES_HELD_OPEN, cx)
                     .map(|index| CollectionPart::Index(index.into()));
             }
             let can_reopen = stream.regular_file().is_some() && !sys::is_standard(&path);
             Ok(CollectionPart::Documents(if can_reopen { Operand::Path(path) } else { Operand::Open(stream) }))
         };
-        let parts = operands.into_iter().enumerate().map(open).collect::<Result<_>>()?;
-        let collection = Self { parts, options, recipe: None };
-        let oldest =
-            collection.indexes().min_by_key(|index| index.recipe().analysis().map(|analysis| analysis.version));
-        let recipe = oldest.map(|index| analysis.resolve(Some(index.recipe()), index.name()));
-        let recipe = recipe.transpose()?;
-        for (index, ours) in collection.indexes().zip(recipe.iter().cycle()) {
-            if index.recipe() != ours.recipe && index.recipe().agrees_on_ascii_with(ours.recipe) && !index.has_records()
-            {
-                cx.warn(format_args!(
-                    "{} has another analysis version and no records to analyse again, so words outside ASCII \
-                     may not match; build it with --analysis 1",
-                    index.name()
-                ));
-            }
-        }
-        Ok(Self { recipe, ..collection })
+        Ok(Self { parts: operands.into_iter().enumerate().map(open).collect::<Result<_>>()?, options })
     }
 
-    pub fn indexes(&self) -> impl Iterator<Item = &IndexFile> {
+    pub fn indexes(&self) -> impl Iterator<Item = &OpenIndex> {
         self.parts.iter().filter_map(|part| if let CollectionPart::Index(index) = part { Some(&**index) } else { None })
     }
+
+    /// The recipe that the indexes settle, if there are any. All of them must have that recipe.
+    pub fn recipe(&self, analysis: &AnalysisSettings) -> Result<Option<ResolvedRecipe>> {
+        let Some(first) = self.indexes().next() else { return Ok(None) };
+        let recipe = analysis.resolve(Some(first.recipe()), first.name())?;
+        self.indexes().try_for_each(|index| index.expect_recipe(&recipe)).map(|()| Some(recipe))
+    }
+}
+
+/// What a job searches in a collection.
+#[derive(Clone, Copy)]
+pub(super) enum Searched<'a> {
+    /// The sets of n-grams, for queries from elsewhere.
+    Sets(&'a AnalysisSettings),
+    /// The same, when the collection's documents are only compared with each other.
+    SetsAmongThemselves(&'a AnalysisSettings),
+    /// The positions of words. Without a language, the first index's applies.
+    Positions(Option<Language>, SeedKind),
+    /// The positions of words, whatever their stems and seeds are.
+    Words,
 }
 
 /// How a collection is made ready to search.
 #[derive(Clone, Copy)]
 pub(super) struct Loader<'a> {
-    pub analysis: &'a AnalysisSettings,
+    pub searched: Searched<'a>,
     /// Whether the documents themselves will be needed, and not only their ids.
     pub keep_documents: bool,
-    /// Whether its documents are only compared with each other.
-    pub self_join: bool,
     pub allow_empty: bool,
 }
 
 impl Loader<'_> {
-    /// Opens each index, and indexes each other operand on the fly, all by one recipe. For a
-    /// self-join of one operand of documents, their postings come back apart.
+    /// Opens each index, and makes temporary segments of each other operand. For a self-join of the sets of one operand
+    /// of documents, their postings come back apart.
     pub fn load(self, input: Input, cx: &Context) -> Result<(Corpus, Option<Postings>)> {
-        let Collection { parts, options, mut recipe } = Collection::open(input, self.analysis, cx)?;
-        let (postings_apart, mut indexes, mut all_postings) = (self.self_join && parts.len() == 1, Vec::new(), None);
-        let mut records_before = 0;
+        let collection = Collection::open(input, cx)?;
+        let (mut recipe, positions) = self.recipes(&collection)?;
+        let Collection { parts, options } = collection;
+        let postings_apart = matches!(self.searched, Searched::SetsAmongThemselves(_)) && parts.len() == 1;
+        let (mut indexes, mut all_postings, mut records_before) = (Vec::new(), None, 0);
         for part in parts {
             let (index, store) = match part {
-                CollectionPart::Index(index) => match &recipe {
-                    Some(recipe) if index.recipe() != recipe.recipe && index.has_records() => {
-                        let mut writer = IndexWriter::new(recipe.clone(), Originals::InIndex, OnDuplicate::Keep, cx)?;
-                        writer.add_index(&index)?;
-                        (writer.finish(index.name(), false)?.index, None)
+                CollectionPart::Index(mut index) => {
+                    if let Some((positions, recipe)) = positions.zip(recipe.as_ref()) {
+                        index.need_records("finding where words stand")?;
+                        if !matches!(self.searched, Searched::Words) || index.positions.is_none() {
+                            index.ensure_positions(positions, recipe, cx)?;
+                        }
                     }
-                    _ => (*index, None),
-                },
+                    (*index, None)
+                }
                 CollectionPart::Documents(operand) => {
                     let (name, input) = (operand.name(), Input { operands: vec![operand], options: options.clone() });
-                    let writer = self.index(input, &name, records_before, &mut recipe, cx)?;
+                    let writer = self.index(input, &name, records_before, (&mut recipe, positions), cx)?;
                     let Unpublished { index, store, postings } = writer.finish(&name, postings_apart)?;
                     all_postings = postings;
                     (index, store)
@@ -105,13 +112,28 @@ impl Loader<'_> {
         Ok((Corpus::new(recipe.ok_or_else(|| Error::usage("no input"))?, indexes)?, all_postings))
     }
 
+    /// The run's recipe, unless the first document is to settle it, and the recipe of the positions that are searched.
+    fn recipes(self, collection: &Collection) -> Result<(Option<ResolvedRecipe>, Option<PositionRecipe>)> {
+        let (language, seeds) = match self.searched {
+            Searched::Sets(analysis) | Searched::SetsAmongThemselves(analysis) => {
+                return Ok((collection.recipe(analysis)?, None));
+            }
+            Searched::Positions(language, seeds) => (language, seeds),
+            Searched::Words => (Some(Language::NONE), SeedKind::Words),
+        };
+        let of_index = collection.indexes().next().map(|index| PositionRecipe::stored_with(index.recipe()).language);
+        let positions = PositionRecipe { language: language.or(of_index).unwrap_or_default(), seeds };
+        let recipe = Recipe::Ngrams(positions.analysis(), Shape::default());
+        Ok((Some(ResolvedRecipe::new(recipe, "the flags", None)), Some(positions)))
+    }
+
     /// The positions of the documents follow those of `before` records of other operands.
     fn index(
         self,
         input: Input,
         name: &str,
         before: u64,
-        recipe: &mut Option<ResolvedRecipe>,
+        (recipe, positions): (&mut Option<ResolvedRecipe>, Option<PositionRecipe>),
         cx: &Context,
     ) -> Result<IndexWriter> {
         let originals = match self.keep_documents {
@@ -119,8 +141,15 @@ impl Loader<'_> {
             false => Originals::Nowhere,
         };
         let mut documents = input.open_after(before, &cx.within_budget())?;
-        let resolved = recipe.clone().map_or_else(|| self.analysis.resolve_for(&mut documents), Ok)?;
-        let mut writer = IndexWriter::new(resolved.clone(), originals, OnDuplicate::Keep, cx)?;
+        let resolved = match (&*recipe, self.searched) {
+            (None, Searched::Sets(analysis) | Searched::SetsAmongThemselves(analysis)) => {
+                analysis.resolve_for(&mut documents)?
+            }
+            (settled, _) => settled.clone().expect("only a search of sets leaves its recipe to the documents"),
+        };
+        let sections = Sections { ngrams: positions.is_none(), originals, positions, ..Sections::default() };
+        let writer = IndexWriter::new(resolved.clone(), sections, OnDuplicate::Keep, cx)?;
+        let mut writer = if positions.is_some() { writer.with_any_ids() } else { writer };
         recipe.get_or_insert(resolved.with_source(name));
         writer.add_documents(documents)?;
         if writer.documents() == 0 && !self.allow_empty {
@@ -167,7 +196,7 @@ pub(super) fn warn_of_low_max_df(max_df: Option<MaxDf>, documents: usize, cx: &C
 
 /// A document with too few words for an n-gram is never found inside a longer one.
 pub(super) fn warn_of_short_documents(corpus: &Corpus, measure: Measure, cx: &Context) {
-    let short: u64 = corpus.parts().map(|(_, index)| u64::from(index.short_documents())).sum();
+    let short: u64 = corpus.segments().map(|(_, index)| u64::from(index.short_documents())).sum();
     if measure == Measure::Reverse && short > 0 {
         cx.warn(format_args!(
             "{} shorter than one n-gram cannot be found inside longer texts; \

@@ -7,8 +7,8 @@ use url::Url;
 use super::{Context, Output};
 use crate::context::count;
 use crate::error::Result;
+use crate::io::source::{PageLinks, SourceList};
 use crate::jsonl::ObjectWriter;
-use crate::source::{PageLinks, SourceList};
 
 pub(crate) struct LinkSettings {
     /// The address of a saved page.

@@ -34,8 +34,8 @@ pub(crate) mod dedup;
 pub(crate) mod inspect;
 #[cfg(feature = "sources")]
 pub(crate) mod links;
+mod positions;
 mod report;
-pub(crate) mod reuse;
 mod search;
 pub(crate) mod stages;
 #[cfg(feature = "sources")]
@@ -47,17 +47,18 @@ pub use build::{BuildSettings, build};
 pub use compare::{CompareSettings, Comparison, compare};
 pub use decontaminate::{DecontaminateSettings, decontaminate};
 pub use dedup::{CutUnit, DedupSettings, Keep, SpanSettings, cut_spans, dedup};
+pub use positions::{PassageSettings, PhraseSettings, ReprintSettings, ReuseSettings, passages, phrases, reprints};
 pub use report::{ReportSettings, report};
 pub use search::{SearchSettings, search};
 
+pub use crate::analysis::recipe::Language;
 pub use crate::context::{Context, Level, Progress};
-pub use crate::input::Input;
-pub use crate::recipe::Language;
+pub use crate::io::input::Input;
+pub use crate::io::sink::Output;
 pub use crate::record::{Document, Pair, Passage, PassageKind, Verdict};
-pub use crate::sink::Output;
 
 /// Where a job's pairs or verdicts go. The job finishes its sink if it succeeds.
 pub mod sink {
+    pub use crate::io::sink::{csv, for_each_pair, for_each_verdict, json_lines, kept_documents};
     pub use crate::report::html_report;
-    pub use crate::sink::{csv, for_each_pair, for_each_verdict, json_lines, kept_documents};
 }

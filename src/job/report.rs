@@ -3,9 +3,9 @@
 use super::{AlignSettings, Context, Input, Output};
 use crate::context::count;
 use crate::error::Result;
-use crate::input::{Operand, PairOrQuery};
+use crate::io::input::{Operand, PairOrQuery};
+use crate::io::sink::{PairSink, Sink};
 use crate::report::{DEFAULT_LIMIT, DEFAULT_TITLE, Report, ShownAppearance, ShownFields, TextStyle, is_appearance};
-use crate::sink::{PairSink, Sink};
 
 /// The settings of [`report`].
 #[non_exhaustive]

@@ -1,13 +1,13 @@
 //! Finds every document that a query shares enough n-grams with.
 
-use super::collection::{Loader, read_boilerplate, warn_of_short_documents};
+use super::collection::{Loader, Searched, read_boilerplate, warn_of_short_documents};
 use super::{AnalysisSettings, Context, Input, Pair};
+use crate::corpus::Corpus;
 use crate::error::Result;
 use crate::index::Postings;
-use crate::search::{
-    Boilerplate, Corpus, Finder, MaxDf, Measure, Overlaps, PairFilter, PairSelector, Scoring, self_join,
-};
-use crate::sink::PairSink;
+use crate::io::sink::PairSink;
+use crate::retrieve::filter::PairFilter;
+use crate::retrieve::sets::{Boilerplate, Finder, MaxDf, Measure, Overlaps, PairSelector, Scoring, self_join};
 
 /// The settings of [`search`].
 #[non_exhaustive]
@@ -72,9 +72,8 @@ pub fn search(
     let (scoring, filter, flag) = (settings.scoring()?, settings.filter(), settings.flag_with_documents());
     let SearchSettings { analysis, measure, with_docs, ignore, max_df, .. } = settings;
     let loader = Loader {
-        analysis: &analysis,
+        searched: if queries.is_none() { Searched::SetsAmongThemselves(&analysis) } else { Searched::Sets(&analysis) },
         keep_documents: flag.is_some(),
-        self_join: queries.is_none(),
         allow_empty: false,
     };
     let (corpus, postings) = loader.load(collection, cx)?;

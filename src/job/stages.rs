@@ -1,10 +1,10 @@
 //! The filters that write each document on with its tokens, with its n-grams, or as it is.
 
 use super::{AnalysisSettings, Context, Input, Output};
+use crate::analysis::recipe::Recipe;
 use crate::error::{Error, Result};
-use crate::input::Outbox;
+use crate::io::input::Outbox;
 use crate::jsonl::write_string;
-use crate::recipe::Recipe;
 use crate::record::{Content, NgramMaker};
 use crate::sys::PaddedStr;
 

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::collection::Loader;
+use super::collection::{Loader, Searched};
 use super::search::overlaps;
 use super::{AnalysisSettings, Context, Input, Output, Pair};
 use crate::context::count;
 use crate::error::Result;
+use crate::io::sink::{PairSink, Sink};
 use crate::report::{Report, ReportBatch, url_of};
-use crate::search::{Boilerplate, Finder, Measure, PairFilter, PairSelector, Scoring, self_join};
-use crate::sink::{PairSink, Sink};
+use crate::retrieve::filter::PairFilter;
+use crate::retrieve::sets::{Boilerplate, Finder, Measure, PairSelector, Scoring, self_join};
 use crate::sys::Publication;
 
 pub(crate) struct StenoSettings {
@@ -31,8 +32,8 @@ pub(crate) fn steno_similar(
     let [first, second] = &settings.operands;
     let is_one_collection = first == second || same_file::is_same_file(first, second).unwrap_or(false);
     let (scoring, min_words) = (Scoring::new(Measure::Containment, settings.threshold, 1)?, indexed.options.min_words);
-    let loader =
-        Loader { analysis: &settings.analysis, keep_documents: true, self_join: is_one_collection, allow_empty: true };
+    let searched = if is_one_collection { Searched::SetsAmongThemselves } else { Searched::Sets };
+    let loader = Loader { searched: searched(&settings.analysis), keep_documents: true, allow_empty: true };
     let (corpus, postings) = loader.load(indexed, cx)?;
     cx.verbose(format_args!("indexed {}", count(corpus.documents() as u64, "document")));
 

@@ -12,11 +12,11 @@ use pyo3::exceptions::{PyOSError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 
 use super::documents::{Documents, Items, ItemsReader, Request, import_table};
+use crate::analysis::printable_line;
 use crate::error::{ErrorKind, Result};
-use crate::input::{Input, Operand};
+use crate::io::input::{Input, Operand};
 use crate::job::{Context, Level};
 use crate::record::ReadOptions;
-use crate::text::printable_line;
 
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 /// The frame of the user's call, above the package's own function.

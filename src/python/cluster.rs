@@ -30,7 +30,7 @@ pub(super) fn given_flags(command: &str, words: Flags) -> PyResult<Vec<(String, 
 /// For each of a folder's files, given by its path within the folder, whether it is data.
 #[pyfunction]
 pub(super) fn are_data(paths: Vec<PathBuf>) -> PyResult<Vec<bool>> {
-    Ok(crate::source::are_data(&paths)?)
+    Ok(crate::io::source::are_data(&paths)?)
 }
 
 /// It holds only what it was made from, since settings cannot be shared between threads.

@@ -15,8 +15,8 @@ use self::documents::Documents;
 use crate::cli::embedded::parse;
 use crate::command;
 use crate::error::Result;
-use crate::job::{self, Context, Input, Output, Verdict, reuse};
-use crate::sink::{PairWriter, Sink, VerdictSink};
+use crate::io::sink::{PairWriter, Sink, VerdictSink};
+use crate::job::{self, Context, Input, Output, Verdict};
 use crate::sys::Publication;
 
 type Flags = Vec<OsString>;
@@ -49,11 +49,11 @@ fn search(py: Python, flags: Flags, collection: Documents, queries: Option<Docum
 fn passages(py: Python, flags: Flags, collection: Documents, queries: Option<Documents>) -> PyResult<Vec<u8>> {
     let (args, common) = parse::<command::passages::Args>(with_operand(flags))?;
     let (settings, options, mut call) = (args.settings(&common)?, args.read.options(0), Call::new(py));
-    let all_columns = settings.filter.flag_with_documents(settings.output.with_docs).is_some();
+    let all_columns = settings.conditions.flag_with_documents(settings.with_docs).is_some();
     let mut input = |documents| call.input(documents, &options, all_columns);
     let (collection, queries) = (input(collection)?, queries.map(input).transpose()?);
     call.run(args.memory.apply(common.context())?, |cx| {
-        json_lines(|sink| reuse::passages(settings, collection, queries, sink, cx))
+        json_lines(|sink| job::passages(settings, collection, queries, sink, cx))
     })
 }
 

@@ -8,9 +8,9 @@ use super::layout::{Layout, find_loosely, for_each_message_text};
 use super::parts::{JoinedText, PARTS_FIELD, split_by_lengths};
 use super::stamp::{MOVES, Rename};
 use super::{FieldChoice, Fields, STAMP_FIELD, Stamp, is_pair};
+use crate::analysis::recipe::Recipe;
 use crate::error::{Error, Result};
 use crate::jsonl::{Object, ObjectWriter, Record, Value};
-use crate::recipe::Recipe;
 
 /// Starts a packed row. No UTF-8 has this byte.
 const PACKED_ROW: u8 = 0xff;

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::{Content, Document, ResolvedRecipe};
+use crate::analysis::recipe::{Recipe, Shape};
+use crate::analysis::{Analyser, Distinct, Tokens, chain_in_place, hash_joined, hash_text};
 use crate::error::Result;
 use crate::jsonl::Value;
-use crate::recipe::{Recipe, Shape};
 use crate::sys::PaddedStr;
-use crate::text::{Analyser, Distinct, Tokens, chain_in_place, hash_joined, hash_text};
 
 /// A text buffer larger than this is not kept for the next document.
 const KEPT_BYTES: usize = 4 << 20;

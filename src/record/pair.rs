@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::{Alignment, Document, Fields, LazyDocument, Passage, Provenance, STAMP_FIELD, Total};
+use crate::analysis::recipe::Recipe;
 use crate::error::Result;
 use crate::jsonl::{Member, Object, Value};
-use crate::recipe::Recipe;
 
 /// Two documents, the query and the match, and what a job found out about them.
 #[derive(Clone, Copy)]

@@ -25,6 +25,9 @@ pub struct Passage {
     /// How close a copy it is. Passages from other programs may not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<PassageKind>,
+    /// How many documents have this text, if they are too many for each to be paired with the query.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sources: Option<u32>,
     /// The passage as the query has it, if excerpts were asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub query_text: Option<String>,
@@ -68,6 +71,7 @@ impl Passage {
             match_end: matched.end,
             score: Some(score),
             kind: Some(kind),
+            sources: None,
             query_text: None,
             match_text: None,
         }

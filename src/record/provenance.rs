@@ -5,8 +5,8 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 
 use super::Fields;
+use crate::analysis::recipe::Recipe;
 use crate::error::Result;
-use crate::recipe::Recipe;
 
 /// Pairs from other programs have none of this.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

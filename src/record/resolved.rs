@@ -6,10 +6,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::Document;
+use crate::analysis::recipe::{Language, Recipe, StopWords};
+use crate::analysis::{Analyser, LanguageSample, StemLogs, StopList, hash_text};
 use crate::context::{Context, count};
 use crate::error::{Error, ErrorKind, Result};
-use crate::recipe::{Language, Recipe, StopWords};
-use crate::text::{Analyser, LanguageSample, StemLogs, StopList, hash_text};
 
 #[derive(Debug, Clone)]
 pub(crate) struct ResolvedRecipe {
@@ -17,7 +17,7 @@ pub(crate) struct ResolvedRecipe {
     /// Where the recipe came from, for messages.
     pub source: String,
     pub stop_list: Option<StopList>,
-    stem_logs: StemLogs,
+    pub stem_logs: StemLogs,
     findings: Arc<Mutex<Findings>>,
 }
 

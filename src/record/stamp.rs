@@ -4,9 +4,9 @@ use serde::Deserialize;
 
 use super::fields::{ID, TEXT};
 use super::{FieldChoice, Fields};
+use crate::analysis::recipe::Recipe;
 use crate::error::{Error, Result};
 use crate::jsonl::{ObjectWriter, Record};
-use crate::recipe::Recipe;
 
 pub(crate) const STAMP_FIELD: &str = "_retold";
 

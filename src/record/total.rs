@@ -5,21 +5,22 @@ use super::{CopiedFields, Credit, Document, Pair, Provenance, STAMP_FIELD};
 use crate::error::Result;
 use crate::jsonl::{ObjectWriter, Value};
 
+// It is `pub` only to appear in a sink's signature.
 #[derive(Clone, Copy)]
-pub(crate) struct Total<'a> {
-    pub query: Value<'a>,
+pub struct Total<'a> {
+    pub(crate) query: Value<'a>,
     /// The characters of the query, and how many of them are ignored.
-    pub chars: usize,
-    pub ignored: usize,
-    pub credit: &'a Credit,
+    pub(crate) chars: usize,
+    pub(crate) ignored: usize,
+    pub(crate) credit: &'a Credit,
     /// The matches that are credited with some characters, the one with most first.
-    pub sources: &'a [TotalSource<'a>],
+    pub(crate) sources: &'a [TotalSource<'a>],
     /// The fields of `--fields`. Only the query's values count here.
-    pub copied: Option<CopiedFields<'a>>,
+    pub(crate) copied: Option<CopiedFields<'a>>,
     /// Present with `--with-docs`.
-    pub carried: Option<CarriedQuery<'a>>,
+    pub(crate) carried: Option<CarriedQuery<'a>>,
     /// Makes the first source flat fields, for a table.
-    pub is_row: bool,
+    pub(crate) is_row: bool,
 }
 
 pub(crate) struct TotalSource<'a> {

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::inventory::{Contents, ListedPair, SpooledTexts};
 use super::totals::{DocumentTotal, TotalMatch};
-use crate::align::Offsets;
+use crate::analysis::Offsets;
 use crate::error::{Error, Result};
 use crate::record::{Alignment, Claim, Claims, Passage, merged};
 

@@ -5,7 +5,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::inventory::ListedPair;
 use super::{ReadDocument, ShownFields};
-use crate::align::Offsets;
+use crate::analysis::Offsets;
 use crate::context::count;
 use crate::error::{Error, Result};
 use crate::jsonl::Value;

@@ -10,11 +10,11 @@ use super::document::{DocumentFacts, ReadDocument, tell_files_apart};
 use super::intake::{Entry, ReadPair};
 use super::totals::DocumentTotal;
 use super::wording::ReportKind;
+use crate::analysis::has_look_alikes;
+use crate::analysis::recipe::Recipe;
 use crate::error::Result;
-use crate::recipe::Recipe;
 use crate::record::{Alignment, Provenance, Reason};
 use crate::sys::{Budget, Spool, Unmapped};
-use crate::text::has_look_alikes;
 
 /// A setting lists this many different values at most.
 const MAX_VALUES: usize = 8;

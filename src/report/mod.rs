@@ -37,9 +37,9 @@ pub(crate) use self::terminal::TextStyle;
 use crate::align::{AlignOptions, Aligner};
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
+use crate::io::sink::{Output, PairSink, Sink};
 use crate::jsonl::Value;
 use crate::record::{Document, Pair, Provenance};
-use crate::sink::{Output, PairSink, Sink};
 use crate::sys::Publication;
 
 pub(crate) const DEFAULT_LIMIT: usize = 1000;

@@ -7,8 +7,8 @@ use super::inventory::{Contents, ListedPair};
 use super::wording::reason_text;
 use super::{DocumentFacts, diff};
 use crate::align::Aligner;
+use crate::analysis::push_printable;
 use crate::error::Result;
-use crate::text::push_printable;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct TextStyle {

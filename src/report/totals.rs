@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::inventory::{Contents, SpooledTexts};
-use crate::align::Offsets;
+use crate::analysis::Offsets;
 use crate::error::Result;
 use crate::record::{Claimant, Claims, Credit, total_length};
 

@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::inventory::{Contents, ListedDocument, ListedPair, key_text};
 use super::totals::DocumentTotal;
 use super::{diff, document};
-use crate::align::{Offsets, Quoted};
+use crate::align::Quoted;
+use crate::analysis::Offsets;
 use crate::record::{Moment, Passage, PassageKind, Ranges, merged, without};
 
 /// Texts of so many bytes together get no word diff if they share less than this: it would be all changes.

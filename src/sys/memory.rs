@@ -23,8 +23,9 @@ pub(crate) enum Bytes {
 
 impl Bytes {
     pub fn map(file: &File) -> io::Result<Self> {
-        // SAFETY: retold replaces files by renaming and never writes into one that it has mapped.
-        // Another program that does so is the hazard of every mapping: see `FileVersion` and `crash.rs`.
+        // SAFETY: retold replaces files by renaming. An append to an index changes only the header, which readers
+        // copy and check, and bytes beyond the index, which they never read.
+        // Another program that writes into the file is the hazard of every mapping: see `FileVersion` and `crash.rs`.
         unsafe { Mmap::map(file) }.map(Self::File)
     }
 

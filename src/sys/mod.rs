@@ -22,7 +22,7 @@ pub(crate) use clock::{process_time, thread_time};
 pub(crate) use crash::{CrashMessage, exit_on_crash};
 pub(crate) use memory::{Bytes, Slab};
 pub(crate) use padded::PaddedStr;
-pub(crate) use publish::{Publication, Ready};
+pub(crate) use publish::{InPlace, Publication, Ready};
 pub(crate) use spool::{Budget, Spool, Unmapped};
 pub(crate) use stream::*;
 #[cfg(feature = "sources")]

@@ -16,11 +16,20 @@ use crate::error::{Error, Result};
 /// An output that is complete, and still hidden.
 pub(crate) enum Ready {
     File(AtomicFile),
+    InPlace(Box<dyn InPlace>),
     /// Each path in a claim's hidden folder, with the path that it is to get.
     Folder {
         renames: Vec<[PathBuf; 2]>,
         _claim: Claim,
     },
+}
+
+/// A change to an existing file, which its readers see whole or not at all.
+pub(crate) trait InPlace: Send {
+    /// If this fails, the file is as it was.
+    fn apply(&self) -> io::Result<()>;
+
+    fn undo(&self) -> io::Result<()>;
 }
 
 /// Outputs that are to appear together, each with its name for messages. Dropping it leaves every target as it was.
@@ -32,6 +41,7 @@ pub struct Publication(Vec<(String, Ready)>);
 enum Undo<'a> {
     RemoveFile(&'a Path),
     RestoreFile(AtomicFile),
+    InPlace(&'a dyn InPlace),
     /// A rename from the first path to the second, and whether an empty folder was replaced.
     RenameBack(&'a [PathBuf; 2], bool),
 }
@@ -79,6 +89,7 @@ impl Ready {
                 file.replace_target().map(|()| done.extend(undo))?;
                 Some(file.target())
             }
+            Self::InPlace(change) => return change.apply().map(|()| done.push(Undo::InPlace(&**change))),
             Self::Folder { renames, .. } => {
                 for rename @ [hidden, target] in renames {
                     let undo = Undo::RenameBack(rename, target.is_dir());
@@ -98,6 +109,7 @@ impl Undo<'_> {
         match self {
             Self::RemoveFile(target) => fs::remove_file(target),
             Self::RestoreFile(old) => old.replace_target(),
+            Self::InPlace(change) => change.undo(),
             Self::RenameBack([hidden, target], false) => fs::rename(target, hidden),
             Self::RenameBack([hidden, target], true) => {
                 fs::rename(target, hidden).and_then(|()| fs::create_dir(target))

@@ -73,12 +73,22 @@ impl Read for Stream {
 pub(crate) struct FileVersion(PathBuf, Metadata);
 
 impl FileVersion {
+    /// Whether `file` is the metadata of the same file, be it changed or not.
+    pub fn is_of(&self, file: &Metadata) -> bool {
+        (file.dev(), file.ino()) == (self.1.dev(), self.1.ino())
+    }
+
     /// A file that was renamed over it, or its removal, does no harm to those who have it open.
     pub fn check(&self) -> Result<()> {
+        self.check_unless(|_| false)
+    }
+
+    /// The same, but a change passes if it `is_harmless`, which is given the file's present length.
+    pub fn check_unless(&self, is_harmless: impl Fn(u64) -> bool) -> Result<()> {
         let Self(path, then) = self;
         let version = |file: &Metadata| (file.len(), file.mtime(), file.mtime_nsec());
         match metadata(path) {
-            Ok(now) if (now.dev(), now.ino()) == (then.dev(), then.ino()) && version(&now) != version(then) => {
+            Ok(now) if self.is_of(&now) && version(&now) != version(then) && !is_harmless(now.len()) => {
                 Err(Error::io(display_name(path), io::Error::other(CHANGED_IN_USE)))
             }
             _ => Ok(()),

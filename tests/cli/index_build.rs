@@ -33,7 +33,7 @@ fn the_bytes_depend_only_on_the_documents() {
         for line in [
             "cat a b | normalise | ngrams | index-build -j 4",
             "index-build --memory 1M -j 3 a b",
-            "index-build -o all.idx a && index-build -o all.idx all.idx b && cat all.idx",
+            "index-build -o all.idx a && index-build -o all.idx all.idx b && index-build all.idx",
             "index-build <(index-build a) <(normalise a b | tail -n $(wc -l < b) | index-build)",
         ] {
             scratch.ok(&format!("({line}) | cmp - one.idx"));

@@ -2,6 +2,7 @@
 
 mod align;
 mod analysis;
+mod append;
 mod attribution;
 mod brute;
 mod cleaning;
@@ -29,6 +30,7 @@ mod operands;
 mod outputs;
 mod parts;
 mod passages;
+mod phrases;
 mod prose;
 mod query;
 mod render_diff;
@@ -38,3 +40,4 @@ mod state;
 mod steno_similar;
 mod suite;
 mod support;
+mod widespread;

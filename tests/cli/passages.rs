@@ -16,7 +16,7 @@ fn excerpts(pair: &Value) -> Vec<&str> {
 }
 
 /// Texts of few different words, with pieces of each other in them. Each word is two characters and a space.
-fn tangled(random: &mut Rng, count: usize) -> Vec<Vec<&'static str>> {
+pub fn tangled(random: &mut Rng, count: usize) -> Vec<Vec<&'static str>> {
     const WORDS: [&str; 12] = ["of", "ox", "to", "in", "é1", "42", "ax", "is", "go", "жи", "up", "yo"];
     let mut texts: Vec<Vec<&str>> = Vec::new();
     for _ in 0..count {
@@ -119,7 +119,7 @@ fn ignored_widespread_and_quoted_text_counts_nowhere() {
     let mut texts: Vec<_> = (0..200).map(|_| format!("{}\n{footer}", prose(&mut random, 5))).collect();
     texts.extend([format!("{copied}\n{footer}"), format!("This is what he wrote: “{copied}”\n{footer}")]);
     scratch.write_texts("docs", &texts).write_texts("footer", &[footer]);
-    scratch.ok("passages docs footer").says(&["203 documents share the run at word 6 of document 1", "--max-df"]);
+    scratch.ok("passages docs footer").says(&["202 documents share the run at word 1 of document 1", "--max-df"]);
     for flag in ["--max-df 5", "--max-df 0.5", "--ignore footer"] {
         let pairs = scratch.records(&format!("passages --self --excerpts {flag} docs"));
         assert_eq!(

@@ -190,8 +190,8 @@ assert retold.dedup(table, memory="4M", threads=1) == [0]
 @pytest.mark.parametrize(
     ("name", "known", "others"),
     [
-        ("query", _flags.QueryFlags, "self also format"),
-        ("passages", _flags.PassagesFlags, "self also format"),
+        ("query", _flags.QueryFlags, "self also format text"),
+        ("passages", _flags.PassagesFlags, "self also format text"),
         (
             "dedup",
             _flags.DedupFlags,

@@ -8,7 +8,7 @@ mod references;
 
 use std::ops::Range;
 
-use super::Offsets;
+use crate::analysis::Offsets;
 use crate::record::{BLOCK_QUOTES_FIELD, Document, merged};
 
 /// The most characters in a line of hard-wrapped text. A longer line is taken for a whole paragraph, whose indent is

@@ -6,15 +6,15 @@ use parking_lot::Mutex;
 
 use super::CompareSettings;
 use super::listing::{KeptDocument, Listing};
+use crate::analysis::recipe::Recipe;
 use crate::compare::{self, Crowding, FINGERPRINT_FIELD, Fingerprint, Fingerprinter, Kernel, Matrix};
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
-use crate::input::{Input, Outbox, RecordReader};
+use crate::io::input::{Input, Outbox, RecordReader};
+use crate::io::sink::{Output, PairSink};
 use crate::jsonl::ObjectWriter;
 use crate::parallel::{self, Batch, Emit};
-use crate::recipe::Recipe;
 use crate::record::{Document, Measurement, Pair};
-use crate::sink::{Output, PairSink};
 
 pub(super) const FIELD: &str = "bit_cosine";
 const DEFAULT_BITS: u32 = 8192;

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::CompareSettings;
+use crate::analysis::recipe::Recipe;
 use crate::compare::Neighbour;
 use crate::context::Context;
 use crate::error::Result;
+use crate::io::sink::PairSink;
 use crate::parallel::{Emit, emit_if_full};
-use crate::recipe::Recipe;
 use crate::record::{Cell, Document, FieldChoice, LazyDocument, Measurement, Pair, Provenance, Side};
-use crate::sink::PairSink;
 
 /// What is kept of a document to name it in pairs.
 pub(super) struct KeptDocument {

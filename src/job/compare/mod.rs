@@ -10,8 +10,8 @@ pub(crate) use ncd::compare_bytes;
 use super::{Context, Input, Pair};
 use crate::compare::{Compressor, NeighbourFilter};
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::RecordReader;
-use crate::sink::PairSink;
+use crate::io::input::RecordReader;
+use crate::io::sink::PairSink;
 
 /// A measure that needs no index.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]

@@ -4,14 +4,15 @@ use std::sync::Once;
 
 use super::CompareSettings;
 use super::listing::{KeptDocument, Listing};
+use crate::analysis::recipe::Recipe;
 use crate::compare::{self, Compressor, DistanceMeter};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::input::RecordReader;
-use crate::recipe::Recipe;
+use crate::io::input::RecordReader;
+use crate::io::sink::PairSink;
+use crate::io::source;
 use crate::record::{Measurement, Pair, Row};
-use crate::sink::PairSink;
-use crate::{source, sys};
+use crate::sys;
 
 pub(super) const FIELD: &str = "ncd";
 const PAST_WINDOW: &str = "two texts together are past zlib's window of 32,506 bytes, so even copies can seem unrelated; \

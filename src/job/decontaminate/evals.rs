@@ -6,10 +6,10 @@ use super::layout::Layout;
 use super::leaves::{Leaf, QUESTIONS, flatten};
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
-use crate::input::{Input, Outbox, files_in};
+use crate::io::input::{Input, Outbox, files_in};
 use crate::jsonl::{Compression, Object, Value};
-use crate::leaks::{Item, Items};
 use crate::record::{InputFile, ReadOptions, TableUse};
+use crate::retrieve::leaks::{Item, Items};
 
 /// In a folder, files other than JSON and these are no benchmarks, but notes, scripts and the like.
 const BENCHMARK_FILES: [&str; 10] = ["arrow", "avro", "csv", "feather", "ods", "orc", "parquet", "tsv", "txt", "xlsx"];

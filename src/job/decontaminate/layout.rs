@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::leaves::{Leaf, Role};
-use crate::leaks::Item;
 use crate::record::Cell;
+use crate::retrieve::leaks::Item;
 
 /// The least mean length, in bytes, of a field's distinct values for the field to be taken for a benchmark's question
 /// when its name is not in [`QUESTIONS`](super::leaves::QUESTIONS). Shorter values are labels or categories.

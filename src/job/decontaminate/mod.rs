@@ -9,13 +9,13 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::dedup::Outcome;
-use crate::align::Offsets;
+use crate::analysis::Offsets;
 use crate::context::Context;
 use crate::error::Result;
-use crate::input::{Input, Outbox};
-use crate::leaks::{Item, Items, Leak, LeakedPart, Scanner};
+use crate::io::input::{Input, Outbox};
+use crate::io::sink::{PairWriter, VerdictSink};
 use crate::record::{Alignment, Document, LazyDocument, Pair, Passage, PassageKind, Provenance, Row, Side, Verdict};
-use crate::sink::{PairWriter, VerdictSink};
+use crate::retrieve::leaks::{Item, Items, Leak, LeakedPart, Scanner};
 pub use evals::DecontaminateSettings;
 pub(crate) use summary::Findings;
 

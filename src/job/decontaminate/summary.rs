@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use crate::context::Context;
 use crate::error::Result;
+use crate::io::sink::{PairWriter, Sink};
 use crate::jsonl::Value;
-use crate::leaks::Item;
 use crate::record::{FieldVisitor, Visit};
-use crate::sink::{PairWriter, Sink};
+use crate::retrieve::leaks::Item;
 use crate::sys::Publication;
 
 #[derive(serde::Serialize, serde::Deserialize)]

@@ -6,12 +6,13 @@ use super::identity::Reasons;
 use super::known::Known;
 use super::{DedupSettings, Outcome};
 use crate::context::Context;
+use crate::corpus::CorpusCursor;
 use crate::error::Result;
-use crate::input::{Input, Outbox};
-use crate::job::collection::{Loader, read_boilerplate, warn_of_short_documents};
+use crate::io::input::{Input, Outbox};
+use crate::io::sink::VerdictSink;
+use crate::job::collection::{Loader, Searched, read_boilerplate, warn_of_short_documents};
 use crate::record::{LazyDocument, Side, Verdict};
-use crate::search::{CorpusCursor, Measure, Scoring};
-use crate::sink::VerdictSink;
+use crate::retrieve::sets::{Measure, Scoring};
 
 pub(super) fn indexes<S: VerdictSink>(
     DedupSettings { analysis, ignore, max_df, with_docs, .. }: DedupSettings,
@@ -22,7 +23,7 @@ pub(super) fn indexes<S: VerdictSink>(
     cx: &Context,
 ) -> Result<Outcome> {
     // Texts in parts, and texts with too few n-grams, are compared by the documents themselves.
-    let loader = Loader { analysis: &analysis, keep_documents: true, self_join: false, allow_empty: false };
+    let loader = Loader { searched: Searched::Sets(&analysis), keep_documents: true, allow_empty: false };
     let (corpus, _) = loader.load(against, cx)?;
     if with_docs {
         corpus.need_documents("--with-docs")?;

@@ -12,14 +12,15 @@ use super::order::order;
 use super::state::State;
 use super::{DedupSettings, Outcome};
 use crate::context::Context;
+use crate::corpus::{Corpus, CorpusCursor};
 use crate::error::Result;
 use crate::index::{Doc, Posting, Postings};
-use crate::input::Input;
+use crate::io::input::Input;
+use crate::io::sink::{Output, VerdictSink};
 use crate::job::collection::{read_boilerplate, warn_of_low_max_df};
 use crate::jsonl::{ObjectWriter, Value};
 use crate::record::{Document, DocumentStore, LazyDocument, NgramMaker, PartSets, ResolvedRecipe, Side, Verdict};
-use crate::search::{Boilerplate, Corpus, CorpusCursor, Hit, MaxDf, Overlaps, Scoring, drop_duplicates};
-use crate::sink::{Output, VerdictSink};
+use crate::retrieve::sets::{Boilerplate, Hit, MaxDf, Overlaps, Scoring, drop_duplicates};
 
 const SWEEP_STEP: f64 = 0.05;
 
@@ -59,7 +60,9 @@ impl Compared {
             let fields = if names.len() > 1 { "all of those fields" } else { "that field" };
             cx.warn(format_args!("--key {} dropped nothing: no record has {fields}", names.join(" --key ")));
         }
-        state.iter_mut().try_for_each(|state| state.identify(tally.digest, cx))?;
+        state.iter_mut().try_for_each(|state| {
+            state.identify(tally.digest, settings.identity.as_ref().unwrap_or(&Identity::Text), cx)
+        })?;
         let corpus = state.as_ref().and_then(|state| state.corpus.as_ref());
         let documents = store.len() + corpus.map_or(0, Corpus::documents);
         warn_of_low_max_df(settings.max_df, documents, cx);
@@ -143,7 +146,7 @@ fn widespread(corpus: &Corpus, store: &DocumentStore, most: usize, cx: &Context)
         for same in sorted.chunk_by(|a, b| a.hash == b.hash) {
             let (hash, mut documents) = (same[0].hash, same.chunk_by(|a, b| a.doc == b.doc).count());
             let looked_up =
-                corpus.parts().try_for_each(|(_, index)| index.look_up(&[hash], |list| documents += list.len()));
+                corpus.segments().try_for_each(|(_, index)| index.look_up(&[hash], |list| documents += list.len()));
             found.extend(looked_up.map(|()| (documents > most).then_some(hash)).transpose());
         }
     };
@@ -171,7 +174,8 @@ pub(super) fn themselves<S: VerdictSink>(
         dropped.iter().chain(&known).for_each(|&(doc, _)| is_kept[doc as usize] = false);
         let positions: Vec<u8> =
             (0..store.len()).filter(|&doc| is_kept[doc]).flat_map(|doc| store.position(doc).to_le_bytes()).collect();
-        state.write(&recipe, &store, |doc| is_kept[doc], xxh3_128(&positions), cx)?;
+        let keys = settings.identity.as_ref().unwrap_or(&Identity::Text);
+        state.write(&recipe, (&store, |doc| is_kept[doc]), keys, xxh3_128(&positions), cx)?;
     }
 
     cx.begin("writing", Some(store.len() as u64));

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::analysis::{Analyser, SentenceBreak, StemLogs, Word, is_abbreviation};
 use crate::error::Result;
 use crate::index::Doc;
 use crate::record::{merged, without};
-use crate::reuse::LaterRun;
-use crate::text::{Analyser, SentenceBreak, StemLogs, Word, is_abbreviation};
+use crate::retrieve::spans::LaterRun;
 
 /// The smallest piece of a text that is cut. A line or a sentence goes only if its every word would.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -5,10 +5,10 @@ use super::order::Merit;
 use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, IdSet, Posting, Postings, id_key, next_doc};
-use crate::input::{Input, Operand, Outbox, RecordReader, Tally};
+use crate::io::input::{Input, Operand, Outbox, RecordReader, Tally};
 use crate::parallel::Batch;
 use crate::record::{Cell, Document, DocumentStore, NgramMaker, PartSets, ResolvedRecipe, StoreBatch, StoreWriter};
-use crate::search::Parts;
+use crate::retrieve::sets::Parts;
 use crate::sys::{self, Stream};
 
 pub(super) struct HeldInput {

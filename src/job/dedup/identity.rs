@@ -2,11 +2,13 @@
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::index::Doc;
+use super::state::KeyMaker;
+use crate::analysis::recipe::Recipe;
+use crate::error::Result;
+use crate::index::{Doc, Posting};
 use crate::jsonl::Value;
-use crate::recipe::Recipe;
 use crate::record::{Document, Pair, Provenance, Reason, Side};
-use crate::search::{Hit, Scoring};
+use crate::retrieve::sets::{Hit, Scoring};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Identity {
@@ -34,6 +36,24 @@ impl Identity {
             }
         }
         Some(key.digest128())
+    }
+}
+
+impl KeyMaker for Identity {
+    type State = ();
+
+    fn label(&self) -> String {
+        match self {
+            Self::Text => "text".into(),
+            Self::Fields(paths) => format!("fields {}", serde_json::json!(paths)),
+        }
+    }
+
+    fn state(&self) {}
+
+    fn add_keys(&self, (): &mut (), document: &Document, doc: Doc, keys: &mut Vec<Posting>) -> Result<()> {
+        keys.extend(self.key(document).map(|key| Posting { hash: key as u64, doc }));
+        Ok(())
     }
 }
 

@@ -15,8 +15,8 @@ use std::path::PathBuf;
 
 use super::{AnalysisSettings, Context, Input, Pair};
 use crate::error::{Error, Result};
-use crate::search::{MaxDf, Measure, Scoring};
-use crate::sink::VerdictSink;
+use crate::io::sink::VerdictSink;
+use crate::retrieve::sets::{MaxDf, Measure, Scoring};
 pub(crate) use among::sweep;
 pub use cutter::CutUnit;
 pub(crate) use identity::Identity;

@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use bytemuck::{bytes_of, pod_read_unaligned};
 
+use crate::analysis::{Analyser, StemLogs};
 use crate::context::Context;
+use crate::corpus::{Corpus, CorpusCursor};
 use crate::error::Result;
 use crate::index::Doc;
 use crate::parallel::{self, Batch, emit_if_full};
 use crate::record::{Cell, Document, DocumentStore};
-use crate::search::{Corpus, CorpusCursor};
 use crate::sys::{Spool, Unmapped};
-use crate::text::{Analyser, StemLogs};
 
 /// The sources that one thread analyses at a time: enough to make the cost of a task negligible.
 const SOURCES_PER_TASK: usize = 64;
@@ -20,10 +20,10 @@ const SOURCES_PER_TASK: usize = 64;
 /// The code points at which a word starts and ends.
 type WordPlace = [usize; 2];
 
-/// The documents of a run by their number: those of a state, and then those of the input.
+/// The documents of a run by their number: the chosen documents of a state, and then those of the input.
 #[derive(Clone, Copy)]
 pub(super) struct RunDocuments<'a> {
-    pub state: Option<&'a Corpus>,
+    pub state: Option<(&'a Corpus, &'a [Doc])>,
     pub input: &'a DocumentStore,
 }
 
@@ -34,12 +34,12 @@ pub(super) struct DocumentBuffer(CorpusCursor, Vec<u8>);
 impl<'a> RunDocuments<'a> {
     /// The number of the input's first document.
     pub fn first_of_input(self) -> usize {
-        self.state.map_or(0, Corpus::documents)
+        self.state.map_or(0, |(_, docs)| docs.len())
     }
 
     pub fn get(self, doc: Doc, DocumentBuffer(cursor, bytes): &'a mut DocumentBuffer) -> Result<Document<'a>> {
         match self.state.filter(|_| (doc as usize) < self.first_of_input()) {
-            Some(state) => state.document(doc, cursor),
+            Some((state, docs)) => state.document(docs[doc as usize], cursor),
             None => self.input.get(doc as usize - self.first_of_input(), bytes)?.parse(),
         }
     }

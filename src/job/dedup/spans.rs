@@ -7,22 +7,22 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::cutter::{CutUnit, Cutter, SourceRuns};
 use super::hold::open_with_store;
 use super::span_sources::{DocumentBuffer, RunDocuments, Sources};
+use super::state::KeyMaker;
 use super::{Outcome, State};
-use crate::align::Offsets;
+use crate::analysis::{Analyser, Offsets, StemLogs};
 use crate::context::{Context, count};
+use crate::corpus::CorpusCursor;
 use crate::error::{Error, Result};
-use crate::index::Doc;
-use crate::input::{Input, Outbox};
+use crate::index::{Doc, Posting};
+use crate::io::input::{Input, Outbox};
+use crate::io::sink::VerdictSink;
 use crate::job::AnalysisSettings;
 use crate::parallel::{self, Batch};
 use crate::record::{
-    Alignment, Document, DocumentStore, Pair, Passage, PassageKind, Provenance, Reason, Side, StoreBatch, Verdict,
-    left_of, merged, total_length,
+    Alignment, Document, Pair, Passage, PassageKind, Provenance, Reason, Side, StoreBatch, Verdict, left_of, merged,
+    total_length,
 };
-use crate::reuse::{LaterRuns, RunBatch, RunOptions, RunWriter, SEGMENT_WORDS};
-use crate::search::{Corpus, CorpusCursor};
-use crate::sink::VerdictSink;
-use crate::text::{Analyser, StemLogs};
+use crate::retrieve::spans::{LaterRuns, RunBatch, RunOptions, RunWriter, SEGMENT_WORDS};
 
 /// The documents of a state that one thread reads at a time.
 const DOCUMENTS_PER_TASK: usize = 256;
@@ -87,6 +87,31 @@ impl RunReader {
     }
 }
 
+/// The keys of a state of `--spans`: the hashes of all runs of so many words.
+struct RunKeys<'a> {
+    length: usize,
+    logs: &'a StemLogs,
+}
+
+impl KeyMaker for RunKeys<'_> {
+    type State = RunReader;
+
+    fn label(&self) -> String {
+        format!("runs of {} words", self.length)
+    }
+
+    fn state(&self) -> RunReader {
+        RunReader::new(self.logs)
+    }
+
+    fn add_keys(&self, reader: &mut RunReader, document: &Document, doc: Doc, keys: &mut Vec<Posting>) -> Result<()> {
+        let mut runs = RunBatch::default();
+        reader.read(document, self.length, &mut runs)?;
+        keys.extend(runs.hashes().map(|hash| Posting { hash, doc }));
+        Ok(())
+    }
+}
+
 fn refuse_staged(document: &Document) -> Result<()> {
     let advice = "--spans cuts text, which would leave these tokens stale; give it the raw documents";
     document.recipe().map_or(Ok(()), |_| Err(Error::usage(advice)))
@@ -132,16 +157,23 @@ pub(crate) fn cut_spans_after(
         |batch| runs.add(batch.0).and_then(|()| store.add(batch.1)),
     )?;
     let store = store.finish()?;
+    let mut sources = Vec::new();
     if let Some(state) = &mut state {
-        state.identify(tally.digest, cx)?;
+        let keys = &RunKeys { length, logs };
+        state.identify(tally.digest, keys, cx)?;
         let recipe =
             state.corpus.as_ref().map_or_else(|| analysis.resolve(None, ""), |corpus| Ok(corpus.recipe.clone()))?;
         let flags = u128::from(settings.unit as u8) << 96 | (settings.min_words as u128) << 32 | settings.words as u128;
-        state.write(&recipe, &store, |_| true, flags, cx)?;
-        add_runs(state.corpus.as_ref(), &store, settings.words, &mut runs, logs, cx)?;
+        state.write(&recipe, (&store, |_| true), keys, flags, cx)?;
+        // Of the state's documents, only those in which a run of the input came first can affect the result.
+        sources = state.first_holders(&store, keys, cx)?;
+    }
+    let corpus = state.as_ref().and_then(|state| state.corpus.as_ref());
+    let documents = RunDocuments { state: corpus.map(|corpus| (corpus, &sources[..])), input: &store };
+    if state.is_some() {
+        add_runs(documents, length, &mut runs, logs, cx)?;
     }
     let runs = runs.finish()?;
-    let documents = RunDocuments { state: state.as_ref().and_then(|state| state.corpus.as_ref()), input: &store };
     let [dropped, cut, bytes] = write_documents(settings, documents, &runs, &sink, logs, cx)?;
     State::publish_with(state, sink.prepare(&[&Pair::COLUMNS[..], &Pair::COVERAGE_COLUMNS].concat(), cx)?)?;
     cx.note(format_args!("removed {} of text, with cuts in {}", count(bytes, "byte"), count(cut, "kept document")));
@@ -149,30 +181,23 @@ pub(crate) fn cut_spans_after(
 }
 
 /// Adds the runs of the state's documents, and then those of the input.
-fn add_runs(
-    corpus: Option<&Corpus>,
-    store: &DocumentStore,
-    length: usize,
-    runs: &mut RunWriter,
-    logs: &StemLogs,
-    cx: &Context,
-) -> Result<()> {
-    cx.begin("analysing", Some((store.len() + corpus.map_or(0, Corpus::documents)) as u64));
-    if let Some(corpus) = corpus {
+fn add_runs(documents: RunDocuments, length: usize, runs: &mut RunWriter, logs: &StemLogs, cx: &Context) -> Result<()> {
+    cx.begin("analysing", Some((documents.first_of_input() + documents.input.len()) as u64));
+    if let Some((corpus, docs)) = documents.state {
         parallel::ordered(
             cx,
-            parallel::ranges(0..corpus.documents(), DOCUMENTS_PER_TASK),
+            docs.chunks(DOCUMENTS_PER_TASK),
             || (RunReader::new(logs), CorpusCursor::default()),
-            |(reader, cursor), mut docs, emit| {
+            |(reader, cursor), docs, emit| {
                 let mut batch = RunBatch::default();
                 cx.advance(docs.len())?;
-                docs.try_for_each(|doc| reader.read(&corpus.document(doc as Doc, cursor)?, length, &mut batch))?;
+                docs.iter().try_for_each(|&doc| reader.read(&corpus.document(doc, cursor)?, length, &mut batch))?;
                 emit(batch)
             },
             |batch| runs.add(batch),
         )?;
     }
-    store.for_each(
+    documents.input.for_each(
         cx,
         || RunReader::new(logs),
         |reader, document, _, batch| reader.read(&document.parse()?, length, batch),
@@ -295,7 +320,7 @@ fn leaves_too_little(text: &str, cuts: &[Range<usize>], min_words: usize) -> boo
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sink::{Destination, DocumentWriter, Output, PairWriter};
+    use crate::io::sink::{Destination, DocumentWriter, Output, PairWriter};
 
     /// The kept documents, and the pairs of `--dropped` if they are wanted.
     fn outputs(texts: &[String], segment_words: u64, with_reasons: bool, threads: usize) -> [Vec<u8>; 2] {

@@ -3,23 +3,26 @@
 //! A run whose operands and content are in the log is a *retry*. It is judged against the documents that the index had
 //! before the logged run, so it comes to the same verdicts, and it leaves the index as it is.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 
-use bincode::Options;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::context::Context;
+use crate::corpus::Corpus;
 use crate::error::{Error, Result};
-use crate::index::{Doc, IndexWriter, OnDuplicate, Originals};
-use crate::input::{Input, Operand};
+use crate::index::{
+    Doc, IndexWriter, OnDuplicate, OpenIndex, PositionRecipe, Posting, Postings, Sections, TableBuffers, decoded,
+    encoded,
+};
+use crate::io::input::{Input, Operand};
+use crate::io::sink::Output;
 use crate::job::AnalysisSettings;
-use crate::job::build::lock_index;
-use crate::job::collection::Loader;
-use crate::record::{DocumentStore, NgramMaker, ResolvedRecipe};
-use crate::search::Corpus;
-use crate::sink::Output;
+use crate::job::build::{lock_index, prepare_index};
+use crate::job::collection::{Loader, Searched};
+use crate::record::{Document, DocumentStore, LazyDocument, ResolvedRecipe};
 use crate::sys::{Claim, Publication};
 
 /// What a `--state` index records of one `dedup` run, so that a retry of the run can be recognised. The order of
@@ -36,6 +39,20 @@ struct Run {
     cuts_spans: bool,
 }
 
+/// Makes the hashes by which a later run finds the documents of a state without reading them.
+pub(super) trait KeyMaker: Sync {
+    /// One thread's buffers.
+    type State;
+
+    /// Says what the keys are hashes of. A state whose keys have another label is given new keys.
+    fn label(&self) -> String;
+
+    fn state(&self) -> Self::State;
+
+    /// Appends the keys of `document`, which has the number `doc`.
+    fn add_keys(&self, state: &mut Self::State, document: &Document, doc: Doc, keys: &mut Vec<Posting>) -> Result<()>;
+}
+
 pub(super) struct State {
     name: String,
     /// The documents that this run is judged against. None on the first run.
@@ -44,7 +61,9 @@ pub(super) struct State {
     run: Run,
     /// The logged run that this run repeats.
     repeated: Option<Run>,
+    /// The new index's file until it is written, and then the change that is to be published.
     output: Option<Output<'static>>,
+    written: Publication,
     _locks: (Option<File>, Claim),
 }
 
@@ -62,7 +81,7 @@ impl State {
         let claim = Claim::beside(path, || cx.note(format_args!("waiting for another run on {name}")));
         let claim = claim.map_err(|error| Error::io(format_args!("cannot write {name}"), error))?;
         let (output, lock) = (Output::index_file(path)?, lock_index(path, cx)?);
-        let loader = Loader { analysis, keep_documents: true, self_join: false, allow_empty: true };
+        let loader = Loader { searched: Searched::Sets(analysis), keep_documents: true, allow_empty: true };
         let exists = path.metadata().is_ok_and(|found| found.len() > 0);
         let corpus = exists.then(|| loader.load(Input::paths([path]), cx)).transpose()?.map(|loaded| loaded.0);
         corpus.iter().try_for_each(|corpus| corpus.need_documents("--state"))?;
@@ -75,40 +94,86 @@ impl State {
         }
         input.options.wants_digest = true;
         let run = Run { operands: operand_hashes(&input.operands), cuts_spans, ..Run::default() };
-        Ok(Self { name, corpus, log, run, repeated: None, output: Some(output), _locks: (lock, claim) })
+        Ok(Self {
+            name,
+            corpus,
+            log,
+            run,
+            repeated: None,
+            output: Some(output),
+            written: Publication::default(),
+            _locks: (lock, claim),
+        })
     }
 
     /// Takes the digest of the input. If the run is a retry, the corpus goes back to what it was before the logged run.
-    pub fn identify(&mut self, content: u128, cx: &Context) -> Result<()> {
+    /// Afterwards the corpus has the `keys` of all its documents.
+    pub fn identify(&mut self, content: u128, keys: &impl KeyMaker, cx: &Context) -> Result<()> {
         self.run.content = content;
-        let Some(corpus) = &self.corpus else { return Ok(()) };
+        let (Some(corpus), label) = (&self.corpus, keys.label()) else { return Ok(()) };
         self.run.documents_before = corpus.documents() as Doc;
         let [written, absolute] = self.run.operands;
         let is_same =
             |run: &&Run| run.content == content && (run.operands[0] == written || run.operands[1] == absolute);
         self.repeated = self.log.iter().find(is_same).copied();
-        if let Some(before) =
-            self.repeated.map(|run| run.documents_before).filter(|&before| before < self.run.documents_before)
-        {
-            let mut writer = new_writer(&corpus.recipe, cx)?;
-            corpus.parts().try_for_each(|(_, index)| writer.add_start_of(index, before))?;
-            self.corpus =
-                Some(Corpus::new(corpus.recipe.clone(), vec![(writer.finish(&self.name, false)?.index, None)])?);
+        let documents = self.repeated.map_or(Doc::MAX, |run| run.documents_before).min(self.run.documents_before);
+        let has_keys = corpus.segments().all(|(_, segment)| segment.key_label() == Some(&label));
+        if has_keys && documents == self.run.documents_before {
+            return Ok(());
         }
+        let index = index_of(corpus);
+        let mut writer = new_writer(&corpus.recipe, index.positions.is_some() && self.repeated.is_none(), label, cx)?;
+        if !has_keys {
+            let add_keys =
+                |state: &mut _, document: &Document, doc, batch: &mut _| keys.add_keys(state, document, doc, batch);
+            index.for_each_document(documents, cx, || keys.state(), add_keys, |batch| writer.add_keys(batch))?;
+        }
+        writer.add_start_of(index, documents)?;
+        self.corpus = Some(Corpus::new(corpus.recipe.clone(), vec![(writer.finish(&self.name, false)?.index, None)])?);
         Ok(())
     }
 
-    /// Writes the new index, which has the documents of `store` that are `added`. `verdicts` is a hash of what the run
-    /// has decided. A retry writes nothing, and fails if it has decided otherwise than the run that it repeats.
+    /// The documents of the state that were the first to have some key of a document of `store`, in rising order.
+    pub fn first_holders(&self, store: &DocumentStore, keys: &impl KeyMaker, cx: &Context) -> Result<Vec<Doc>> {
+        let Some(corpus) = &self.corpus else { return Ok(Vec::new()) };
+        let (mut wanted, mut holders) = (Postings::new(cx.budget.share(4), cx), BTreeSet::new());
+        cx.begin("looking up", Some(store.len() as u64));
+        let add_keys = |state: &mut _, document: LazyDocument, _, batch: &mut _| {
+            keys.add_keys(state, &document.parse()?, 0, batch)
+        };
+        store.for_each(cx, || keys.state(), add_keys, |batch| wanted.add(batch, 0))?;
+        // In the order of the hashes, the look-ups go through each table once.
+        let look_up = |sorted: &[Posting], found: &mut Vec<Result<Doc>>| {
+            let (mut hashes, mut buffers) =
+                (Vec::from_iter(sorted.iter().map(|key| key.hash)), TableBuffers::default());
+            hashes.dedup();
+            let mut is_found = vec![false; hashes.len()];
+            for (first, segment) in corpus.segments() {
+                let note = |at: usize, doc| {
+                    found.extend((!std::mem::replace(&mut is_found[at], true)).then_some(Ok(first + doc)))
+                };
+                if let Err(error) = segment.find_keys(&hashes, &mut buffers, note) {
+                    found.push(Err(error));
+                }
+            }
+        };
+        wanted.into_shards(cx, look_up, |found| {
+            found.into_iter().try_for_each(|doc| doc.map(|doc| _ = holders.insert(doc)))
+        })?;
+        corpus.check_unchanged().map(|()| holders.into_iter().collect())
+    }
+
+    /// Makes ready the new index, which also has the documents of `store` that are `added`. `verdicts` is a hash of what
+    /// the run has decided. A retry writes nothing, and fails if it has decided otherwise than the run that it repeats.
     pub fn write(
         &mut self,
         recipe: &ResolvedRecipe,
-        store: &DocumentStore,
-        is_added: impl Fn(usize) -> bool,
+        (store, is_added): (&DocumentStore, impl Fn(usize) -> bool),
+        keys: &impl KeyMaker,
         verdicts: u128,
         cx: &Context,
     ) -> Result<()> {
-        let name = &self.name;
+        let (name, output) = (&self.name, self.output.take().expect("a state is written once"));
         if let Some(repeated) = self.repeated {
             if repeated.verdicts != verdicts {
                 return Err(Error::new(format!(
@@ -117,45 +182,48 @@ impl State {
                 )));
             }
             cx.note(format_args!("this is a retry of an earlier run: the output is the same, and {name} is unchanged"));
-            self.output = None;
+            return Ok(());
         }
-        let Some(output) = &self.output else { return Ok(()) };
-        let mut writer = new_writer(recipe, cx)?;
-        self.corpus.iter().flat_map(Corpus::parts).try_for_each(|(_, index)| writer.add_index(index))?;
-        let (mut maker, mut buffer) = (NgramMaker::new(recipe), Vec::new());
+        let old = self.corpus.as_ref().map(index_of);
+        let mut writer = new_writer(recipe, old.is_some_and(|old| old.positions.is_some()), keys.label(), cx)?;
+        let (mut key_state, mut buffer) = (keys.state(), Vec::new());
         for docs in store.stretches() {
-            let documents = store.read_stretch(docs.clone(), &mut buffer)?.zip(docs);
+            let (documents, mut new_keys) = (store.read_stretch(docs.clone(), &mut buffer)?.zip(docs), Vec::new());
             for (document, _) in documents.filter(|&(_, doc)| is_added(doc)) {
-                writer.add_document(&document.parse()?, &mut maker).and_then(|()| cx.check_cancelled())?;
+                let document = document.parse()?;
+                keys.add_keys(&mut key_state, &document, writer.documents() as Doc, &mut new_keys)?;
+                writer.add_document(&document).and_then(|()| cx.check_cancelled())?;
             }
+            writer.add_keys(new_keys)?;
         }
         self.log.push(Run { verdicts, ..self.run });
-        writer.run_log = log_format().serialize(&self.log).expect("plain data, written to memory");
-        writer.write(&mut |bytes| output.write(bytes))
+        writer.run_log = encoded(&self.log);
+        self.written = prepare_index(old, writer, output, cx)?;
+        Ok(())
     }
 
-    /// Moves the new `--state` index into place, and then the run's other `outputs`. If the process is killed between
+    /// Puts the new `--state` index in place, and then the run's other `outputs`. If the process is killed between
     /// these two steps, running the same command again counts as a retry, which writes the missing outputs.
     pub fn publish_with(state: Option<Self>, outputs: Publication) -> Result<()> {
-        let (output, _locks) = state.map(|state| (state.output, state._locks)).unzip();
-        output.flatten().map(Output::prepare).transpose()?.unwrap_or_default().and(outputs).publish()
+        let (written, _locks) = state.map(|state| (state.written, state._locks)).unzip();
+        written.unwrap_or_default().and(outputs).publish()
     }
+}
+
+fn index_of(corpus: &Corpus) -> &OpenIndex {
+    corpus.indexes().next().expect("a state is one index")
 }
 
 /// Every day may number its documents from 1, so a state's ids need not be distinct.
-fn new_writer(recipe: &ResolvedRecipe, cx: &Context) -> Result<IndexWriter> {
-    IndexWriter::new(recipe.clone(), Originals::InIndex, OnDuplicate::Keep, cx).map(IndexWriter::with_any_ids)
-}
-
-fn log_format() -> impl Options {
-    bincode::options().with_fixint_encoding()
+fn new_writer(recipe: &ResolvedRecipe, with_positions: bool, key_label: String, cx: &Context) -> Result<IndexWriter> {
+    let positions = with_positions.then(|| PositionRecipe::stored_with(recipe.recipe));
+    let sections = Sections { positions, keys: Some(key_label), ..Sections::stored(true) };
+    IndexWriter::new(recipe.clone(), sections, OnDuplicate::Keep, cx).map(IndexWriter::with_any_ids)
 }
 
 fn read_log(corpus: &Corpus) -> Result<Vec<Run>> {
-    let Some(bytes @ [_, ..]) = corpus.parts().next().map(|(_, index)| index.run_log()).transpose()? else {
-        return Ok(Vec::new());
-    };
-    log_format().deserialize(bytes).map_err(|_| Error::bad_index("the index is damaged (its log of runs is wrong)"))
+    let bytes @ [_, ..] = &index_of(corpus).run_log[..] else { return Ok(Vec::new()) };
+    decoded(bytes).ok_or_else(|| Error::bad_index("the index is damaged (its log of runs is wrong)"))
 }
 
 fn operand_hashes(operands: &[Operand]) -> [u128; 2] {

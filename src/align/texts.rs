@@ -1,0 +1,119 @@
+//! Aligns two whole texts, which it reads into tokens itself.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::boilerplate::IgnoredNgrams;
+use super::{QUERY, SIDES, Shortest, TokenAligner, Wanted, WordPassage};
+use crate::analysis::recipe::{Language, Recipe, Shape, StopWords};
+use crate::analysis::{StemLogs, TokenText, Tokeniser};
+use crate::error::Result;
+use crate::record::Alignment;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct AlignOptions {
+    /// Goes before the language of a pair's recipe.
+    pub language: Option<Language>,
+    /// The shortest passage. By default it suits the texts.
+    pub min_chars: Option<usize>,
+    /// Aligns letters, not words.
+    pub ocr: bool,
+    /// Texts whose n-grams are boilerplate.
+    pub ignored: Vec<String>,
+    pub stem_logs: StemLogs,
+}
+
+/// Reads texts into tokens by one recipe, and marks their boilerplate.
+struct TextReader {
+    recipe: Option<Recipe>,
+    tokeniser: Tokeniser,
+    boilerplate: Option<IgnoredNgrams>,
+}
+
+impl TextReader {
+    pub fn new(recipe: Option<Recipe>, options: &AlignOptions) -> Result<Self> {
+        let mut analysis = recipe.and_then(Recipe::analysis).unwrap_or_default();
+        analysis.language = options.language.unwrap_or(analysis.language);
+        // Pairs name a user's stop list but do not hold it.
+        if matches!(analysis.stop_words, StopWords::Custom(_)) {
+            analysis.stop_words = StopWords::Standard;
+        }
+        let Shape { n, .. } = recipe.and_then(Recipe::shape).filter(|shape| !shape.chars).unwrap_or_default();
+        let boilerplate = (!options.ignored.is_empty())
+            .then(|| IgnoredNgrams::new(&options.ignored, analysis, n, &options.stem_logs));
+        let tokeniser = Tokeniser::new(analysis, options.ocr, &options.stem_logs)?;
+        Ok(Self { recipe, tokeniser, boilerplate: boilerplate.transpose()? })
+    }
+
+    pub fn read(&mut self, text: &str, into: &mut TokenText) -> Result<()> {
+        self.tokeniser.read(text, into)?;
+        into.words_in(text, &self.ignored(text)).into_iter().for_each(|words| into.ignore(words));
+        Ok(())
+    }
+
+    fn ignored(&mut self, text: &str) -> Vec<Range<usize>> {
+        self.boilerplate.as_mut().map_or_else(Vec::new, |boilerplate| boilerplate.find(text))
+    }
+}
+
+/// One thread's aligner for pairs of whole texts.
+pub(crate) struct Aligner<'a> {
+    options: Cow<'a, AlignOptions>,
+    /// For each recipe met so far; nearly always there is one.
+    readers: Vec<TextReader>,
+    /// Pairs come grouped by query, so the last one's tokens are often of use.
+    query: Option<(Option<Recipe>, String)>,
+    texts: [TokenText; 2],
+    aligner: TokenAligner,
+    /// Whether each text of the last pair had words with look-alike letters.
+    pub look_alikes: [bool; 2],
+}
+
+impl<'a> Aligner<'a> {
+    const MAX_RECIPES: usize = 8;
+
+    pub fn new(options: &'a AlignOptions) -> Self {
+        Self::with(Cow::Borrowed(options))
+    }
+
+    pub fn with(options: Cow<'a, AlignOptions>) -> Self {
+        let (texts, aligner) = Default::default();
+        Self { options, readers: Vec::new(), query: None, texts, aligner, look_alikes: [false; 2] }
+    }
+
+    /// The passages are in the query's order. `recipe` is the one by which the pair was found.
+    pub fn align(&mut self, texts: [&str; 2], recipe: Option<Recipe>) -> Result<Alignment> {
+        let reader = self.reader(recipe)?;
+        let known = self.query.take().filter(|last| last.0 == recipe && last.1 == texts[QUERY]);
+        for side in SIDES.into_iter().skip(usize::from(known.is_some())) {
+            self.readers[reader].read(texts[side], &mut self.texts[side])?;
+            self.look_alikes[side] = self.readers[reader].tokeniser.splitter.saw_look_alikes();
+        }
+        self.query = known.or_else(|| Some((recipe, texts[QUERY].to_owned())));
+        let texts = self.texts.each_ref();
+        let passages = self.aligner.passages(
+            texts,
+            self.options.min_chars.map_or(Shortest::SuitsTexts, Shortest::Chars),
+            Wanted::All,
+        );
+        Ok(Alignment::new(
+            WordPassage::place_all(passages, texts),
+            texts.map(|text| text.chars),
+            texts.map(TokenText::ignored),
+        ))
+    }
+
+    /// The boilerplate in `text`, as ordered byte ranges.
+    pub fn ignored(&mut self, text: &str, recipe: Option<Recipe>) -> Result<Vec<Range<usize>>> {
+        self.reader(recipe).map(|reader| self.readers[reader].ignored(text))
+    }
+
+    fn reader(&mut self, recipe: Option<Recipe>) -> Result<usize> {
+        if let Some(index) = self.readers.iter().position(|reader| reader.recipe == recipe) {
+            return Ok(index);
+        }
+        self.readers.truncate(Self::MAX_RECIPES - 1);
+        self.readers.insert(0, TextReader::new(recipe, &self.options)?);
+        Ok(0)
+    }
+}

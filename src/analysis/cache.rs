@@ -1,0 +1,251 @@
+//! Remembers what each run of word bytes analyses to, so that most words cost one table probe.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::arena::{CacheEntry, RunTokens, TokenArena};
+use super::hash_text;
+use super::key::RunKey;
+use super::operators::for_each_operator;
+use super::rules::{AnalysedWord, WordRules};
+use super::runs::{MAX_IN_A_BATCH, Runs};
+use super::stem_log::StemLog;
+use crate::error::Result;
+use crate::sys::Slab;
+use crate::sys::simd::prefetch;
+
+/// Longer runs, such as Chinese sentences, seldom come twice.
+const LONGEST_RUN: usize = 63;
+/// This keeps the cache near 12 MB.
+const MAX_SLOTS: usize = 1 << 18;
+/// The sizes that the table goes through. They are few, since every thread pays for each.
+const SLOTS: [usize; 4] = [1 << 10, 1 << 13, 1 << 17, MAX_SLOTS];
+/// The table spans more pages than the processor keeps track of, so recent runs are in a small one too.
+const RECENT_SLOTS: usize = 1 << 12;
+/// A full cache has the commonest words, unless the text has changed: after this many misses it
+/// starts again.
+const MISSES_WHEN_FULL: usize = if cfg!(test) { 1 << 14 } else { 1 << 20 };
+
+/// A stretch of a text, without its stop words.
+pub(super) enum KeptTokens<'a, T> {
+    /// Runs that keep one word each, as nearly all do.
+    Usual(&'a [T], &'a TokenArena),
+    Other(AnalysedWord<'a>),
+}
+
+pub(super) struct TokenCache {
+    rules: WordRules,
+    table: CacheTable,
+    recent: Slab<CacheEntry>,
+    /// The tokens of a batch of runs, and those that are not recent with their places in it.
+    batch: Box<[RunTokens; MAX_IN_A_BATCH]>,
+    others: Box<[(RunKey, usize); MAX_IN_A_BATCH]>,
+    arena: TokenArena,
+    log: StemLog,
+    misses_when_full: usize,
+}
+
+impl TokenCache {
+    pub fn new(rules: WordRules, log: StemLog) -> Result<Self> {
+        let table = CacheTable { slots: Slab::for_table(SLOTS[0])?, used: 0 };
+        let (batch, others) = (Box::new([RunTokens::UNKNOWN; _]), Box::new([(RunKey::NONE, 0); _]));
+        let recent = Slab::for_table(RECENT_SLOTS)?;
+        Ok(Self { rules, table, recent, batch, others, arena: TokenArena::default(), log, misses_when_full: 0 })
+    }
+
+    /// Calls `each` with every word, stop words too, and the start of its run.
+    #[inline]
+    pub fn for_each_word(&mut self, text: &str, mut each: impl FnMut(usize, AnalysedWord)) {
+        let mut runs = Runs::new(text, self.rules.analysis.symbols);
+        self.for_each_stretch(text, |cache, start, stretch, operator| {
+            runs.restart(stretch);
+            while let batch @ [_, ..] = runs.next_batch() {
+                cache.look_up(stretch, batch);
+                for (at, &[from, to]) in batch.iter().enumerate() {
+                    cache.tokens(&stretch[from..to], cache.batch[at], |token| each(start + from, token));
+                }
+            }
+            operator.into_iter().for_each(|token| each(0, token));
+        });
+    }
+
+    /// Cuts `text` at its operators, if the analysis keeps those. `each` gets the start of a stretch, the stretch, and
+    /// the operator that ends it, whose place counts in `text`.
+    #[inline]
+    fn for_each_stretch<'t>(
+        &mut self,
+        text: &'t str,
+        mut each: impl FnMut(&mut Self, usize, &'t str, Option<AnalysedWord>),
+    ) {
+        self.catch_up(text);
+        let mut start = 0;
+        if self.rules.analysis.operators {
+            for_each_operator(text, |place, word| {
+                let (stretch, end) = (&text[start..place.start], place.end);
+                let operator = AnalysedWord { stem: word.into(), hash: hash_text(word), stop: false, place };
+                each(self, std::mem::replace(&mut start, end), stretch, Some(operator));
+            });
+        }
+        each(self, start, &text[start..], None);
+    }
+
+    /// Calls `each` with all that is not a stop word, in text order; of a usual run it gets what
+    /// `pick` takes. This is the hot path of most commands.
+    #[inline]
+    pub fn for_each_kept<T: Pod>(
+        &mut self,
+        text: &str,
+        pick: impl Fn(RunTokens) -> T,
+        mut each: impl FnMut(KeptTokens<T>),
+    ) {
+        let (mut runs, mut found) = (Runs::new(text, self.rules.analysis.symbols), [T::zeroed(); MAX_IN_A_BATCH]);
+        self.for_each_stretch(text, |cache, _, stretch, operator| {
+            cache.kept_in_stretch(stretch, &mut runs, &mut found, &pick, &mut each);
+            operator.into_iter().for_each(|token| each(KeptTokens::Other(token)));
+        });
+    }
+
+    /// [`for_each_kept`](Self::for_each_kept) for a text without operators. `runs` and `found` are buffers.
+    #[inline]
+    fn kept_in_stretch<'t, T: Pod>(
+        &mut self,
+        text: &'t str,
+        runs: &mut Runs<'t>,
+        found: &mut [T; MAX_IN_A_BATCH],
+        pick: impl Fn(RunTokens) -> T,
+        mut each: impl FnMut(KeptTokens<T>),
+    ) {
+        runs.restart(text);
+        while let batch @ [_, ..] = runs.next_batch() {
+            self.look_up(text, batch);
+            let mut at = 0;
+            while at < batch.len() {
+                let mut len = 0;
+                for tokens in self.batch[at..batch.len()].iter().take_while(|tokens| tokens.kept <= 1) {
+                    // No branch on stop words: they are too common and too irregular to predict.
+                    found[len % MAX_IN_A_BATCH] = pick(*tokens);
+                    (len, at) = (len + usize::from(tokens.kept), at + 1);
+                }
+                each(KeptTokens::Usual(&found[..len], &self.arena));
+                if let Some(&[start, end]) = batch.get(at) {
+                    self.tokens(&text[start..end], self.batch[at], |token| {
+                        if !token.stop {
+                            each(KeptTokens::Other(token));
+                        }
+                    });
+                    at += 1;
+                }
+            }
+        }
+    }
+
+    /// Every word of `run`, from the cache if it is there.
+    #[inline]
+    fn tokens(&mut self, run: &str, tokens: RunTokens, each: impl FnMut(AnalysedWord)) {
+        match tokens.kept == RunTokens::UNKNOWN.kept {
+            false => self.arena.tokens(tokens).for_each(each),
+            true => self.rules.apply(run, each),
+        }
+    }
+
+    /// Fills the batch. Runs that are not recent are set aside without a branch, and then waited for together.
+    #[inline(never)]
+    fn look_up(&mut self, text: &str, runs: &[[usize; 2]]) {
+        if self.misses_when_full >= MISSES_WHEN_FULL {
+            self.table.slots.fill(CacheEntry::zeroed());
+            self.recent.fill(CacheEntry::zeroed());
+            self.log.discard_pending();
+            (self.arena, self.table.used, self.misses_when_full) = (TokenArena::default(), 0, 0);
+        }
+        let (recent, ignore_case) = (&self.recent[..RECENT_SLOTS], self.rules.ignores_ascii_case());
+        let (others, mut len) = (&mut *self.others, 0);
+        for (at, (&[start, end], tokens)) in runs.iter().zip(&mut *self.batch).enumerate() {
+            let key = RunKey::new(text.as_bytes(), start..end, ignore_case);
+            let slot = &recent[recent_place(key)];
+            (*tokens, others[len % MAX_IN_A_BATCH]) = (slot.tokens, (key, at));
+            len += usize::from(slot.key.differs(key));
+        }
+        let slots = &self.table.slots[..];
+        others[..len].iter().for_each(|&(key, _)| prefetch(slots.as_ptr().wrapping_add(home(key, slots))));
+        for other in 0..len {
+            let (key, at) = self.others[other];
+            let mut entry = *self.table.slot(key);
+            if entry.key == RunKey::NONE {
+                entry = self.learn(key, &text[runs[at][0]..runs[at][1]]);
+            }
+            (self.batch[at], self.recent[recent_place(key)]) = (entry.tokens, entry);
+        }
+    }
+
+    fn catch_up(&mut self, text: &str) {
+        let entries = self.log.exchange(text.len(), &mut self.arena);
+        entries.iter().for_each(|entry| prefetch(&self.table.slots[home(entry.key, &self.table.slots)]));
+        for entry in entries {
+            if self.table.has_room() && self.table.slot(entry.key).key == RunKey::NONE {
+                self.table.insert(entry);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, key: RunKey, run: &str) -> CacheEntry {
+        if run.len() > LONGEST_RUN || !self.table.has_room() {
+            self.misses_when_full += usize::from(run.len() <= LONGEST_RUN);
+            return CacheEntry { key: RunKey::NONE, tokens: RunTokens::UNKNOWN };
+        }
+        let entry = CacheEntry { key, tokens: self.arena.learn(&mut self.rules, run) };
+        self.table.insert(entry);
+        self.log.record(entry);
+        entry
+    }
+}
+
+/// Open addressing: a key lies at its home, or after it with no free slot between.
+struct CacheTable {
+    slots: Slab<CacheEntry>,
+    used: usize,
+}
+
+impl CacheTable {
+    /// The slot that holds `key`, or the free one where it belongs.
+    fn slot(&mut self, key: RunKey) -> &mut CacheEntry {
+        let at = self.probe(key);
+        &mut self.slots[at]
+    }
+
+    fn probe(&self, key: RunKey) -> usize {
+        let (slots, mut at) = (&self.slots[..], home(key, &self.slots));
+        while slots[at].key != key && slots[at].key != RunKey::NONE {
+            at = (at + 1) & (slots.len() - 1);
+        }
+        at
+    }
+
+    fn insert(&mut self, entry: CacheEntry) {
+        *self.slot(entry.key) = entry;
+        self.used += 1;
+    }
+
+    /// Grows if it must and may.
+    fn has_room(&mut self) -> bool {
+        self.used * 5 < self.slots.len() * 3 || self.slots.len() < MAX_SLOTS && self.grow().is_ok()
+    }
+
+    #[cold]
+    fn grow(&mut self) -> Result<()> {
+        let len = SLOTS.into_iter().find(|&len| len > self.slots.len()).unwrap_or(MAX_SLOTS);
+        let larger = Self { slots: Slab::for_table(len)?, used: 0 };
+        let old = std::mem::replace(self, larger);
+        old.slots.iter().filter(|slot| slot.key != RunKey::NONE).for_each(|&entry| self.insert(entry));
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn home(key: RunKey, slots: &[CacheEntry]) -> usize {
+    (key.mixed() >> (64 - MAX_SLOTS.ilog2())) as usize & (slots.len() - 1)
+}
+
+#[inline(always)]
+fn recent_place(key: RunKey) -> usize {
+    (key.mixed() >> (64 - RECENT_SLOTS.ilog2())) as usize
+}

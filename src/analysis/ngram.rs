@@ -1,0 +1,171 @@
+//! N-grams, as text and as the 64-bit hashes that stand for them.
+
+use crate::analysis::recipe::Shape;
+use crate::sys::PaddedStr;
+
+/// The hash of a token, a character n-gram or a user's feature.
+#[inline]
+pub(crate) fn hash_text(text: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+}
+
+/// A word n-gram's hash is a chain of its tokens' hashes, so its text is never needed.
+#[inline(always)]
+fn chain(so_far: u64, token: u64) -> u64 {
+    (so_far.rotate_left(27) ^ token).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+/// The hash of a word n-gram that is given as text.
+#[inline]
+pub(crate) fn hash_joined(ngram: PaddedStr) -> u64 {
+    let mut hash = 0;
+    ngram.split_at_spaces(|token| hash = chain(hash, hash_text(&token)));
+    hash
+}
+
+/// Turns the token hashes in `hashes[start..]` into the hashes of their word n-grams.
+pub(crate) fn chain_in_place(hashes: &mut Vec<u64>, start: usize, n: usize) {
+    #[inline(always)]
+    fn chain_all(tokens: &mut [u64], n: usize) {
+        for at in 0..=tokens.len() - n {
+            tokens[at] = tokens[at..at + n].iter().copied().fold(0, chain);
+        }
+    }
+    let tokens = &mut hashes[start..];
+    let n = n.min(tokens.len());
+    match n {
+        0 => return,
+        // A constant lets the usual case unroll.
+        3 => chain_all(tokens, 3),
+        _ => chain_all(tokens, n),
+    }
+    hashes.truncate(hashes.len() + 1 - n);
+}
+
+/// A document's tokens, joined by single spaces, of which every n-gram is a slice.
+#[derive(Default)]
+pub(crate) struct Tokens {
+    /// With a space after each token.
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Tokens {
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.ends.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, token: PaddedStr) {
+        token.push_onto(&mut self.text);
+        self.ends.push(self.text.len());
+        self.text.push(' ');
+    }
+
+    fn joined(&self) -> &str {
+        self.text.strip_suffix(' ').unwrap_or_default()
+    }
+
+    /// In text order, repeats included. Too few tokens or characters give one n-gram of them all.
+    #[inline]
+    pub fn for_each_ngram(&self, shape: Shape, mut each: impl FnMut(PaddedStr)) {
+        let (text, n) = (self.joined(), usize::from(shape.n));
+        if text.is_empty() {
+            return;
+        }
+        if shape.chars {
+            let starts = || text.char_indices().map(|(at, _)| at);
+            starts()
+                .zip(starts().skip(n).chain([text.len()]))
+                .for_each(|(start, end)| each(PaddedStr::new(text, start..end)));
+        } else {
+            let starts = std::iter::once(0).chain(self.ends.iter().map(|end| end + 1));
+            let ends = &self.ends[n.min(self.ends.len()) - 1..];
+            starts.zip(ends).for_each(|(start, &end)| each(PaddedStr::new(text, start..end)));
+        }
+    }
+}
+
+/// Removes repeated hashes.
+#[derive(Default)]
+pub(crate) struct Distinct {
+    /// One more than the place of a hash among those kept, or zero.
+    table: Vec<u16>,
+}
+
+impl Distinct {
+    /// Leaves one of each in `hashes[start..]`, in no particular order.
+    pub fn retain(&mut self, hashes: &mut Vec<u64>, start: usize) {
+        let all = &mut hashes[start..];
+        let kept = if all.len() < usize::from(u16::MAX) { self.by_table(all) } else { by_sorting(all) };
+        hashes.truncate(start + kept);
+    }
+
+    fn by_table(&mut self, all: &mut [u64]) -> usize {
+        // A sparse table, since a collision costs a mispredicted branch and a slot next to nothing.
+        let slots = (all.len() * 16).next_power_of_two().clamp(16, 1 << 18);
+        self.table.clear();
+        self.table.resize(slots, 0);
+        let (table, mut kept) = (&mut self.table[..], 0);
+        for next in 0..all.len() {
+            let hash = all[next];
+            all[kept] = hash;
+            let mut at = (hash >> 32) as usize & (slots - 1);
+            // A free slot is made to lead to this very hash, so that repeats need no branch.
+            let place = loop {
+                let place = std::hint::select_unpredictable(table[at] == 0, kept + 1, usize::from(table[at]));
+                if all[place - 1] == hash {
+                    break place;
+                }
+                at = (at + 1) & (slots - 1);
+            };
+            table[at] = place as u16;
+            kept += usize::from(place > kept);
+        }
+        kept
+    }
+}
+
+fn by_sorting(all: &mut [u64]) -> usize {
+    all.sort_unstable();
+    let mut kept = 0;
+    for next in 0..all.len() {
+        if kept == 0 || all[kept - 1] != all[next] {
+            all[kept] = all[next];
+            kept += 1;
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn chained_hashes_equal_those_of_the_text() {
+        let words = ["a", "bé", "a", "d", "e"];
+        for (len, n) in (0..=5).flat_map(|len| (1..=6).map(move |n| (len, n))) {
+            let (mut tokens, mut expected) = (Tokens::default(), vec![7]);
+            words[..len].iter().for_each(|&word| tokens.push(word.into()));
+            tokens.for_each_ngram(Shape { n, chars: false }, |ngram| expected.push(hash_joined(ngram)));
+            let mut hashes: Vec<u64> = [7].into_iter().chain(words[..len].iter().map(|word| hash_text(word))).collect();
+            chain_in_place(&mut hashes, 1, n.into());
+            assert_eq!(hashes, expected);
+        }
+    }
+
+    #[test]
+    fn distinct_equals_a_set() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for len in [0, 1, 50, 65_534, 65_535] {
+            let mut hashes: Vec<u64> = (0..len).map(|_| chain(0, random.u64(..=len))).collect();
+            let expected: BTreeSet<u64> = hashes.iter().copied().collect();
+            Distinct::default().retain(&mut hashes, 0);
+            hashes.sort_unstable();
+            assert!(hashes.into_iter().eq(expected));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The part of indexing that any thread can do: from a document to its id, record, n-grams and tokens.
+
+use rustc_hash::FxHashSet;
+
+use super::repeats::Identity;
+use super::{EDGE_NGRAMS, PositionRecipe, Posting};
+use crate::analysis::{TokenText, Tokeniser};
+use crate::error::Result;
+use crate::parallel::Batch;
+use crate::record::{Document, Fields, NgramMaker, PartSets, ResolvedRecipe, StoreBatch};
+
+/// Documents that a worker has made ready to add. The buffers hold one part for each.
+#[derive(Default)]
+pub(super) struct IndexBatch {
+    pub files: Vec<String>,
+    pub documents: Vec<AnalysedDocument>,
+    pub postings: Vec<Posting>,
+    pub ids: Vec<u8>,
+    pub records: Vec<u8>,
+    pub stored: StoreBatch,
+    pub fields: Vec<Fields>,
+    /// Empty unless the index has positions.
+    pub texts: Vec<TokenText>,
+    pub lacks_part_ngrams: bool,
+}
+
+impl Batch for IndexBatch {}
+
+pub(super) struct AnalysedDocument {
+    pub file: usize,
+    pub line_number: u64,
+    pub identity: Identity,
+    pub id_len: usize,
+    pub size: usize,
+    pub record_len: usize,
+    pub short: bool,
+    pub fields: usize,
+}
+
+/// What is to be made of each document.
+#[derive(Clone)]
+pub(super) struct AnalysisPlan {
+    pub recipe: ResolvedRecipe,
+    pub ngrams: bool,
+    pub positions: Option<PositionRecipe>,
+    /// Whether the record goes into the segment, and whether it goes into a store beside the segment.
+    pub record: bool,
+    pub stored: bool,
+}
+
+/// One thread's means of following an [`AnalysisPlan`].
+pub(super) struct DocumentAnalyser {
+    plan: AnalysisPlan,
+    maker: NgramMaker,
+    tokeniser: Option<Tokeniser>,
+    hashes: Vec<u64>,
+    buffer: String,
+}
+
+impl DocumentAnalyser {
+    pub fn new(plan: &AnalysisPlan) -> Self {
+        let maker = NgramMaker::new(&plan.recipe);
+        Self { plan: plan.clone(), maker, tokeniser: None, hashes: Vec::new(), buffer: String::new() }
+    }
+
+    /// The document's tokens, if the plan has positions.
+    pub fn tokens(&mut self, document: &Document) -> Result<Option<TokenText>> {
+        let AnalysisPlan { recipe, positions: Some(positions), ngrams, .. } = &self.plan else { return Ok(None) };
+        let tokeniser = match &mut self.tokeniser {
+            Some(tokeniser) => tokeniser,
+            none => none.insert(positions.tokeniser(&recipe.stem_logs)?),
+        };
+        let (text, mut tokens) = (document.text_value().text(&mut self.buffer), TokenText::default());
+        tokeniser.read(text, &mut tokens)?;
+        if !ngrams {
+            recipe.observe(document, text, &tokeniser.splitter);
+        }
+        Ok(Some(tokens))
+    }
+
+    /// If this fails, `batch` is as it was.
+    pub fn add(&mut self, document: &Document, batch: &mut IndexBatch) -> Result<()> {
+        let tokens = self.tokens(document)?;
+        let (Self { plan, maker, hashes, .. }, record) = (self, &document.record);
+        hashes.clear();
+        let short = plan.ngrams && maker.hashes(document, hashes)?;
+        let (ids_before, records_before) = (batch.ids.len(), batch.records.len());
+        batch.texts.extend(tokens);
+        batch.postings.extend(Posting::all_of(batch.documents.len(), hashes));
+        batch.lacks_part_ngrams |= plan.ngrams && lacks_part_ngrams(document, hashes, maker);
+        if plan.record {
+            document.write_original(&mut batch.records);
+        }
+        if plan.stored {
+            batch.stored.push(document, 0);
+        }
+        if batch.fields.last() != Some(document.fields()) {
+            batch.fields.push(document.fields().clone());
+        }
+        if batch.files.last().is_none_or(|last| last != record.file) {
+            batch.files.push(record.file.into());
+        }
+        document.id_value().write_json(&mut batch.ids);
+        let position = if document.given_id.is_some() { record.line_number } else { record.position };
+        let content = || hashes.iter().fold(0, |sum, &hash| hash.wrapping_add(sum));
+        batch.documents.push(AnalysedDocument {
+            file: batch.files.len() - 1,
+            line_number: record.line_number,
+            identity: Identity::new(document.id_value(), position..=position, content),
+            id_len: batch.ids.len() - ids_before,
+            size: hashes.len(),
+            record_len: batch.records.len() - records_before,
+            short,
+            fields: batch.fields.len() - 1,
+        });
+        Ok(())
+    }
+}
+
+/// Whether `hashes`, the set of a document, lack more n-grams of one of its parts than the set of its text could.
+fn lacks_part_ngrams(document: &Document, hashes: &[u64], maker: &mut NgramMaker) -> bool {
+    if document.recipe().is_none() || document.parts().is_empty() {
+        return false;
+    }
+    let (whole, mut sets) = (FxHashSet::from_iter(hashes), PartSets::default());
+    let lacks = |part: &[u64]| part.iter().filter(|hash| !whole.contains(hash)).count() > EDGE_NGRAMS as usize;
+    // A text cannot be analysed without the stop list that its recipe names.
+    maker.part_sets(document, &mut sets).is_err() || sets.iter().any(|(part, _)| lacks(part))
+}

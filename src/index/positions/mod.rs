@@ -1,0 +1,88 @@
+//! Position segments: where every word of some documents stands.
+//!
+//! A position segment numbers the words of its documents in one sequence, with a separator before each document and
+//! after the last document. A number in that sequence is a *position*. The segment holds:
+//!
+//! - the token stream, from which any part of a document is read back without its text (`places.rs`);
+//! - a suffix array over the words, in which the occurrences of any phrase are one range (`suffixes.rs`);
+//! - a table of seeds, which lead to edited or misread copies (`seeds.rs`).
+//!
+//! Positions are 32 bits within one segment, and a collection has as many segments as it needs.
+
+mod places;
+mod seeds;
+mod segment;
+mod suffixes;
+mod vocabulary;
+mod writer;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use seeds::{SEED_WORDS, SeedKind, for_each_seed};
+pub(crate) use segment::{PositionBuffers, PositionSegment, WordEntry};
+pub(crate) use writer::PositionWriter;
+
+use super::packed::PackedArray;
+use super::table::HashTable;
+use crate::analysis::recipe::{Analysis, Language, Recipe};
+use crate::analysis::{StemLogs, Tokeniser};
+use crate::error::Result;
+
+/// The word number that stands between two documents.
+pub(crate) const SEPARATOR: u32 = 0;
+/// The positions from one checkpoint of the token stream to the next. Reading starts at a checkpoint, so this many
+/// tokens may be decoded in vain, and the checkpoints cost about a bit a word.
+const BLOCK: u32 = 64;
+
+/// What a position segment's tokens and seeds depend on. The words themselves are those of `-l none` in any case.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct PositionRecipe {
+    /// The language of stems and stop words.
+    pub language: Language,
+    pub seeds: SeedKind,
+}
+
+impl PositionRecipe {
+    /// The positions that are stored with n-grams of this `recipe`.
+    pub fn stored_with(recipe: Recipe) -> Self {
+        Self { language: recipe.analysis().unwrap_or_default().language, seeds: SeedKind::Words }
+    }
+
+    pub fn analysis(self) -> Analysis {
+        Analysis { language: self.language, ..Analysis::default() }
+    }
+
+    pub fn tokeniser(self, logs: &StemLogs) -> Result<Tokeniser> {
+        Tokeniser::new(self.analysis(), self.seeds == SeedKind::Letters, logs)
+    }
+}
+
+/// The order of these fields is part of the format.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct PositionMetadata {
+    language: String,
+    /// For each document its first position, and then the number of positions.
+    starts: PackedArray,
+    /// For each document, the length of its text in code points.
+    chars: PackedArray,
+    /// For each block of positions: the document at its start, its first byte within `places`, and the end of the token
+    /// before it. `block_offsets` has one more number, the length of `places`.
+    block_docs: PackedArray,
+    block_offsets: PackedArray,
+    block_ends: PackedArray,
+    places: u64,
+    /// For each position, its word's number.
+    words: PackedArray,
+    /// For each word number, the word's hash and stem. Words are numbered in the order of their hashes.
+    vocabulary: PackedArray,
+    /// For each value of a word hash's first bits, the first word number; and then the number of words.
+    word_cells: PackedArray,
+    /// The place of every word's letters, in a segment with seeds of letters.
+    letters: Option<u64>,
+    /// For each word number, the first suffix that starts with it; and then the number of suffixes.
+    first_suffixes: PackedArray,
+    suffixes: PackedArray,
+    /// For large ranges of suffixes, in rising order: the range's start and end, and its number of documents.
+    document_counts: PackedArray,
+    seeds: HashTable,
+}

@@ -1,0 +1,80 @@
+//! Seeds: short pieces of text, hashed so that an edited or misread copy still has many of them.
+
+use crate::analysis::{Token, TokenText};
+
+/// An odd number with well-mixed bits.
+const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
+/// The content words of a seed of words.
+pub(crate) const SEED_WORDS: usize = 3;
+/// The bits of a word seed's hash. In a collection of a billion seeds, one look-up in 70 meets an unrelated seed, which
+/// then finds no other seed to chain with.
+const WORD_HASH_BITS: u8 = 36;
+/// A seed of letters has this many letters, and up to as many again where the shorter seed is common.
+const LETTERS: u8 = 6;
+const LETTER_BITS: u8 = 5;
+/// The bits of the hash of a letter seed's first [`LETTERS`] letters.
+const FIRST_LETTERS_HASH_BITS: u8 = 32;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum SeedKind {
+    /// Three content words in a row, in any order.
+    Words,
+    /// The letters from one letter on, across the spaces between words. They suit OCR.
+    Letters,
+}
+
+impl SeedKind {
+    /// The prefixes of a seed's hash that can be looked up, in bits, from the shortest seed to the longest.
+    pub fn prefix_bits(self) -> impl Iterator<Item = u8> {
+        let (shortest, added) = match self {
+            Self::Words => (WORD_HASH_BITS, 0),
+            Self::Letters => (FIRST_LETTERS_HASH_BITS, LETTERS),
+        };
+        (0..=added).map(move |letters| shortest + letters * LETTER_BITS)
+    }
+
+    pub(super) fn hash_bits(self) -> u8 {
+        self.prefix_bits().last().unwrap_or(WORD_HASH_BITS)
+    }
+}
+
+/// Calls `each` with the word and the hash of every seed of `text` that holds no ignored word.
+#[inline]
+pub(crate) fn for_each_seed(text: &TokenText, kind: SeedKind, each: impl FnMut(usize, u64)) {
+    match kind {
+        SeedKind::Words => word_seeds(&text.tokens, each),
+        SeedKind::Letters => letter_seeds(text, each),
+    }
+}
+
+/// A seed's word is the last of its three.
+#[inline]
+fn word_seeds(tokens: &[Token], mut each: impl FnMut(usize, u64)) {
+    let (mut recent, mut streak) = ([0_u64; SEED_WORDS], 0);
+    for (at, token) in tokens.iter().enumerate().filter(|(_, token)| !token.is_stop()) {
+        recent = [recent[1], recent[2], u64::from(Token::term(tokens, at)).wrapping_mul(MIX).rotate_left(29)];
+        streak = if token.is_ignored() { 0 } else { streak + 1 };
+        if streak >= SEED_WORDS {
+            let hash = recent.into_iter().fold(0, u64::wrapping_add).wrapping_mul(MIX);
+            each(at, hash & u64::MAX << (64 - WORD_HASH_BITS));
+        }
+    }
+}
+
+/// The hash of a seed's first letters leads, and the letters after them follow as they are, so a longer prefix of the
+/// hash stands for a longer seed. Seeds come from the end of the text to its start.
+#[inline]
+fn letter_seeds(text: &TokenText, mut each: impl FnMut(usize, u64)) {
+    const BITS: u8 = LETTERS * LETTER_BITS;
+    let (mut recent, mut streak) = (0_u64, 0_usize);
+    for (at, (token, letters)) in text.tokens.iter().zip(&text.letters).enumerate().rev() {
+        for &letter in letters.iter().rev().filter(|&&letter| letter != 0) {
+            recent = recent >> LETTER_BITS | u64::from(letter % 32) << (2 * BITS - LETTER_BITS);
+            streak = if token.is_ignored() { 0 } else { streak + 1 };
+            if streak >= LETTERS.into() {
+                let first = ((recent >> BITS) as u32).wrapping_mul((MIX >> 32) as u32);
+                each(at, u64::from(first) << 32 | (recent & ((1 << BITS) - 1)) << (32 - BITS));
+            }
+        }
+    }
+}

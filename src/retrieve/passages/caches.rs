@@ -1,0 +1,97 @@
+//! What the threads of a search remember for each other.
+
+use std::sync::OnceLock;
+
+use bytemuck::cast_slice;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+
+use crate::align::WordPassage;
+use crate::analysis::{Token, TokenText};
+use crate::error::Result;
+use crate::index::Doc;
+
+/// What is worked out for some documents of a corpus when it is first needed, and then shared by all threads.
+pub(crate) struct DocumentCache<T>(Vec<OnceLock<Box<[OnceLock<T>]>>>);
+
+impl<T> DocumentCache<T> {
+    /// Room is made for this many documents at a time, so that a look-up in a large corpus pays for few of them.
+    const PAGE: usize = 128;
+
+    pub fn new(documents: usize) -> Self {
+        Self((0..documents.div_ceil(Self::PAGE)).map(|_| OnceLock::new()).collect())
+    }
+
+    #[inline]
+    pub fn get_or_make(&self, doc: Doc, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        let page = self.0[doc as usize / Self::PAGE].get_or_init(|| (0..Self::PAGE).map(|_| OnceLock::new()).collect());
+        let slot = &page[doc as usize % Self::PAGE];
+        slot.get().map_or_else(|| make().map(|made| slot.get_or_init(|| made)), Ok)
+    }
+}
+
+/// The copies that were found in pairs of token sequences.
+///
+/// A corpus asks for many an alignment several times: a pair of documents is aligned both ways round, and each version of
+/// a document meets the same boilerplate. The key is a hash of all that the aligner sees, so results do not depend on
+/// what the cache holds.
+pub(crate) struct AlignmentCache {
+    /// The key chooses a shard. A full shard starts again.
+    shards: Vec<Mutex<FxHashMap<u128, Box<[WordPassage]>>>>,
+    max_entries: usize,
+}
+
+impl AlignmentCache {
+    const SHARDS: usize = 64;
+    /// The bytes of an entry with one passage, and of the free room around the entry.
+    const ENTRY_BYTES: usize = 64 + size_of::<WordPassage>();
+
+    pub fn new(bytes: usize) -> Self {
+        let shards = (0..Self::SHARDS).map(|_| Mutex::default()).collect();
+        Self { shards, max_entries: bytes / Self::SHARDS / Self::ENTRY_BYTES }
+    }
+
+    /// What `align` gives for `texts`. It must give the same passages whichever text comes first, and `variant` must
+    /// tell it from the other functions that this cache is used with.
+    pub(super) fn get_or_align(
+        &self,
+        texts: [&TokenText; 2],
+        variant: u8,
+        buffer: &mut Vec<u64>,
+        align: impl FnOnce() -> Vec<WordPassage>,
+    ) -> Vec<WordPassage> {
+        let hashes = texts.map(|text| content_hash(text, buffer));
+        let in_order =
+            |passage: &WordPassage| if hashes[0] > hashes[1] { passage.clone().reversed() } else { passage.clone() };
+        let key = xxh3_128_with_seed(cast_slice(&[hashes[0].min(hashes[1]), hashes[0].max(hashes[1])]), variant.into());
+        let shard = &self.shards[key as usize % Self::SHARDS];
+        if let Some(known) = shard.lock().get(&key) {
+            return known.iter().map(in_order).collect();
+        }
+        let (passages, mut shard) = (align(), shard.lock());
+        if shard.len() >= self.max_entries {
+            shard.clear();
+        }
+        shard.insert(key, passages.iter().map(in_order).collect());
+        passages
+    }
+}
+
+/// A hash of the tokens of `text` that does not depend on where they stand in their document.
+fn content_hash(text: &TokenText, buffer: &mut Vec<u64>) -> u128 {
+    buffer.clear();
+    for part in text.tokens.split_inclusive(|token| *token == Token::OMISSION) {
+        let tokens = part.strip_suffix(&[Token::OMISSION]).unwrap_or(part);
+        let place = |at: u32| u64::from(at.wrapping_sub(part[0].start));
+        buffer.extend(tokens.iter().flat_map(|token| {
+            [
+                token.word,
+                u64::from(token.stem) << 8 | u64::from(token.flags),
+                place(token.start) << 32 | place(token.end),
+            ]
+        }));
+        buffer.push(0);
+    }
+    xxh3_128(cast_slice(buffer))
+}

@@ -1,0 +1,89 @@
+//! Finds the words of a text that count for nothing: boilerplate, and what a query openly quotes.
+
+use std::ops::Range;
+
+use super::holders::{Partners, Rank};
+use super::plan::{Query, SearchPlan};
+use super::runs::RunFinder;
+use crate::align::{IgnoredNgrams, Quoted, block_quotes_of};
+use crate::analysis::TokenText;
+use crate::error::Result;
+use crate::index::Doc;
+use crate::record::Document;
+
+/// A text in which more than this share of the words is quotation has made nothing of its own, and is not excused.
+const MOST_QUOTATION: f64 = 0.9;
+
+/// One thread's means of marking texts.
+pub(super) struct Marker<'a> {
+    plan: &'a SearchPlan<'a>,
+    ignored: Option<IgnoredNgrams>,
+    /// Present with `--max-df`.
+    widespread: Option<RunFinder<'a>>,
+}
+
+/// For a search that only counts the holders of runs.
+struct NoPartners;
+
+impl Partners for NoPartners {
+    fn rank(&self, _: Doc) -> Result<Rank> {
+        Ok(0)
+    }
+
+    fn ranks(&self) -> [Range<Rank>; 2] {
+        [0..0, 0..0]
+    }
+
+    fn accepts(&self, _: Doc) -> Result<bool> {
+        Ok(false)
+    }
+}
+
+impl<'a> Marker<'a> {
+    pub fn new(plan: &'a SearchPlan<'a>) -> Result<Self> {
+        let recipe = &plan.corpus.recipe;
+        let (analysis, n) = (recipe.recipe.analysis().unwrap_or_default(), recipe.recipe.shape().unwrap_or_default().n);
+        let ignored =
+            (!plan.ignored.is_empty()).then(|| IgnoredNgrams::new(&plan.ignored, analysis, n, &recipe.stem_logs));
+        let widespread = plan.max_df.map(|most| RunFinder::new(plan.corpus, plan.min_run, most, plan.cache_bytes / 4));
+        Ok(Self { plan, ignored: ignored.transpose()?, widespread })
+    }
+
+    /// Ignores the boilerplate of `text`, and returns the words that `--skip-quoted` leaves out besides. `document`
+    /// must be present if the plan [needs records](SearchPlan::needs_records).
+    pub fn mark(&mut self, text: &mut TokenText, document: Option<&Document>) -> Result<Vec<Range<usize>>> {
+        let mut quoted = Vec::new();
+        if let Some(document) = document.filter(|_| self.plan.needs_records()) {
+            let whole = document.text();
+            let ignored = self.ignored.as_mut().map_or_else(Vec::new, |ignored| ignored.find(&whole));
+            text.words_in(&whole, &ignored).into_iter().for_each(|words| text.ignore(words));
+            if self.plan.skip_quoted {
+                quoted = quoted_words(text, &whole, &Quoted::find(&whole, &block_quotes_of(document)));
+            }
+        }
+        if let Some(finder) = &mut self.widespread {
+            finder.find(&Query { text, doc: None }, &NoPartners)?;
+            finder
+                .spread
+                .iter()
+                .enumerate()
+                .filter(|word| *word.1 > 0)
+                .for_each(|(word, _)| text.ignore(word..word + 1));
+        }
+        quoted.retain(|words| !words.is_empty());
+        Ok(quoted)
+    }
+}
+
+/// The words of the references of `whole`, and those of its quotations unless these are nearly all of it.
+fn quoted_words(text: &TokenText, whole: &str, Quoted { quotations, references }: &Quoted) -> Vec<Range<usize>> {
+    let (mut left_out, quotations) = (text.words_in(whole, references), text.words_in(whole, quotations));
+    let mut is_own: Vec<_> = text.tokens.iter().map(|token| !token.is_ignored()).collect();
+    left_out.iter().for_each(|words| is_own[words.clone()].fill(false));
+    let count_own = |words: &[bool]| words.iter().filter(|&&is_own| is_own).count();
+    let quoted: usize = quotations.iter().map(|words| count_own(&is_own[words.clone()])).sum();
+    if quoted as f64 <= MOST_QUOTATION * count_own(&is_own) as f64 {
+        left_out.extend(quotations);
+    }
+    left_out
+}

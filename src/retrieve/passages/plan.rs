@@ -1,0 +1,74 @@
+//! What a search for passages is asked for.
+
+use std::ops::Range;
+
+use super::caches::{AlignmentCache, DocumentCache};
+use crate::analysis::TokenText;
+use crate::corpus::Corpus;
+use crate::index::{Doc, SeedKind};
+
+/// What all threads of a search go by.
+pub(crate) struct SearchPlan<'a> {
+    pub corpus: &'a Corpus,
+    pub seeds: SeedKind,
+    pub min_run: usize,
+    /// Text that more than this many documents have is paired with this many.
+    pub max_sources: usize,
+    /// Whether only close copies are wanted, as for reprints.
+    pub is_close: bool,
+    pub summaries: bool,
+    /// Texts whose n-grams are boilerplate.
+    pub ignored: Vec<String>,
+    /// A run that more than this many documents have is boilerplate.
+    pub max_df: Option<usize>,
+    pub skip_quoted: bool,
+    /// What each thread may spend on remembering holders.
+    pub cache_bytes: usize,
+    pub marks: DocumentCache<Marks>,
+    /// Present if the same alignments are likely to be asked for again.
+    pub alignments: Option<AlignmentCache>,
+}
+
+impl<'a> SearchPlan<'a> {
+    /// A plan that finds every copy, however loose, from every source.
+    pub fn new(corpus: &'a Corpus, seeds: SeedKind, min_run: usize) -> Self {
+        let (is_close, summaries, ignored, max_df, skip_quoted, cache_bytes, alignments) = Default::default();
+        let (max_sources, marks) = (usize::MAX, DocumentCache::new(corpus.documents()));
+        Self {
+            corpus,
+            seeds,
+            min_run,
+            max_sources,
+            is_close,
+            summaries,
+            ignored,
+            max_df,
+            skip_quoted,
+            cache_bytes,
+            marks,
+            alignments,
+        }
+    }
+
+    /// Whether texts are marked from their records, and not from their tokens alone.
+    pub fn needs_records(&self) -> bool {
+        !self.ignored.is_empty() || self.skip_quoted
+    }
+}
+
+/// A text that is searched for, with its ignored words marked.
+pub(crate) struct Query<'a> {
+    pub text: &'a TokenText,
+    /// Present if the text is a document of the corpus, which is then no match of itself.
+    pub doc: Option<Doc>,
+}
+
+/// What a document leaves out when it is a source.
+#[derive(Default)]
+pub(crate) struct Marks {
+    /// Its ignored words, and their code points, as ordered ranges.
+    pub words: Vec<Range<usize>>,
+    pub chars: Vec<Range<usize>>,
+    /// Whether `--skip-quoted` leaves out more when the document is the query.
+    pub has_quotations: bool,
+}

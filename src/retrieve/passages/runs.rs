@@ -1,0 +1,234 @@
+//! Finds every run of `min_run` words that a query shares with a corpus.
+//!
+//! Every such run holds one of the query's *probes*: phrases of about half that length, which are looked up in the suffix
+//! arrays. An occurrence of a rare probe is extended both ways, which gives the whole shared run at once. Only around a
+//! common probe is each run looked up by itself, and then its holders are chosen as `holders` describes.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::holders::{HolderCache, Holders, Partners, ShiftedHolders};
+use super::plan::Query;
+use crate::analysis::run_hashes;
+use crate::corpus::Corpus;
+use crate::error::Result;
+use crate::index::Doc;
+use crate::retrieve::phrases::{Occurrences, PhraseFinder, count};
+
+/// A phrase with at most this many occurrences has each of them extended, which costs less than ranking its holders.
+const FEW_OCCURRENCES: usize = 50;
+/// A probe starts at the rarest of this many words, since the binary search is over the occurrences of its first word.
+const PROBE_CHOICES: usize = 3;
+
+/// Words that a document has in the same order as the query.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct SharedRun {
+    pub doc: Doc,
+    /// The first word in the query, and in the document.
+    pub at: [u32; 2],
+    pub len: u32,
+    /// Whether the document is the last holder of a one-way search, which no later query would be paired with.
+    pub is_last_holder: bool,
+}
+
+impl SharedRun {
+    pub fn words(&self, side: usize) -> Range<usize> {
+        self.at[side] as usize..(self.at[side] + self.len) as usize
+    }
+}
+
+/// Consecutive runs of the query that have the same holders.
+struct CommonStretch {
+    /// The holders of the first run.
+    found: ShiftedHolders,
+    words: Range<usize>,
+    /// Whether the runs are here for the first time in the query.
+    is_new: bool,
+}
+
+/// One thread's buffers, and what it has found for the last query.
+pub(super) struct RunFinder<'a> {
+    pub phrases: PhraseFinder<'a>,
+    min_run: usize,
+    /// Text that more than this many documents have is *widespread*.
+    limit: usize,
+    cache: HolderCache,
+    pub runs: Vec<SharedRun>,
+    /// For each word of the query, the most holders of a widespread run that it lies in; or 0.
+    pub spread: Vec<u32>,
+    /// For each word of the query, whether `limit` holders of it have been chosen.
+    pub is_served: Vec<bool>,
+    /// For each segment and offset between the query and the segment, the query's word up to which it has been compared.
+    diagonals: FxHashMap<(usize, u32), usize>,
+    seen_runs: FxHashSet<u64>,
+    /// The query's own segment and positions, if it is a document of the corpus.
+    own: Option<(usize, Range<u32>)>,
+    positions: Vec<u32>,
+}
+
+impl<'a> RunFinder<'a> {
+    pub fn new(corpus: &'a Corpus, min_run: usize, limit: usize, cache_bytes: usize) -> Self {
+        let (phrases, cache) = (PhraseFinder::new(corpus), HolderCache::new(cache_bytes));
+        let (runs, spread, is_served, diagonals, seen_runs, own, positions) = Default::default();
+        Self { phrases, min_run, limit, cache, runs, spread, is_served, diagonals, seen_runs, own, positions }
+    }
+
+    pub fn find(&mut self, query: &Query, partners: &impl Partners) -> Result<()> {
+        let tokens = &query.text.tokens;
+        self.phrases.set_text(tokens.iter().map(|token| token.word))?;
+        self.runs.clear();
+        (self.spread, self.is_served) = (vec![0; tokens.len()], vec![false; tokens.len()]);
+        (self.diagonals, self.seen_runs) = Default::default();
+        let own = query.doc.map(|doc| self.phrases.corpus.positions_of(doc));
+        let own =
+            own.map(|(at, segment, doc)| segment.positions_of(doc, &mut self.phrases.buffers).map(|own| (at, own)));
+        self.own = own.transpose()?;
+        for stretch in query.text.stretches(false) {
+            if stretch.len() >= self.min_run {
+                self.search(stretch, query, partners)?;
+            } else if stretch.len() == tokens.len() {
+                self.search_whole(query, partners)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A text that is shorter than a run is shared only with the texts that have the very same words.
+    fn search_whole(&mut self, query: &Query, partners: &impl Partners) -> Result<()> {
+        let words = Vec::from_iter(query.text.tokens.iter().map(|token| token.word));
+        let hash = run_hashes(&words, words.len()).sum();
+        let found = match self.cache.get(hash) {
+            Some(found) => found,
+            None => {
+                let holders = Rc::new(Holders::new(&self.phrases.same_texts()?, partners)?);
+                let found = ShiftedHolders { holders, shift: 0 };
+                if found.holders.len() > FEW_OCCURRENCES { self.cache.insert(hash, found) } else { found }
+            }
+        };
+        self.add_holders(CommonStretch { found, words: 0..words.len(), is_new: true }, query, partners)
+    }
+
+    /// Searches a `stretch` of the query that has no ignored word.
+    fn search(&mut self, stretch: Range<usize>, query: &Query, partners: &impl Partners) -> Result<()> {
+        let (min_run, few) = (self.min_run, FEW_OCCURRENCES.min(self.limit));
+        let probe_len = (min_run / 2).max(min_run.min(4));
+        let (mut found, mut hashes) = (Occurrences::new(), Vec::new());
+        let mut common: Option<CommonStretch> = None;
+        // The occurrences of the run just before the next run, if they were looked up and its holders are `common`.
+        let mut previous = Occurrences::new();
+        let mut next = stretch.start;
+        while next + min_run <= stretch.end {
+            let last = next + min_run - probe_len;
+            let choices = next.max((last + 1).saturating_sub(PROBE_CHOICES))..=last;
+            let probe = choices.rev().min_by_key(|&word| self.phrases.frequency(word)).unwrap_or(last);
+            let starts = std::mem::replace(&mut next, probe + 1)..(probe + 1).min(stretch.end + 1 - min_run);
+            self.phrases.find(probe..probe + probe_len, &mut found)?;
+            if count(&found) <= few {
+                self.extend_all(&found, probe, &stretch)?;
+                continue;
+            }
+            if hashes.is_empty() {
+                let words = Vec::from_iter(query.text.tokens[stretch.clone()].iter().map(|token| token.word));
+                hashes.extend(run_hashes(&words, min_run));
+            }
+            for start in starts {
+                let (hash, words) = (hashes[start - stretch.start], start..start + min_run);
+                let before = common.as_ref().filter(|common| common.words.end + 1 == words.end);
+                let holders = if let Some(known) = self.cache.get(hash) {
+                    previous.clear();
+                    known
+                } else {
+                    self.phrases.find(words.clone(), &mut found)?;
+                    if count(&found) <= few {
+                        self.extend_all(&found, start, &stretch)?;
+                        continue;
+                    }
+                    let holders = match before.filter(|_| count(&previous) == count(&found)) {
+                        Some(before) if self.phrases.always_goes_on(start - 1..words.end - 1, &previous)? => {
+                            before.at(start)
+                        }
+                        _ => ShiftedHolders {
+                            holders: Rc::new(Holders::new(&self.phrases.places(&found)?, partners)?),
+                            shift: 0,
+                        },
+                    };
+                    previous.clone_from(&found);
+                    self.cache.insert(hash, holders)
+                };
+                let goes_on = before.map(|before| before.at(start)).is_some_and(|expected| {
+                    Rc::ptr_eq(&expected.holders, &holders.holders) && expected.shift == holders.shift
+                });
+                let is_new = self.seen_runs.insert(hash);
+                if let Some(common) = common.as_mut().filter(|common| goes_on && common.is_new == is_new) {
+                    common.words.end = words.end;
+                } else if let Some(ended) = common.replace(CommonStretch { found: holders, words, is_new }) {
+                    self.add_holders(ended, query, partners)?;
+                }
+            }
+        }
+        common.map_or(Ok(()), |ended| self.add_holders(ended, query, partners))
+    }
+
+    /// Adds the shared runs that go through `found`, the occurrences of a phrase that starts at `word` of the query.
+    fn extend_all(&mut self, found: &Occurrences, word: usize, stretch: &Range<usize>) -> Result<()> {
+        if count(found) <= usize::from(self.own.is_some()) {
+            return Ok(());
+        }
+        let PhraseFinder { corpus, entries, buffers, .. } = &mut self.phrases;
+        for (at, ((first, segment), suffixes)) in
+            corpus.positions.iter().zip(found).enumerate().filter(|(_, (_, suffixes))| !suffixes.is_empty())
+        {
+            self.positions.clear();
+            segment.positions(suffixes.clone(), &mut self.positions, buffers)?;
+            let is_own = |position: &u32| self.own.as_ref().is_some_and(|own| own.0 == at && own.1.contains(position));
+            for &position in self.positions.iter().filter(|position| !is_own(position)) {
+                let compared = self.diagonals.entry((at, position.wrapping_sub(word as u32))).or_default();
+                if *compared > word {
+                    continue;
+                }
+                let sides = [&entries[at][stretch.start..word], &entries[at][word..stretch.end]];
+                let [before, after] = segment.agreement(position, sides, buffers)?;
+                *compared = word + after;
+                if before + after >= self.min_run {
+                    let (doc, theirs) = segment.locate(position - before as u32, buffers)?;
+                    let (at, len) = ([(word - before) as u32, theirs], (before + after) as u32);
+                    self.runs.push(SharedRun { doc: first + doc, at, len, is_last_holder: false });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_holders(&mut self, common: CommonStretch, query: &Query, partners: &impl Partners) -> Result<()> {
+        let CommonStretch { found: ShiftedHolders { holders, shift }, words, is_new } = common;
+        let last = query.doc.filter(|_| partners.is_one_way()).and_then(|own| holders.last_after(own));
+        let chosen = holders.choose(partners, query.doc, self.limit, |doc, places| {
+            // Otherwise two texts that repeat themselves would cost the product of their lengths.
+            let places = if is_new { places } else { &places[..1] };
+            let (start, len, is_last_holder) = (words.start as u32, words.len() as u32, Some(doc) == last);
+            self.runs.extend(places.iter().map(|place| SharedRun {
+                doc,
+                at: [start, place + shift],
+                len,
+                is_last_holder,
+            }));
+        })?;
+        if holders.len() > self.limit {
+            self.spread[words.clone()].iter_mut().for_each(|spread| *spread = (*spread).max(holders.len() as u32));
+            self.is_served[words].iter_mut().for_each(|is_served| *is_served |= chosen == self.limit);
+        }
+        Ok(())
+    }
+}
+
+impl CommonStretch {
+    /// The holders of the run that starts at word `start`, if that run belongs to this stretch.
+    fn at(&self, start: usize) -> ShiftedHolders {
+        ShiftedHolders {
+            holders: self.found.holders.clone(),
+            shift: self.found.shift + (start - self.words.start) as u32,
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Aligns a query with its candidates, around their runs and hits only.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::Shared;
+use super::candidates::{Candidate, CandidateMaker, ChainRule};
+use super::holders::{Partners, Rank};
+use super::marks::Marker;
+use super::plan::{Marks, Query, SearchPlan};
+use super::runs::{RunFinder, SharedRun};
+use super::seeds::SeedFinder;
+use super::windows::WindowAligner;
+use crate::align::Wanted;
+use crate::analysis::TokenText;
+use crate::corpus::CorpusCursor;
+use crate::error::Result;
+use crate::index::{Doc, PositionBuffers, SeedKind};
+use crate::record::{Document, Passage};
+
+/// How many other printings each part of a document is aligned with, to find reprints.
+const REPRINT_PARTNERS: u32 = 4;
+/// One more printing is tried if its hits in the parts that have fewer partners weigh this much.
+const MIN_OPEN_WEIGHT: f32 = 1.4;
+/// Texts that score less are more often two uses of one form, such as a table of earnings, than two printings.
+const MIN_REPRINT_SCORE: f64 = 0.7;
+
+/// One thread's part of a search.
+pub(crate) struct Searcher<'a> {
+    plan: &'a SearchPlan<'a>,
+    marker: Marker<'a>,
+    runs: RunFinder<'a>,
+    seeds: SeedFinder<'a>,
+    maker: CandidateMaker<'a>,
+    aligner: WindowAligner<'a>,
+    buffers: PositionBuffers,
+    cursor: CorpusCursor,
+    /// For each word of the query, the number of documents that it has been found in so far.
+    partners: Vec<u32>,
+    /// For each word of the query, how many documents have it, if those are more than `max_sources`; or 0.
+    sources: Vec<u32>,
+}
+
+impl<'a> Searcher<'a> {
+    pub fn new(plan: &'a SearchPlan<'a>) -> Result<Self> {
+        let (buffers, cursor, partners, sources) = Default::default();
+        Ok(Self {
+            marker: Marker::new(plan)?,
+            runs: RunFinder::new(plan.corpus, plan.min_run, plan.max_sources, plan.cache_bytes / 2),
+            seeds: SeedFinder::new(plan.corpus, plan.seeds, plan.cache_bytes / 4),
+            maker: CandidateMaker::new(plan.corpus),
+            plan,
+            aligner: WindowAligner::new(plan.corpus, plan.min_run, plan.alignments.as_ref()),
+            buffers,
+            cursor,
+            partners,
+            sources,
+        })
+    }
+
+    /// Ignores the words of `text` that do not count when `document` is the query.
+    pub fn mark_query(&mut self, text: &mut TokenText, document: &Document) -> Result<()> {
+        self.marker.mark(text, Some(document))?.into_iter().for_each(|words| text.ignore(words));
+        Ok(())
+    }
+
+    /// Replaces `text` by the tokens of a document of the corpus, marked as those of a query.
+    pub fn read_query(&mut self, doc: Doc, text: &mut TokenText) -> Result<()> {
+        let (quoted, plan) = (self.read_source(doc, text)?, self.plan);
+        if plan.needs_records() || plan.max_df.is_some() {
+            plan.marks.get_or_make(doc, || Ok(marks_of(text, &quoted)))?;
+        }
+        quoted.into_iter().for_each(|words| text.ignore(words));
+        Ok(())
+    }
+
+    /// The same as a source. Returns what [`Marker::mark`] does.
+    fn read_source(&mut self, doc: Doc, text: &mut TokenText) -> Result<Vec<Range<usize>>> {
+        let (corpus, (_, segment, own)) = (self.plan.corpus, self.plan.corpus.positions_of(doc));
+        segment.read_whole(own, text, &mut self.buffers)?;
+        let document = self.plan.needs_records().then(|| corpus.document(doc, &mut self.cursor)).transpose()?;
+        self.marker.mark(text, document.as_ref())
+    }
+
+    pub fn marks(&mut self, doc: Doc) -> Result<&'a Marks> {
+        static NONE: Marks = Marks { words: Vec::new(), chars: Vec::new(), has_quotations: false };
+        let plan = self.plan;
+        if !plan.needs_records() && plan.max_df.is_none() {
+            return Ok(&NONE);
+        }
+        plan.marks.get_or_make(doc, || {
+            let mut text = TokenText::default();
+            self.read_source(doc, &mut text).map(|quoted| marks_of(&text, &quoted))
+        })
+    }
+
+    /// The length of a document's text in code points.
+    pub fn chars(&mut self, doc: Doc) -> Result<usize> {
+        let (_, segment, doc) = self.plan.corpus.positions_of(doc);
+        segment.chars(doc, &mut self.buffers)
+    }
+
+    /// Starts on a new query. Its candidates come by the `group` of their rank, and then those that share most first.
+    pub fn candidates(
+        &mut self,
+        query: &Query,
+        partners: &impl Partners,
+        group: impl Fn(Rank) -> Rank,
+    ) -> Result<Vec<Candidate>> {
+        self.runs.find(query, partners)?;
+        self.seeds.find(query, &self.runs.phrases, &self.runs.is_served)?;
+        self.sources.clone_from(&self.runs.spread);
+        self.partners = vec![0; query.text.tokens.len()];
+        let (sample_rule, rule) = match self.plan.seeds {
+            SeedKind::Letters => (ChainRule::SAMPLED_LETTERS, ChainRule::LETTERS),
+            SeedKind::Words if self.plan.is_close => (ChainRule::SAMPLED, ChainRule::CLOSE),
+            SeedKind::Words if self.plan.summaries => (ChainRule::SAMPLED, ChainRule::FAINT),
+            SeedKind::Words => (ChainRule::SAMPLED, ChainRule::LOOSE),
+        };
+        self.expand_common_seeds(query, partners, sample_rule)?;
+        let candidates =
+            self.maker.candidates((query.text, &self.runs.phrases), &mut self.runs.runs, &self.seeds.hits, rule)?;
+        let with_key = |candidate: Candidate| {
+            Ok(((group(partners.rank(candidate.doc)?), Reverse(candidate.shared_words())), candidate))
+        };
+        let mut keyed = candidates.into_iter().map(with_key).collect::<Result<Vec<_>>>()?;
+        keyed.sort_by_key(|keyed| keyed.0);
+        Ok(keyed.into_iter().map(|keyed| keyed.1).collect())
+    }
+
+    /// Aligns the query with the sampled documents, and expands the seeds of the copies that this finds.
+    fn expand_common_seeds(&mut self, query: &Query, partners: &impl Partners, rule: ChainRule) -> Result<()> {
+        let mut sampled =
+            self.maker.candidates((query.text, &self.runs.phrases), &mut [], &self.seeds.samples, rule)?;
+        sampled.sort_by_key(|candidate| Reverse(candidate.anchors.len()));
+        let mut is_tried = vec![false; if sampled.is_empty() { 0 } else { query.text.tokens.len() }];
+        for mut candidate in sampled {
+            candidate.anchors.retain(|anchor| !is_tried[anchor.at[0] as usize]);
+            if !rule.may_hold(&candidate.anchors) {
+                continue;
+            }
+            candidate.anchors.iter().for_each(|anchor| is_tried[anchor.at[0] as usize] = true);
+            for passage in self.align(query, &candidate, Wanted::RoughCopies)? {
+                let words = query.text.words_at(&passage.ranges()[0]);
+                is_tried[words.clone()].fill(true);
+                if self.seeds.is_mostly_common(&words) {
+                    let holders = self.seeds.expand(&words, query, partners, self.plan.max_sources)?;
+                    let unknown = self.sources[words].iter_mut().filter(|sources| **sources == 0);
+                    unknown.filter(|_| holders > self.plan.max_sources).for_each(|sources| *sources = holders as u32);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `candidate` must be aligned, given the partners that the query has so far. A run is always aligned unless
+    /// all its words are widespread, and even then if one of them lies in no passage yet.
+    pub fn is_needed(&self, candidate: &Candidate) -> bool {
+        let is_open = |word: usize| (self.partners[word] as usize) < self.plan.max_sources;
+        // A single open hit beside served text is mostly the edge of that text.
+        let open_hits = candidate.anchors.iter().filter(|anchor| is_open(anchor.at[0] as usize)).count();
+        let has_open_hits =
+            open_hits > 1 || open_hits == 1 && candidate.anchors.len() == 1 && candidate.runs.is_empty();
+        let mut runs = candidate.runs.iter();
+        runs.any(|run| {
+            run.is_last_holder
+                || run.words(0).any(|word| self.runs.spread[word] == 0 || self.partners[word] == 0)
+                || 2 * run.words(0).filter(|&word| is_open(word)).count() > run.len as usize
+        }) || has_open_hits
+    }
+
+    /// The passages of the query and a candidate.
+    pub fn passages(&mut self, query: &Query, candidate: &Candidate) -> Result<Vec<Passage>> {
+        let is_widespread = |run: &SharedRun| run.words(0).all(|word| self.runs.spread[word] > 0);
+        let wanted = match self.plan.summaries {
+            true => Wanted::All,
+            // Boilerplate is aligned with many documents, and its exact edges matter least.
+            false if !candidate.runs.is_empty() && candidate.runs.iter().all(is_widespread) => Wanted::RoughCopies,
+            false => Wanted::Copies,
+        };
+        let mut passages = self.align(query, candidate, wanted)?;
+        for passage in passages.iter_mut().filter(|passage| passage.is_copy()) {
+            let sources = &self.sources[query.text.words_at(&passage.ranges()[0])];
+            if 2 * sources.iter().filter(|&&sources| sources > 0).count() > sources.len() {
+                passage.sources = Some(*sources.to_vec().select_nth_unstable((sources.len() - 1) / 2).1);
+            }
+        }
+        Ok(passages)
+    }
+
+    /// Counts one more partner for the query's words in `passages`, which one document shares with it.
+    pub fn count_partner(&mut self, query: &Query, passages: &[Passage]) {
+        let copies = passages.iter().filter(|passage| passage.is_copy());
+        for words in crate::record::merged(copies.map(|passage| query.text.words_at(&passage.ranges()[0]))) {
+            self.partners[words].iter_mut().for_each(|count| *count += 1);
+        }
+    }
+
+    /// The most documents that have a run of the last query, if more than `max_sources` do, and that run's first word.
+    pub fn commonest_run(&self) -> Option<(u32, usize)> {
+        self.runs.spread.iter().copied().zip(0..).filter(|word| word.0 > 0).min_by_key(|word| Reverse(word.0))
+    }
+
+    fn align(&mut self, query: &Query, candidate: &Candidate, wanted: Wanted) -> Result<Vec<Passage>> {
+        let ignored = &self.marks(candidate.doc)?.words;
+        self.aligner.passages(query, candidate, ignored, wanted)
+    }
+
+    /// Adds what the query, a document of the corpus, has copied from one partner after another, until each part of it
+    /// has enough partners to connect it with the other printings of its text.
+    pub fn copies(&mut self, query: &Query, partners: &impl Partners, found: &mut Vec<Shared>) -> Result<()> {
+        // The likest partners would hide that a text also comes in other versions, so they come by rank.
+        for candidate in self.candidates(query, partners, |rank| rank)? {
+            let is_open = |word: usize| self.partners[word] < REPRINT_PARTNERS;
+            let open_hits = candidate.anchors.iter().filter(|anchor| is_open(anchor.at[0] as usize));
+            let has_open_run = candidate.runs.iter().any(|run| {
+                run.words(0).filter(|&word| is_open(word)).count() >= self.plan.min_run.min(run.len as usize) / 2
+            });
+            if !partners.accepts(candidate.doc)?
+                || !has_open_run && open_hits.map(|anchor| anchor.weight).sum::<f32>() < MIN_OPEN_WEIGHT
+            {
+                continue;
+            }
+            let mut passages = self.align(query, &candidate, Wanted::RoughCopies)?;
+            passages.retain(|passage| self.plan.seeds == SeedKind::Letters || passage.score >= Some(MIN_REPRINT_SCORE));
+            self.count_partner(query, &passages);
+            let docs = [query.doc.expect("reprints are sought within a corpus"), candidate.doc];
+            found.extend(passages.iter().map(|passage| Shared { docs, ranges: passage.ranges() }));
+        }
+        Ok(())
+    }
+}
+
+fn marks_of(text: &TokenText, quoted: &[Range<usize>]) -> Marks {
+    Marks { words: text.stretches(true).collect(), chars: text.ignored(), has_quotations: !quoted.is_empty() }
+}

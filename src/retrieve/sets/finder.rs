@@ -1,0 +1,161 @@
+//! Searches indexes for one query after another.
+
+use rustc_hash::FxHashSet;
+
+use super::counter::OverlapCounter;
+use super::pairs::SelectorBuffers;
+use super::query::CountQuery;
+use super::{Boilerplate, Hits, PairSelector, Scoring};
+use crate::corpus::Corpus;
+use crate::error::Result;
+use crate::index::{Doc, PackedList};
+use crate::io::input::RecordReader;
+use crate::io::sink::PairSink;
+use crate::record::{Document, NgramMaker, Side};
+
+/// What all threads share when they look queries up in a corpus.
+pub(crate) struct Finder<'a> {
+    corpus: &'a Corpus,
+    scoring: Scoring,
+    ignored: FxHashSet<u64>,
+    /// How many of each document's n-grams are ignored; empty if none are.
+    removed: Vec<u32>,
+    /// What each thread may hold for each index.
+    counter_bytes: usize,
+}
+
+/// One thread's part of a search.
+pub(crate) struct Searcher<'a> {
+    finder: &'a Finder<'a>,
+    counters: Vec<OverlapCounter>,
+    hashes: Vec<u64>,
+    lists: Vec<PackedList<'a>>,
+    found: Hits,
+}
+
+impl<'a> Finder<'a> {
+    /// Each thread may keep `bytes` from one query to the next.
+    pub fn new(corpus: &'a Corpus, scoring: Scoring, boilerplate: Boilerplate, bytes: usize) -> Result<Self> {
+        let mut ignored = boilerplate.ignored;
+        if let Some(max_df) = boilerplate.max_df {
+            ignored.extend(widespread(corpus, max_df.of(corpus.documents()))?);
+        }
+        let hashes: Vec<u64> = ignored.iter().copied().collect();
+        let mut removed = vec![0; if hashes.is_empty() { 0 } else { corpus.documents() }];
+        for (first, index) in corpus.segments() {
+            index.look_up(&hashes, |list| {
+                list.docs().filter(|&doc| doc < index.documents()).for_each(|doc| removed[(first + doc) as usize] += 1);
+            })?;
+        }
+        let counter_bytes = bytes / corpus.segments().len().max(1);
+        Ok(Self { corpus, scoring, ignored, removed, counter_bytes })
+    }
+
+    /// Gives `sink` the pairs of a stream of queries.
+    pub fn pairs(&self, queries: RecordReader, selector: &PairSelector, sink: &impl PairSink) -> Result<()> {
+        queries.for_each_document(
+            || (NgramMaker::new(&self.corpus.recipe), self.searcher(), SelectorBuffers::default()),
+            |(maker, searcher, buffers), query, out| match searcher.search(
+                query,
+                selector.judge.filter.best_by_score(),
+                maker,
+            )? {
+                found if found.hits.is_empty() => Ok(()),
+                found => selector.select(Side::of(query, selector.needs_documents()), found, buffers, |pair| {
+                    sink.push(pair, &mut out.batch).and_then(|()| out.send_if_full())
+                }),
+            },
+            |batch| self.corpus.check_unchanged().and_then(|()| sink.write(batch)),
+        )?;
+        Ok(())
+    }
+
+    /// Whether an n-gram counts on neither side of a score.
+    pub fn ignores(&self, hash: u64) -> bool {
+        self.ignored.contains(&hash)
+    }
+
+    /// Whether a document of the corpus, which has `size` n-grams, has enough that are not ignored.
+    pub fn can_be_matched(&self, doc: Doc, size: u32) -> bool {
+        size.saturating_sub(self.removed.get(doc as usize).copied().unwrap_or(0)) >= self.scoring.min_shared
+    }
+
+    pub fn searcher(&self) -> Searcher<'_> {
+        let counters = self
+            .corpus
+            .segments()
+            .map(|(_, index)| OverlapCounter::new(index.documents() as usize, self.counter_bytes))
+            .collect();
+        Searcher { finder: self, counters, hashes: Vec::new(), lists: Vec::new(), found: Hits::default() }
+    }
+}
+
+impl Searcher<'_> {
+    /// Whether the last query had enough n-grams to match anything.
+    pub fn could_match(&self) -> bool {
+        self.hashes.len() >= self.finder.scoring.min_shared as usize
+    }
+
+    /// The matches of `query`, in no order. Those after the `best` so many may be left out.
+    pub fn search(&mut self, query: &Document, best: Option<usize>, maker: &mut NgramMaker) -> Result<&mut Hits> {
+        self.search_among(query, best, maker, &|_| true)
+    }
+
+    /// Like [`search`](Self::search), among the documents that are wanted.
+    pub fn search_among(
+        &mut self,
+        query: &Document,
+        best: Option<usize>,
+        maker: &mut NgramMaker,
+        is_wanted: &dyn Fn(Doc) -> bool,
+    ) -> Result<&mut Hits> {
+        let Finder { corpus, scoring, ignored, removed, .. } = self.finder;
+        let (hashes, found) = (&mut self.hashes, &mut self.found);
+        hashes.clear();
+        found.clear();
+        maker.hashes(query, hashes)?;
+        if !ignored.is_empty() {
+            hashes.retain(|hash| !ignored.contains(hash));
+        }
+        for ((first, index), counter) in corpus.segments().zip(&mut self.counters) {
+            let least_size = index.least_size().saturating_sub(ignored.len().try_into().unwrap_or(u32::MAX));
+            let needed = scoring.least_shared(hashes.len() as u32, least_size) as usize;
+            index.look_up_at_least(hashes, needed, &mut self.lists)?;
+            let removed_from = |doc: Doc| removed.get((first + doc) as usize).copied().unwrap_or(0);
+            let size_of = |doc| Ok(index.size(doc)?.saturating_sub(removed_from(doc)));
+            let before = found.hits.len();
+            counter.search(
+                CountQuery {
+                    scoring: *scoring,
+                    size: hashes.len() as u32,
+                    least_size,
+                    best,
+                    first: 0,
+                    is_wanted: &|doc| is_wanted(first + doc),
+                },
+                &mut self.lists,
+                size_of,
+                found,
+            )?;
+            found.hits[before..].iter_mut().for_each(|hit| hit.doc += first);
+        }
+        Ok(found)
+    }
+}
+
+/// The n-grams of more than `most` documents.
+fn widespread(corpus: &Corpus, most: usize) -> Result<Vec<u64>> {
+    let mut hashes = Vec::new();
+    for (_, index) in corpus.segments() {
+        index.for_each_list(|hash, list| {
+            // Some index must have more than its share of such an n-gram.
+            if list.len() > most / corpus.segments().len() {
+                let mut total = 0;
+                corpus.segments().try_for_each(|(_, index)| index.look_up(&[hash], |list| total += list.len()))?;
+                hashes.extend((total > most).then_some(hash));
+            }
+            Ok(())
+        })?;
+    }
+    Ok(hashes)
+}

@@ -1,0 +1,172 @@
+//! Scores, and the bounds that let a search pass over what cannot reach the threshold.
+
+use std::cmp::Ordering;
+
+use crate::analysis::recipe::Recipe;
+use crate::error::{Error, Result};
+use crate::index::Doc;
+use crate::record::{Pair, Provenance, Side};
+use crate::retrieve::filter::PairFilter;
+
+/// How the shared n-grams of two documents become a score from 0 to 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Measure {
+    /// How much of the query is in the match.
+    Containment,
+    /// How much of the match is in the query.
+    Reverse,
+    /// The shared n-grams among all that either has.
+    Jaccard,
+    /// The shared n-grams over the geometric mean of the two sizes.
+    Cosine,
+}
+
+impl Measure {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Containment => "containment",
+            Self::Reverse => "reverse",
+            Self::Jaccard => "jaccard",
+            Self::Cosine => "cosine",
+        }
+    }
+
+    /// The one that gives the same score when query and match change places.
+    pub(crate) fn turned(self) -> Self {
+        match self {
+            Self::Containment => Self::Reverse,
+            Self::Reverse => Self::Containment,
+            symmetric => symmetric,
+        }
+    }
+
+    pub(crate) fn is_symmetric(self) -> bool {
+        self == self.turned()
+    }
+
+    /// Whether two documents of one collection make one pair, with the earlier as its query.
+    pub(crate) fn gives_once(self, filter: &PairFilter) -> bool {
+        self.is_symmetric() && !filter.is_directed()
+    }
+}
+
+/// A document that matches a query.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Hit {
+    pub doc: Doc,
+    pub shared: u32,
+    pub query_size: u32,
+    pub match_size: u32,
+    pub score: f64,
+}
+
+impl Hit {
+    /// By falling score, then in index order.
+    pub fn best_first(&self, other: &Self) -> Ordering {
+        other.score.total_cmp(&self.score).then(self.doc.cmp(&other.doc))
+    }
+
+    /// Of the hits of two parts of a record, that with the lower score, or else that of the earlier part.
+    pub fn weaker(self, other: Self) -> Self {
+        std::cmp::min_by(self, other, |a, b| a.score.total_cmp(&b.score).then(a.doc.cmp(&b.doc)))
+    }
+
+    #[inline]
+    pub fn pair<'a>(&self, sides: [Side<'a>; 2], provenance: Option<&'a Provenance>) -> Pair<'a> {
+        let ngrams = Some([self.shared, self.query_size, self.match_size]);
+        Pair { ngrams, provenance, ..Pair::new(sides, Some(self.score)) }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Scoring {
+    pub measure: Measure,
+    pub threshold: f64,
+    pub min_shared: u32,
+}
+
+impl Scoring {
+    pub fn new(measure: Measure, threshold: f64, min_shared: u32) -> Result<Self> {
+        match (0.0..=1.0).contains(&threshold) {
+            true => Ok(Self { measure, threshold, min_shared: min_shared.max(1) }),
+            false => Err(Error::usage("a threshold runs from 0 to 1")),
+        }
+    }
+
+    pub fn provenance(&self, recipe: Recipe) -> Provenance {
+        Provenance::new(Some(recipe), self.measure.name(), self.threshold)
+    }
+
+    /// The hit, if it meets the threshold. This alone decides; the bounds below only prune.
+    ///
+    /// One correctly rounded division gives 7 / 100 the very number that "0.07" is parsed to.
+    pub fn judge(&self, doc: Doc, shared: u32, query_size: u32, match_size: u32) -> Option<Hit> {
+        let (both, query, matched) = (f64::from(shared), f64::from(query_size), f64::from(match_size));
+        let score = both
+            / match self.measure {
+                Measure::Containment => query,
+                Measure::Reverse => matched,
+                Measure::Jaccard => query + matched - both,
+                Measure::Cosine => (query * matched).sqrt(),
+            };
+        (score >= self.threshold && shared >= self.min_shared).then_some(Hit {
+            doc,
+            shared,
+            query_size,
+            match_size,
+            score,
+        })
+    }
+
+    /// No match of a query shares less, if no document is smaller than `least_size`.
+    pub fn least_shared(&self, query_size: u32, least_size: u32) -> u32 {
+        let (threshold, query) = (self.threshold, f64::from(query_size));
+        let whatever_the_size = match self.measure {
+            Measure::Containment | Measure::Reverse => 0.0,
+            Measure::Jaccard => threshold * query,
+            Measure::Cosine => threshold * threshold * query,
+        };
+        self.round_up(whatever_the_size).max(self.needed(query_size, least_size))
+    }
+
+    /// No match between documents of these sizes shares less.
+    #[inline]
+    pub fn needed(&self, query_size: u32, match_size: u32) -> u32 {
+        let (threshold, query, matched) = (self.threshold, f64::from(query_size), f64::from(match_size));
+        self.round_up(match self.measure {
+            Measure::Containment => threshold * query,
+            Measure::Reverse => threshold * matched,
+            Measure::Jaccard => threshold * (query + matched) / (1.0 + threshold),
+            Measure::Cosine => threshold * (query * matched).sqrt(),
+        })
+    }
+
+    /// Errs low, so that rounding never prunes a match.
+    #[inline]
+    fn round_up(&self, bound: f64) -> u32 {
+        ((bound * (1.0 - 1e-12)) as u32).saturating_add(1).max(self.min_shared)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_bound_excludes_a_match() {
+        for measure in [Measure::Containment, Measure::Reverse, Measure::Jaccard, Measure::Cosine] {
+            for percent in 0..=100 {
+                let scoring = Scoring { measure, threshold: f64::from(percent) / 100.0, min_shared: 1 };
+                for (query, matched) in
+                    (1..=25).chain([100]).flat_map(|query| (1..=25).chain([100]).map(move |m| (query, m)))
+                {
+                    let least =
+                        (1..=query.min(matched)).find(|&shared| scoring.judge(0, shared, query, matched).is_some());
+                    let bound = scoring.needed(query, matched).max(scoring.least_shared(query, matched));
+                    assert!(least.is_none_or(|least| least == bound), "{scoring:?} {query} {matched}");
+                }
+            }
+        }
+    }
+}
