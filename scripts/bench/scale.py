@@ -115,7 +115,9 @@ def main() -> None:
         run("index-build --no-positions --memory 12G -o ample.idx large")
         run("index-build --no-positions --memory 256M -o tight.idx tight.idx")
         checks = {
-            "without positions, the index has the same bytes as with ample memory": filecmp.cmp("tight.idx", "ample.idx", shallow=False),
+            "without positions, the index has the same bytes as with ample memory": filecmp.cmp(
+                "tight.idx", "ample.idx", shallow=False
+            ),
             f"query found all {len(planted):,} planted pairs": planted <= pairs_in("pairs"),
             "dedup dropped exactly the planted copies": planted == pairs_in("dropped"),
         }

@@ -57,7 +57,9 @@ class DocumentSegment(Segment):
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
         self.recipe = self.fields.string()
-        self.documents, *_, self.shard_bits, self.shard_table, _, self.id_ends, self.ids = self.fields.take("IQQQIIIQQQQ")
+        self.documents, *_, self.shard_bits, self.shard_table, _, self.id_ends, self.ids = self.fields.take(
+            "IQQQIIIQQQQ"
+        )
 
     def id_of(self, doc: int) -> object:
         start = self.number(self.id_ends, doc - 1, 8) if doc else 0
@@ -100,7 +102,10 @@ class Array:
 
     def __getitem__(self, index: int) -> int:
         byte, bit = divmod(index * self.bits, 8)
-        return int.from_bytes(self.data[self.place + byte : self.place + byte + 16], "little") >> bit & (1 << self.bits) - 1
+        return (
+            int.from_bytes(self.data[self.place + byte : self.place + byte + 16], "little") >> bit
+            & (1 << self.bits) - 1
+        )
 
 
 class PositionSegment(Segment):

@@ -120,6 +120,9 @@ impl PositionSegment {
         let (mut start, mut end) = (u64::from(suffixes.start), u64::from(suffixes.end));
         while start < end {
             let middle = start.midpoint(end);
+            [start.midpoint(middle), middle.midpoint(end)]
+                .into_iter()
+                .for_each(|next| array.prefetch(&self.file, next));
             match compare(middle)? {
                 Ordering::Less => start = middle + 1,
                 Ordering::Greater => end = middle,

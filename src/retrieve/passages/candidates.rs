@@ -135,7 +135,10 @@ impl<'a> CandidateMaker<'a> {
             .chunk_by(|a, b| a.doc == b.doc)
             .map(|runs| Candidate { doc: runs[0].doc, runs: runs.into(), anchors: Vec::new() })
             .collect();
-        let mut weights = FxHashMap::<Doc, f32>::default();
+        let mut weights = FxHashMap::<Doc, f32>::with_capacity_and_hasher(
+            hits.len().min(self.corpus.documents()),
+            Default::default(),
+        );
         hits.iter().for_each(|(doc, anchor)| *weights.entry(*doc).or_default() += anchor.weight);
         let mut hits: Vec<_> = hits.iter().filter(|hit| weights[&hit.0] >= rule.least).copied().collect();
         hits.sort_unstable_by(|a, b| (a.0, a.1.at).cmp(&(b.0, b.1.at)).then(b.1.weight.total_cmp(&a.1.weight)));

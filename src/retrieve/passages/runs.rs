@@ -80,7 +80,11 @@ impl<'a> RunFinder<'a> {
         self.phrases.set_text(tokens.iter().map(|token| token.word))?;
         self.runs.clear();
         (self.spread, self.is_served) = (vec![0; tokens.len()], vec![false; tokens.len()]);
-        (self.diagonals, self.seen_runs) = Default::default();
+        self.diagonals.clear();
+        self.seen_runs.clear();
+        // Clearing costs as much as a table is large.
+        self.diagonals.shrink_to(tokens.len());
+        self.seen_runs.shrink_to(tokens.len());
         let own = query.doc.map(|doc| self.phrases.corpus.positions_of(doc));
         let own =
             own.map(|(at, segment, doc)| segment.positions_of(doc, &mut self.phrases.buffers).map(|own| (at, own)));
