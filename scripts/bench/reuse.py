@@ -20,11 +20,12 @@ def write_copies(name: str, copies: int, stories: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("congress", type=Path, help="press releases")
     parser.add_argument("reuters", type=Path)
     parser.add_argument("kernel", type=Path, help="from kernel-docs.sh")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    with workshop({"reuters": args.reuters.resolve(), "kernel": args.kernel.resolve()}):
+    with workshop({name: getattr(args, name).resolve() for name in ("congress", "reuters", "kernel")}):
         run("head -n 1904 reuters > reuters-tenth; head -n 3000 reuters > reuters-3000")
         stories = [json.loads(line)["text"] for line in Path("reuters").read_text().splitlines()]
         for copies in (500, 5000):
@@ -37,6 +38,8 @@ def main() -> None:
             "reprints --ocr copies-5000",
             "reprints --memory 256M kernel",
             "passages --self reuters",
+            "passages --self --totals congress",
+            "passages --self --totals kernel",
         ]
         costs = medians({line: f"{line} -q -j 1" for line in lines}, args.rounds)
     rows = [[f"`{line}`", f"{cost.cpu:.2f}", f"{cost.peak_mib:.0f}"] for line, cost in costs.items()]

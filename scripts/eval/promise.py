@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("--min-run", type=int, default=15)
     args = parser.parse_args()
     collection, length = words(args.collection), args.min_run
-    pairs, seconds = run(f"passages -q --min-run {length} {args.collection} {args.queries or '--self'}")
+    pairs, seconds = run(f"passages -q --max-sources 0 --min-run {length} {args.collection} {args.queries or '--self'}")
 
     covered: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for pair in pairs:

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
-use super::CompareSettings;
 use super::listing::{KeptDocument, Listing};
+use super::settings::{COSINE_FIELD, CompareSettings};
 use crate::analysis::recipe::Recipe;
 use crate::compare::{self, Crowding, FINGERPRINT_FIELD, Fingerprint, Fingerprinter, Kernel, Matrix};
 use crate::context::{Context, count};
@@ -16,11 +16,10 @@ use crate::jsonl::ObjectWriter;
 use crate::parallel::{self, Batch, Emit};
 use crate::record::{Document, Measurement, Pair};
 
-pub(super) const FIELD: &str = "bit_cosine";
 const DEFAULT_BITS: u32 = 8192;
 
 fn measurement(value: f64) -> Measurement {
-    Measurement { name: FIELD, value, compressor: None }
+    Measurement { name: COSINE_FIELD, value, compressor: None }
 }
 
 pub(super) fn of_pairs(

@@ -3,56 +3,16 @@
 mod cosine;
 mod listing;
 mod ncd;
+mod settings;
 
 pub(crate) use cosine::fingerprints;
 pub(crate) use ncd::compare_bytes;
+pub use settings::{CompareSettings, Comparison};
 
-use super::{Context, Input, Pair};
-use crate::compare::{Compressor, NeighbourFilter};
+use super::{Context, Input};
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::input::RecordReader;
 use crate::io::sink::PairSink;
-
-/// A measure that needs no index.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-#[non_exhaustive]
-pub enum Comparison {
-    /// The cosine of hashed bit vectors, as in `cosine`.
-    #[default]
-    BitCosine,
-    /// The normalised compression distance, as in `ncd`. The score is 1 less the distance.
-    Ncd,
-}
-
-/// The settings of [`compare`].
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct CompareSettings {
-    /// The measure.
-    pub comparison: Comparison,
-    /// The lowest score to report.
-    pub threshold: Option<f64>,
-    /// Gives each document its best so many of all the others. Without it, each pair comes once.
-    pub best: Option<usize>,
-    /// Makes pairs carry their documents.
-    pub with_docs: bool,
-    pub(crate) bits: Option<u32>,
-    /// By default, one that sees all of both texts.
-    pub(crate) compressor: Option<Compressor>,
-    pub(crate) input_order: bool,
-}
-
-impl CompareSettings {
-    fn filter(&self) -> NeighbourFilter {
-        NeighbourFilter { threshold: self.threshold.unwrap_or(0.0), best: self.best, input_order: self.input_order }
-    }
-
-    fn columns(&self) -> Vec<&'static str> {
-        let added: &[_] =
-            if self.comparison == Comparison::Ncd { &[ncd::FIELD, "compressor"] } else { &[cosine::FIELD] };
-        [&Pair::COLUMNS, added].concat()
-    }
-}
 
 /// Gives `sink` a pair for each two documents, as `cosine` and `ncd` do. If the input is pairs that
 /// carry their documents, each gets the measure added, and its score stays.

@@ -2,8 +2,8 @@
 
 use std::sync::Once;
 
-use super::CompareSettings;
 use super::listing::{KeptDocument, Listing};
+use super::settings::{CompareSettings, NCD_FIELD};
 use crate::analysis::recipe::Recipe;
 use crate::compare::{self, Compressor, DistanceMeter};
 use crate::context::Context;
@@ -14,7 +14,6 @@ use crate::io::source;
 use crate::record::{Measurement, Pair, Row};
 use crate::sys;
 
-pub(super) const FIELD: &str = "ncd";
 const PAST_WINDOW: &str = "two texts together are past zlib's window of 32,506 bytes, so even copies can seem unrelated; \
     leave -c out to get a compressor that sees both";
 const COMPRESSED: &str = "is compressed, so its bytes are unlike those of a near copy; --text compares the texts";
@@ -22,7 +21,7 @@ const COMPRESSED: &str = "is compressed, so its bytes are unlike those of a near
 const COMPRESSED_SIGNATURES: [&[u8]; 4] = [b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"%PDF-"];
 
 fn measurement(value: f64, compressor: Compressor) -> Measurement {
-    Measurement { name: FIELD, value, compressor: Some(compressor.name()) }
+    Measurement { name: NCD_FIELD, value, compressor: Some(compressor.name()) }
 }
 
 pub(super) fn of_pairs(

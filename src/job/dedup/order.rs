@@ -1,10 +1,19 @@
 //! The order in which documents get the chance to be kept.
 
-use super::Keep;
 use crate::context::Context;
 use crate::error::Result;
 use crate::index::Doc;
 use crate::record::{Document, read_date};
+
+/// Which of several copies to keep.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Keep {
+    /// The first in the input.
+    First,
+    /// The one with the most characters of text, and of those the first.
+    Longest,
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct KeepBy {
