@@ -1,5 +1,6 @@
 //! What the threads of a search remember for each other.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use bytemuck::cast_slice;
@@ -38,18 +39,30 @@ impl<T> DocumentCache<T> {
 /// what the cache holds.
 pub(crate) struct AlignmentCache {
     /// The key chooses a shard. A full shard starts again.
-    shards: Vec<Mutex<FxHashMap<u128, Box<[WordPassage]>>>>,
-    max_entries: usize,
+    shards: Vec<Mutex<Alignments>>,
+    shard_bytes: usize,
+}
+
+/// The passages lie in one list, since millions of small and long-lived allocations would slow all other allocations.
+#[derive(Default)]
+struct Alignments {
+    places: FxHashMap<u128, Range<usize>>,
+    passages: Vec<WordPassage>,
+}
+
+impl Alignments {
+    /// Both collections have up to as much free room again.
+    fn bytes(&self) -> usize {
+        2 * (self.places.len() * size_of::<(u128, Range<usize>)>() + size_of_val(&self.passages[..]))
+    }
 }
 
 impl AlignmentCache {
     const SHARDS: usize = 64;
-    /// The bytes of an entry with one passage, and of the free room around the entry.
-    const ENTRY_BYTES: usize = 64 + size_of::<WordPassage>();
 
     pub fn new(bytes: usize) -> Self {
         let shards = (0..Self::SHARDS).map(|_| Mutex::default()).collect();
-        Self { shards, max_entries: bytes / Self::SHARDS / Self::ENTRY_BYTES }
+        Self { shards, shard_bytes: bytes / Self::SHARDS }
     }
 
     /// What `align` gives for `texts`. It must give the same passages whichever text comes first, and `variant` must
@@ -66,14 +79,18 @@ impl AlignmentCache {
             |passage: &WordPassage| if hashes[0] > hashes[1] { passage.clone().reversed() } else { passage.clone() };
         let key = xxh3_128_with_seed(cast_slice(&[hashes[0].min(hashes[1]), hashes[0].max(hashes[1])]), variant.into());
         let shard = &self.shards[key as usize % Self::SHARDS];
-        if let Some(known) = shard.lock().get(&key) {
-            return known.iter().map(in_order).collect();
+        if let Alignments { places, passages } = &*shard.lock()
+            && let Some(known) = places.get(&key)
+        {
+            return passages[known.clone()].iter().map(in_order).collect();
         }
-        let (passages, mut shard) = (align(), shard.lock());
-        if shard.len() >= self.max_entries {
-            shard.clear();
+        let (passages, shard) = (align(), &mut *shard.lock());
+        if shard.bytes() >= self.shard_bytes {
+            shard.places.clear();
+            shard.passages.clear();
         }
-        shard.insert(key, passages.iter().map(in_order).collect());
+        shard.places.insert(key, shard.passages.len()..shard.passages.len() + passages.len());
+        shard.passages.extend(passages.iter().map(in_order));
         passages
     }
 }
