@@ -14,8 +14,8 @@ LINES = [
     "dedup -l en -n 3 --no-operators docs",
     "dedup --spans 50 docs",
     "passages docs queries",
-    "index-build docs",
-    "index-build shards",
+    "index-build --no-positions docs",
+    "index-build --no-positions shards",
     "dedup -l en -n 3 --no-operators shards",
 ]
 

@@ -12,9 +12,9 @@ from timing import medians, print_table, workshop
 def corpus_figures(corpus: str, rounds: int) -> list[str]:
     costs = medians(
         {
-            "piped": f"normalise -j 1 {corpus} | ngrams -j 1 | index-build -j 1",
-            "build 1": f"index-build -j 1 {corpus}",
-            "build 2": f"index-build -j 2 {corpus}",
+            "piped": f"normalise -j 1 {corpus} | ngrams -j 1 | index-build --no-positions -j 1",
+            "build 1": f"index-build --no-positions -j 1 {corpus}",
+            "build 2": f"index-build --no-positions -j 2 {corpus}",
             "self 1": f"query -q --self -j 1 {corpus}",
             "self 2": f"query -q --self -j 2 {corpus}",
             "apart": f"query -q --self -j 1 {corpus} & query -q --self -j 1 {corpus} && wait $!",

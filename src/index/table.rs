@@ -127,8 +127,12 @@ impl HashTable {
             return Ok(found);
         }
         let mut key = |at| Ok((self.entries.slice(file, at..at + 1, &mut buffers.1)?.get_wide(0) >> shift) as u64);
-        let first = partition_point(cell.clone(), |at| key(at).map(|key| key < wanted))?;
-        Ok(first..partition_point(first..cell.end, |at| key(at).map(|key| key <= wanted))?)
+        // A cell is mostly large because of one hash, whose entries then reach nearly to both ends of the cell.
+        let [low, high] = [cell.start + SCANNED / 2, cell.end - SCANNED / 2];
+        let lower = if key(low)? < wanted { low..cell.end } else { cell.start..low };
+        let first = partition_point(lower, |at| key(at).map(|key| key < wanted))?;
+        let upper = if key(high)? <= wanted { high.max(first)..cell.end } else { first..high };
+        Ok(first..partition_point(upper, |at| key(at).map(|key| key <= wanted))?)
     }
 
     /// [`find`](Self::find) for many hashes, so that their cache misses overlap. `each` gets the index of a hash in

@@ -20,6 +20,8 @@ use crate::retrieve::phrases::{PhraseFinder, Place};
 const MAX_PLACES: u64 = 32;
 /// A seed of letters with more places than this is lengthened by a letter, for as long as it can be.
 const MAX_LETTER_PLACES: u64 = 16;
+/// From this many places on, a seed of letters is tried at its full length first. It saves time, and changes no result.
+const MANY_LETTER_PLACES: u64 = 256;
 /// A hit weighs `1 - WEIGHT_SLOPE * ln(places)`, which is about a half for the commonest of the rare seeds.
 const WEIGHT_SLOPE: f32 = 0.15;
 /// A seed is common too if random text with the corpus's word frequencies would have it more often than this. Otherwise
@@ -97,11 +99,7 @@ impl<'a> SeedFinder<'a> {
         for batch in seeds.chunks(SEEDS_A_BATCH) {
             self.look_up(&Vec::from_iter(batch.iter().map(|seed| seed.1)), shortest)?;
             for (at, &(word, hash)) in batch.iter().enumerate() {
-                for &bits in &longer {
-                    if self.count(at) > MAX_LETTER_PLACES {
-                        self.lengthen(at, hash, bits)?;
-                    }
-                }
+                self.lengthen(at, hash, &longer)?;
                 let places = self.count(at);
                 if places <= query.doc.is_some().into() {
                     continue;
@@ -152,8 +150,29 @@ impl<'a> SeedFinder<'a> {
         self.entries_of(seed).iter().map(|entries| entries.end - entries.start).sum()
     }
 
+    /// Narrows a seed of the last look-up to the first of the `longer` prefixes of its `hash` that has few enough places,
+    /// or else to the longest.
+    fn lengthen(&mut self, seed: usize, hash: u64, longer: &[u8]) -> Result<()> {
+        let Some(&longest) = longer.last().filter(|_| self.count(seed) > MAX_LETTER_PLACES) else { return Ok(()) };
+        // In a much copied text no length is rare, which a look at the longest settles.
+        if self.count(seed) > MANY_LETTER_PLACES {
+            let shortest = self.entries_of(seed).to_vec();
+            self.narrow(seed, hash, longest)?;
+            if self.count(seed) > MAX_LETTER_PLACES {
+                return Ok(());
+            }
+            self.entries[seed * shortest.len()..][..shortest.len()].clone_from_slice(&shortest);
+        }
+        for &bits in longer {
+            if self.count(seed) > MAX_LETTER_PLACES {
+                self.narrow(seed, hash, bits)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Narrows the entries of a seed of the last look-up to those that share the first `prefix_bits` of its `hash`.
-    fn lengthen(&mut self, seed: usize, hash: u64, prefix_bits: u8) -> Result<()> {
+    fn narrow(&mut self, seed: usize, hash: u64, prefix_bits: u8) -> Result<()> {
         let entries = &mut self.entries[seed * self.corpus.positions.len()..];
         for ((_, segment), entries) in self.corpus.positions.iter().zip(entries) {
             *entries = segment.narrow_seeds(entries.clone(), hash, prefix_bits, &mut self.buffers)?;
