@@ -1,5 +1,5 @@
-//! A position is a number of 32 bits within its segment. With segments of a few words, every document's words lie far
-//! beyond that many words of its corpus, so equal results show that no number runs across segments.
+//! A position counts words only within its segment, which is why 32 bits are enough for a corpus of any size. These tests
+//! shrink segments to a few words, so that a position taken to count across segments would give a wrong result.
 
 use super::{PassageSettings, PhraseSettings, ReprintSettings, ReuseSettings, passages, phrases, reprints};
 use crate::index::{PositionRecipe, SeedKind};
