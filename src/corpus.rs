@@ -74,6 +74,11 @@ impl Corpus {
         (at, &self.positions[at].1, doc - self.positions[at].0)
     }
 
+    /// Whether every segment stores its documents' keys under this `label`.
+    pub fn has_keys(&self, label: &str) -> bool {
+        self.segments().all(|(_, segment)| segment.key_label() == Some(label))
+    }
+
     /// Whether it has the original record of every document.
     pub fn has_documents(&self) -> bool {
         self.indexes.iter().all(|(index, store)| store.is_some() || index.has_records())

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::seeds::{Seed, SeedKind};
+use super::seeds::{Seed, SeedOrigin};
 use super::tuning::{CLOSE, SEED_BONUS, SENTENCE_BONUS, TAKEN_ODDS, UNSEEN_WORDS, VERBATIM_BONUS};
 use super::words::Words;
 use super::{Ranges, SIDES};
@@ -146,7 +146,7 @@ impl<'a> Scales<'a> {
         for seed in seeds.iter().filter(|seed| lies_in(seed, ranges)) {
             let (_, support) = &mut weighed[seed.at(side) - ranges[side].start];
             *support =
-                (*support).max(if seed.kind == SeedKind::Verbatim { Support::Verbatim } else { Support::Seeded });
+                (*support).max(if seed.kind == SeedOrigin::Verbatim { Support::Verbatim } else { Support::Seeded });
         }
         let odds = TAKEN_ODDS * (self.content_words + UNSEEN_WORDS) / their_content.max(1) as f32;
         // Most shared terms are as often in the other side of the passage as outside it.

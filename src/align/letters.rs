@@ -5,7 +5,7 @@
 use super::chain::{Anchor, GapCosts, chains};
 use super::extend::extend;
 use super::ranges::{Owners, distance, hull};
-use super::seeds::{Seed, SeedKind};
+use super::seeds::{Seed, SeedOrigin};
 use super::{Found, Ranges, SIDES, TokenText};
 
 /// Letters in a seed, for texts of up to [`SHORT_TEXT`] letters. Each fourfold length adds one.
@@ -81,7 +81,7 @@ pub(super) fn passages(texts: [&TokenText; 2]) -> (Vec<Found>, Vec<Seed>) {
     };
     let places = chains.iter().flatten().flat_map(in_run);
     let mut seeds: Vec<_> =
-        places.map(|at| Seed { at: SIDES.map(|side| texts[side].words[at[side]]), kind: SeedKind::Loose }).collect();
+        places.map(|at| Seed { at: SIDES.map(|side| texts[side].words[at[side]]), kind: SeedOrigin::Loose }).collect();
     seeds.sort_unstable();
     (found, seeds)
 }

@@ -14,7 +14,7 @@ const MAX_PLACES: usize = 16;
 const MAX_PAIRINGS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum SeedKind {
+pub(super) enum SeedOrigin {
     /// Part of a verbatim run.
     Verbatim,
     /// It has the same neighbour in both texts, in either order.
@@ -24,7 +24,7 @@ pub(super) enum SeedKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Seed {
     pub at: [u32; 2],
-    pub kind: SeedKind,
+    pub kind: SeedOrigin,
 }
 
 impl Seed {
@@ -58,7 +58,9 @@ pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], limits: &Limits) -> 
         } else if SIDES.into_iter().any(|side| explained[side][start[side] + length / 2]) {
             continue;
         }
-        seeds.extend((0..length).map(|step| Seed { at: start.map(|at| (at + step) as u32), kind: SeedKind::Verbatim }));
+        seeds.extend(
+            (0..length).map(|step| Seed { at: start.map(|at| (at + step) as u32), kind: SeedOrigin::Verbatim }),
+        );
     }
 
     let neighbours = SIDES.map(|side| {
@@ -152,7 +154,7 @@ fn pair_up(neighbours: [Vec<Neighbours>; 2], seeds: &mut Vec<Seed>) {
         let Some(theirs) = in_match.next_if(|theirs| theirs[0].terms == ours[0].terms) else { continue };
         if ours.len() * theirs.len() <= MAX_PAIRINGS {
             for (a, b) in ours.iter().flat_map(|a| theirs.iter().map(move |b| (a.places, b.places))) {
-                seeds.extend([0, 1].map(|word| Seed { at: [a[word], b[word]], kind: SeedKind::Loose }));
+                seeds.extend([0, 1].map(|word| Seed { at: [a[word], b[word]], kind: SeedOrigin::Loose }));
             }
         }
     }

@@ -118,7 +118,7 @@ fn clusters_equal_those_of_comparing_every_two_seeds() {
     let mut random = Rng::with_seed(4);
     for _ in 0..200 {
         let gaps = [random.u32(1..12), random.u32(1..30)];
-        let seed = |_| seeds::Seed { at: [random.u32(..150), random.u32(..300)], kind: seeds::SeedKind::Loose };
+        let seed = |_| seeds::Seed { at: [random.u32(..150), random.u32(..300)], kind: seeds::SeedOrigin::Loose };
         let mut seeds: Vec<_> = (0..90).map(seed).collect();
         seeds.sort();
         let mut sets = DisjointSets::new(seeds.len());

@@ -56,8 +56,7 @@ impl<'a> Known<'a> {
         cx: &Context,
     ) -> Result<Self> {
         let (finder, cx) = (Finder::new(corpus, scoring, boilerplate, cx.cache_bytes())?, cx.clone().with_threads(1));
-        let label = identity.unwrap_or(&Identity::Text).label();
-        let stores_keys = corpus.segments().all(|(_, segment)| segment.key_label() == Some(&label));
+        let stores_keys = corpus.has_keys(&identity.unwrap_or(&Identity::Text).label());
         Ok(Self { corpus, scoring, finder, identity, cx, stores_keys, keys: OnceLock::new(), parts: OnceLock::new() })
     }
 

@@ -117,7 +117,7 @@ impl State {
             |run: &&Run| run.content == content && (run.operands[0] == written || run.operands[1] == absolute);
         self.repeated = self.log.iter().find(is_same).copied();
         let documents = self.repeated.map_or(Doc::MAX, |run| run.documents_before).min(self.run.documents_before);
-        let has_keys = corpus.segments().all(|(_, segment)| segment.key_label() == Some(&label));
+        let has_keys = corpus.has_keys(&label);
         if has_keys && documents == self.run.documents_before {
             return Ok(());
         }

@@ -11,7 +11,7 @@ use crate::analysis::{Token, TokenText};
 use crate::corpus::Corpus;
 use crate::error::Result;
 use crate::index::{Doc, PositionBuffers};
-use crate::record::merged;
+use crate::record::{merged, total_length};
 use crate::retrieve::phrases::PhraseFinder;
 
 /// When hits are evidence enough. A hit weighs 1 if its seed has one place, and less if the seed has more.
@@ -71,7 +71,7 @@ const COMMON_RARITY: f32 = 5.0;
 const MIN_WORD_RARITY: f32 = 1.5;
 /// Frequencies are reckoned as if the corpus had this many more words, since a small corpus cannot show a word to be rare.
 const UNSEEN_WORDS: u64 = 1_000_000;
-/// The words on each side of that hit which are compared.
+/// The words on each side of a weak chain's hit in which agreeing terms are counted.
 const NEARBY_WORDS: usize = 25;
 
 /// A document that may share passages with the query, and the words of both that are worth a closer look.
@@ -93,7 +93,7 @@ impl Candidate {
 
     /// About how many words the document shares with the query.
     pub(super) fn shared_words(&self) -> usize {
-        merged(self.runs.iter().map(|run| run.words(0))).iter().map(Range::len).sum::<usize>() + self.anchors.len()
+        total_length(&merged(self.runs.iter().map(|run| run.words(0)))) + self.anchors.len()
     }
 }
 

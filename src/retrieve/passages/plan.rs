@@ -50,6 +50,11 @@ impl<'a> SearchPlan<'a> {
         }
     }
 
+    /// Whether any word of any text can be ignored.
+    pub fn marks_words(&self) -> bool {
+        self.needs_records() || self.max_df.is_some()
+    }
+
     /// Whether texts are marked from their records, and not from their tokens alone.
     pub fn needs_records(&self) -> bool {
         !self.ignored.is_empty() || self.skip_quoted

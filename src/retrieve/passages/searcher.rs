@@ -67,14 +67,15 @@ impl<'a> Searcher<'a> {
     /// Replaces `text` by the tokens of a document of the corpus, marked as those of a query.
     pub fn read_query(&mut self, doc: Doc, text: &mut TokenText) -> Result<()> {
         let (quoted, plan) = (self.read_source(doc, text)?, self.plan);
-        if plan.needs_records() || plan.max_df.is_some() {
+        if plan.marks_words() {
             plan.marks.get_or_make(doc, || Ok(marks_of(text, &quoted)))?;
         }
         quoted.into_iter().for_each(|words| text.ignore(words));
         Ok(())
     }
 
-    /// The same as a source. Returns what [`Marker::mark`] does.
+    /// Replaces `text` by the tokens of `doc`, with its boilerplate ignored. Returns the words that `--skip-quoted`
+    /// leaves out when `doc` is the query.
     fn read_source(&mut self, doc: Doc, text: &mut TokenText) -> Result<Vec<Range<usize>>> {
         let (corpus, (_, segment, own)) = (self.plan.corpus, self.plan.corpus.positions_of(doc));
         segment.read_whole(own, text, &mut self.buffers)?;
@@ -85,7 +86,7 @@ impl<'a> Searcher<'a> {
     pub fn marks(&mut self, doc: Doc) -> Result<&'a Marks> {
         static NONE: Marks = Marks { words: Vec::new(), chars: Vec::new(), has_quotations: false };
         let plan = self.plan;
-        if !plan.needs_records() && plan.max_df.is_none() {
+        if !plan.marks_words() {
             return Ok(&NONE);
         }
         plan.marks.get_or_make(doc, || {
