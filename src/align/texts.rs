@@ -56,7 +56,7 @@ impl TextReader {
     }
 }
 
-/// One thread's aligner for pairs of whole texts.
+/// Tokenises two whole texts and finds their shared passages. It holds buffers, so each thread has its own `Aligner`.
 pub(crate) struct Aligner<'a> {
     options: Cow<'a, AlignOptions>,
     /// For each recipe met so far; nearly always there is one.

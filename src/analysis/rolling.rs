@@ -15,7 +15,8 @@ pub(crate) fn run_hash(words: &[u64]) -> u64 {
     words.iter().copied().fold(0, extended_run_hash)
 }
 
-/// The hash of every run of `length` words, in text order. It is a polynomial, which rolls from one run to the next.
+/// The hash of every run of `length` words, in text order. The hash is a rolling polynomial (Rabin-Karp), so a
+/// run's hash follows from the previous run's hash in constant time.
 #[inline]
 pub(crate) fn run_hashes(words: &[u64], length: usize) -> impl Iterator<Item = u64> {
     let (first, last) = words.split_at(words.len().min(length - 1));

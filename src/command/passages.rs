@@ -53,8 +53,8 @@ pub(crate) struct Args {
 
     /// Pair text that more than N documents have with only N of them; 0 lifts the limit
     ///
-    /// They are the earliest by --earlier, and otherwise the first in the collection. Such a passage
-    /// has "sources", the number of documents with its text.
+    /// The N documents are the earliest by --earlier, and otherwise the first in the collection. A passage
+    /// of such widespread text has "sources", the number of documents that have the text.
     #[arg(long, value_name = "N", default_value_t = PassageSettings::default().max_sources)]
     max_sources: usize,
 

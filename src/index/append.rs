@@ -23,10 +23,12 @@ use crate::error::{Error, Result};
 use crate::record::ResolvedRecipe;
 use crate::sys::{InPlace, Ready};
 
-/// A segment is merged with all later segments once they are together this many times as large as it is. A document is
-/// then written about twice more in 300 equal appends, and the index has about ten segments on average.
+/// A segment is merged with all later segments once their total size, the segment included, is `TIER` times the
+/// segment's size. A document is then written about twice more in 300 equal appends, and the index has about ten
+/// segments on average.
 const TIER: u64 = 8;
-/// A file is rewritten when it would be more than this many times as long as its live segments.
+/// An append rewrites the index file if the file would otherwise exceed `MAX_BLOAT` times the bytes of its live
+/// segments.
 const MAX_BLOAT: f64 = 1.5;
 
 impl OpenIndex {
@@ -184,7 +186,8 @@ impl InPlace for Append {
         self.write().inspect_err(|_| drop(self.undo()))
     }
 
-    /// It restores the file's time too, so that `make` does not take the index for up to date.
+    /// Restores the old header and length, and the file's modification time too, so that `make` does not take the index
+    /// for up to date.
     fn undo(&self) -> io::Result<()> {
         self.commit(self.old.len)?;
         self.file.set_len(self.old.len as u64).and_then(|()| self.file.sync_data())?;

@@ -48,7 +48,7 @@ pub(super) struct AnalysisPlan {
     pub stored: bool,
 }
 
-/// One thread's means of following an [`AnalysisPlan`].
+/// Makes of each document the n-grams, tokens and record that an [`AnalysisPlan`] asks for. Each thread has its own.
 pub(super) struct DocumentAnalyser {
     plan: AnalysisPlan,
     maker: NgramMaker,

@@ -176,7 +176,8 @@ impl CheckedBytes {
         self.checked_pages[page / 64].load(Relaxed) >> (page % 64) & 1 == 1
     }
 
-    /// It tests 64 pages at a time, since a list may fill thousands.
+    /// Whether all the pages of a range have passed their checksums. The bitmap is tested 64 pages at a time, since a
+    /// posting list may fill thousands of pages.
     #[inline(always)]
     fn are_checked(&self, Range { mut start, end }: Range<usize>) -> bool {
         while start < end {

@@ -30,8 +30,8 @@ use crate::error::Result;
 
 /// The word number that stands between two documents.
 pub(crate) const SEPARATOR: u32 = 0;
-/// The positions from one checkpoint of the token stream to the next. Reading starts at a checkpoint, so this many
-/// tokens may be decoded in vain, and the checkpoints cost about a bit a word.
+/// The number of positions in a block of the token stream. Decoding can start only at a block's checkpoint, so up to
+/// `BLOCK` tokens may be decoded in vain, and the checkpoints cost about a bit a word.
 const BLOCK: u32 = 64;
 
 /// What a position segment's tokens and seeds depend on. The words themselves are those of `-l none` in any case.

@@ -42,7 +42,8 @@ pub(super) fn encode(token: &Token, last_end: u32, usual: StemCode, out: &mut Ve
     }
 }
 
-/// Takes the next token's code from `bytes`. The token's word is left 0, and it has a stem only if that is returned too.
+/// Decodes the token whose code starts `bytes`, and advances `bytes` past that code. The token's `word` and `stem` are
+/// left 0, for the caller to fill from the vocabulary. A stem code is returned if the token overrides the vocabulary's stem.
 #[inline(always)]
 pub(super) fn decode(bytes: &mut &[u8], last_end: u32) -> Option<(Token, Option<StemCode>)> {
     let code = *bytes.split_off_first()?;

@@ -9,7 +9,7 @@ pub(crate) const SEED_WORDS: usize = 3;
 /// The bits of a word seed's hash. In a collection of a billion seeds, one look-up in 70 meets an unrelated seed, which
 /// then finds no other seed to chain with.
 const WORD_HASH_BITS: u8 = 36;
-/// A seed of letters has this many letters, and up to as many again where the shorter seed is common.
+/// The letters in the shortest seed of letters. A common seed is lengthened to at most `2 * LETTERS` letters.
 const LETTERS: u8 = 6;
 const LETTER_BITS: u8 = 5;
 /// The bits of the hash of a letter seed's first [`LETTERS`] letters.

@@ -28,7 +28,8 @@ pub(crate) struct WordEntry {
     pub suffixes: Range<u32>,
 }
 
-/// One thread's buffers for reading position segments: one for each section that is read often.
+/// The pages that a thread copied last from position segments. Each often-read section has a [`PageBuffer`] of its
+/// own, so that reads of different sections do not evict each other's pages.
 #[derive(Default)]
 pub(crate) struct PositionBuffers {
     pub(super) cells: PageBuffer,
