@@ -136,7 +136,7 @@ class PositionSegment(Segment):
         start, end = 0, self.block_ends[block]
         for _ in range(position % BLOCK + 1):
             code = next(codes)
-            length, gap = code % 32 or leb128(), int(code >> 5 & 3 != 3)
+            length, gap = code % 16 or leb128(), int(code >> 5 & 3 != 3)
             if code >= 128:
                 zigzag, has_stem = divmod(leb128(), 2)
                 gap = zigzag >> 1 ^ -(zigzag & 1)

@@ -42,6 +42,8 @@ impl Token {
     pub const LAST: u8 = 32;
     /// Nothing stands between the word and the word before it, as in Chinese.
     pub const UNSPACED: u8 = 64;
+    /// The word is a name or a number: it starts with a digit, or with a capital where no sentence can start.
+    pub const NAME: u8 = 128;
 
     /// Stands for a part of a text that is left out. No passage crosses it.
     pub const OMISSION: Self = Self { word: 0, stem: 0, start: 0, end: 0, flags: Self::IGNORED };
@@ -52,6 +54,10 @@ impl Token {
 
     pub fn is_ignored(self) -> bool {
         self.flags & Self::IGNORED != 0
+    }
+
+    pub fn is_name(self) -> bool {
+        self.flags & Self::NAME != 0
     }
 
     pub fn is_first(self) -> bool {
@@ -220,6 +226,7 @@ impl Tokeniser {
                     token.start -= opening(&text[..start]).unwrap_or(start) as u32;
                 }
             }
+            token.flags |= name_flag(&text[start..], token.sentence_break() > 0.0);
             last = start..end;
             tokens.push(token);
             if self.with_letters {
@@ -281,6 +288,13 @@ fn sentence_break(between: &str, after_initial: bool, rest: &str) -> u8 {
         SentenceBreak::Doubtful => Token::DOUBTFUL_BREAK,
         SentenceBreak::None => 0,
     }
+}
+
+/// [`Token::NAME`] if the first word of `rest` is a name or a number, and otherwise 0.
+#[inline(always)]
+fn name_flag(rest: &str, may_open_sentence: bool) -> u8 {
+    let is_name = rest.starts_with(|first: char| first.is_numeric() | first.is_uppercase() & !may_open_sentence);
+    u8::from(is_name) * Token::NAME
 }
 
 /// Letters outside ASCII share 128 codes, which is enough to tell a copy from chance.

@@ -25,6 +25,9 @@ pub struct Passage {
     /// How close a copy it is. Passages from other programs may not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<PassageKind>,
+    /// How unlikely the words that both sides have are by chance, in bits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rarity: Option<f64>,
     /// How many documents have this text, if they are too many for each to be paired with the query.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sources: Option<u32>,
@@ -71,6 +74,7 @@ impl Passage {
             match_end: matched.end,
             score: Some(score),
             kind: Some(kind),
+            rarity: None,
             sources: None,
             query_text: None,
             match_text: None,

@@ -1,13 +1,15 @@
 //! The part of the token stream that the vocabulary does not tell: each token's place, and what stands before it.
 //!
-//! A token's code is mostly one byte. Its bits, from the lowest: five for the length in code points, two for what
-//! stands before the token (nothing special, a sure break, a doubtful break, no space), and one that announces a gap.
+//! A token's code is mostly one byte. Its bits, from the lowest: four for the length in code points, one for a name or
+//! a number, two for what stands before the token (nothing special, a sure break, a doubtful break, no space), and one
+//! that announces a gap.
 //! A length of 0 is followed by the true length. Without an announced gap, a token starts one code point after the
 //! token before it, or at once if it is unspaced. Numbers that follow are LEB128.
 
 use crate::analysis::Token;
 
-const LENGTH_MASK: u8 = 31;
+const LENGTH_MASK: u8 = 15;
+const IS_NAME: u8 = 16;
 const KIND_SHIFT: u32 = 5;
 /// The token flags of each of the four kinds.
 const KINDS: [u8; 4] = [0, Token::SURE_BREAK, Token::DOUBTFUL_BREAK, Token::UNSPACED];
@@ -29,7 +31,7 @@ pub(super) fn encode(token: &Token, last_end: u32, usual: StemCode, out: &mut Ve
     let has_own_stem = stem_code(token) != usual;
     let has_gap = has_own_stem || gap != usual_gap(KINDS[kind]);
     let short_len = if len <= LENGTH_MASK.into() { len as u8 } else { 0 };
-    out.push(short_len | (kind as u8) << KIND_SHIFT | if has_gap { HAS_GAP } else { 0 });
+    out.push(short_len | (u8::from(token.is_name()) * IS_NAME) | (kind as u8) << KIND_SHIFT | if has_gap { HAS_GAP } else { 0 });
     if short_len == 0 {
         push_number(len.into(), out);
     }
@@ -56,6 +58,7 @@ pub(super) fn decode(bytes: &mut &[u8], last_end: u32) -> Option<(Token, Option<
         stem = if number & 1 == 1 { Some(take_number(bytes)?) } else { None };
     }
     let start = last_end.wrapping_add(gap as u32);
+    let flags = flags | (u8::from(code & IS_NAME != 0) * Token::NAME);
     Some((Token { start, end: start.wrapping_add(len), flags, ..Token::default() }, stem))
 }
 
