@@ -9,6 +9,7 @@ Path = str | os.PathLike[str]
 
 class Common(TypedDict, total=False):
     language: str
+    old_spelling: bool
     threads: int
 
 

@@ -31,6 +31,7 @@ SWITCHES = [
     "--no-stem",
     "--keep-stopwords",
     "--dehyphenate",
+    "--old-spelling",
     "--chars",
     "--symbols",
     "--skip-bad",

@@ -14,6 +14,8 @@ use crate::record::Alignment;
 pub(crate) struct AlignOptions {
     /// Goes before the language of a pair's recipe.
     pub language: Option<Language>,
+    /// Folds early modern spellings, even if the pair's recipe does not.
+    pub old_spelling: bool,
     /// The shortest passage. By default it suits the texts.
     pub min_chars: Option<usize>,
     /// Aligns letters, not words.
@@ -34,6 +36,7 @@ impl TextReader {
     pub fn new(recipe: Option<Recipe>, options: &AlignOptions) -> Result<Self> {
         let mut analysis = recipe.and_then(Recipe::analysis).unwrap_or_default();
         analysis.language = options.language.unwrap_or(analysis.language);
+        analysis.old_spelling |= options.old_spelling;
         // Pairs name a user's stop list but do not hold it.
         if matches!(analysis.stop_words, StopWords::Custom(_)) {
             analysis.stop_words = StopWords::Standard;

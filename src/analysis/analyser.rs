@@ -5,6 +5,7 @@ use super::arena::RunTokens;
 use super::cache::{KeptTokens, TokenCache};
 use super::dehyphenate::join_broken_words;
 use super::look_alike::replace_look_alikes;
+use super::old_spelling::spell_out_ampersands;
 use super::rewrite::Rewrite;
 use super::rules::{AnalysedWord, WordRules};
 use super::stem_log::StemLogs;
@@ -35,6 +36,7 @@ pub(crate) struct Analyser {
 struct PreparedText {
     analysis: Analysis,
     joined: Rewrite,
+    spelled_out: Rewrite,
     unmasked: Rewrite,
 }
 
@@ -43,14 +45,18 @@ impl PreparedText {
         if self.analysis.dehyphenate {
             self.joined.fill(text, |replace| join_broken_words(text, replace));
         }
+        let text = self.joined.text(text);
+        if self.analysis.old_spelling {
+            self.spelled_out.fill(text, |replace| spell_out_ampersands(text, self.analysis.language, replace));
+        }
         if self.analysis.spelling().is_some() {
-            let text = self.joined.text(text);
+            let text = self.spelled_out.text(text);
             self.unmasked.fill(text, |replace| replace_look_alikes(text, replace));
         }
     }
 
     fn text<'a>(&'a self, original: &'a str) -> &'a str {
-        self.unmasked.text(self.joined.text(original))
+        self.unmasked.text(self.spelled_out.text(self.joined.text(original)))
     }
 }
 
@@ -98,11 +104,11 @@ impl Analyser {
     /// Like [`words`](Self::words), with the stem of each.
     pub fn spelt_words(&mut self, text: &str, mut each: impl FnMut(Word, &str)) {
         self.prepared.fill(text);
-        let PreparedText { joined, unmasked, .. } = &self.prepared;
-        let is_changed = joined.is_changed() || unmasked.is_changed();
+        let PreparedText { joined, spelled_out, unmasked, .. } = &self.prepared;
+        let is_changed = joined.is_changed() || spelled_out.is_changed() || unmasked.is_changed();
         self.cache.for_each_word(self.prepared.text(text), |run, AnalysedWord { hash, stop, place, stem }| {
             let place = run + place.start..run + place.end;
-            let place = if is_changed { joined.original(unmasked.original(place)) } else { place };
+            let place = if is_changed { joined.original(spelled_out.original(unmasked.original(place))) } else { place };
             each(Word { start: place.start, end: place.end, hash, stop }, &stem);
         });
     }

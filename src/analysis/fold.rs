@@ -7,6 +7,7 @@ use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed}
 use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup, QuotationMark, Script};
 use icu_properties::{CodePointMapData, CodePointSetData};
 
+use super::old_spelling::respell_word;
 use super::spelling::{APOSTROPHES, TATWEEL, is_mark, respell, script};
 use crate::analysis::recipe::Analysis;
 
@@ -44,10 +45,19 @@ impl WordSplitter {
     }
 
     /// Calls `each` with every folded word and its bytes in `text`.
+    pub fn split(&mut self, text: &str, mut each: impl FnMut(&str, Range<usize>)) {
+        let analysis = self.analysis;
+        match analysis.respells_words() {
+            true => self.split_as_spelled(text, |word, place| each(&respell_word(word, analysis), place)),
+            false => self.split_as_spelled(text, each),
+        }
+    }
+
+    /// [`split`](Self::split), without the rules that look at a whole word.
     ///
     /// A character and what attaches to it are folded together and apart from the rest. That
     /// gives the same as folding the whole, and tells where each result came from.
-    pub fn split(&mut self, text: &str, mut each: impl FnMut(&str, Range<usize>)) {
+    fn split_as_spelled(&mut self, text: &str, mut each: impl FnMut(&str, Range<usize>)) {
         if !is_turkic(self.analysis) && !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             self.word.text.push_str(text);
             self.word.text.make_ascii_lowercase();

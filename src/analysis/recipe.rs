@@ -30,7 +30,7 @@ impl FromStr for Version {
 /// A user's own features go through no analysis, so they have no later version.
 const FEATURES: &str = "v1 features";
 
-const LANGUAGES: [(&str, &str); 19] = [
+const LANGUAGES: [(&str, &str); 20] = [
     ("ar", "arabic"),
     ("da", "danish"),
     ("de", "german"),
@@ -41,6 +41,7 @@ const LANGUAGES: [(&str, &str); 19] = [
     ("fr", "french"),
     ("hu", "hungarian"),
     ("it", "italian"),
+    ("la", "latin"),
     ("nl", "dutch"),
     ("no", "norwegian"),
     ("pt", "portuguese"),
@@ -58,6 +59,7 @@ pub struct Language(&'static str);
 
 impl Language {
     pub(crate) const NONE: Self = Self("none");
+    pub(crate) const LATIN: Self = Self("la");
 
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         LANGUAGES.iter().map(|(code, _)| Self(code))
@@ -107,12 +109,25 @@ pub(crate) struct Analysis {
     pub dehyphenate: bool,
     pub symbols: bool,
     pub operators: bool,
+    pub old_spelling: bool,
 }
 
 impl Analysis {
     /// The code of the language whose ways of spelling apply. Version 1 knows of none.
     pub fn spelling(self) -> Option<&'static str> {
         (self.version > Version::One).then_some(self.language.code())
+    }
+
+    /// Whether words are respelled as wholes, so that they differ from the words of `-l none`.
+    pub fn respells_words(self) -> bool {
+        self.old_spelling || self.language == Language::LATIN
+    }
+
+    /// The analysis that gives the words which runs and phrases are made of, with no stems and no stop words. They are
+    /// the words of `-l none`, except that Latin keeps its own spelling rules.
+    pub fn of_plain_words(self) -> Self {
+        let language = if self.language == Language::LATIN { self.language } else { Language::NONE };
+        Self { language, no_stem: true, stop_words: StopWords::Kept, ..self }.canonical()
     }
 
     /// Without the options that change nothing, so that equal work has equal recipes.
@@ -201,6 +216,7 @@ impl fmt::Display for Recipe {
         f.write_str(flag(analysis.dehyphenate, " dehyphenate"))?;
         f.write_str(flag(analysis.symbols, " symbols"))?;
         f.write_str(flag(analysis.operators, " operators"))?;
+        f.write_str(flag(analysis.old_spelling, " old-spelling"))?;
         self.shape().map_or(Ok(()), |shape| write!(f, " n={}{}", shape.n, flag(shape.chars, " chars")))
     }
 }
@@ -226,6 +242,7 @@ impl FromStr for Recipe {
                     ("dehyphenate", _) => analysis.dehyphenate = true,
                     ("symbols", _) if version > Version::One => analysis.symbols = true,
                     ("operators", _) if version > Version::One => analysis.operators = true,
+                    ("old-spelling", _) if version > Version::One => analysis.old_spelling = true,
                     ("n", n) => shape = Some(Shape { n: n.parse().ok().filter(|&n| n > 0)?, chars: false }),
                     ("chars", _) => shape.as_mut()?.chars = true,
                     _ => return None,
@@ -245,14 +262,27 @@ mod tests {
     #[test]
     fn only_recipes_as_they_are_written_are_read() {
         let full = "v1 ru no-stem stopwords=00000000000000ff dehyphenate n=5 chars";
-        for text in
-            ["v1 en", "v2 none symbols n=2", "v2 none operators n=5", "v1 features", "v1 es keep-stopwords n=3", full]
-        {
+        for text in [
+            "v1 en",
+            "v2 none symbols n=2",
+            "v2 la operators old-spelling n=5",
+            "v1 features",
+            "v1 es keep-stopwords n=3",
+            full,
+        ] {
             assert_eq!(text.parse::<Recipe>().unwrap().to_string(), text);
         }
-        for text in
-            ["", "v3 en", "v2 features", "v1 en symbols", "v1 xx", "v1 en n=0", "v1 en chars", "v1 features n=1"]
-        {
+        for text in [
+            "",
+            "v3 en",
+            "v2 features",
+            "v1 en symbols",
+            "v1 en old-spelling",
+            "v1 xx",
+            "v1 en n=0",
+            "v1 en chars",
+            "v1 features n=1",
+        ] {
             assert!(text.parse::<Recipe>().is_err(), "{text}");
         }
     }

@@ -1,9 +1,10 @@
-//! Snowball stems for folded words.
+//! Stems for folded words. They are Snowball's, except in Latin.
 
 use std::borrow::Cow;
 
 use rust_stemmers::Algorithm;
 
+use super::{latin, old_spelling};
 use crate::analysis::recipe::Analysis;
 
 /// Anything longer is no word of a language, and some stemmers are quadratic.
@@ -17,12 +18,17 @@ pub(super) enum Stemmer {
     Respelled(rust_stemmers::Stemmer, fn(&str) -> String),
     /// The Greek stemmer of rust-stemmers panics on ordinary words.
     Greek(frostem::Stemmer),
+    /// For English words that `--old-spelling` has folded.
+    EarlyModernEnglish(rust_stemmers::Stemmer),
+    Latin,
 }
 
 impl Stemmer {
     pub fn new(analysis: Analysis) -> Self {
         let algorithm = match analysis.language.code() {
             _ if analysis.no_stem => return Self::None,
+            "en" if analysis.old_spelling => return Self::EarlyModernEnglish(rust_stemmers::Stemmer::create(Algorithm::English)),
+            "la" => return Self::Latin,
             "en" => return Self::English(rust_stemmers::Stemmer::create(Algorithm::English)),
             "el" => return Self::Greek(frostem::Stemmer::new(frostem::Algorithm::Greek)),
             "ar" => Algorithm::Arabic,
@@ -60,6 +66,8 @@ impl Stemmer {
             Self::Other(stemmer) => stemmer.stem(word),
             Self::Respelled(stemmer, restore) => Cow::Owned(stemmer.stem(&restore(word)).into_owned()),
             Self::Greek(stemmer) => stemmer.stem(word),
+            Self::EarlyModernEnglish(stemmer) => Cow::Owned(old_spelling::english_stem(word, stemmer)),
+            Self::Latin => Cow::Borrowed(latin::stem(word)),
         };
         if stem.is_empty() { Cow::Borrowed(word) } else { stem }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::fold::WordSplitter;
-use super::hash_text;
+use super::{hash_text, latin};
 use crate::analysis::recipe::{Analysis, Language, Version};
 
 /// The elided forms of listed Italian words that the list lacks.
@@ -14,8 +14,11 @@ const ITALIAN_ELISIONS: &str = " d m n s t v ch anch com quest quell quant qual 
 pub(crate) struct StopList(String);
 
 impl StopList {
-    /// NLTK's list of function words.
+    /// NLTK's list of function words. NLTK has none for Latin.
     pub fn standard(analysis: Analysis) -> Self {
+        if analysis.language == Language::LATIN {
+            return Self(latin::STOP_WORDS.into());
+        }
         let words = stop_words::lookup(analysis.language.code()).unwrap_or_default().join(" ");
         Self(words + if analysis.spelling() == Some("it") { ITALIAN_ELISIONS } else { "" })
     }
@@ -24,6 +27,11 @@ impl StopList {
     pub fn parse(text: &str) -> Self {
         let lines = text.trim_start_matches('\u{feff}').lines();
         Self(lines.filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// The first letter of the list, which tells its script.
+    pub(super) fn first_letter(&self) -> Option<char> {
+        self.0.chars().next()
     }
 
     /// The same for any file with the same words, under any version.

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::{Analyser, Offsets, SENTENCE_MARKS, SentenceBreak, StemLogs, Word, hash_text};
-use crate::analysis::recipe::{Analysis, Language, StopWords};
+use crate::analysis::recipe::{Analysis, StopWords};
 use crate::error::{Error, Result};
 use crate::sys::Slab;
 
@@ -17,7 +17,7 @@ const STEM_SLOTS: usize = 1 << 17;
 /// One word of a text.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Token {
-    /// The hash of the word, as `normalise -l none` gives it.
+    /// The hash of the word, as [`Analysis::of_plain_words`] gives it.
     pub word: u64,
     /// The hash of the word's stem.
     pub stem: u32,
@@ -182,7 +182,7 @@ impl Tokeniser {
         // Stems and stop words help alignment, whatever was best for a search.
         let analysis = Analysis { no_stem: false, stop_words: StopWords::Standard, symbols: false, ..analysis };
         Ok(Self {
-            splitter: Analyser::new(Analysis { language: Language::NONE, ..analysis }, None, logs)?,
+            splitter: Analyser::new(analysis.of_plain_words(), None, logs)?,
             stemmer: Analyser::new(analysis, None, logs)?,
             keeps_case: analysis.language.code() == "tr",
             with_letters,

@@ -17,6 +17,10 @@ pub(crate) struct AlignFlags {
     #[arg(short, long, value_name = "LANG")]
     pub language: Option<Language>,
 
+    /// Read early modern spellings as the same words: vnto and unto, sonne and son [default: as the search did]
+    #[arg(long)]
+    old_spelling: bool,
+
     /// The shortest passage [default: 100 characters or 25 words, at most half the shorter text]
     #[arg(long, value_name = "N")]
     pub min_chars: Option<usize>,
@@ -54,6 +58,6 @@ impl AlignFlags {
 
     pub fn settings(&self, read: &ReadFlags) -> AlignSettings {
         let ignore = read.optional_input(&self.ignore, 0);
-        AlignSettings { language: self.language, min_chars: self.min_chars, ocr: self.ocr, ignore, with_docs: false }
+        AlignSettings { language: self.language, old_spelling: self.old_spelling, min_chars: self.min_chars, ocr: self.ocr, ignore, with_docs: false }
     }
 }

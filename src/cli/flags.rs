@@ -113,7 +113,7 @@ impl ReadFlags {
 pub(crate) struct AnalysisFlags {
     /// The language for stems and stop words, by code or name [default: en]
     ///
-    /// One of ar, da, de, el, en, es, fi, fr, hu, it, nl, no, pt, ro, ru, sv, ta and tr; or none,
+    /// One of ar, da, de, el, en, es, fi, fr, hu, it, la, nl, no, pt, ro, ru, sv, ta and tr; or none,
     /// which neither stems nor removes stop words.
     #[arg(short, long, value_name = "LANG")]
     language: Option<Language>,
@@ -138,6 +138,10 @@ pub(crate) struct AnalysisFlags {
     #[arg(long)]
     dehyphenate: bool,
 
+    /// Read early modern spellings as the same words: vnto and unto, sonne and son, & and "and"
+    #[arg(long)]
+    old_spelling: bool,
+
     /// Keep operators and other symbols as tokens, for code and mathematics
     #[arg(long)]
     symbols: bool,
@@ -153,12 +157,13 @@ pub(crate) struct AnalysisFlags {
 
 impl AnalysisFlags {
     pub fn settings(&self, shape: &ShapeFlags) -> AnalysisSettings {
-        let Self { language, no_stem, keep_stopwords, dehyphenate, symbols, .. } = *self;
+        let Self { language, no_stem, keep_stopwords, dehyphenate, symbols, old_spelling, .. } = *self;
         let (stopwords, ngram_size, chars) = (self.stopwords.clone(), shape.n, shape.chars);
         AnalysisSettings {
             language,
             ngram_size,
             symbols,
+            old_spelling,
             operators: (self.operators || self.no_operators).then_some(self.operators),
             is_for_dedup: false,
             no_stem,

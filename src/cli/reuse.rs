@@ -25,6 +25,10 @@ pub(crate) struct ReuseFlags {
     #[arg(short, long, value_name = "LANG")]
     language: Option<Language>,
 
+    /// Read early modern spellings as the same words: vnto and unto, sonne and son [default: as the index does]
+    #[arg(long)]
+    old_spelling: bool,
+
     /// Leave out the text under the n-grams of the documents in FILE, such as a question or a footer
     #[arg(long, value_name = "FILE")]
     pub ignore: Vec<PathBuf>,
@@ -36,11 +40,12 @@ pub(crate) struct ReuseFlags {
 
 impl ReuseFlags {
     pub fn settings(&self, read: &ReadFlags) -> ReuseSettings {
-        let Self { ocr, language, max_df, .. } = *self;
+        let Self { ocr, language, old_spelling, max_df, .. } = *self;
         ReuseSettings {
             min_run: self.min_run.into(),
             ocr,
             language,
+            old_spelling,
             ignore: read.optional_input(&self.ignore, 0),
             max_df,
         }

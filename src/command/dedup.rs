@@ -13,7 +13,7 @@ use crate::record::{ReadOptions, TableUse, check_date_format};
 use crate::sys;
 
 /// The flags that say how alike two documents must be.
-const SCORING: [&str; 15] = [
+const SCORING: [&str; 16] = [
     "threshold",
     "measure",
     "min_shared",
@@ -25,6 +25,7 @@ const SCORING: [&str; 15] = [
     "keep_stopwords",
     "stopwords",
     "dehyphenate",
+    "old_spelling",
     "symbols",
     "operators",
     "no_operators",

@@ -36,6 +36,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "WORDS", default_value_t = PhraseSettings::default().context as u16)]
     context: u16,
 
+    /// Read early modern spellings as the same words: vnto and unto, sonne and son [default: as the index does]
+    #[arg(long)]
+    old_spelling: bool,
+
     /// Search these documents, or this index, too
     #[arg(long, value_name = "COLLECTION")]
     also: Vec<PathBuf>,
@@ -62,6 +66,7 @@ phrases docs.jsonl --count 'the city' 'the council'
             count: self.count,
             limit: (self.limit > 0).then_some(self.limit),
             context: self.context.into(),
+            old_spelling: self.old_spelling,
         };
         job::phrases(
             settings,

@@ -12,6 +12,8 @@ use crate::record::{LookAlikes, Side};
 pub struct AlignSettings {
     /// The language for stems and stop words. By default it is that of the pair's search, or English.
     pub language: Option<Language>,
+    /// Reads early modern spellings as the same words as the modern ones. The pair's search may ask for that too.
+    pub old_spelling: bool,
     /// Documents whose text is boilerplate, and starts no passage.
     pub ignore: Option<Input>,
     /// Makes the pair of two texts carry them. Pairs that are read keep what they have.
@@ -27,6 +29,7 @@ impl AlignSettings {
         let ignored = self.ignore.map(texts).transpose()?.unwrap_or_default();
         Ok(AlignOptions {
             language: self.language,
+            old_spelling: self.old_spelling,
             min_chars: self.min_chars,
             ocr: self.ocr,
             ignored,

@@ -24,6 +24,8 @@ pub struct AnalysisSettings {
     pub symbols: bool,
     /// Whether arithmetic and comparison signs are words.
     pub operators: Option<bool>,
+    /// Reads early modern spellings, such as "vnto" and "sonne", as the same words as the modern ones.
+    pub old_spelling: bool,
     /// Whether the defaults are those of `dedup`, which must not take unlike texts for the same.
     pub(crate) is_for_dedup: bool,
     pub(crate) no_stem: bool,
@@ -60,7 +62,8 @@ impl AnalysisSettings {
         let (no_stem, dehyphenate) = (self.no_stem || base.no_stem, self.dehyphenate || base.dehyphenate);
         let (version, symbols) = (base.version, self.symbols || base.symbols);
         let operators = self.operators.unwrap_or(base.operators);
-        let analysis = Analysis { version, language, no_stem, stop_words, dehyphenate, symbols, operators }.canonical();
+        let old_spelling = self.old_spelling || base.old_spelling;
+        let analysis = Analysis { version, language, no_stem, stop_words, dehyphenate, symbols, operators, old_spelling }.canonical();
         let shape = settled.and_then(Recipe::shape).unwrap_or(usual_shape);
         let wanted =
             Recipe::Ngrams(analysis, Shape { n: self.ngram_size.unwrap_or(shape.n), chars: self.chars || shape.chars });

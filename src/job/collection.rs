@@ -63,10 +63,10 @@ pub(super) enum Searched<'a> {
     Sets(&'a AnalysisSettings),
     /// The same, when the collection's documents are only compared with each other.
     SetsAmongThemselves(&'a AnalysisSettings),
-    /// The positions of words. Without a language, the first index's applies.
-    Positions(Option<Language>, SeedKind),
-    /// The positions of words, whatever their stems and seeds are.
-    Words,
+    /// The positions of words. Without a language, the first index's applies, and so does its `--old-spelling`.
+    Positions { language: Option<Language>, old_spelling: bool, seeds: SeedKind },
+    /// The positions of words, whatever their stems and seeds are. The first index's spelling rules apply.
+    Words { old_spelling: bool },
 }
 
 /// How a collection is made ready to search.
@@ -92,7 +92,9 @@ impl Loader<'_> {
                 CollectionPart::Index(mut index) => {
                     if let Some((positions, recipe)) = positions.zip(recipe.as_ref()) {
                         index.need_records("finding where words stand")?;
-                        if !matches!(self.searched, Searched::Words) || index.positions.is_none() {
+                        let stored = PositionRecipe::stored_with(index.recipe()).analysis();
+                        let has_words = index.positions.is_some() && stored.of_plain_words() == positions.analysis().of_plain_words();
+                        if !(has_words && matches!(self.searched, Searched::Words { .. })) {
                             index.ensure_positions(positions, recipe, cx)?;
                         }
                     }
@@ -114,15 +116,15 @@ impl Loader<'_> {
 
     /// The run's recipe, unless the first document is to settle it, and the recipe of the positions that are searched.
     fn recipes(self, collection: &Collection) -> Result<(Option<ResolvedRecipe>, Option<PositionRecipe>)> {
-        let (language, seeds) = match self.searched {
+        let of_index = collection.indexes().next().and_then(|index| index.recipe().analysis()).unwrap_or_default();
+        let (language, old_spelling, seeds) = match self.searched {
             Searched::Sets(analysis) | Searched::SetsAmongThemselves(analysis) => {
                 return Ok((collection.recipe(analysis)?, None));
             }
-            Searched::Positions(language, seeds) => (language, seeds),
-            Searched::Words => (Some(Language::NONE), SeedKind::Words),
+            Searched::Positions { language, old_spelling, seeds } => (language.unwrap_or(of_index.language), old_spelling, seeds),
+            Searched::Words { old_spelling } => (of_index.of_plain_words().language, old_spelling, SeedKind::Words),
         };
-        let of_index = collection.indexes().next().map(|index| PositionRecipe::stored_with(index.recipe()).language);
-        let positions = PositionRecipe { language: language.or(of_index).unwrap_or_default(), seeds };
+        let positions = PositionRecipe { language, old_spelling: old_spelling || of_index.old_spelling, seeds };
         let recipe = Recipe::Ngrams(positions.analysis(), Shape::default());
         Ok((Some(ResolvedRecipe::new(recipe, "the flags", None)), Some(positions)))
     }

@@ -63,11 +63,12 @@ pub fn report(settings: ReportSettings, pairs: Input, output: Output, cx: &Conte
 
 fn describe(settings: &AlignSettings) -> Vec<(&'static str, String)> {
     let language = settings.language.map(|language| ("Language", language.code().to_owned()));
+    let spelling = settings.old_spelling.then(|| ("Spelling", "early modern variants folded".to_owned()));
     let shortest = settings.min_chars.map(|chars| ("Shortest passage", count(chars as u64, "character")));
     // The name alone, since a report may be published and a path is private.
     let ignored = settings.ignore.iter().flat_map(|input| &input.operands).filter_map(|operand| match operand {
         Operand::Path(path) => Some(("Ignored", path.file_name()?.display().to_string())),
         _ => None,
     });
-    language.into_iter().chain(shortest).chain(ignored).collect()
+    language.into_iter().chain(spelling).chain(shortest).chain(ignored).collect()
 }

@@ -33,23 +33,37 @@ pub(crate) const SEPARATOR: u32 = 0;
 /// The number of positions in a block of the token stream. Decoding can start only at a block's checkpoint, so up to
 /// `BLOCK` tokens may be decoded in vain, and the checkpoints cost about a bit a word.
 const BLOCK: u32 = 64;
+/// Follows the language's code in the metadata of a segment that was made with `--old-spelling`.
+const OLD_SPELLING: &str = " old-spelling";
 
-/// What a position segment's tokens and seeds depend on. The words themselves are those of `-l none` in any case.
+/// What a position segment's tokens and seeds depend on. Its words are those of [`Analysis::of_plain_words`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct PositionRecipe {
     /// The language of stems and stop words.
     pub language: Language,
+    pub old_spelling: bool,
     pub seeds: SeedKind,
 }
 
 impl PositionRecipe {
     /// The positions that are stored with n-grams of this `recipe`.
     pub fn stored_with(recipe: Recipe) -> Self {
-        Self { language: recipe.analysis().unwrap_or_default().language, seeds: SeedKind::Words }
+        let Analysis { language, old_spelling, .. } = recipe.analysis().unwrap_or_default();
+        Self { language, old_spelling, seeds: SeedKind::Words }
+    }
+
+    /// How a segment's metadata names the analysis, such as `en` or `en old-spelling`.
+    fn name(self) -> String {
+        [self.language.code(), if self.old_spelling { OLD_SPELLING } else { "" }].concat()
+    }
+
+    fn from_name(name: &str, seeds: SeedKind) -> Option<Self> {
+        let code = name.strip_suffix(OLD_SPELLING);
+        Some(Self { language: code.unwrap_or(name).parse().ok()?, old_spelling: code.is_some(), seeds })
     }
 
     pub fn analysis(self) -> Analysis {
-        Analysis { language: self.language, ..Analysis::default() }
+        Analysis { language: self.language, old_spelling: self.old_spelling, ..Analysis::default() }
     }
 
     pub fn tokeniser(self, logs: &StemLogs) -> Result<Tokeniser> {
@@ -60,7 +74,8 @@ impl PositionRecipe {
 /// The order of these fields is part of the format.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct PositionMetadata {
-    language: String,
+    /// See [`PositionRecipe::name`].
+    analysis: String,
     /// For each document its first position, and then the number of positions.
     starts: PackedArray,
     /// For each document, the length of its text in code points.

@@ -65,7 +65,7 @@ impl PositionSegment {
                 && words.len <= checked.raw().len() as u64
                 && word_cells.len >= 2;
             let seeds = if metadata.letters.is_some() { SeedKind::Letters } else { SeedKind::Words };
-            let recipe = PositionRecipe { language: metadata.language.parse().ok()?, seeds };
+            let recipe = PositionRecipe::from_name(&metadata.analysis, seeds)?;
             is_plausible.then_some((metadata, recipe))
         };
         let (metadata, recipe) = read().ok_or_else(|| checked.damaged("its metadata is wrong"))?;

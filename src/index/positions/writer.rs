@@ -190,7 +190,7 @@ impl OpenSegment {
 
     fn write(mut self, recipe: PositionRecipe, mut writer: PageWriter, cx: &Context) -> Result<()> {
         let (out, positions) = (&mut writer, u64::from(self.positions));
-        let mut metadata = PositionMetadata { language: recipe.language.code().into(), ..Default::default() };
+        let mut metadata = PositionMetadata { analysis: recipe.name(), ..Default::default() };
         self.seeds.add(self.seed_batch, 0)?;
         metadata.seeds = HashTable::write(self.seeds, recipe.seeds.hash_bits(), positions, out, cx)?;
 

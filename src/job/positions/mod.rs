@@ -30,6 +30,8 @@ pub struct ReuseSettings {
     pub ocr: bool,
     /// The language for stems and stop words. The default is that of the first index, or else English.
     pub language: Option<Language>,
+    /// Reads early modern spellings as the same words as the modern ones. The first index may ask for that too.
+    pub old_spelling: bool,
     /// Documents whose n-grams are boilerplate.
     pub ignore: Option<Input>,
     pub(crate) max_df: Option<MaxDf>,
@@ -37,7 +39,7 @@ pub struct ReuseSettings {
 
 impl Default for ReuseSettings {
     fn default() -> Self {
-        Self { min_run: MIN_RUN, ocr: false, language: None, ignore: None, max_df: None }
+        Self { min_run: MIN_RUN, ocr: false, language: None, old_spelling: false, ignore: None, max_df: None }
     }
 }
 
@@ -50,7 +52,7 @@ impl ReuseSettings {
         if self.min_run < 2 {
             return Err(crate::Error::usage("min_run must be at least 2"));
         }
-        let searched = Searched::Positions(self.language, self.seeds());
+        let searched = Searched::Positions { language: self.language, old_spelling: self.old_spelling, seeds: self.seeds() };
         let loader = Loader { searched, keep_documents: keep_documents || self.ignore.is_some(), allow_empty: true };
         loader.load(collection, cx).map(|loaded| loaded.0)
     }

@@ -1,5 +1,6 @@
 //! Lists or counts the places where phrases stand in a collection.
 
+use crate::analysis::recipe::Analysis;
 use crate::analysis::{Analyser, Offsets, Word};
 use crate::context::Context;
 use crate::corpus::{Corpus, CorpusCursor};
@@ -21,11 +22,13 @@ pub struct PhraseSettings {
     pub limit: Option<usize>,
     /// The words that are shown before and after each occurrence.
     pub context: usize,
+    /// Reads early modern spellings as the same words as the modern ones. The first index may ask for that too.
+    pub old_spelling: bool,
 }
 
 impl Default for PhraseSettings {
     fn default() -> Self {
-        Self { count: false, limit: None, context: 8 }
+        Self { count: false, limit: None, context: 8, old_spelling: false }
     }
 }
 
@@ -37,23 +40,25 @@ pub fn phrases(
     output: Output,
     cx: &Context,
 ) -> Result<()> {
-    let mut analyser = Analyser::plain(&Default::default())?;
-    let with_words = |phrase| {
-        let mut words = Vec::new();
-        analyser.token_hashes(phrase, &mut words);
-        if words.is_empty() {
-            Err(Error::usage(format!("the phrase {phrase:?} has no word; punctuation is not searched")))
-        } else {
-            Ok((phrase, words))
-        }
-    };
-    let phrases: Vec<_> = phrases.iter().map(AsRef::as_ref).map(with_words).collect::<Result<_>>()?;
-    let (corpus, _) = &Loader { searched: Searched::Words, keep_documents: !settings.count, allow_empty: false }
-        .load(collection, cx)?;
+    // A phrase without a word is refused before the collection is read. Its spelling rules are not known until then.
+    let mut plain = Analyser::new(
+        Analysis { old_spelling: settings.old_spelling, ..Analysis::default() }.of_plain_words(),
+        None,
+        &Default::default(),
+    )?;
+    let phrases = phrases.iter().map(AsRef::as_ref);
+    if let Some(phrase) = phrases.clone().find(|phrase| words_of(phrase, &mut plain).is_empty()) {
+        return Err(Error::usage(format!("the phrase {phrase:?} has no word; punctuation is not searched")));
+    }
+    let searched = Searched::Words { old_spelling: settings.old_spelling };
+    let (corpus, _) = &Loader { searched, keep_documents: !settings.count, allow_empty: false }.load(collection, cx)?;
+    let analysis = corpus.recipe.recipe.analysis().unwrap_or_default().of_plain_words();
+    let analyser = Analyser::new(analysis, None, &corpus.recipe.stem_logs)?;
     let mut write = |lines: Vec<u8>| corpus.check_unchanged().and_then(|()| output.write(&lines));
     let (mut finder, mut found, mut lines) = (PhraseFinder::new(corpus), Occurrences::new(), Vec::new());
     let mut lister = Lister { corpus, analyser, cursor: CorpusCursor::default(), context: settings.context };
-    for (phrase, words) in phrases {
+    for phrase in phrases {
+        let words = words_of(phrase, &mut lister.analyser);
         finder.set_text(words.iter().copied()).and_then(|()| finder.find(0..words.len(), &mut found))?;
         if settings.count {
             let (count, documents) =
@@ -74,6 +79,13 @@ pub fn phrases(
         }
     }
     write(lines).and_then(|()| output.finish())
+}
+
+/// The hashes of the words of `phrase`.
+fn words_of(phrase: &str, analyser: &mut Analyser) -> Vec<u64> {
+    let mut words = Vec::new();
+    analyser.token_hashes(phrase, &mut words);
+    words
 }
 
 struct Lister<'a> {

@@ -69,9 +69,9 @@ fn tiny_segments_give_the_same_results() {
 fn any_words_of_a_document_are_read_back_as_its_tokens() {
     let mut random = fastrand::Rng::with_seed(2);
     for seeds in [SeedKind::Words, SeedKind::Letters] {
-        let recipe = PositionRecipe { language: "tr".parse().unwrap(), seeds };
+        let recipe = PositionRecipe { language: "tr".parse().unwrap(), old_spelling: false, seeds };
         let loader = Loader {
-            searched: Searched::Positions(Some(recipe.language), seeds),
+            searched: Searched::Positions { language: Some(recipe.language), old_spelling: false, seeds },
             keep_documents: false,
             allow_empty: false,
         };
