@@ -108,7 +108,8 @@ impl Analyser {
         let is_changed = joined.is_changed() || spelled_out.is_changed() || unmasked.is_changed();
         self.cache.for_each_word(self.prepared.text(text), |run, AnalysedWord { hash, stop, place, stem }| {
             let place = run + place.start..run + place.end;
-            let place = if is_changed { joined.original(spelled_out.original(unmasked.original(place))) } else { place };
+            let place =
+                if is_changed { joined.original(spelled_out.original(unmasked.original(place))) } else { place };
             each(Word { start: place.start, end: place.end, hash, stop }, &stem);
         });
     }

@@ -43,7 +43,8 @@ impl LanguageSample {
             most(&|at| theirs[at].is_some_and(|share| share >= least(at))).then_some((language, total))
         };
         let best = Language::all().filter_map(fits).max_by(|a, b| a.1.total_cmp(&b.1));
-        let own_script = script(StopList::standard(Analysis { language: given, ..Analysis::default() }).first_letter()?);
+        let own_script =
+            script(StopList::standard(Analysis { language: given, ..Analysis::default() }).first_letter()?);
         let is_foreign = |at: usize| is_mostly_outside(&self.0[at].1, own_script);
         best.map(|(language, _)| language).or_else(|| most(&is_foreign).then_some(Language::NONE))
     }

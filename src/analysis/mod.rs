@@ -8,6 +8,7 @@ mod fold;
 mod key;
 mod language;
 mod latin;
+mod lines;
 mod look_alike;
 mod markup;
 mod ngram;
@@ -29,6 +30,7 @@ mod tokens;
 
 pub(crate) use analyser::{Analyser, Word};
 pub(crate) use language::LanguageSample;
+pub(crate) use lines::{LinesAndPages, PAGE_BREAK};
 pub(crate) use look_alike::has_look_alikes;
 pub(crate) use markup::WithoutMarkup;
 pub(crate) use ngram::{Distinct, Tokens, chain_in_place, hash_joined, hash_text};

@@ -27,7 +27,9 @@ impl Stemmer {
     pub fn new(analysis: Analysis) -> Self {
         let algorithm = match analysis.language.code() {
             _ if analysis.no_stem => return Self::None,
-            "en" if analysis.old_spelling => return Self::EarlyModernEnglish(rust_stemmers::Stemmer::create(Algorithm::English)),
+            "en" if analysis.old_spelling => {
+                return Self::EarlyModernEnglish(rust_stemmers::Stemmer::create(Algorithm::English));
+            }
             "la" => return Self::Latin,
             "en" => return Self::English(rust_stemmers::Stemmer::create(Algorithm::English)),
             "el" => return Self::Greek(frostem::Stemmer::new(frostem::Algorithm::Greek)),

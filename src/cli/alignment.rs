@@ -58,6 +58,13 @@ impl AlignFlags {
 
     pub fn settings(&self, read: &ReadFlags) -> AlignSettings {
         let ignore = read.optional_input(&self.ignore, 0);
-        AlignSettings { language: self.language, old_spelling: self.old_spelling, min_chars: self.min_chars, ocr: self.ocr, ignore, with_docs: false }
+        AlignSettings {
+            language: self.language,
+            old_spelling: self.old_spelling,
+            min_chars: self.min_chars,
+            ocr: self.ocr,
+            ignore,
+            with_docs: false,
+        }
     }
 }

@@ -225,7 +225,7 @@ enum PairFormat {
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = GENERAL)]
 pub(crate) struct FormatFlags {
-    /// How to write pairs; tables have a header and the flat fields only [default: by the file's name, else jsonl]
+    /// How to write results; a table has a header, and of a pair only the flat fields [default: by the file's name, else jsonl]
     #[arg(long, value_enum)]
     format: Option<PairFormat>,
 }
@@ -251,10 +251,19 @@ impl FormatFlags {
             Some(delimiter) => {
                 Ok(PairWriter::Csv(Csv::new(open_output(path, Content::Table(delimiter), inputs)?, delimiter)))
             }
+            None => self.records(path, inputs).map(PairWriter::JsonLines),
+        }
+    }
+
+    /// Opens `path`, or else standard output, for JSON lines. If a table is wanted, they become one with a column for
+    /// every field that any of them has.
+    pub fn records(&self, path: Option<&Path>, inputs: &[PathBuf]) -> Result<Output<'static>> {
+        match self.delimiter(path) {
+            Some(delimiter) => open_output(path, Content::Table(delimiter), inputs)?.into_table(delimiter),
             None if delimiter_of(path).is_some() => Err(Error::usage(
                 "--format jsonl does not fit a file named .csv or .tsv; leave it out, or change the name",
             )),
-            None => open_output(path, Content::Records, inputs).map(PairWriter::JsonLines),
+            None => open_output(path, Content::Records, inputs),
         }
     }
 }

@@ -66,7 +66,10 @@ pub(crate) struct Args {
     #[arg(long)]
     skip_quoted: bool,
 
-    /// Add each passage's two texts, as "query_text" and "match_text"
+    /// Add each passage's two texts, as "query_text" and "match_text", and their lines and pages
+    ///
+    /// "query_line" and "match_line" count from 1 at the start of the text. A text with form feeds,
+    /// such as that of a PDF, also gives "query_page" or "match_page".
     #[arg(long)]
     excerpts: bool,
 
@@ -136,9 +139,12 @@ passages --self essays --also docs.jsonl --ignore prompt.jsonl --totals
 impl Args {
     pub fn settings(&self, common: &CommonFlags) -> Result<PassageSettings> {
         let Self { threshold, min_score, summaries, with_docs, excerpts, totals, skip_quoted, max_sources, .. } = *self;
-        let taken = ["coverage", "ignored", "text", "start", "end"];
-        let conditions =
-            self.filter.filter(if self.format.is_table(common.output.as_deref()) { &taken } else { &taken[..2] })?;
+        let mut taken = vec!["coverage", "ignored"];
+        if self.format.is_table(common.output.as_deref()) {
+            taken.extend(["text", "start", "end"]);
+            taken.extend(if totals { &[][..] } else { &["line", "page"] });
+        }
+        let conditions = self.filter.filter(&taken)?;
         let (reuse, best) = (self.reuse.settings(&self.read), self.best.map(|best| best as usize));
         Ok(PassageSettings {
             reuse,

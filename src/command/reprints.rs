@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::value_parser;
 
-use crate::cli::{self, Command, CommonFlags, MemoryFlags, ReadFlags, ReuseFlags};
+use crate::cli::{self, Command, CommonFlags, FormatFlags, MemoryFlags, ReadFlags, ReuseFlags};
 use crate::error::Result;
 use crate::job::{self, Context, ReprintSettings};
 
@@ -31,22 +31,31 @@ pub(crate) struct Args {
     read: ReadFlags,
     #[command(flatten)]
     memory: MemoryFlags,
+    #[command(flatten)]
+    format: FormatFlags,
 }
 
 impl Command for Args {
     const EXAMPLES: &str = "
 # List every appearance of a text that was printed twice or more
 reprints docs.jsonl new.jsonl > reprints.jsonl
+# List them for a spreadsheet, a row each
+reprints docs.jsonl new.jsonl --format csv
 # Show the reprinted texts of scanned pages
 reprints --ocr docs.jsonl new.jsonl | render-diff > reprints.html
 ";
     const WRITES_JSON_LINES: bool = true;
+
+    fn is_reformatted(&self) -> bool {
+        self.format.is_table(None)
+    }
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let files = cli::inputs_or_stdin(&self.files)?;
         let inputs = [&files[..], &self.reuse.ignore].concat();
         cli::check_inputs(&inputs)?;
         let settings = ReprintSettings { reuse: self.reuse.settings(&self.read), min_size: self.min_size as usize };
-        job::reprints(settings, self.read.input(&files, 0), common.output(&inputs)?, &self.memory.apply(cx)?)
+        let output = self.format.records(common.output.as_deref(), &inputs)?;
+        job::reprints(settings, self.read.input(&files, 0), output, &self.memory.apply(cx)?)
     }
 }

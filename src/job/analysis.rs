@@ -63,7 +63,9 @@ impl AnalysisSettings {
         let (version, symbols) = (base.version, self.symbols || base.symbols);
         let operators = self.operators.unwrap_or(base.operators);
         let old_spelling = self.old_spelling || base.old_spelling;
-        let analysis = Analysis { version, language, no_stem, stop_words, dehyphenate, symbols, operators, old_spelling }.canonical();
+        let analysis =
+            Analysis { version, language, no_stem, stop_words, dehyphenate, symbols, operators, old_spelling }
+                .canonical();
         let shape = settled.and_then(Recipe::shape).unwrap_or(usual_shape);
         let wanted =
             Recipe::Ngrams(analysis, Shape { n: self.ngram_size.unwrap_or(shape.n), chars: self.chars || shape.chars });

@@ -93,7 +93,8 @@ impl Loader<'_> {
                     if let Some((positions, recipe)) = positions.zip(recipe.as_ref()) {
                         index.need_records("finding where words stand")?;
                         let stored = PositionRecipe::stored_with(index.recipe()).analysis();
-                        let has_words = index.positions.is_some() && stored.of_plain_words() == positions.analysis().of_plain_words();
+                        let has_words = index.positions.is_some()
+                            && stored.of_plain_words() == positions.analysis().of_plain_words();
                         if !(has_words && matches!(self.searched, Searched::Words { .. })) {
                             index.ensure_positions(positions, recipe, cx)?;
                         }
@@ -121,7 +122,9 @@ impl Loader<'_> {
             Searched::Sets(analysis) | Searched::SetsAmongThemselves(analysis) => {
                 return Ok((collection.recipe(analysis)?, None));
             }
-            Searched::Positions { language, old_spelling, seeds } => (language.unwrap_or(of_index.language), old_spelling, seeds),
+            Searched::Positions { language, old_spelling, seeds } => {
+                (language.unwrap_or(of_index.language), old_spelling, seeds)
+            }
             Searched::Words { old_spelling } => (of_index.of_plain_words().language, old_spelling, SeedKind::Words),
         };
         let positions = PositionRecipe { language, old_spelling: old_spelling || of_index.old_spelling, seeds };

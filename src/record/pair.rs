@@ -82,6 +82,7 @@ impl<'a> Pair<'a> {
     pub(crate) const COVERAGE_COLUMNS: [&'static str; 2] = ["query_coverage", "match_coverage"];
     pub(crate) const PASSAGE_COLUMNS: [&'static str; 7] =
         ["kind", "query_text", "match_text", "query_start", "query_end", "match_start", "match_end"];
+    pub(crate) const CITATION_COLUMNS: [&'static str; 4] = ["query_line", "match_line", "query_page", "match_page"];
     pub(crate) const DOCUMENT_FIELDS: [&'static str; 2] = ["query_doc", "match_doc"];
     pub(crate) const IGNORED_FIELDS: [&'static str; 2] = ["query_ignored", "match_ignored"];
 
@@ -176,6 +177,11 @@ impl Visit for Pair<'_> {
                 .into_iter()
                 .chain(places.map(|at| Value::Integer(at as u64)));
             Self::PASSAGE_COLUMNS.into_iter().zip(values).for_each(|(name, value)| visitor.flat(name, value));
+            // A row without pages has their columns too, since the first row decides the columns of a table.
+            let citation = [passage.query_line, passage.match_line, passage.query_page, passage.match_page];
+            for (name, number) in Self::CITATION_COLUMNS.into_iter().zip(citation) {
+                visitor.flat(name, number.map_or(Value::NULL, |number| Value::Integer(number as u64)));
+            }
         }
         if let Some(CopiedFields { names, values }) = self.copied {
             for (at, names) in names.iter().enumerate() {

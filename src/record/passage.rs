@@ -37,6 +37,18 @@ pub struct Passage {
     /// The same for the match.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub match_text: Option<String>,
+    /// The line of the query on which it starts, from 1, if excerpts were asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub query_line: Option<usize>,
+    /// The same for the match.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub match_line: Option<usize>,
+    /// The page of the query on which it starts, from 1, if excerpts were asked for and the query has form feeds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub query_page: Option<usize>,
+    /// The same for the match.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub match_page: Option<usize>,
 }
 
 /// How close a copy a [`Passage`] is.
@@ -78,11 +90,19 @@ impl Passage {
             sources: None,
             query_text: None,
             match_text: None,
+            query_line: None,
+            match_line: None,
+            query_page: None,
+            match_page: None,
         }
     }
 
     pub(crate) fn ranges(&self) -> Ranges {
         [self.query_start..self.query_end, self.match_start..self.match_end]
+    }
+
+    pub(crate) fn is_reworded(&self) -> bool {
+        self.kind == Some(PassageKind::Reworded)
     }
 
     pub(crate) fn is_copy(&self) -> bool {

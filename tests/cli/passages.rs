@@ -142,8 +142,9 @@ fn a_table_has_a_row_for_each_passage() {
     ];
     let table = scratch.write("docs", lines(&documents)).ok("passages --self --fields by --format csv docs").stdout;
     let header = "query,match,score,kind,query_text,match_text,query_start,query_end,match_start,match_end,\
-                  query_by,match_by,query_coverage,match_coverage";
-    let first = format!("x,y,1.0,verbatim,{a},{a},0,{},{},{},'=1+1,,", a.len(), b.len() + 1, a.len() + b.len() + 1);
+                  query_line,match_line,query_page,match_page,query_by,match_by,query_coverage,match_coverage";
+    let first =
+        format!("x,y,1.0,verbatim,{a},{a},0,{},{},{},1,1,,,'=1+1,,", a.len(), b.len() + 1, a.len() + b.len() + 1);
     let rows: Vec<_> = table.lines().collect();
     assert!(rows.len() == 3 && rows[0] == header && rows[1].starts_with(&first), "{table}");
     assert_eq!(scratch.ok("passages --self --fields by --format csv --min-run 99 docs").stdout.trim(), header);

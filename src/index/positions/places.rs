@@ -31,7 +31,12 @@ pub(super) fn encode(token: &Token, last_end: u32, usual: StemCode, out: &mut Ve
     let has_own_stem = stem_code(token) != usual;
     let has_gap = has_own_stem || gap != usual_gap(KINDS[kind]);
     let short_len = if len <= LENGTH_MASK.into() { len as u8 } else { 0 };
-    out.push(short_len | (u8::from(token.is_name()) * IS_NAME) | (kind as u8) << KIND_SHIFT | if has_gap { HAS_GAP } else { 0 });
+    out.push(
+        short_len
+            | (u8::from(token.is_name()) * IS_NAME)
+            | (kind as u8) << KIND_SHIFT
+            | if has_gap { HAS_GAP } else { 0 },
+    );
     if short_len == 0 {
         push_number(len.into(), out);
     }

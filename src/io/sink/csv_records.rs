@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, Seek, Write};
 
 use csv::ByteRecord;
 
-use crate::analysis::push_printable;
+use crate::analysis::{PAGE_BREAK, push_printable};
 use crate::jsonl::{Object, Value};
 
 /// Writes the records of a file of JSON `lines` as a table, with a column for every field that any record has.
@@ -51,6 +51,10 @@ pub(super) fn inert(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let mut cell = String::from(if is_formula { "'" } else { "" });
-    push_printable(&mut cell, &text.replace("\r\n", "\n"));
+    // A form feed stays, since it is a page break of the text, and to a terminal only a line break.
+    for (number, page) in text.replace("\r\n", "\n").split(PAGE_BREAK).enumerate() {
+        cell.extend((number > 0).then_some(PAGE_BREAK));
+        push_printable(&mut cell, page);
+    }
     cell.into()
 }

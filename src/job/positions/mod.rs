@@ -1,5 +1,6 @@
 //! The jobs that search the positions of words: for passages, reprints and phrases.
 
+mod excerpts;
 mod partners;
 mod passages;
 mod phrases;
@@ -52,7 +53,8 @@ impl ReuseSettings {
         if self.min_run < 2 {
             return Err(crate::Error::usage("min_run must be at least 2"));
         }
-        let searched = Searched::Positions { language: self.language, old_spelling: self.old_spelling, seeds: self.seeds() };
+        let searched =
+            Searched::Positions { language: self.language, old_spelling: self.old_spelling, seeds: self.seeds() };
         let loader = Loader { searched, keep_documents: keep_documents || self.ignore.is_some(), allow_empty: true };
         loader.load(collection, cx).map(|loaded| loaded.0)
     }

@@ -43,7 +43,7 @@ pub struct PassageSettings {
     pub skip_quoted: bool,
     /// Makes pairs carry their documents.
     pub with_docs: bool,
-    /// Makes passages carry their two texts.
+    /// Makes passages carry their two texts, and the lines and pages on which those start.
     pub excerpts: bool,
     /// A record for each query, in place of its pairs.
     pub(crate) totals: bool,

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use crate::analysis::{Offsets, TokenText};
+use super::excerpts::add_excerpts;
+use crate::analysis::TokenText;
 use crate::corpus::{Corpus, CorpusCursor};
 use crate::error::Result;
 use crate::index::Doc;
 use crate::io::sink::PairSink;
 use crate::jsonl::{ObjectWriter, Value};
 use crate::record::{
-    Alignment, CarriedQuery, Claimant, Claims, Credit, Document, Pair, Passage, Provenance, Side, Total, TotalSource,
-    Visit, total_length,
+    Alignment, CarriedQuery, Claimant, Claims, Credit, Document, Pair, Provenance, Side, Total, TotalSource, Visit,
+    total_length,
 };
 use crate::retrieve::filter::{FieldValues, PairJudge};
 
@@ -29,7 +30,14 @@ impl PassageOutput {
     pub fn columns(self, judge: &PairJudge) -> Vec<&str> {
         match self.totals {
             true => [&Total::COLUMNS[..], &judge.columns()].concat(),
-            false => [&Pair::COLUMNS[..], &Pair::PASSAGE_COLUMNS, &judge.columns(), &Pair::COVERAGE_COLUMNS].concat(),
+            false => [
+                &Pair::COLUMNS[..],
+                &Pair::PASSAGE_COLUMNS,
+                &Pair::CITATION_COLUMNS,
+                &judge.columns(),
+                &Pair::COVERAGE_COLUMNS,
+            ]
+            .concat(),
         }
     }
 }
@@ -193,14 +201,5 @@ impl<'a, S: PairSink> Results<'a, S> {
             })?;
         }
         Ok(())
-    }
-}
-
-fn add_excerpts(passages: &mut [Passage], documents: [&Document; 2]) {
-    let texts = documents.map(Document::text);
-    let offsets = texts.each_ref().map(|text| Offsets::code_points(text));
-    for passage in passages {
-        let excerpt = |side: usize| Some(texts[side][offsets[side].to_bytes(&passage.ranges()[side])].to_owned());
-        (passage.query_text, passage.match_text) = (excerpt(0), excerpt(1));
     }
 }

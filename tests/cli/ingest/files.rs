@@ -59,7 +59,7 @@ fn word_processors_files_give_their_finished_text() {
 fn pdfs_give_their_words_in_reading_order() {
     let essay = "An invented essay\nThe café’s first withdrawn office1 sold fish & chips.\nПривет, мир.\n\
         Next line.\nשלום לכם\nleft right\n\n1 A footnote.";
-    let pages = "Placed apart, naïvely.\nSecond line.\n\nInvisible, as OCR leaves it.";
+    let pages = "Placed apart, naïvely.\nSecond line.\x0c\n\nInvisible, as OCR leaves it.\x0c";
     let run = with_fixtures().ok("ingest essay.pdf pages.pdf").says(&["pages.pdf: 1 of its pages may need OCR"]);
     assert_eq!(column(&run.stdout, "text"), [essay, pages]);
 }

@@ -51,5 +51,26 @@ fn no_page_vanishes() {
     scratch.write("blank.pdf", pdf(&[&words, &words]).replace("21 0 R", "null"));
     scratch.write("drawn.pdf", pdf(&["0 0 9 9 re f", &words, "/Missing Do"]));
     let notes = ["blank.pdf: page 2 has no text", "drawn.pdf: page 1 and 1 more have no text"];
-    assert_eq!(column(&scratch.ok("ingest blank.pdf drawn.pdf").says(&notes).stdout, "text"), ["Words"; 2]);
+    assert_eq!(
+        column(&scratch.ok("ingest blank.pdf drawn.pdf").says(&notes).stdout, "text"),
+        ["Words\x0c", "\x0cWords\x0c"]
+    );
+}
+
+#[test]
+fn a_page_break_is_a_form_feed_that_a_word_or_a_quotation_may_cross() {
+    let pages = ["The old mill was aban-", "doned \\252when the", "", "river rose.\\272 Nobody came", "Then it fell."];
+    let pages = pages.map(|text| if text.is_empty() { String::new() } else { line(72.0, 700.0, text) });
+    let scratch = Scratch::new();
+    scratch.write("a.pdf", pdf(&pages.each_ref().map(String::as_str)));
+    let text = "The old mill was aban-\x0c\ndoned “when the\x0c\x0c\nriver rose.” Nobody came\x0c\n\nThen it fell.";
+    assert_eq!(scratch.records("ingest a.pdf")[0]["text"], text);
+    let words = "the old mill was abandoned when the river rose nobody came then it fell";
+    let tokens = &scratch.records("ingest a.pdf | normalise -l none --dehyphenate")[0]["tokens"];
+    assert_eq!(tokens, &serde_json::json!(Vec::from_iter(words.split(' '))));
+
+    let found = scratch.records("passages a.pdf --min-run 3 --excerpts --text 'Then it fell'");
+    assert_eq!([&found[0]["passages"][0]["match_page"], &found[0]["passages"][0]["match_line"]], [5, 5]);
+    scratch.write("b.txt", "When the river rose").ok("passages b.txt a.pdf --min-run 4 | grep -q verbatim");
+    assert_eq!(scratch.ok("passages b.txt a.pdf --min-run 4 --skip-quoted").stdout, "");
 }

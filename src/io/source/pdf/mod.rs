@@ -7,6 +7,7 @@ mod damage;
 mod direction;
 mod overprint;
 mod page;
+mod page_breaks;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -108,18 +109,17 @@ fn extract(bytes: Vec<u8>) -> WorkerReply {
     for (number, page) in (1..).zip(pdf.pages().iter().map(|page| page::read(page, &cache))) {
         known += page.known_glyphs;
         unknown += page.unknown_glyphs;
-        if !page.text.is_empty() {
-            texts.push(page.text);
-        } else if page.has_picture {
+        if page.text.is_empty() && page.has_picture {
             scanned += 1;
-        } else {
+        } else if page.text.is_empty() {
             empty_pages.push(number);
         }
+        texts.push(page.text);
     }
     if unknown > known {
         Err("the PDF's fonts do not say which characters they draw; run OCR on it, with ocrmypdf --force-ocr for example".into())
-    } else if !texts.is_empty() {
-        Ok(TextLayer { text: texts.join("\n\n"), scanned_pages: scanned, empty_pages })
+    } else if texts.iter().any(|text| !text.is_empty()) {
+        Ok(TextLayer { text: page_breaks::join(&texts), scanned_pages: scanned, empty_pages })
     } else if scanned > 0 {
         Err("a scanned PDF with no text layer; run OCR on it first, with ocrmypdf for example".into())
     } else {
