@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::boilerplate::IgnoredNgrams;
 use super::{QUERY, SIDES, Shortest, TokenAligner, Wanted, WordPassage};
-use crate::analysis::recipe::{Language, Recipe, Shape, StopWords};
+use crate::analysis::recipe::{Analysis, Language, Recipe, Shape, StopWords};
 use crate::analysis::{StemLogs, TokenText, Tokeniser};
 use crate::error::Result;
 use crate::record::Alignment;
@@ -25,6 +25,20 @@ pub(crate) struct AlignOptions {
     pub stem_logs: StemLogs,
 }
 
+impl AlignOptions {
+    /// How the texts of a pair are read, if it was found by `recipe`.
+    pub fn analysis(&self, recipe: Option<Recipe>) -> Analysis {
+        let mut analysis = recipe.and_then(Recipe::analysis).unwrap_or_default();
+        analysis.language = self.language.unwrap_or(analysis.language);
+        analysis.old_spelling |= self.old_spelling;
+        // Pairs name a user's stop list but do not hold it.
+        if matches!(analysis.stop_words, StopWords::Custom(_)) {
+            analysis.stop_words = StopWords::Standard;
+        }
+        analysis
+    }
+}
+
 /// Reads texts into tokens by one recipe, and marks their boilerplate.
 struct TextReader {
     recipe: Option<Recipe>,
@@ -34,13 +48,7 @@ struct TextReader {
 
 impl TextReader {
     pub fn new(recipe: Option<Recipe>, options: &AlignOptions) -> Result<Self> {
-        let mut analysis = recipe.and_then(Recipe::analysis).unwrap_or_default();
-        analysis.language = options.language.unwrap_or(analysis.language);
-        analysis.old_spelling |= options.old_spelling;
-        // Pairs name a user's stop list but do not hold it.
-        if matches!(analysis.stop_words, StopWords::Custom(_)) {
-            analysis.stop_words = StopWords::Standard;
-        }
+        let analysis = options.analysis(recipe);
         let Shape { n, .. } = recipe.and_then(Recipe::shape).filter(|shape| !shape.chars).unwrap_or_default();
         let boilerplate = (!options.ignored.is_empty())
             .then(|| IgnoredNgrams::new(&options.ignored, analysis, n, &options.stem_logs));

@@ -124,7 +124,7 @@ fn script_data<'a>(contents: &'a Contents, options: &AlignOptions, cx: &Context)
     };
     let (keys, marks): (Vec<_>, _) = (links.iter().map(key).collect(), marks(contents));
     let pairs = collect(links.len(), options, cx, |_, at| {
-        Ok(PairView::new(contents, &contents.pairs[at], keys[at], group_of[at]))
+        PairView::new(contents, &contents.pairs[at], keys[at], group_of[at], options)
     })?;
     let documents = collect(contents.documents.len(), options, cx, |aligner, at| {
         let document = &contents.documents[at];

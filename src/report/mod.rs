@@ -14,7 +14,9 @@ mod intake;
 mod inventory;
 mod overview;
 mod publishers;
+mod rewordings;
 mod selection;
+mod shared_words;
 mod tables;
 mod terminal;
 mod totals;
@@ -133,7 +135,7 @@ impl Sink for Report<'_> {
         if let Some(style) = self.text_style {
             let held: Vec<_> = contents.pairs.iter().filter(|pair| pair.is_held).collect();
             let render = |aligner: &mut Aligner, index: usize| {
-                let text = terminal::render(&contents, held[index], style, aligner)?;
+                let text = terminal::render(&contents, held[index], style, &self.alignment, aligner)?;
                 Ok(if index == 0 { text } else { format!("\n{text}") })
             };
             let write = |text: String| self.output.write(text.as_bytes());

@@ -9,6 +9,7 @@ use super::publishers::Publisher;
 use super::totals::DocumentTotal;
 use super::views::{DocumentView, visible};
 use super::wording::{ReportKind, reason_text};
+use crate::record::PassageKind;
 
 /// What the main match of a document is called, if it is known to have come first, and if not.
 pub(super) const RELATIONS: [&str; 2] = ["Main source", "Shares most with"];
@@ -154,6 +155,12 @@ impl Table {
             TableBuilder::new(["documents", wording.queries[0], wording.queries[1], "No."], &contents.totals);
         let own_title = if kind == ReportKind::Shared { "Document" } else { wording.roles[0] };
         table.add("total", "Total", CellKind::Share, |total| Cell::Fraction(total.coverage()));
+        // Any reworded passage may be credited once other matches are set aside.
+        let mut claims = contents.totals.iter().flat_map(|total| &total.claims.ranked);
+        if claims.any(|claim| claim.kind == PassageKind::Reworded) {
+            let column = ["reworded", "Reworded", "the part of the total that has the same content in other words"];
+            table.add_explained(column, CellKind::Share, |total| Cell::Fraction(total.reworded()));
+        }
         table.add("document", own_title, CellKind::Document, |total| Cell::Whole(total.document));
         table.add("date", "Date", CellKind::Date, |total| Cell::date(Some(total.document), contents));
         if kind != ReportKind::Shared {

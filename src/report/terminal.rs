@@ -1,14 +1,22 @@
 //! A pair as a word diff for the terminal.
+//!
+//! The diff of a reworded passage would be all changes. So such a passage is blanked out of both texts before they are
+//! compared, and its two sides are written whole where it stands in the `+++` text.
 
 use std::ops::Range;
 
-use super::comparison::{counted, percent, score_text};
+use super::comparison::{counted, grouped, percent, score_text};
 use super::inventory::{Contents, ListedPair};
+use super::rewordings::{Rewording, blanked, rewordings};
 use super::wording::reason_text;
 use super::{DocumentFacts, diff};
-use crate::align::Aligner;
-use crate::analysis::push_printable;
+use crate::align::{AlignOptions, Aligner};
+use crate::analysis::{PAGE_BREAK, push_printable};
 use crate::error::Result;
+use crate::record::{merged, without};
+
+/// The brackets around the `---` side and the `+++` side of a reworded passage.
+const REWORDED_BRACKETS: [[&str; 2]; 2] = [["[~", "~]"], ["{~", "~}"]];
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct TextStyle {
@@ -23,7 +31,12 @@ enum Emphasis {
     Removed,
     Added,
     Faint,
+    Reworded,
+    SharedWord,
 }
+
+/// Writes a part of the `+++` text. It is told whether a reworded passage comes before the part, and one after it.
+type WritePart<'a> = &'a dyn Fn(&mut Screen, Range<usize>, [bool; 2]);
 
 struct Screen {
     out: String,
@@ -34,39 +47,68 @@ pub(super) fn render(
     contents: &Contents,
     pair: &ListedPair,
     style: TextStyle,
+    options: &AlignOptions,
     aligner: &mut Aligner,
 ) -> Result<String> {
     let (mut screen, from) = (Screen { out: String::new(), style }, contents.diff_start(pair));
     let sides = [from, 1 - from];
     let ([old, new], documents) =
         (sides.map(|side| contents.texts(pair)[side]), sides.map(|side| &contents.documents[pair.documents[side]]));
-    let changes = diff::changes([old, new]);
+    let rewordings = rewordings(contents, pair, sides, options)?;
+    let holes = [0, 1].map(|side| merged(rewordings.iter().map(|rewording| rewording.bytes[side].clone())));
+    let changes = diff::changes([&blanked(old, &holes[0]), &blanked(new, &holes[1])]);
     screen.heading("---", &documents[0].facts, Emphasis::Removed);
     screen.heading("+++", &documents[1].facts, Emphasis::Added);
     screen.write(&format!("{}, {}", figures(pair, sides), counted(changes.len(), "change")), Emphasis::Faint);
+    if !rewordings.is_empty() {
+        screen.reworded_legend();
+    }
     screen.out.push_str("\n\n");
 
     let ignored = if style.colour { aligner.ignored(new, documents[1].recipe)? } else { Vec::new() };
+    let mut rewordings = rewordings.iter().peekable();
+    // Writes a range of the `+++` text. `rest` gets the parts outside reworded passages.
+    let mut write_new = |screen: &mut Screen, range: Range<usize>, rest: WritePart| {
+        let mut start = range.start;
+        while let Some(rewording) = rewordings.next_if(|rewording| rewording.bytes[1].end <= range.end) {
+            rest(screen, start..rewording.bytes[1].start.max(start), [start > range.start, true]);
+            screen.reworded([old, new], rewording);
+            start = rewording.bytes[1].end.max(start);
+        }
+        rest(screen, start..range.end, [start > range.start, false]);
+    };
     let mut at = 0;
     for (index, [removed, added]) in changes.iter().enumerate() {
-        screen.unchanged(new, at..added.start, &ignored, [index > 0, true]);
-        screen.changed(&old[removed.clone()], Emphasis::Removed, ["[-", "-]"]);
+        write_new(&mut screen, at..added.start, &|screen, part, [after_rewording, _]| {
+            screen.unchanged(new, part, &ignored, [index > 0 || after_rewording, true]);
+        });
+        for part in without(std::slice::from_ref(removed), &holes[0]) {
+            screen.changed(&old[part], Emphasis::Removed, ["[-", "-]"]);
+        }
         if style.colour && !removed.is_empty() && !added.is_empty() {
             screen.out.push(' ');
         }
-        screen.changed(&new[added.clone()], Emphasis::Added, ["{+", "+}"]);
+        write_new(&mut screen, added.clone(), &|screen, part, _| {
+            screen.changed(&new[part], Emphasis::Added, ["{+", "+}"])
+        });
         at = added.end;
     }
-    screen.unchanged(new, at..new.trim_end().len().max(at), &ignored, [!changes.is_empty(), false]);
+    write_new(&mut screen, at..new.trim_end().len().max(at), &|screen, part, [after_rewording, before_rewording]| {
+        screen.unchanged(new, part, &ignored, [!changes.is_empty() || after_rewording, before_rewording]);
+    });
     Ok(screen.out + "\n")
 }
 
 /// `sides` are those of `---` and `+++`.
 fn figures(pair: &ListedPair, sides: [usize; 2]) -> String {
     let [old, new] = sides.map(|side| percent(pair.alignment.coverage[side]));
+    let reworded = match pair.alignment.passages.iter().filter(|passage| passage.is_reworded()).count() {
+        0 => String::new(),
+        count => format!(" ({} reworded)", grouped(count)),
+    };
     let passages = match pair.alignment.passages.len() {
         0 => "no shared passage".into(),
-        count => format!("{} covering {old} of --- and {new} of +++", counted(count, "passage")),
+        count => format!("{}{reworded} covering {old} of --- and {new} of +++", counted(count, "passage")),
     };
     let removed = ["---", "+++"][sides[0]];
     let reason = pair.reason.map(|reason| format!("removed {removed}: {}", reason_text(reason)));
@@ -93,6 +135,31 @@ impl Screen {
         {
             self.write(part, look);
         }
+    }
+
+    fn reworded_legend(&mut self) {
+        self.write("\nreworded: [~in ---~] {~in +++~}, with ", Emphasis::Faint);
+        self.shared_word("shared words");
+    }
+
+    /// `texts` are those of `---` and `+++`. The brackets are written in colour too, since they tell the two sides apart.
+    fn reworded(&mut self, texts: [&str; 2], Rewording { bytes, shared }: &Rewording) {
+        for (side, [open, close]) in REWORDED_BRACKETS.into_iter().enumerate() {
+            let (text, mut at) = (&texts[side][bytes[side].clone()], 0);
+            self.out.extend((side > 0).then_some(' '));
+            self.write(open, Emphasis::Reworded);
+            for word in &shared[side] {
+                self.write(&text[at..word.start], Emphasis::Reworded);
+                self.shared_word(&text[word.clone()]);
+                at = word.end;
+            }
+            self.write(&[&text[at..], close].concat(), Emphasis::Reworded);
+        }
+    }
+
+    fn shared_word(&mut self, word: &str) {
+        let stars = if self.style.colour { "" } else { "*" };
+        self.write(&[stars, word, stars].concat(), Emphasis::SharedWord);
     }
 
     /// `changes` tells whether there is one before `range`, and one after it.
@@ -122,9 +189,11 @@ impl Screen {
             Emphasis::Removed if self.style.colour => "\x1b[31;9m",
             Emphasis::Added if self.style.colour => "\x1b[32;4m",
             Emphasis::Faint if self.style.colour => "\x1b[2m",
+            Emphasis::Reworded if self.style.colour => "\x1b[36m",
+            Emphasis::SharedWord if self.style.colour => "\x1b[36;1m",
             _ => "",
         };
-        for (index, line) in text.split('\n').enumerate() {
+        for (index, line) in text.split(['\n', PAGE_BREAK]).enumerate() {
             self.out.extend((index > 0).then_some('\n'));
             let line = line.strip_suffix('\r').unwrap_or(line);
             if !line.is_empty() {

@@ -32,6 +32,12 @@ impl DocumentTotal {
         chars as f64 / self.counted as f64
     }
 
+    /// The share of the text that is credited to reworded passages.
+    pub fn reworded(&self) -> f64 {
+        let [_verbatim, _edited, reworded] = Credit::of(&self.claims).by_kind;
+        self.share(reworded)
+    }
+
     pub fn coverage(&self) -> f64 {
         self.share(self.matches.iter().map(|matched| matched.credited).sum())
     }

@@ -5,10 +5,12 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::inventory::{Contents, ListedDocument, ListedPair, key_text};
+use super::shared_words::SharedWords;
 use super::totals::DocumentTotal;
 use super::{diff, document};
-use crate::align::Quoted;
+use crate::align::{AlignOptions, Quoted};
 use crate::analysis::Offsets;
+use crate::error::Result;
 use crate::record::{Moment, Passage, PassageKind, Ranges, merged, without};
 
 /// Texts of so many bytes together get no word diff if they share less than this: it would be all changes.
@@ -45,36 +47,53 @@ struct PairMarks {
 struct MarkedPassage {
     ranges: [Utf16Range; 2],
     score: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rarity: Option<f64>,
     kind: Option<PassageKind>,
     edits: [Vec<Utf16Range>; 2],
+    /// The words that both sides of a reworded passage have. Such a passage has no edits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shared: Option<[Vec<Utf16Range>; 2]>,
 }
 
 impl PairView {
-    pub fn new(contents: &Contents, pair: &ListedPair, key: u64, group: Option<usize>) -> Self {
-        let (earlier, marks) = (contents.earlier_side(pair), pair.is_held.then(|| PairMarks::new(contents, pair)));
-        Self { key: key_text(key), documents: pair.documents, group, earlier, marks }
+    pub fn new(
+        contents: &Contents,
+        pair: &ListedPair,
+        key: u64,
+        group: Option<usize>,
+        options: &AlignOptions,
+    ) -> Result<Self> {
+        let marks = pair.is_held.then(|| PairMarks::new(contents, pair, options)).transpose()?;
+        Ok(Self { key: key_text(key), documents: pair.documents, group, earlier: contents.earlier_side(pair), marks })
     }
 }
 
 impl PairMarks {
-    fn new(contents: &Contents, pair: &ListedPair) -> Self {
+    fn new(contents: &Contents, pair: &ListedPair, options: &AlignOptions) -> Result<Self> {
         let (alignment, texts, from) = (&pair.alignment, contents.texts(pair), contents.diff_start(pair));
         let (code_points, utf16) = (texts.map(Offsets::code_points), texts.map(Offsets::utf16));
+        let mut shared_words = SharedWords::new(contents, pair, options);
         let mark = |passage: &Passage| {
             let bytes = [0, 1].map(|side| code_points[side].to_bytes(&passage.ranges()[side]));
-            let edits = match passage.kind {
+            let excerpts = [0, 1].map(|side| &texts[side][bytes[side].clone()]);
+            let place = |side: usize, words: &Range<usize>| {
+                span(&utf16[side], &(bytes[side].start + words.start..bytes[side].start + words.end))
+            };
+            let placed = |words: [Vec<_>; 2]| [0, 1].map(|side| words[side].iter().map(|at| place(side, at)).collect());
+            let (edits, shared) = match passage.kind {
                 Some(PassageKind::Verbatim | PassageKind::Summary) => Default::default(),
-                _ => diff::edits([0, 1].map(|side| &texts[side][bytes[side].clone()])),
+                Some(PassageKind::Reworded) => (Default::default(), Some(shared_words.find(excerpts)?)),
+                _ => (diff::edits(excerpts), None),
             };
-            let place = |side: usize, edit: &Range<usize>| {
-                span(&utf16[side], &(bytes[side].start + edit.start..bytes[side].start + edit.end))
-            };
-            MarkedPassage {
+            Ok(MarkedPassage {
                 ranges: [0, 1].map(|side| span(&utf16[side], &bytes[side])),
                 score: passage.score,
+                rarity: passage.rarity,
                 kind: passage.kind,
-                edits: [0, 1].map(|side| edits[side].iter().map(|edit| place(side, edit)).collect()),
-            }
+                edits: placed(edits),
+                shared: shared.map(placed),
+            })
         };
         let flat = |[old, new]: &Ranges| {
             let ([a, b], [c, d]) = (span(&utf16[from], old), span(&utf16[1 - from], new));
@@ -82,11 +101,11 @@ impl PairMarks {
         };
         let is_worth_a_diff = texts[0].len() + texts[1].len() < LONG_TEXTS || alignment.score() >= LITTLE_SHARED;
         let changes = (is_worth_a_diff && !contents.is_evidence).then(|| diff::changes([texts[from], texts[1 - from]]));
-        Self {
-            passages: alignment.passages.iter().map(mark).collect(),
+        Ok(Self {
+            passages: alignment.passages.iter().map(mark).collect::<Result<_>>()?,
             from,
             diff: changes.map(|changes| changes.iter().map(flat).collect()),
-        }
+        })
     }
 }
 

@@ -145,6 +145,26 @@ inReport("a verbatim passage shows through those that overlap it, and each kind 
   assert.deepEqual(await texts(page, "header.query .role b"), [`${Math.round((100 * 36) / FERRY.length)}%`]);
 }, { records: [{ ...pair(1, { id: "a", text: FERRY }, { id: "b", text: FERRY }), passages: overlapping }] });
 
+const retold = "😀 Sedum drew few bees, but a roof of native flowers had many.";
+const rewording = { query_start: 2, query_end: [...retold].length, match_start: 0, match_end: BEES.length, kind: "reworded", score: 0.4, rarity: 61.7 };
+const reworded = { records: [{ ...pair(1, { id: "a", text: retold }, { id: "b", text: BEES }), passages: [rewording] }] };
+inReport("a reworded passage has its own mark, with the shared words picked out and no edits", async (page) => {
+  assert.deepEqual(await texts(page, "#open .text.query mark.reworded .shared-word"), ["Sedum", "bees", "roof", "native", "flowers", "many"]);
+  assert.deepEqual(await texts(page, "#open .text.match .shared-word"), ["Roofs", "native", "flowers", "many", "bees", "roofs", "sedum"]);
+  assert.deepEqual(await texts(page, "#open .text :is(.edit, .gap)"), []);
+  assert.match(await page.locator("#open h2").textContent(), /1 passage: 1 reworded/);
+  assert.deepEqual(await page.locator("#open .strip title").allTextContents(), ["Passage 1, reworded, score 0.40, rarity 62 bits"]);
+  const keys = ["verbatim", "edited", "reworded", "summary"].map((kind) => page.locator(`#open .legend mark.${kind}`));
+  assert.equal(new Set(await Promise.all(keys.map((key) => style(key, "backgroundColor")))).size, 4);
+}, reworded);
+
+inReport("a total says how much of it is reworded, until that match is set aside", async (page) => {
+  assert.deepEqual(await texts(page, "#open .sum"), ["97% shared with 1 document (97% reworded)"]);
+  assert.equal((await texts(page, "#open .text .shared-word")).join(" "), "Sedum bees roof native flowers many");
+  await page.locator("#open .sources input").first().click();
+  assert.deepEqual(await texts(page, "#open .sum"), ["0% shared, with 1 set aside"]);
+}, { records: [...reworded.records, PAIRS[3]], hash: "#doc-2" });
+
 inReport("text that only moved is not called new", async (page) => {
   assert.deepEqual(await texts(page, "#open .diff :is(ins, del):not(.moved)").then((all) => all.join("").trim()), "");
   assert.equal((await texts(page, "#open .diff ins.moved")).join("").trim(), FERRY);

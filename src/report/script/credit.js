@@ -35,7 +35,7 @@ const setAside = {
 
 /**
  * The `parts` of the claims that are granted, in code points, and the `shares` that they add up to: the characters of
- * each match, the most first.
+ * each match, the most first. Of all those `chars`, so many are `reworded`.
  */
 function creditOf(total) {
   const claims = total.claims.filter(([match]) => !setAside.has(total, total.matches[match]));
@@ -56,7 +56,8 @@ function creditOf(total) {
   const chars = new Map();
   for (const { match, range } of parts) chars.set(match, (chars.get(match) ?? 0) + range[1] - range[0]);
   const shares = [...chars].sort((a, b) => b[1] - a[1]);
-  return { parts, shares: new Map(shares), chars: shares.reduce((sum, [, chars]) => sum + chars, 0) };
+  const reworded = parts.reduce((sum, { kind, range }) => sum + (kind === "reworded" ? range[1] - range[0] : 0), 0);
+  return { parts, reworded, shares: new Map(shares), chars: shares.reduce((sum, [, chars]) => sum + chars, 0) };
 }
 
 /** No match is named for the mere space between two passages. */
@@ -68,11 +69,12 @@ function giveBlanksToNeighbours(parts, blanks) {
 
 /** Works out the figures of a document's row again, and the mean of its publisher. */
 function updateRow(total) {
-  const { shares, chars } = creditOf(total);
+  const { shares, chars, reworded } = creditOf(total);
   const [[main, mainChars] = []] = shares;
   const mainNumber = main ? documents.indexOf(main.document) : null;
   total.list.setCells(total, {
     total: chars / total.counted,
+    reworded: reworded / total.counted,
     relation: main ? data.relations[main.isSource ? 0 : 1] : null,
     main: mainNumber,
     mainDate: main?.document.date ? mainNumber : null,

@@ -62,7 +62,7 @@ class DocumentView {
     return this;
   }
 
-  #showShares({ parts, shares, chars }) {
+  #showShares({ parts, shares, chars, reworded }) {
     const share = (chars) => chars / this.total.counted;
     const credited = [...shares.keys()];
     const whole = wholePercents([...shares.values()].map(share));
@@ -78,14 +78,16 @@ class DocumentView {
     }
     const noun = data.wording.matched === "document" && credited.every((match) => match.isSource) ? "source" : data.wording.matched;
     const aside = setAside.of(this.total).length;
-    const words = `${chars ? ` shared with ${counted(shares.size, noun)}` : " shared"}${aside ? `, with ${grouped(aside)} set aside` : ""}`;
+    const ofKind = reworded ? ` (${percent(share(reworded))} reworded)` : "";
+    const words = `${chars ? ` shared with ${counted(shares.size, noun)}` : " shared"}${ofKind}${aside ? `, with ${grouped(aside)} set aside` : ""}`;
     this.element.querySelector(".sum").replaceChildren(make("b", {}, percent(share(chars))), words);
   }
 
   #showText({ parts }) {
     const passages = parts.map(({ match, passage, kind, range, isBlank }) => {
-      const [{ hue, label }, edits] = [this.entries.get(match), match.pair.passages?.[passage].edits[match.side]];
-      return { range: range.map((at) => this.document.offsetOf(at)), kind, edits, hue, label, pair: match.pair, index: passage, isLabelled: isBlank };
+      const [{ hue, label }, marked] = [this.entries.get(match), match.pair.passages?.[passage]];
+      const [edits, shared] = [marked?.edits[match.side], marked?.shared?.[match.side]];
+      return { range: range.map((at) => this.document.offsetOf(at)), kind, edits, shared, hue, label, pair: match.pair, index: passage, isLabelled: isBlank };
     });
     for (const [match, { hue, label }] of this.entries) {
       const { pair, side } = match;

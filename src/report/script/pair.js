@@ -87,8 +87,8 @@ class PairView {
 
   #renderPassages() {
     this.#sides = this.panes.map((pane, side) => {
-      const passages = this.pair.passages.map(({ ranges, kind, edits }, index) => {
-        return { range: ranges[side], edits: edits[side], kind, index, hue: HUES[index % HUES.length], label: index + 1 };
+      const passages = this.pair.passages.map(({ ranges, kind, edits, shared }, index) => {
+        return { range: ranges[side], edits: edits[side], shared: shared?.[side], kind, index, hue: HUES[index % HUES.length], label: index + 1 };
       });
       onPassage(pane, renderText(pane, this.pair.documents[side], passages, side === 0), (here) => {
         // Text that is used several times leads to each of its counterparts in turn.
@@ -108,7 +108,7 @@ class PairView {
 
     const size = ({ ranges }) => ranges[0][1] - ranges[0][0];
     const longest = [...this.pair.passages.entries()].sort((a, b) => size(b[1]) - size(a[1])).slice(0, MOST_RIBBONS);
-    for (const [index, { ranges, score, kind }] of longest) {
+    for (const [index, { ranges, score, rarity, kind }] of longest) {
       const [[a, b], [c, d]] = ranges.map((range, side) => range.map((at) => (at * height) / this.pair.documents[side].text.length));
       const [middle, right] = [width / 2, width - track];
       const ribbon = svg("path", {
@@ -116,7 +116,8 @@ class PairView {
         d: `M0 ${a}H${track}C${middle} ${a} ${middle} ${c} ${right} ${c}H${width}V${d}H${right}C${middle} ${d} ${middle} ${b} ${track} ${b}H0Z`,
       });
       ribbon.style.setProperty("--hue", HUES[index % HUES.length]);
-      ribbon.appendChild(svg("title", {})).append(`Passage ${index + 1}, ${kind}${score === null ? "" : `, score ${score.toFixed(2)}`}`);
+      const figures = [score !== null && `score ${score.toFixed(2)}`, rarity !== undefined && `rarity ${grouped(Math.round(rarity))} bits`];
+      ribbon.appendChild(svg("title", {})).append([`Passage ${index + 1}`, kind, ...figures].filter(Boolean).join(", "));
       ribbon.onclick = () => this.#follow(index, [0, 1]);
       this.#ribbons.set(index, strip.appendChild(ribbon));
     }

@@ -119,7 +119,8 @@ function showBeyondLimit(pane) {
 
 /**
  * Fills `pane` with a document's text and its passages, each with a `range`, `kind`, `edits`, `hue` and `label`.
- * Gives each its `marks`. Returns a function that finds the passages under an element, the top one first.
+ * A reworded passage has its `shared` words too. Gives each its `marks`.
+ * Returns a function that finds the passages under an element, the top one first.
  */
 function renderText(pane, shown, passages, isQuery) {
   const [blocks, layers, passagesOfMark] = [new Blocks(pane, shown.text), layersOf(shown, isQuery), new WeakMap()];
@@ -140,7 +141,8 @@ function renderText(pane, shown, passages, isQuery) {
       return mark;
     };
     const edits = { ranges: top?.edits ?? [], className: ([from, to]) => (to - from > LONGEST_EDIT ? "gap" : "edit") };
-    splitByAll(start, end, [...layers, edits], (from, to, className) => {
+    const shared = { ranges: top?.shared ?? [], className: () => "shared-word" };
+    splitByAll(start, end, [...layers, edits, shared], (from, to, className) => {
       const inSpan = (block) => inMark(block).appendChild(make("span", { className }));
       blocks.add(shown.text.slice(from, to), className ? inSpan : inMark);
     });
@@ -181,7 +183,7 @@ function renderDiff(pane, pair) {
   const [layers, from, to] = [pair.documents.map((shown, side) => layersOf(shown, side === 0)), pair.from, 1 - pair.from];
   // What a passage has unchanged is in both texts, wherever the diff of the whole puts it.
   const inBoth = SIDES.map((_, side) => {
-    const copies = pair.passages.filter((passage) => passage.kind !== "summary");
+    const copies = pair.passages.filter((passage) => passage.kind === "verbatim" || passage.kind === "edited");
     const kept = merged(copies.flatMap(({ ranges, edits }) => without([ranges[side]], edits[side])));
     return { ranges: kept.filter(([start, end]) => end - start >= SHORTEST_MOVE), className: () => "moved" };
   });
