@@ -111,7 +111,7 @@ class Array:
 class PositionSegment(Segment):
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
-        self.fields.string()
+        self.fields.string()  # The analysis, such as "en old-spelling", by which a phrase must have been normalised.
         self.starts, self.chars, _, self.block_offsets, self.block_ends = (Array(self) for _ in range(5))
         (self.codes,) = self.fields.take("Q")
         self.words, self.vocabulary, self.cells = (Array(self) for _ in range(3))

@@ -5,6 +5,7 @@ mod analysis;
 mod append;
 mod attribution;
 mod brute;
+mod citing;
 mod cleaning;
 mod cosine;
 #[cfg(feature = "sources")]
@@ -25,6 +26,7 @@ mod memory;
 mod ncd;
 mod ngrams;
 mod normalise;
+mod old_spelling;
 #[cfg(feature = "sources")]
 mod operands;
 mod outputs;
@@ -35,6 +37,7 @@ mod prose;
 mod query;
 mod render_diff;
 mod reprints;
+mod reworded_report;
 mod state;
 #[cfg(feature = "sources")]
 mod steno_similar;
