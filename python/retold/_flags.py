@@ -74,6 +74,7 @@ class PassagesFlags(Reading, Selection, total=False):
     min_run: int
     max_sources: int
     min_score: float
+    min_rarity: int
     ocr: bool
     summaries: bool
     skip_quoted: bool

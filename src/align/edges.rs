@@ -6,10 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::evidence::lies_in;
 use super::ranges::extents;
+use super::rarity::{SharedTerms, TermRarity};
 use super::seeds::Seed;
 use super::tuning::MARGIN;
 use super::words::Words;
 use super::{Found, Passage, Ranges, SIDES, Token, TokenText};
+use crate::error::Result;
 use crate::record::PassageKind;
 
 /// What is left of a passage between two ignored parts needs this many seeds.
@@ -50,11 +52,15 @@ pub(crate) struct WordPassage {
     pub words: Ranges,
     pub kind: PassageKind,
     pub score: f64,
+    /// The sum of the rarities of the terms that both sides have, in bits.
+    pub rarity: f32,
 }
 
 impl WordPassage {
-    pub fn verbatim(words: Ranges) -> Self {
-        Self { words, kind: PassageKind::Verbatim, score: 1.0 }
+    /// The passage of `words` that are the same in `first_text` and in another text.
+    pub fn verbatim(words: Ranges, first_text: &TokenText, rarity: &mut dyn TermRarity) -> Result<Self> {
+        let shared = SharedTerms::of([&first_text.tokens[words[0].clone()]; 2], rarity)?;
+        Ok(Self { words, kind: PassageKind::Verbatim, score: 1.0, rarity: shared.bits })
     }
 
     /// The same passage with the two texts swapped.
@@ -82,20 +88,20 @@ impl WordPassage {
             let start = if opens { 0 } else { first[side].start as usize };
             start..if closes { texts[side].chars } else { last[side].end as usize }
         };
-        Passage::new(SIDES.map(place), self.kind, self.score)
+        let rarity = Some((f64::from(self.rarity) * 10.0).round() / 10.0);
+        Passage { rarity, ..Passage::new(SIDES.map(place), self.kind, self.score) }
     }
 }
 
-/// Gives what was found its kind and its score.
-pub(super) fn scored(words: &[Words; 2], found: &Found) -> WordPassage {
-    let [ours, theirs] =
-        SIDES.map(|side| words[side].tokens[found.ranges[side].clone()].iter().map(|token| token.word));
-    let (kind, score) = match found {
-        _ if ours.eq(theirs) && !found.is_summary => (PassageKind::Verbatim, 1.0),
-        Found { is_summary: true, ranges, .. } => (PassageKind::Summary, score(words, ranges)),
-        Found { score: known, ranges, .. } => (PassageKind::Edited, known.unwrap_or_else(|| score(words, ranges))),
+/// Gives what was found its kind, its score and its rarity.
+pub(super) fn scored(words: &[Words; 2], found: &Found, rarity: &mut dyn TermRarity) -> Result<WordPassage> {
+    let tokens = SIDES.map(|side| &words[side].tokens[found.ranges[side].clone()]);
+    let [ours, theirs] = tokens.map(|tokens| tokens.iter().map(|token| token.word));
+    let (kind, score) = match ours.eq(theirs) && !found.is_summary() {
+        true => (PassageKind::Verbatim, 1.0),
+        false => (found.kind, found.score.unwrap_or_else(|| score(words, &found.ranges))),
     };
-    WordPassage { words: found.ranges.clone(), kind, score }
+    Ok(WordPassage { words: found.ranges.clone(), kind, score, rarity: SharedTerms::of(tokens, rarity)?.bits })
 }
 
 /// The share of words and of adjacent word pairs that the other side has too, to three places.

@@ -1,16 +1,26 @@
 //! The two sides of an alignment, and a passage while it is still in words.
 
-use crate::record::Ranges;
+use super::ranges::length;
+use crate::record::{PassageKind, Ranges};
 
 pub(super) const QUERY: usize = 0;
 pub(super) const MATCH: usize = 1;
 pub(super) const SIDES: [usize; 2] = [QUERY, MATCH];
 
+/// A copy with at least this many words, and at most this looseness, stays apart from the reworded text beside it.
+const LONG_COPY_WORDS: usize = 40;
+const CLOSE_COPY_LOOSENESS: f32 = 0.35;
+
 /// A passage, as ranges of words.
 pub(super) struct Found {
     pub ranges: Ranges,
-    pub is_summary: bool,
-    /// Whether it has a verbatim run that makes it long enough.
+    /// A copy is `Edited` until its words are compared.
+    pub kind: PassageKind,
+    /// The share of its words that do not correspond in order, from 0 to 1.
+    pub looseness: f32,
+    /// How many of its words were found as a copy, and not as a rewording.
+    pub copied_words: usize,
+    /// Whether it has a verbatim run, or nearly a run, that makes it long enough.
     pub holds_run: bool,
     /// Present if its words do not tell the score.
     pub score: Option<f64>,
@@ -18,10 +28,22 @@ pub(super) struct Found {
 
 impl Found {
     pub fn copy(ranges: Ranges) -> Self {
-        Self { ranges, is_summary: false, holds_run: false, score: None }
+        let copied_words = length(&ranges);
+        Self { ranges, kind: PassageKind::Edited, looseness: 0.0, copied_words, holds_run: false, score: None }
     }
 
     pub fn summary(ranges: Ranges) -> Self {
-        Self { is_summary: true, ..Self::copy(ranges) }
+        Self { kind: PassageKind::Summary, ..Self::copy(ranges) }
+    }
+
+    pub fn is_summary(&self) -> bool {
+        self.kind == PassageKind::Summary
+    }
+
+    /// Whether this passage and the reworded text beside it make one passage.
+    pub fn may_join_rewording(&self) -> bool {
+        self.kind == PassageKind::Reworded
+            || length(&self.ranges) < LONG_COPY_WORDS
+            || self.looseness > CLOSE_COPY_LOOSENESS
     }
 }

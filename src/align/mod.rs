@@ -1,8 +1,9 @@
 //! Finds the passages that two texts share, be they verbatim, edited, reordered or condensed.
 //!
 //! `seeds` finds words that correspond. `regions` gathers those that lie close in both texts, and
-//! `stretches` those that keep their order; `select` decides from both what was copied. `letters`
-//! does the work of all four for OCR. `runs` then adds any verbatim run that is still outside.
+//! `stretches` those that keep their order; `select` decides from both what was copied. `rarity` weighs the shared
+//! words by their frequency in the collection, which tells a copy from a form, and `reworded` finds the same content in
+//! other sentences. `letters` does the work of all these for OCR. `runs` then adds any verbatim run that is still outside.
 //! Things that exist once for each text come as an array.
 
 mod boilerplate;
@@ -16,7 +17,9 @@ mod letters;
 mod pair;
 mod quoted;
 mod ranges;
+mod rarity;
 mod regions;
+mod reworded;
 mod runs;
 mod seeds;
 mod select;
@@ -36,7 +39,9 @@ pub(crate) use edges::WordPassage;
 use found::{Found, MATCH, QUERY, SIDES};
 pub(crate) use pair::TokenAligner;
 pub(crate) use quoted::{Quoted, block_quotes_of};
+pub(crate) use rarity::{TermCounts, TermRarity, rarity_bits};
+pub(crate) use reworded::WordScores;
 pub(crate) use select::Wanted;
 pub(crate) use sets::DisjointSets;
 pub(crate) use texts::{AlignOptions, Aligner};
-pub(crate) use tuning::{MIN_RUN, Shortest};
+pub(crate) use tuning::{MIN_RUN, Shortest, share_of_default_run};

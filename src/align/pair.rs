@@ -1,9 +1,11 @@
 //! Aligns two texts that have been read into tokens.
 
 use super::ranges::length;
+use super::rarity::TermRarity;
 use super::tuning::Limits;
 use super::words::TermNumbers;
 use super::{Found, Shortest, TokenText, Wanted, WordPassage, edges, letters, runs, select};
+use crate::error::Result;
 
 /// One thread's buffers.
 #[derive(Default)]
@@ -11,12 +13,18 @@ pub(crate) struct TokenAligner(TermNumbers);
 
 impl TokenAligner {
     /// The passages, in no order. Texts that come with their letters are aligned by those.
-    pub fn passages(&mut self, mut texts: [&TokenText; 2], shortest: Shortest, wanted: Wanted) -> Vec<WordPassage> {
+    pub fn passages(
+        &mut self,
+        mut texts: [&TokenText; 2],
+        shortest: Shortest,
+        wanted: Wanted,
+        rarity: &mut dyn TermRarity,
+    ) -> Result<Vec<WordPassage>> {
         if texts.iter().any(|text| text.tokens.is_empty()) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         if !matches!(shortest, Shortest::Chars(_)) && texts[0].has_same_words(texts[1]) {
-            return vec![WordPassage::verbatim(texts.map(|text| 0..text.tokens.len()))];
+            return Ok(vec![WordPassage::verbatim(texts.map(|text| 0..text.tokens.len()), texts[0], rarity)?]);
         }
         // The texts go in an order of their own, so that it makes no difference which was given first.
         let [ours, theirs] = texts.map(|text| text.tokens.iter().map(|token| (token.word as u32, token.flags)));
@@ -26,14 +34,17 @@ impl TokenAligner {
         let words = self.0.read(texts);
         let limits = Limits::new(shortest, &words);
         let by_letters = !texts[0].letters.is_empty();
-        let (found, seeds) =
-            if by_letters { letters::passages(texts) } else { select::passages(&words, query, &limits, wanted) };
+        let (found, seeds) = if by_letters {
+            letters::passages(texts)
+        } else {
+            select::passages(&words, query, &limits, wanted, rarity)?
+        };
         let mut kept = Vec::new();
         for found in found {
             let ranges = edges::with_equal_words(&words, &found.ranges);
             if found.holds_run || limits.admits(&words, &ranges) {
                 let mut parts = edges::without_ignored(&words, &ranges, &seeds);
-                if found.is_summary {
+                if found.is_summary() {
                     let longest = parts.into_iter().max_by_key(length);
                     parts = Vec::from_iter(longest.filter(|part| limits.admits(&words, part)));
                 }
@@ -45,7 +56,7 @@ impl TokenAligner {
         }
 
         let long_enough = kept.iter().filter(|found| limits.admits_run(&words, &found.ranges));
-        let passages = long_enough.map(|found| edges::scored(&words, found));
-        passages.map(|passage| if query == 1 { passage.reversed() } else { passage }).collect()
+        let passages = long_enough.map(|found| edges::scored(&words, found, rarity));
+        passages.map(|passage| if query == 1 { passage.map(WordPassage::reversed) } else { passage }).collect()
     }
 }

@@ -32,7 +32,7 @@ pub(super) fn may_share_run(words: &[Words; 2], length: usize) -> bool {
 /// Adds or widens passages, until every run of `length` words that both texts have lies in copies on both sides.
 pub(super) fn cover(texts: [&[Token]; 2], length: usize, found: &mut Vec<Found>) {
     let mut owners = Owners::new(texts.map(<[Token]>::len));
-    for (index, copy) in found.iter().enumerate().filter(|(_, found)| !found.is_summary) {
+    for (index, copy) in found.iter().enumerate().filter(|(_, found)| !found.is_summary()) {
         owners.claim(&copy.ranges, index);
     }
     let runs = texts.map(|tokens| hashed_runs(tokens, length));

@@ -1,31 +1,42 @@
 //! Decides what was copied, and what only has the same subject.
 
 use super::evidence::Scales;
-use super::ranges::{Owners, TAKEN, middle};
+use super::ranges::{Owners, TAKEN, length, middle};
+use super::rarity::{SharedTerms, TermRarity};
 use super::seeds::{self, Seed};
 use super::stretches::{self, Stretch};
 use super::tuning::{Limits, order, summary};
 use super::words::Words;
-use super::{Found, Ranges, SIDES, regions};
+use super::{Found, Ranges, SIDES, regions, reworded};
+use crate::error::Result;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Wanted {
     All,
     /// No summaries.
     Copies,
-    /// No summaries, and the edges of edited passages only as order shows them. It takes half the time.
+    /// No summaries and no rewordings, and the edges of edited passages only as order shows them. It takes half the time.
     RoughCopies,
 }
 
 /// The passages that words alone show, and their seeds. Summaries are looked for on side `query`.
-pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted: Wanted) -> (Vec<Found>, Vec<Seed>) {
+pub(super) fn passages(
+    words: &[Words; 2],
+    query: usize,
+    limits: &Limits,
+    wanted: Wanted,
+    rarity: &mut dyn TermRarity,
+) -> Result<(Vec<Found>, Vec<Seed>)> {
     let mut scales = Scales::new(words);
     let seeds = seeds::find(words, &scales.counts, limits);
     let lengths = words.each_ref().map(Words::len);
     let mut stretches = stretches::find(words, &seeds, limits, &scales);
     // Most pairs of texts end here, before the costly search for regions.
     stretches.retain(|stretch| {
-        stretch.longest_run >= limits.min_run || stretch.is_close() || stretch.score >= least_score(stretch, limits)
+        stretch.longest_run >= limits.min_run
+            || stretch.is_nearly_a_run(limits)
+            || stretch.is_close()
+            || stretch.score >= least_score(stretch, limits)
     });
     let needs_regions = wanted == Wanted::All
         || wanted == Wanted::Copies && stretches.iter().any(|stretch| !is_settled(stretch, limits));
@@ -41,15 +52,28 @@ pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted
         let least = least_score(&stretch, limits) * if region.is_some() { 1.0 } else { order::ALONE_FACTOR };
         let holds_run = stretch.longest_run >= limits.min_run;
         let convinces = holds_run || (stretch.is_close() || stretch.score >= least) && limits.admits(words, &ranges);
-        if convinces && copied.has_room(&ranges, stretch.is_close()) {
+        if !(convinces || stretch.is_nearly_a_run(limits)) || !copied.has_room(&ranges, stretch.is_close()) {
+            continue;
+        }
+        let is_copy = convinces && stretch.longest_run == length(&ranges) || {
+            let shared = SharedTerms::of(SIDES.map(|side| &words[side].tokens[ranges[side].clone()]), rarity)?;
+            // A long and close copy counts even if all its words are common.
+            !shared.is_form() && (convinces && stretch.is_close() || !shared.is_commonplace(length(&ranges), limits))
+        };
+        if is_copy {
             copied.claim(&ranges, found.len());
-            found.push(Found { holds_run, ..Found::copy(ranges) });
+            let holds_run = holds_run || stretch.is_nearly_a_run(limits);
+            found.push(Found { holds_run, looseness: stretch.looseness(), ..Found::copy(ranges) });
         }
     }
 
-    if wanted != Wanted::All {
-        return (found, seeds);
+    if wanted != Wanted::RoughCopies {
+        reworded::add(words, &seeds, &scales.counts, rarity, &mut found)?;
     }
+    if wanted != Wanted::All {
+        return Ok((found, seeds));
+    }
+    found.iter().enumerate().for_each(|(index, passage)| copied.claim(&passage.ranges, index));
     let mut summarised = Owners::new(lengths);
     let adds_to_similar = |region: &Ranges| {
         in_similar.share(region, query) <= summary::MAX_SIMILAR && copied.share(region, query) <= summary::MAX_COPIED
@@ -64,7 +88,7 @@ pub(super) fn passages(words: &[Words; 2], query: usize, limits: &Limits, wanted
             found.push(Found::summary(region));
         }
     }
-    (found, seeds)
+    Ok((found, seeds))
 }
 
 /// The score that a stretch inside a region needs, unless it is a close copy. It grows with the share of edits.

@@ -4,7 +4,7 @@ use super::chain::{Anchor, chains};
 use super::evidence::Scales;
 use super::ranges::{distance, extents, hull, length};
 use super::seeds::Seed;
-use super::tuning::{CLOSE, Limits, order};
+use super::tuning::{CLOSE, Limits, MIN_RUN, order};
 use super::words::Words;
 use super::{Ranges, SIDES};
 
@@ -24,6 +24,12 @@ pub(super) struct Stretch {
 impl Stretch {
     pub fn is_close(&self) -> bool {
         self.verbatim as f32 >= CLOSE * length(&self.ranges) as f32
+    }
+
+    /// Whether runs shorter than the default are wanted, and the words that correspond outnumber the other words by such
+    /// a run. That is a short quotation with a word or two changed.
+    pub fn is_nearly_a_run(&self, limits: &Limits) -> bool {
+        limits.min_run < MIN_RUN && 2 * self.matched >= length(&self.ranges) + limits.min_run
     }
 
     /// How heavily it is edited, from 0 to 1.

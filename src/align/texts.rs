@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::boilerplate::IgnoredNgrams;
-use super::{QUERY, SIDES, Shortest, TokenAligner, Wanted, WordPassage};
+use super::{QUERY, SIDES, Shortest, TermCounts, TokenAligner, Wanted, WordPassage};
 use crate::analysis::recipe::{Analysis, Language, Recipe, Shape, StopWords};
 use crate::analysis::{StemLogs, TokenText, Tokeniser};
 use crate::error::Result;
@@ -102,11 +102,14 @@ impl<'a> Aligner<'a> {
         }
         self.query = known.or_else(|| Some((recipe, texts[QUERY].to_owned())));
         let texts = self.texts.each_ref();
+        let mut counts = TermCounts::default();
+        texts.iter().for_each(|text| counts.add(text));
         let passages = self.aligner.passages(
             texts,
             self.options.min_chars.map_or(Shortest::SuitsTexts, Shortest::Chars),
             Wanted::All,
-        );
+            &mut &counts,
+        )?;
         Ok(Alignment::new(
             WordPassage::place_all(passages, texts),
             texts.map(|text| text.chars),

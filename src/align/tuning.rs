@@ -1,4 +1,5 @@
-//! Every tuned number of the aligner. Lengths count words, stop words included; evidence is in nats.
+//! The tuned numbers for copies and summaries. Lengths count words, stop words included; evidence is in nats.
+//! `rarity` and `reworded` hold their own numbers.
 //!
 //! They were chosen on the corpora of `docs/passages.md`.
 
@@ -116,6 +117,8 @@ pub(super) struct Limits {
     /// The words of a run that is a seed, and of one that is a passage.
     pub run: usize,
     pub min_run: usize,
+    /// The shortest passage as a share of the default length, up to 1.
+    pub scale: f32,
     pub min_evidence: f32,
     /// The scores of a chain that counts for anything, and of a passage.
     pub min_chain: f32,
@@ -131,14 +134,15 @@ impl Limits {
             Shortest::Run(words) => (MIN_CHARS, words),
         };
         let scale = min_chars.min(MIN_CHARS) as f32 / MIN_CHARS as f32;
-        let run = ((RUN as f32 * scale).ceil() as usize).max(2);
+        let run = ((RUN as f32 * scale.min(share_of_default_run(min_run))).ceil() as usize).max(2);
         Self {
             shortest,
             min_chars,
             run: run.min(min_run).min(words[0].len()).min(words[1].len()),
             min_run,
+            scale,
             min_evidence: MIN_EVIDENCE * scale.max(0.5),
-            min_chain: if scale < 1.0 { 0.0 } else { order::MIN_CHAIN },
+            min_chain: if scale < 1.0 { 0.0 } else { order::MIN_CHAIN * share_of_default_run(min_run) },
             min_order: order::MIN_PASSAGE * scale.max(0.5),
         }
     }
@@ -154,6 +158,11 @@ impl Limits {
     pub fn admits_run(&self, words: &[Words; 2], ranges: &Ranges) -> bool {
         !matches!(self.shortest, Shortest::Chars(_)) || self.admits(words, ranges)
     }
+}
+
+/// `min_run` as a share of [`MIN_RUN`], up to 1. A search for shorter runs starts from that much weaker evidence.
+pub(crate) fn share_of_default_run(min_run: usize) -> f32 {
+    min_run.min(MIN_RUN) as f32 / MIN_RUN as f32
 }
 
 /// The code points of one side of a passage, without the parts of its text that were left out.

@@ -42,7 +42,8 @@ impl Token {
     pub const LAST: u8 = 32;
     /// Nothing stands between the word and the word before it, as in Chinese.
     pub const UNSPACED: u8 = 64;
-    /// The word is a name or a number: it starts with a digit, or with a capital where no sentence can start.
+    /// The word is a name or a number: it starts with a digit, or with a capital where no sentence can start. The number
+    /// of a list item is neither, and nor is a later word of a heading in capitals, or a capitalised word in German.
     pub const NAME: u8 = 128;
 
     /// Stands for a part of a text that is left out. No passage crosses it.
@@ -81,10 +82,13 @@ impl Token {
     /// a word is one character, which says too little, so there the term also takes in the following character.
     #[inline]
     pub fn term(tokens: &[Self], at: usize) -> u32 {
-        match tokens.get(at + 1) {
-            Some(next) if next.flags & Self::UNSPACED != 0 => tokens[at].stem.rotate_left(1) ^ next.stem,
-            _ => tokens[at].stem,
-        }
+        if Self::is_pair(tokens, at) { tokens[at].stem.rotate_left(1) ^ tokens[at + 1].stem } else { tokens[at].stem }
+    }
+
+    /// Whether the [term](Self::term) of `tokens[at]` takes in the following character.
+    #[inline]
+    pub fn is_pair(tokens: &[Self], at: usize) -> bool {
+        tokens.get(at + 1).is_some_and(|next| next.flags & Self::UNSPACED != 0)
     }
 }
 
@@ -172,6 +176,8 @@ pub(crate) struct Tokeniser {
     stemmer: Analyser,
     /// Turkish has two kinds of I, which only the untouched word tells apart.
     keeps_case: bool,
+    /// False for German, which capitalises every noun.
+    capitals_mark_names: bool,
     with_letters: bool,
     /// A direct-mapped cache. A slot has a word's hash, and twice the hash of its stem plus 1 for a stop word.
     stems: Slab<[u64; 2]>,
@@ -185,6 +191,7 @@ impl Tokeniser {
             splitter: Analyser::new(analysis.of_plain_words(), None, logs)?,
             stemmer: Analyser::new(analysis, None, logs)?,
             keeps_case: analysis.language.code() == "tr",
+            capitals_mark_names: analysis.language.code() != "de",
             with_letters,
             stems: Slab::zeroed(STEM_SLOTS)?,
         })
@@ -226,7 +233,10 @@ impl Tokeniser {
                     token.start -= opening(&text[..start]).unwrap_or(start) as u32;
                 }
             }
-            token.flags |= name_flag(&text[start..], token.sentence_break() > 0.0);
+            if text[start..].starts_with(|first: char| first.is_numeric() | first.is_uppercase()) {
+                let is_name = is_name(text, start..end, &last, token.sentence_break() > 0.0, self.capitals_mark_names);
+                token.flags |= u8::from(is_name) * Token::NAME;
+            }
             last = start..end;
             tokens.push(token);
             if self.with_letters {
@@ -290,11 +300,23 @@ fn sentence_break(between: &str, after_initial: bool, rest: &str) -> u8 {
     }
 }
 
-/// [`Token::NAME`] if the first word of `rest` is a name or a number, and otherwise 0.
-#[inline(always)]
-fn name_flag(rest: &str, may_open_sentence: bool) -> u8 {
-    let is_name = rest.starts_with(|first: char| first.is_numeric() | first.is_uppercase() & !may_open_sentence);
-    u8::from(is_name) * Token::NAME
+/// Whether a `word` of `text` that starts with a digit or a capital is a [name or a number](Token::NAME).
+fn is_name(
+    text: &str,
+    word: Range<usize>,
+    previous: &Range<usize>,
+    may_open_sentence: bool,
+    capitals_mark_names: bool,
+) -> bool {
+    let (word, rest) = (&text[word.clone()], &text[word.end..]);
+    if word.starts_with(char::is_numeric) {
+        let is_list_number = may_open_sentence
+            && word.len() <= 2
+            && rest.strip_prefix(['.', ')']).is_some_and(|rest| rest.starts_with([' ', '\t']));
+        return !is_list_number;
+    }
+    let is_in_capitals = |word: &str| word.len() > 1 && word.chars().all(char::is_uppercase);
+    capitals_mark_names && !may_open_sentence && !(is_in_capitals(word) && is_in_capitals(&text[previous.clone()]))
 }
 
 /// Letters outside ASCII share 128 codes, which is enough to tell a copy from chance.
@@ -303,4 +325,26 @@ fn letters_of(word: &str) -> Letters {
     let mut letters = Letters::default();
     letters.iter_mut().zip(codes).for_each(|(letter, code)| *letter = code);
     letters
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(language: &str, text: &str) -> Vec<String> {
+        let analysis = Analysis { language: language.parse().unwrap(), ..Analysis::default() };
+        let (mut tokeniser, mut read) =
+            (Tokeniser::new(analysis, false, &StemLogs::default()).unwrap(), TokenText::default());
+        tokeniser.read(text, &mut read).unwrap();
+        let names = read.tokens.iter().filter(|token| token.is_name());
+        names.map(|token| text[token.start as usize..token.end as usize].to_owned()).collect()
+    }
+
+    #[test]
+    fn a_capital_or_digit_marks_a_name_only_where_nothing_else_explains_it() {
+        assert_eq!(names("en", "Then Anna paid 40 crowns. Nobody told NATO why"), ["Anna", "40", "NATO"]);
+        assert_eq!(names("en", "1. Boil it.\n2) wait for 3 days"), ["3"]);
+        assert_eq!(names("en", "FERRY SAILS AT DAWN from Kolvik today"), ["Kolvik"]);
+        assert_eq!(names("de", "Der Hafen hat 12 Boote"), ["12"]);
+    }
 }

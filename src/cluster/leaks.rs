@@ -45,7 +45,7 @@ impl ClusterJob {
         cx: &Context,
     ) -> Result<()> {
         let benchmarks = self.census.benchmarks.as_ref().ok_or_else(|| Error::usage("the census comes first"))?;
-        let (items, mut findings) = (Items::new(benchmarks.items.clone(), settings.min_run)?, None);
+        let (items, mut findings) = (Items::new(benchmarks.items.clone(), settings.min_run, settings.reworded)?, None);
         self.write_shard(piece, out, |input, sink| {
             let (outcome, found) = scan(&benchmarks.names, &items, input, (&sink, self.with_docs), cx)?;
             findings = Some(found);

@@ -37,6 +37,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     min_run: Option<u32>,
 
+    /// Also drop a document that has a question in other words, with its names, numbers and rare words
+    #[arg(long)]
+    reworded: bool,
+
     /// Write to FILE how many items of each benchmark were found, and in how many documents; as a table if it is .csv
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
@@ -75,6 +79,7 @@ impl Args {
             questions: self.question.clone(),
             answers: self.answer.clone(),
             min_run: self.min_run.map(|words| words as usize),
+            reworded: self.reworded,
             with_docs: self.cleaning.with_docs,
             annotate: self.cleaning.annotate,
         }

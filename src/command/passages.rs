@@ -51,6 +51,13 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SCORE", default_value_t = 0.0, value_parser = cli::parse_threshold)]
     min_score: f64,
 
+    /// Drop passages whose rarity is lower, such as stock phrases
+    ///
+    /// A passage's "rarity" says how unlikely its shared words are by chance, in bits. A word that is one in a
+    /// thousand of the collection adds 10 bits.
+    #[arg(long, value_name = "BITS", default_value_t = 0)]
+    min_rarity: u32,
+
     /// Pair text that more than N documents have with only N of them; 0 lifts the limit
     ///
     /// The N documents are the earliest by --earlier, and otherwise the first in the collection. A passage
@@ -151,6 +158,7 @@ impl Args {
             max_sources,
             threshold,
             min_score,
+            min_rarity: self.min_rarity.into(),
             best,
             summaries,
             skip_quoted,

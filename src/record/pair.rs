@@ -80,8 +80,8 @@ impl<'a> Pair<'a> {
     pub(crate) const COLUMNS: [&'static str; 3] = ["query", "match", "score"];
     pub(crate) const NGRAM_COLUMNS: [&'static str; 3] = ["shared", "query_ngrams", "match_ngrams"];
     pub(crate) const COVERAGE_COLUMNS: [&'static str; 2] = ["query_coverage", "match_coverage"];
-    pub(crate) const PASSAGE_COLUMNS: [&'static str; 7] =
-        ["kind", "query_text", "match_text", "query_start", "query_end", "match_start", "match_end"];
+    pub(crate) const PASSAGE_COLUMNS: [&'static str; 8] =
+        ["kind", "query_text", "match_text", "query_start", "query_end", "match_start", "match_end", "rarity"];
     pub(crate) const CITATION_COLUMNS: [&'static str; 4] = ["query_line", "match_line", "query_page", "match_page"];
     pub(crate) const DOCUMENT_FIELDS: [&'static str; 2] = ["query_doc", "match_doc"];
     pub(crate) const IGNORED_FIELDS: [&'static str; 2] = ["query_ignored", "match_ignored"];
@@ -176,6 +176,7 @@ impl Visit for Pair<'_> {
                 .map(|text| text.map_or(Value::NULL, Value::Text))
                 .into_iter()
                 .chain(places.map(|at| Value::Integer(at as u64)));
+            let values = values.chain([passage.rarity.map_or(Value::NULL, Value::Float)]);
             Self::PASSAGE_COLUMNS.into_iter().zip(values).for_each(|(name, value)| visitor.flat(name, value));
             // A row without pages has their columns too, since the first row decides the columns of a table.
             let citation = [passage.query_line, passage.match_line, passage.query_page, passage.match_page];

@@ -66,12 +66,14 @@ pub(crate) enum Refusal {
     Within,
     SameId,
     MinScore,
+    MinRarity,
     Threshold,
     Earlier,
 }
 
 impl Refusal {
-    const FLAGS: [&str; 6] = ["--different", "--within", "--skip-same-id", "--min-score", "-m", "--earlier"];
+    const FLAGS: [&str; 7] =
+        ["--different", "--within", "--skip-same-id", "--min-score", "--min-rarity", "-m", "--earlier"];
 
     fn bit(self) -> u8 {
         1 << self as u8

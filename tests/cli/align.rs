@@ -25,7 +25,7 @@ fn every_pair_comes_out_in_order_with_its_fields_untouched() {
 
     let [copy, none] = &scratch.records("align pairs")[..] else { panic!("{output}") };
     let length = COPIED.len();
-    let passage = json!({"query_start": 10, "query_end": 10 + length, "match_start": 0, "match_end": length, "score": 1.0, "kind": "verbatim"});
+    let passage = json!({"query_start": 10, "query_end": 10 + length, "match_start": 0, "match_end": length, "score": 1.0, "kind": "verbatim", "rarity": copy["passages"][0]["rarity"].as_f64().unwrap()});
     assert_eq!(copy["passages"], json!([passage]));
     assert!((copy["query_coverage"].as_f64().unwrap() - length as f64 / (10 + length) as f64).abs() < 1e-12);
     assert_eq!((&copy["match_coverage"], &copy["score"]), (&json!(1.0), &json!(0.5)));

@@ -35,6 +35,7 @@ mod passages;
 mod phrases;
 mod prose;
 mod query;
+mod rarity;
 mod render_diff;
 mod reprints;
 mod reworded_report;

@@ -142,11 +142,12 @@ fn a_table_has_a_row_for_each_passage() {
     ];
     let table = scratch.write("docs", lines(&documents)).ok("passages --self --fields by --format csv docs").stdout;
     let header = "query,match,score,kind,query_text,match_text,query_start,query_end,match_start,match_end,\
-                  query_line,match_line,query_page,match_page,query_by,match_by,query_coverage,match_coverage";
-    let first =
-        format!("x,y,1.0,verbatim,{a},{a},0,{},{},{},1,1,,,'=1+1,,", a.len(), b.len() + 1, a.len() + b.len() + 1);
+                  rarity,query_line,match_line,query_page,match_page,query_by,match_by,query_coverage,match_coverage";
+    let first = format!("x,y,1.0,verbatim,{a},{a},0,{},{},{},", a.len(), b.len() + 1, a.len() + b.len() + 1);
     let rows: Vec<_> = table.lines().collect();
-    assert!(rows.len() == 3 && rows[0] == header && rows[1].starts_with(&first), "{table}");
+    assert!(rows.len() == 3 && rows[0] == header, "{table}");
+    let (rarity, rest) = rows[1].strip_prefix(&first).and_then(|rest| rest.split_once(',')).expect(&table);
+    assert!(rarity.parse::<f64>().unwrap() > 0.0 && rest.starts_with("1,1,,,'=1+1,,"), "{table}");
     assert_eq!(scratch.ok("passages --self --fields by --format csv --min-run 99 docs").stdout.trim(), header);
     assert_eq!(ids(&scratch.records("passages --self -m 0.9 docs")), ["y x"]);
     assert_eq!(ids(&scratch.records("passages --self -k 1 docs")), ["x y", "y x"]);

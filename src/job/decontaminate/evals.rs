@@ -26,6 +26,8 @@ pub struct DecontaminateSettings {
     pub answers: Vec<String>,
     /// Also drops a document that shares this many words in a row with an item, templates aside.
     pub min_run: Option<usize>,
+    /// Also drops a document that has a question in other words.
+    pub reworded: bool,
     /// Whether every pair carries its document, and not only a document's first pair.
     pub(crate) with_docs: bool,
     /// Whether the closing note calls leaks marked, and not dropped.
@@ -59,7 +61,7 @@ impl DecontaminateSettings {
         if !self.answers.is_empty() && !has_named_answer {
             cx.warn(lacking("--answer", &self.answers));
         }
-        let items = Items::new(items, self.min_run)?;
+        let items = Items::new(items, self.min_run, self.reworded)?;
         let are_usable = items.are_usable();
         let mut usable_in = vec![0; files.len()];
         items

@@ -65,9 +65,9 @@ pub(crate) fn scan<S: VerdictSink>(
         |(scanner, buffer), document, out: &mut Outbox<S::Batch>| {
             sink.check(document)?;
             let scanner = scanner.as_mut().map_err(|error| error.clone())?;
-            let suspects = scanner.suspects(document.spaced_text(buffer));
-            let text = if suspects.is_empty() { "" } else { document.text_value().text(buffer) };
-            let leaks = scanner.confirm(text, suspects, sink.needs_reasons());
+            let has_suspects = scanner.finds_suspects(document.spaced_text(buffer));
+            let text = if has_suspects { document.text_value().text(buffer) } else { "" };
+            let leaks = scanner.confirm(text, sink.needs_reasons())?;
             if leaks.is_empty() {
                 kept.fetch_add(1, Relaxed);
                 return sink
@@ -121,17 +121,17 @@ impl LeakedDocument<'_> {
         let title = Some(format!("{benchmark} {}", item.id.value().to_text()));
         let row = Row { id: Some(item.id.clone()), title, text: item.text().text, ..Row::default() };
         let in_item = Offsets::code_points(&row.text);
-        let passage = |LeakedPart { bytes, score, is_verbatim }: &LeakedPart| {
+        let passage = |LeakedPart { bytes, score, kind }: &LeakedPart| {
             let ranges = [self.offsets.of_bytes(&bytes[0]), in_item.of_bytes(&bytes[1])];
-            match is_verbatim {
-                true => Passage::new(ranges, PassageKind::Verbatim, 1.0),
-                false => Passage::new(ranges, PassageKind::Edited, *score),
-            }
+            Passage::new(ranges, *kind, if *kind == PassageKind::Verbatim { 1.0 } else { *score })
         };
         let mut passages: Vec<_> = leak.parts.iter().map(passage).collect();
         passages.sort_by_key(|passage| passage.query_start);
         let alignment = Alignment::new(passages, [self.chars, row.text.chars().count()], Default::default());
-        let measure = Some("the share of the question or the answer that is unchanged".into());
+        let measure = Some(match leak.parts[0].kind {
+            PassageKind::Reworded => "the share of the question's names, numbers and rare words that is kept".into(),
+            _ => "the share of the question or the answer that is unchanged".into(),
+        });
         let (provenance, item) =
             (Provenance { measure, reason: Some(leak.reason), ..Provenance::default() }, row.document()?);
         let pair = Pair::new([Side::of(self.document, true), Side::of(&item, true)], Some(leak.score()));

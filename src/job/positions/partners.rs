@@ -50,6 +50,8 @@ pub(super) struct QueryPartners<'q> {
     pub values: Option<&'q FieldValues>,
     /// Whether the query's pairs with other documents are the mirror images of their pairs with the query.
     pub is_symmetric: bool,
+    /// Whether quotations are left out, so that a document with quotations is no mirror image.
+    pub skips_quoted: bool,
     pub cursor: &'q RefCell<CorpusCursor>,
 }
 
@@ -106,6 +108,10 @@ impl Partners for QueryPartners<'_> {
 
     fn accepts(&self, doc: Doc) -> Result<bool> {
         Ok(self.refusal(doc, false)?.is_none())
+    }
+
+    fn may_align(&self, doc: Doc) -> Result<bool> {
+        Ok(self.accepts(doc)? && (self.skips_quoted || self.leads(doc) || !self.may_stand_for_both(doc)?))
     }
 
     fn is_one_way(&self) -> bool {

@@ -35,6 +35,8 @@ pub struct PassageSettings {
     pub threshold: f64,
     /// The least score of a passage.
     pub min_score: f64,
+    /// The least rarity of a passage, in bits.
+    pub min_rarity: f64,
     /// Gives each query only its best so many matches.
     pub best: Option<usize>,
     /// Also gives the pairs that have only a summary.
@@ -58,6 +60,7 @@ impl Default for PassageSettings {
             max_sources: MAX_SOURCES,
             threshold: 0.0,
             min_score: 0.0,
+            min_rarity: 0.0,
             best: None,
             summaries: false,
             skip_quoted: false,
@@ -101,6 +104,7 @@ pub fn passages<S: PairSink>(
         results: Results::new(corpus, judge, output, &sink),
         threshold,
         min_score,
+        min_rarity: settings.min_rarity,
         judge,
         cx,
     };
@@ -159,6 +163,7 @@ struct Search<'a, S> {
     may_give_once: bool,
     threshold: f64,
     min_score: f64,
+    min_rarity: f64,
     judge: &'a PairJudge,
     results: Results<'a, S>,
     pairs: AtomicU64,
@@ -246,6 +251,7 @@ impl<'a, S: PairSink> Search<'a, S> {
             doc,
             values: record.values,
             is_symmetric: self.may_give_once && !has_quotations,
+            skips_quoted: self.plan.skip_quoted,
             cursor,
         };
         let (query, mut found) = (&Query { text: record.text, doc }, Vec::new());
@@ -320,6 +326,8 @@ impl<'a, S: PairSink> Search<'a, S> {
         };
         passages.retain(|passage| passage.score >= Some(self.min_score));
         require(self.is_wanted(&passages), Refusal::MinScore)?;
+        passages.retain(|passage| passage.rarity >= Some(self.min_rarity));
+        require(self.is_wanted(&passages), Refusal::MinRarity)?;
         let mut alignment = Alignment::new(passages, chars, ignored);
         // The two come once, so the threshold must not hang on which of them is the query.
         let is_reversed = both_ways && alignment.coverage[0] < self.threshold;

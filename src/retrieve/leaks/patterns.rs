@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Item;
 use super::item::ItemText;
 use super::question::{QuestionParts, start_of_examples, take_apart, without_calculations};
+use super::reworded::RewordedQuestions;
 use super::runs::RunTable;
 use super::support::Support;
 use super::table::{Entry, Table};
@@ -70,6 +71,7 @@ pub(crate) struct Items {
     /// The hash of each exact pattern.
     pub(super) exact: Table,
     pub(super) runs: Option<RunTable>,
+    pub(super) reworded: Option<RewordedQuestions>,
 }
 
 struct WordReader(Analyser, WithoutMarkup);
@@ -103,7 +105,7 @@ struct Question<'a> {
 }
 
 impl Items {
-    pub fn new(all: Vec<Item>, min_run: Option<usize>) -> Result<Self> {
+    pub fn new(all: Vec<Item>, min_run: Option<usize>, reworded: bool) -> Result<Self> {
         let (mut reader, parts) =
             (WordReader(Analyser::plain(&StemLogs::default())?, WithoutMarkup::default()), take_apart(&all));
         let cores: Vec<_> =
@@ -152,7 +154,10 @@ impl Items {
         let run_texts = run_texts.map(|(pattern, number)| (number, hashes[pattern.item], &pattern.words[..]));
         let runs = min_run.map(|length| RunTable::new(length, run_texts));
         let [seeds, first_words, exact] = [seeds, first_words, exact].map(Table::new);
-        Ok(Self { all, patterns, seeds, first_words, exact, runs })
+        let questions =
+            all.iter().zip(&parts).map(|(item, parts)| (&item.question[parts.core.clone()], parts.core.clone()));
+        let reworded = reworded.then(|| RewordedQuestions::new(questions)).transpose()?;
+        Ok(Self { all, patterns, seeds, first_words, exact, runs, reworded })
     }
 
     /// For each item, whether it has a pattern. An item without words cannot be looked for.

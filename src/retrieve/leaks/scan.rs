@@ -5,11 +5,12 @@ use std::ops::Range;
 use super::item::ItemText;
 use super::patterns::{ANCHOR, Items, Rule};
 use super::question::without_calculations;
+use super::reworded::{Rewording, RewordingFinder};
 use super::templates::SEED_WORDS;
 use super::verify::{self, Fit, PlacedText};
 use crate::analysis::{Analyser, StemLogs, WithoutMarkup, extended_run_hash, run_hashes};
 use crate::error::Result;
-use crate::record::Reason;
+use crate::record::{PassageKind, Reason};
 
 /// An item's choices and answers are looked for within their own length after its question, and this many words more
 /// for each of them: enough for a label such as "The correct answer is (B)".
@@ -29,9 +30,10 @@ pub(crate) struct Leak {
 pub(crate) struct LeakedPart {
     /// In the document's bytes, and in those of the item's text.
     pub bytes: [Range<usize>; 2],
-    /// The share of the words of the question, or of the answer, that are there unchanged.
+    /// The share of the words of the question, or of the answer, that are there unchanged. For a rewording, words
+    /// count by their scores.
     pub score: f64,
-    pub is_verbatim: bool,
+    pub kind: PassageKind,
 }
 
 impl Leak {
@@ -59,14 +61,18 @@ impl Leak {
             let place =
                 equal.map(|(_, start)| document.bytes(&(start..start + length))).find(|place| !self.overlaps(0, place));
             if let Some(place) = place.filter(|_| !self.overlaps(1, bytes)) {
-                self.parts.push(LeakedPart { bytes: [place, (*bytes).clone()], score: 1.0, is_verbatim: true });
+                self.parts.push(LeakedPart {
+                    bytes: [place, (*bytes).clone()],
+                    score: 1.0,
+                    kind: PassageKind::Verbatim,
+                });
             }
         }
     }
 }
 
 /// A pattern's number, and a place that has its words.
-pub(crate) struct Suspect(usize, Fit);
+struct Suspect(usize, Fit);
 
 /// One thread's scanner.
 pub(crate) struct Scanner<'a> {
@@ -76,49 +82,55 @@ pub(crate) struct Scanner<'a> {
     words: Vec<u64>,
     /// A long pattern, and the word at which it would start, judged by one of its seeds.
     hits: Vec<(u32, isize)>,
+    /// The patterns that may be in the last text.
+    suspects: Vec<Suspect>,
+    rewordings: Option<RewordingFinder<'a>>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(items: &'a Items) -> Result<Self> {
         let analyser = Analyser::plain(&StemLogs::default())?;
-        Ok(Self { items, analyser, markup: Default::default(), words: Vec::new(), hits: Vec::new() })
+        let rewordings = items.reworded.as_ref().map(RewordingFinder::new).transpose()?;
+        let (markup, words, hits, suspects) = Default::default();
+        Ok(Self { items, analyser, markup, words, hits, suspects, rewordings })
     }
 
-    /// The patterns that may be in a text, by their words alone. White space need not be as it was.
-    pub fn suspects(&mut self, text: &str) -> Vec<Suspect> {
-        let Self { items, analyser, markup, words, hits } = self;
-        let mut suspects = Vec::new();
+    /// Starts on a text, and tells whether it may have an item, by its words alone. White space need not be as it was.
+    pub fn finds_suspects(&mut self, text: &str) -> bool {
+        let Self { items, analyser, markup, words, hits, suspects, rewordings } = self;
+        suspects.clear();
         words.clear();
         hits.clear();
         analyser.token_hashes(markup[0].read(text), words);
         for (at, run) in run_hashes(words, SEED_WORDS).enumerate() {
             if items.seeds.may_have(run) {
                 items.seeds.get(run).for_each(|entry| match entry {
-                    (ANCHOR, longest) => find_exact(items, words, at, SEED_WORDS..longest as usize + 1, &mut suspects),
+                    (ANCHOR, longest) => find_exact(items, words, at, SEED_WORDS..longest as usize + 1, suspects),
                     (pattern, offset) => hits.push((pattern, at as isize - offset as isize)),
                 });
             }
         }
         if !items.first_words.is_empty() {
             let starts = words.iter().enumerate().filter(|&(_, &word)| items.first_words.may_have(word));
-            starts.for_each(|(at, _)| find_exact(items, words, at, 1..SEED_WORDS, &mut suspects));
+            starts.for_each(|(at, _)| find_exact(items, words, at, 1..SEED_WORDS, suspects));
         }
         hits.sort_unstable();
-        hits.chunk_by(|a, b| a.0 == b.0).for_each(|hits| find_edited(items, words, hits, &mut suspects));
-        find_runs(items, words, &mut suspects);
-        suspects
+        hits.chunk_by(|a, b| a.0 == b.0).for_each(|hits| find_edited(items, words, hits, suspects));
+        find_runs(items, words, suspects);
+        rewordings.as_mut().is_some_and(|rewordings| rewordings.finds_suspects(words)) || !suspects.is_empty()
     }
 
-    /// The items of those `suspects` whose numbers, operators and edges agree too, the best first.
+    /// The items of the last `text`'s suspects whose numbers, operators and edges agree too, the best first.
     ///
     /// With `all_parts`, a leak has every part of its item that is there, and otherwise only the best.
-    pub fn confirm(&mut self, text: &str, mut suspects: Vec<Suspect>, all_parts: bool) -> Vec<Leak> {
+    pub fn confirm(&mut self, text: &str, all_parts: bool) -> Result<Vec<Leak>> {
         let ([in_text, in_item], mut leaks) = (&mut self.markup, Vec::<Leak>::new());
-        let (document, patterns) = (PlacedText::new(in_text.read(text), &mut self.analyser), &self.items.patterns);
+        let (text, suspects, patterns) = (in_text.read(text), &mut self.suspects, &self.items.patterns);
+        let document = PlacedText::new(if suspects.is_empty() { "" } else { text }, &mut self.analyser);
         suspects.sort_by(|a, b| {
             patterns[a.0].item.cmp(&patterns[b.0].item).then(b.1.score.total_cmp(&a.1.score)).then(a.0.cmp(&b.0))
         });
-        for Suspect(number, fit) in &suspects {
+        for Suspect(number, fit) in suspects.iter() {
             let pattern = &patterns[*number];
             let known = leaks.last_mut().filter(|leak| leak.item == pattern.item);
             if known.as_ref().is_some_and(|leak| !all_parts || leak.overlaps(1, &pattern.bytes)) {
@@ -137,7 +149,8 @@ impl<'a> Scanner<'a> {
                 };
                 let is_run = matches!(pattern.rule, Rule::Runs);
                 let is_verbatim = (fit.score == 1.0 || is_run) && !pattern.skips_calculations;
-                let part = LeakedPart { bytes: [document.bytes(&fit.words), in_item], score: fit.score, is_verbatim };
+                let kind = if is_verbatim { PassageKind::Verbatim } else { PassageKind::Edited };
+                let part = LeakedPart { bytes: [document.bytes(&fit.words), in_item], score: fit.score, kind };
                 let reason = match start < self.items.all[pattern.item].question.len() {
                     _ if is_run => Reason::Run,
                     true => Reason::Question,
@@ -155,11 +168,20 @@ impl<'a> Scanner<'a> {
         for leak in leaks.iter_mut().filter(|_| all_parts) {
             leak.add_values(&self.items.all[leak.item].text(), &document, &mut self.analyser);
         }
+        if let Some(finder) = &mut self.rewordings {
+            let found = finder.confirm(text, |item| leaks.binary_search_by_key(&item, |leak| leak.item).is_ok())?;
+            leaks.extend(found.into_iter().map(|Rewording { item, bytes, share }| {
+                let score = (f64::from(share) * 1000.0).round() / 1000.0;
+                let parts = vec![LeakedPart { bytes, score, kind: PassageKind::Reworded }];
+                Leak { item, reason: Reason::Question, parts, end: 0 }
+            }));
+        }
         for part in leaks.iter_mut().flat_map(|leak| &mut leak.parts) {
             part.bytes[0] = in_text.original(part.bytes[0].clone());
         }
-        leaks.sort_by(|a, b| b.score().total_cmp(&a.score()));
-        leaks
+        let is_reworded = |leak: &Leak| leak.parts[0].kind == PassageKind::Reworded;
+        leaks.sort_by(|a, b| is_reworded(a).cmp(&is_reworded(b)).then(b.score().total_cmp(&a.score())));
+        Ok(leaks)
     }
 }
 

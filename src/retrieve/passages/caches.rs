@@ -72,8 +72,8 @@ impl AlignmentCache {
         texts: [&TokenText; 2],
         variant: u8,
         buffer: &mut Vec<u64>,
-        align: impl FnOnce() -> Vec<WordPassage>,
-    ) -> Vec<WordPassage> {
+        align: impl FnOnce() -> Result<Vec<WordPassage>>,
+    ) -> Result<Vec<WordPassage>> {
         let hashes = texts.map(|text| content_hash(text, buffer));
         let in_order =
             |passage: &WordPassage| if hashes[0] > hashes[1] { passage.clone().reversed() } else { passage.clone() };
@@ -82,16 +82,16 @@ impl AlignmentCache {
         if let Alignments { places, passages } = &*shard.lock()
             && let Some(known) = places.get(&key)
         {
-            return passages[known.clone()].iter().map(in_order).collect();
+            return Ok(passages[known.clone()].iter().map(in_order).collect());
         }
-        let (passages, shard) = (align(), &mut *shard.lock());
+        let (passages, shard) = (align()?, &mut *shard.lock());
         if shard.bytes() >= self.shard_bytes {
             shard.places.clear();
             shard.passages.clear();
         }
         shard.places.insert(key, shard.passages.len()..shard.passages.len() + passages.len());
         shard.passages.extend(passages.iter().map(in_order));
-        passages
+        Ok(passages)
     }
 }
 

@@ -27,6 +27,11 @@ pub(crate) trait Partners {
 
     fn accepts(&self, doc: Doc) -> Result<bool>;
 
+    /// False if the query's search will not align `doc`: it is not accepted, or its own search gives their pair.
+    fn may_align(&self, doc: Doc) -> Result<bool> {
+        self.accepts(doc)
+    }
+
     /// Whether, of the many holders of a text, the query is paired only with those that come after it in the corpus.
     fn is_one_way(&self) -> bool {
         false

@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::Shared;
-use super::candidates::{Candidate, CandidateMaker, ChainRule};
+use super::candidates::{Candidate, Candidates, ChainRule};
 use super::holders::{Partners, Rank};
 use super::marks::Marker;
+use super::nearby::NearbyTest;
 use super::plan::{Marks, Query, SearchPlan};
+use super::rare_words::add_rare_words;
 use super::runs::{RunFinder, SharedRun};
-use super::seeds::SeedFinder;
+use super::seeds::{Hit, SeedFinder};
 use super::windows::WindowAligner;
 use crate::align::Wanted;
 use crate::analysis::TokenText;
@@ -31,7 +33,7 @@ pub(crate) struct Searcher<'a> {
     marker: Marker<'a>,
     runs: RunFinder<'a>,
     seeds: SeedFinder<'a>,
-    maker: CandidateMaker<'a>,
+    nearby: NearbyTest<'a>,
     aligner: WindowAligner<'a>,
     buffers: PositionBuffers,
     cursor: CorpusCursor,
@@ -48,7 +50,7 @@ impl<'a> Searcher<'a> {
             marker: Marker::new(plan)?,
             runs: RunFinder::new(plan.corpus, plan.min_run, plan.max_sources, plan.cache_bytes / 2),
             seeds: SeedFinder::new(plan.corpus, plan.seeds, plan.cache_bytes / 4),
-            maker: CandidateMaker::new(plan.corpus),
+            nearby: NearbyTest::new(plan.corpus, plan.min_run),
             plan,
             aligner: WindowAligner::new(plan.corpus, plan.min_run, plan.alignments.as_ref()),
             buffers,
@@ -110,6 +112,7 @@ impl<'a> Searcher<'a> {
     ) -> Result<Vec<Candidate>> {
         self.runs.find(query, partners)?;
         self.seeds.find(query, &self.runs.phrases, &self.runs.is_served)?;
+        self.nearby.set_query((query.text, &self.runs.phrases));
         self.sources.clone_from(&self.runs.spread);
         self.partners = vec![0; query.text.tokens.len()];
         let (sample_rule, rule) = match self.plan.seeds {
@@ -119,20 +122,28 @@ impl<'a> Searcher<'a> {
             SeedKind::Words => (ChainRule::SAMPLED, ChainRule::LOOSE),
         };
         self.expand_common_seeds(query, partners, sample_rule)?;
-        let candidates =
-            self.maker.candidates((query.text, &self.runs.phrases), &mut self.runs.runs, &self.seeds.hits, rule)?;
+        let mut candidates = Candidates::of_runs(&mut self.runs.runs);
+        candidates.add_chains((query.text, &self.runs.phrases), &self.seeds.hits, rule, &mut self.nearby)?;
+        if self.plan.seeds == SeedKind::Words && !self.plan.is_close {
+            add_rare_words(query, &mut self.runs.phrases, &self.runs.is_served, &mut self.seeds.hits)?;
+            let if_aligned =
+                |&hit: &Hit| partners.may_align(hit.0).map(|may_align| may_align.then_some(hit)).transpose();
+            let hits = self.seeds.hits.iter().filter_map(if_aligned).collect::<Result<Vec<_>>>()?;
+            candidates.add_chains((query.text, &self.runs.phrases), &hits, ChainRule::REWORDED, &mut self.nearby)?;
+        }
         let with_key = |candidate: Candidate| {
             Ok(((group(partners.rank(candidate.doc)?), Reverse(candidate.shared_words())), candidate))
         };
-        let mut keyed = candidates.into_iter().map(with_key).collect::<Result<Vec<_>>>()?;
+        let mut keyed = candidates.0.into_iter().map(with_key).collect::<Result<Vec<_>>>()?;
         keyed.sort_by_key(|keyed| keyed.0);
         Ok(keyed.into_iter().map(|keyed| keyed.1).collect())
     }
 
     /// Aligns the query with the sampled documents, and expands the seeds of the copies that this finds.
     fn expand_common_seeds(&mut self, query: &Query, partners: &impl Partners, rule: ChainRule) -> Result<()> {
-        let mut sampled =
-            self.maker.candidates((query.text, &self.runs.phrases), &mut [], &self.seeds.samples, rule)?;
+        let mut sampled = Candidates(Vec::new());
+        sampled.add_chains((query.text, &self.runs.phrases), &self.seeds.samples, rule, &mut self.nearby)?;
+        let mut sampled = sampled.0;
         sampled.sort_by_key(|candidate| Reverse(candidate.anchors.len()));
         let mut is_tried = vec![false; if sampled.is_empty() { 0 } else { query.text.tokens.len() }];
         for mut candidate in sampled {

@@ -249,7 +249,7 @@ impl<'a> SeedFinder<'a> {
 
 /// Adds the `places` of the seed at `word` of the query, in up to `most` documents besides the query's `own`.
 #[inline]
-fn add_hits(places: &[Place], own: Option<Doc>, word: u32, weight: f32, most: usize, hits: &mut Vec<Hit>) {
+pub(super) fn add_hits(places: &[Place], own: Option<Doc>, word: u32, weight: f32, most: usize, hits: &mut Vec<Hit>) {
     let by_document = places.chunk_by(|a, b| a.0 == b.0);
     let wanted = by_document.filter(|places| Some(places[0].0) != own && places.len() <= MAX_PLACES_IN_A_DOCUMENT);
     hits.extend(wanted.take(most).flatten().map(|&(doc, theirs)| (doc, Anchor { at: [word, theirs], weight })));

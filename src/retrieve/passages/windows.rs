@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::caches::AlignmentCache;
-use super::candidates::{Candidate, shared_terms};
+use super::candidates::Candidate;
+use super::nearby::shared_terms;
 use super::plan::Query;
+use super::rarity::CorpusRarity;
 use crate::align::{Shortest, TokenAligner, Wanted, WordPassage};
 use crate::analysis::TokenText;
 use crate::corpus::Corpus;
@@ -16,6 +18,8 @@ use crate::record::{Passage, Ranges};
 const SUMMARY_REACH: usize = 330;
 /// The same when only copies are wanted.
 const COPY_REACH: usize = 80;
+/// The same for a candidate that may be reworded: the length of a paragraph.
+const REWORDED_REACH: usize = 130;
 /// A run is a passage as it stands if at most [`MAX_FLANK_TERMS`] terms agree in this many words beside either end. For
 /// 98 of 100 such runs in press releases, the aligner finds the very same passage.
 const FLANK_WORDS: usize = 14;
@@ -27,6 +31,7 @@ pub(super) struct WindowAligner<'a> {
     min_run: usize,
     cache: Option<&'a AlignmentCache>,
     aligner: TokenAligner,
+    rarity: CorpusRarity<'a>,
     texts: [TokenText; 2],
     buffers: PositionBuffers,
     hash_buffer: Vec<u64>,
@@ -35,7 +40,7 @@ pub(super) struct WindowAligner<'a> {
 impl<'a> WindowAligner<'a> {
     pub fn new(corpus: &'a Corpus, min_run: usize, cache: Option<&'a AlignmentCache>) -> Self {
         let (aligner, texts, buffers, hash_buffer) = Default::default();
-        Self { corpus, min_run, cache, aligner, texts, buffers, hash_buffer }
+        Self { corpus, min_run, cache, aligner, rarity: CorpusRarity::new(corpus), texts, buffers, hash_buffer }
     }
 
     /// The passages of the query and `candidate`, whose `ignored` words count for nothing.
@@ -51,7 +56,11 @@ impl<'a> WindowAligner<'a> {
         {
             return Ok(vec![passage]);
         }
-        let reach = if wanted == Wanted::All { SUMMARY_REACH } else { COPY_REACH };
+        let reach = match wanted {
+            Wanted::All => SUMMARY_REACH,
+            _ if candidate.may_be_reworded => REWORDED_REACH,
+            _ => COPY_REACH,
+        };
         let (_, segment, doc) = self.corpus.positions_of(candidate.doc);
         let words = [query.text.tokens.len(), segment.positions_of(doc, &mut self.buffers)?.len()];
         let [ours, theirs] = [0, 1].map(|side| candidate.windows(side, reach, words[side]));
@@ -64,12 +73,12 @@ impl<'a> WindowAligner<'a> {
         }
         self.read(candidate.doc, &theirs, ignored)?;
         let texts = self.texts.each_ref();
-        let mut align = || self.aligner.passages(texts, Shortest::Run(self.min_run), wanted);
+        let mut align = || self.aligner.passages(texts, Shortest::Run(self.min_run), wanted, &mut self.rarity);
         // Summaries are looked for on one side only.
         let passages = match self.cache.filter(|_| wanted != Wanted::All) {
             Some(cache) => cache.get_or_align(texts, wanted as u8, &mut self.hash_buffer, align),
             None => align(),
-        };
+        }?;
         Ok(WordPassage::place_all(passages, texts))
     }
 
@@ -117,6 +126,7 @@ impl<'a> WindowAligner<'a> {
         if goes_on || shared_terms(before).max(shared_terms(after)) > MAX_FLANK_TERMS {
             return Ok(None);
         }
-        Ok(WordPassage::place_all([WordPassage::verbatim(words)], [query, &self.texts[1]]).pop())
+        let passage = WordPassage::verbatim(words, query, &mut self.rarity)?;
+        Ok(WordPassage::place_all([passage], [query, &self.texts[1]]).pop())
     }
 }

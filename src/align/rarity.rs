@@ -1,0 +1,131 @@
+//! Weighs words by how rare they are, which tells a copy from two uses of one form.
+//!
+//! A term's *rarity* is its inverse frequency in bits: `log2(words of the collection / occurrences of the term)`. Where
+//! two texts are aligned without a collection, they are their own collection.
+
+use rustc_hash::FxHashMap;
+
+use super::tuning::Limits;
+use super::{SIDES, Token, TokenText};
+use crate::error::Result;
+
+/// A collection counts as having this many more words. In a small collection every word is then about as rare as an
+/// ordinary content word (11 bits), since so little text cannot show a word to be rarer.
+const UNSEEN_WORDS: u64 = 4000;
+/// The rarity of a word that says nothing about a text, in bits: one word in 128.
+const COMMON_BITS: f32 = 7.0;
+/// The least that a shared content word weighs, in bits. The words of a much copied text are common, and yet count.
+const MIN_WORD_BITS: f32 = 1.5;
+/// The share of its weight that a name or number keeps if it directly follows a shared name or number.
+const IN_NAME: f32 = 0.3;
+/// What a name or number that only one side has weighs against the shared words, in bits.
+const DIFFERING_NAME_BITS: f32 = 10.0;
+/// A form differs in at least this many names and numbers on each side.
+const MIN_DIFFERING_NAMES: f32 = 2.0;
+/// What the shared content words of a loose copy must weigh for each of its words, in bits.
+const MIN_BITS_A_WORD: f32 = 0.3;
+/// What they must weigh on top of that, where passages have the default length.
+const MIN_CONTENT_BITS: f32 = 16.0;
+
+/// No more is asked of a passage of more words than this, since a long text repeats its terms and each counts once.
+const MAX_WEIGHED_WORDS: usize = 300;
+
+/// Knows how often a collection has each term.
+pub(crate) trait TermRarity {
+    /// The rarity of the [term](Token::term) of `tokens[at]`, in bits.
+    fn bits(&mut self, tokens: &[Token], at: usize) -> Result<f32>;
+
+    /// How much of these `words` other texts have together too, within `reach` words: from 0 for a combination that is
+    /// nowhere else, to 1 for the everyday vocabulary of a subject. It is 0 if there are no other texts.
+    fn topical_share(&mut self, _words: &[Token], _reach: usize) -> Result<f32> {
+        Ok(0.0)
+    }
+}
+
+/// The rarity of a term with `occurrences` among the `words` of a collection. A shared term has at least two.
+pub(crate) fn rarity_bits(occurrences: u64, words: u64) -> f32 {
+    ((words + UNSEEN_WORDS) as f32 / occurrences.max(2) as f32).log2()
+}
+
+/// The frequencies of terms in some texts that are in memory.
+#[derive(Default)]
+pub(crate) struct TermCounts {
+    counts: FxHashMap<u32, u32>,
+    words: u64,
+}
+
+impl TermCounts {
+    pub fn add(&mut self, TokenText { tokens, .. }: &TokenText) {
+        (0..tokens.len()).for_each(|at| *self.counts.entry(Token::term(tokens, at)).or_default() += 1);
+        self.words += tokens.len() as u64;
+    }
+}
+
+impl TermRarity for &TermCounts {
+    fn bits(&mut self, tokens: &[Token], at: usize) -> Result<f32> {
+        Ok(rarity_bits(self.counts.get(&Token::term(tokens, at)).map_or(0, |&count| count.into()), self.words))
+    }
+}
+
+/// What the two sides of a passage have in common, and in which names they differ. Each term counts once.
+#[derive(Debug, Default)]
+pub(super) struct SharedTerms {
+    /// The sum of the rarities of the shared terms.
+    pub bits: f32,
+    /// The same for content words alone, and only for what each has above [`COMMON_BITS`].
+    content_bits: f32,
+    /// For each side, the names and numbers that the other side lacks.
+    differing_names: [u32; 2],
+}
+
+impl SharedTerms {
+    pub fn of(sides: [&[Token]; 2], rarity: &mut dyn TermRarity) -> Result<Self> {
+        // For each term, its first word on each side.
+        let mut firsts = FxHashMap::<u32, [Option<u32>; 2]>::default();
+        firsts.reserve(sides[0].len());
+        for side in SIDES {
+            for at in 0..sides[side].len() {
+                firsts.entry(Token::term(sides[side], at)).or_default()[side].get_or_insert(at as u32);
+            }
+        }
+        // Whole numbers add up to the same sum in any order.
+        let (mut bits, mut content_bits, mut differing_names) = (0_u64, 0_u64, [0; 2]);
+        for first in firsts.into_values() {
+            let [Some(ours), Some(theirs)] = first.map(|at| at.map(|at| at as usize)) else {
+                let side = usize::from(first[0].is_none());
+                differing_names[side] += u32::from(first[side].is_some_and(|at| sides[side][at as usize].is_name()));
+                continue;
+            };
+            let token = sides[0][ours];
+            let mut own = rarity.bits(sides[0], ours)?;
+            if token.word != sides[1][theirs].word {
+                own = own.min(rarity.bits(sides[1], theirs)?);
+            }
+            // In a script without spaces each character is in two terms, and no stop list removes the endings.
+            let (share, least) = if Token::is_pair(sides[0], ours) { (0.5, 0.0) } else { (1.0, MIN_WORD_BITS) };
+            bits += (share * own * STEPS_A_BIT) as u64;
+            if !token.is_stop() {
+                let before = sides[0][..ours].last().zip(sides[1][..theirs].last());
+                let continues_name = token.is_name() && before.is_some_and(|(a, b)| a.is_name() && a.word == b.word);
+                let share = share * if continues_name { IN_NAME } else { 1.0 };
+                content_bits += (share * (own - COMMON_BITS).max(least) * STEPS_A_BIT) as u64;
+            }
+        }
+        Ok(Self { bits: bits as f32 / STEPS_A_BIT, content_bits: content_bits as f32 / STEPS_A_BIT, differing_names })
+    }
+
+    /// Whether the two sides agree only in their wording, as two uses of one form do, and not in what they say.
+    pub fn is_form(&self) -> bool {
+        let differing = self.differing_names[0].min(self.differing_names[1]) as f32;
+        differing >= MIN_DIFFERING_NAMES && differing * DIFFERING_NAME_BITS > self.content_bits
+    }
+
+    /// Whether the shared content words are too few or too common for a passage of so many `words`, as when two texts
+    /// agree only in stock phrases or grammatical endings.
+    pub fn is_commonplace(&self, words: usize, limits: &Limits) -> bool {
+        self.content_bits < MIN_CONTENT_BITS * limits.scale + MIN_BITS_A_WORD * words.min(MAX_WEIGHED_WORDS) as f32
+    }
+}
+
+/// Rarities are summed in steps of one part in this many of a bit.
+const STEPS_A_BIT: f32 = 256.0;

@@ -1,0 +1,122 @@
+//! Finds reworded passages: the same content in other sentences.
+//!
+//! A rewording drops its source's phrasing, but keeps the names, the numbers and many of the rare words. `scores` says
+//! what each word counts for. Around a seed, `region` finds the edges with the greatest sum of those scores, and
+//! `verdict` then tells a rewording from an independent text on the same subject. Words that are already in a copy
+//! score nothing, so a copy never vouches for the text around it.
+
+mod region;
+mod scores;
+mod verdict;
+
+use rustc_hash::FxHashSet;
+
+use super::ranges::{Owners, distance, hull, length};
+use super::rarity::TermRarity;
+use super::seeds::Seed;
+use super::words::Words;
+use super::{Found, Ranges, SIDES};
+use crate::error::Result;
+use crate::record::PassageKind;
+use region::RegionScorer;
+pub(crate) use scores::WordScores;
+
+/// The least score of a region that has no other passage beside it.
+const MIN_SCORE_ALONE: f32 = 12.0;
+/// The fewest words of such a region, on each side. Fewer words cannot tell a rewording from a common subject.
+const MIN_WORDS_ALONE: usize = 35;
+/// A passage stands beside a region if at most this many words lie between the two, on each side.
+const BESIDE_WORDS: usize = 12;
+/// Two seeds within this many words of each other, on both sides, would give the same region.
+const SAME_START: u32 = 30;
+
+/// Adds the reworded passages to the copies that were `found`. Reworded text takes in the short or loose copies beside it.
+/// `counts` tells how often each text has each term.
+pub(super) fn add(
+    words: &[Words; 2],
+    seeds: &[Seed],
+    counts: &[[u32; 2]],
+    rarity: &mut dyn TermRarity,
+    found: &mut Vec<Found>,
+) -> Result<()> {
+    let mut owners = Owners::new(words.each_ref().map(Words::len));
+    found.iter().enumerate().for_each(|(index, copy)| owners.claim(&copy.ranges, index));
+    let starts = starts(words, seeds, &owners);
+    if starts.is_empty() {
+        return Ok(());
+    }
+    let mut scorer = RegionScorer::new(words, counts, rarity)?;
+    let with_region = |start| Some((start, scorer.best_region(start, &owners, found)?));
+    let mut open: Vec<_> = starts.into_iter().filter_map(with_region).collect();
+    open.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
+    let (copies, mut judged) = (found.len(), FxHashSet::default());
+    // A region that is too weak alone may stand beside a passage that is accepted later, so there is a second round.
+    for _ in 0..2 {
+        for (start, first_region) in std::mem::take(&mut open) {
+            let is_current = found.len() == copies;
+            let region = if is_current { Some(first_region) } else { scorer.best_region(start, &owners, found) };
+            let Some(region) = region else { continue };
+            let beside = passages_beside(&region.ranges, &owners, found);
+            let is_enough_alone =
+                region.score >= MIN_SCORE_ALONE && region.ranges.iter().all(|words| words.len() >= MIN_WORDS_ALONE);
+            let content = || {
+                let is_free_content = |side: usize, at: usize| owners.0[side][at].is_none() && !words[side].stop[at];
+                SIDES.map(|side| region.ranges[side].clone().filter(|&at| is_free_content(side, at)).collect())
+            };
+            if (is_enough_alone || !beside.is_empty())
+                && judged.insert(region.ranges.clone())
+                && verdict::is_rewording(words, &content(), &scorer.bits, rarity)?
+            {
+                accept(region.ranges, &beside, &mut owners, found);
+            } else {
+                open.push((start, region));
+            }
+        }
+        if found.len() == copies {
+            break;
+        }
+    }
+    found.retain(|passage| !passage.ranges[0].is_empty());
+    Ok(())
+}
+
+/// The places of the seeds outside all copies, thinned out to one seed for each neighbourhood.
+fn starts(words: &[Words; 2], seeds: &[Seed], owners: &Owners) -> Vec<[u32; 2]> {
+    let mut starts: Vec<[u32; 2]> = Vec::new();
+    for seed in seeds {
+        let is_free = SIDES.iter().all(|&side| owners.0[side][seed.at(side)].is_none()) && !words[0].stop[seed.at(0)];
+        let mut recent = starts.iter().rev().take_while(|start| seed.at[0] - start[0] < SAME_START);
+        if is_free && !recent.any(|start| start[1].abs_diff(seed.at[1]) < SAME_START) {
+            starts.push(seed.at);
+        }
+    }
+    starts
+}
+
+/// The passages that lie in or beside `ranges` on both sides, by their places in `found`.
+fn passages_beside(ranges: &Ranges, owners: &Owners, found: &[Found]) -> Vec<usize> {
+    let (owners, reach) = (&owners.0[0], BESIDE_WORDS + 1);
+    let near = &owners[ranges[0].start.saturating_sub(reach)..owners.len().min(ranges[0].end + reach)];
+    let mut beside: Vec<_> = near.iter().flatten().map(|&index| index as usize).collect();
+    beside.dedup();
+    beside.retain(|&index| !found[index].ranges[0].is_empty() && distance(&found[index].ranges, ranges) < reach);
+    beside
+}
+
+/// Adds a reworded passage, and empties the passages `beside` it that it takes in. If most words of the result were
+/// found as copies, the result is an edited passage.
+fn accept(ranges: Ranges, beside: &[usize], owners: &mut Owners, found: &mut Vec<Found>) {
+    let mut whole = Found { kind: PassageKind::Reworded, copied_words: 0, ..Found::copy(ranges) };
+    for &index in beside {
+        if found[index].may_join_rewording() && !found[index].ranges[0].is_empty() {
+            whole.ranges = hull(&whole.ranges, &std::mem::take(&mut found[index].ranges));
+            whole.holds_run |= found[index].holds_run;
+            whole.copied_words += found[index].copied_words;
+        }
+    }
+    if 2 * whole.copied_words > length(&whole.ranges) {
+        (whole.kind, whole.looseness) = (PassageKind::Edited, 1.0);
+    }
+    owners.claim(&whole.ranges, found.len());
+    found.push(whole);
+}

@@ -1,0 +1,199 @@
+//! Finds the edges of a possible rewording around a seed.
+//!
+//! Each side in turn gets the stretch whose words have the greatest sum of scores against the other side (Kadane's
+//! algorithm).
+
+use std::ops::Range;
+
+use super::scores::{MAX_BITS, MISSING, MISSING_NAME, ORDINARY_BITS, shared_score};
+use crate::align::ranges::{Owners, distance};
+use crate::align::rarity::TermRarity;
+use crate::align::words::Words;
+use crate::align::{Found, Ranges, SIDES};
+use crate::error::Result;
+
+/// The words on each side of a seed with which the search starts.
+const START_REACH: usize = 70;
+/// How many words an edge may move outwards in one step.
+const GROWTH: usize = 40;
+/// What an edge between two sentences adds to the sum of a stretch.
+const SENTENCE_EDGE: f32 = 7.0;
+/// The search ends as soon as the best stretch of a side sums to less than this, with its edges.
+const MIN_STRETCH: f32 = 20.0;
+/// The least score of a region.
+const MIN_SCORE: f32 = 8.0;
+/// The content words of an ordinary paragraph, and the fewest content words that a side is taken to have.
+const ORDINARY_LENGTH: f32 = 64.0;
+const MIN_LENGTH: f32 = 40.0;
+/// A longer text has more terms by chance, so a term loses this many bits for each doubling of the other side.
+const BITS_A_DOUBLING: f32 = 0.5;
+/// The share of its score that a word keeps if it follows the same term on both sides, since a phrase is one find.
+const IN_PHRASE: f32 = 0.5;
+/// The same for a later word of a name.
+const IN_NAME: f32 = 0.45;
+/// A region's score falls by this much, times the natural logarithm of the ratio of its two lengths.
+const UNEQUAL_LENGTHS: f32 = 3.0;
+/// The score of a word that no region may hold.
+const WALL: f32 = -1e6;
+/// Stands for the term before the first content word of each side.
+const NO_TERM: [u32; 2] = [u32::MAX, u32::MAX - 1];
+
+/// The words of a possible rewording, and the mean of the two sides' sums of scores.
+pub(super) struct Region {
+    pub ranges: Ranges,
+    pub score: f32,
+}
+
+/// What a word is to a region.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Content,
+    /// A stop word, or a word of a passage that the region may take in.
+    Neutral,
+    /// An ignored word, or a word of any other passage.
+    Wall,
+}
+
+/// What one call of [`RegionScorer::score_words`] has seen of a term.
+#[derive(Clone, Copy, Default)]
+struct TermUse {
+    /// The number of the last call that met the term on the side that it scored.
+    call_on_own_side: u32,
+    /// The number of the last call that met the term on the other side.
+    call_on_other_side: u32,
+    /// The term of the content word before the first use on the other side.
+    previous_term: u32,
+}
+
+pub(super) struct RegionScorer<'a> {
+    words: &'a [Words<'a>; 2],
+    /// For each shared term, the rarity of its commonest form.
+    pub bits: Vec<f32>,
+    /// How often each text has each term.
+    counts: &'a [[u32; 2]],
+    uses: Vec<TermUse>,
+    calls: u32,
+    /// The result of the last call of [`score_words`](Self::score_words).
+    scores: Vec<f32>,
+}
+
+impl<'a> RegionScorer<'a> {
+    pub fn new(words: &'a [Words<'a>; 2], counts: &'a [[u32; 2]], rarity: &mut dyn TermRarity) -> Result<Self> {
+        let mut bits = vec![MAX_BITS; counts.len()];
+        for Words { tokens, terms, stop, .. } in words {
+            for (at, &term) in
+                terms.iter().enumerate().filter(|&(at, &term)| !counts[term as usize].contains(&0) && !stop[at])
+            {
+                bits[term as usize] = bits[term as usize].min(rarity.bits(tokens, at)?);
+            }
+        }
+        Ok(Self { words, counts, uses: vec![TermUse::default(); bits.len()], bits, calls: 0, scores: Vec::new() })
+    }
+
+    /// The best region around the words at `start`, unless it is too weak. `owners` has the words of what was `found`.
+    pub fn best_region(&mut self, start: [u32; 2], owners: &Owners, found: &[Found]) -> Option<Region> {
+        let words = self.words;
+        let widened = |range: &Range<usize>, by: usize, side: usize| {
+            range.start.saturating_sub(by)..words[side].len().min(range.end + by)
+        };
+        let around =
+            |reach: usize| SIDES.map(|side| widened(&(start[side] as usize..start[side] as usize), reach, side));
+        let (mut ranges, near) = (around(START_REACH), around(START_REACH + GROWTH));
+        let role = |side: usize, at: usize| match owners.0[side][at].map(|index| &found[index as usize]) {
+            Some(passage) if passage.may_join_rewording() && distance(&passage.ranges, &near) == 0 => Role::Neutral,
+            Some(_) => Role::Wall,
+            None if words[side].stop[at] => Role::Neutral,
+            None if words[side].tokens[at].is_ignored() => Role::Wall,
+            None => Role::Content,
+        };
+        for side in [0, 1, 0, 1] {
+            ranges[side] = widened(&ranges[side], GROWTH, side);
+            self.score_words(&ranges, side, role);
+            let (best, sum) = best_stretch(&self.scores, ranges[side].start, &words[side]);
+            if sum < MIN_STRETCH {
+                return None;
+            }
+            ranges[side] = best;
+        }
+        for side in SIDES {
+            self.score_words(&ranges, side, role);
+            ranges[side] = self.without_subject_edges(&ranges[side], side);
+        }
+        let mut score = -UNEQUAL_LENGTHS * (ranges[0].len() as f32 / ranges[1].len() as f32).ln().abs();
+        for side in SIDES {
+            self.score_words(&ranges, side, role);
+            score += self.scores.iter().sum::<f32>() / 2.0;
+        }
+        (score >= MIN_SCORE).then_some(Region { ranges, score })
+    }
+
+    /// The best stretch of the words at `range`, which were scored last, if a term scores less the more often the two
+    /// texts have it. That cuts off the text beside a rewording that shares only the words of their subject.
+    fn without_subject_edges(&mut self, range: &Range<usize>, side: usize) -> Range<usize> {
+        let terms = &self.words[side].terms[range.clone()];
+        for (score, &term) in self.scores.iter_mut().zip(terms).filter(|(score, _)| **score > 0.0) {
+            *score *= 2.0 / self.counts[term as usize].iter().sum::<u32>() as f32;
+        }
+        best_stretch(&self.scores, range.start, &self.words[side]).0
+    }
+
+    /// Scores each word on one side of a region against the other side. Only the first use of a shared term scores.
+    fn score_words(&mut self, ranges: &Ranges, side: usize, role: impl Fn(usize, usize) -> Role) {
+        self.calls += 1;
+        let (call, ours, theirs) = (self.calls, &self.words[side], &self.words[1 - side]);
+        let (mut previous_term, mut content_words) = (NO_TERM[1], 0);
+        for at in ranges[1 - side].clone().filter(|&at| role(1 - side, at) == Role::Content) {
+            let used = &mut self.uses[theirs.terms[at] as usize];
+            if used.call_on_other_side != call {
+                (used.call_on_other_side, used.previous_term) = (call, previous_term);
+            }
+            (previous_term, content_words) = (theirs.terms[at], content_words + 1);
+        }
+        let doublings = ((content_words as f32).max(MIN_LENGTH) / ORDINARY_LENGTH).log2();
+        let ordinary_bits = ORDINARY_BITS + BITS_A_DOUBLING * doublings;
+        let (mut previous_term, mut follows_missing_name) = (NO_TERM[0], false);
+        self.scores.clear();
+        for at in ranges[side].clone() {
+            let role = role(side, at);
+            if role != Role::Content {
+                self.scores.push(if role == Role::Wall { WALL } else { 0.0 });
+                continue;
+            }
+            let (term, is_name) = (ours.terms[at], ours.tokens[at].is_name());
+            let used = &mut self.uses[term as usize];
+            let is_first = std::mem::replace(&mut used.call_on_own_side, call) != call;
+            let is_shared = used.call_on_other_side == call;
+            let shared = || shared_score(self.bits[term as usize] - ordinary_bits, is_name);
+            let score = match (is_shared, is_first) {
+                (true, true) if used.previous_term == previous_term => {
+                    shared() * if is_name { IN_NAME } else { IN_PHRASE }
+                }
+                (true, true) => shared(),
+                (true, false) => 0.0,
+                // The words of one name count as one missing name.
+                (false, true) if is_name && !follows_missing_name => MISSING_NAME,
+                (false, _) => MISSING,
+            };
+            self.scores.push(score);
+            (previous_term, follows_missing_name) = (term, is_name && !is_shared);
+        }
+    }
+}
+
+/// The stretch with the greatest sum of `scores`, which are those of the `words` from `first` on, and that sum. Each
+/// edge between sentences adds [`SENTENCE_EDGE`].
+fn best_stretch(scores: &[f32], first: usize, words: &Words) -> (Range<usize>, f32) {
+    let (mut best, mut sum, mut start) = ((first..first, f32::MIN), f32::MIN, first);
+    let mut bonus = SENTENCE_EDGE * words.sentence_break(first);
+    for (at, score) in (first..).zip(scores) {
+        if bonus >= sum {
+            (sum, start) = (bonus, at);
+        }
+        sum += score;
+        bonus = SENTENCE_EDGE * words.sentence_break(at + 1);
+        if sum + bonus > best.1 {
+            best = (start..at + 1, sum + bonus);
+        }
+    }
+    best
+}

@@ -1,0 +1,224 @@
+//! Finds questions that a document has in other words, for `--reworded`.
+//!
+//! A question's content words are scored as in a reworded passage ([`WordScores`]), with all questions as the collection
+//! that tells how rare a word is. A stretch of a document leaks the question if it reaches a share of the score that the
+//! question itself would have. So names, numbers and rare words must agree, and the same sum about other people and
+//! amounts is no leak.
+//!
+//! Three steps of rising cost keep the scan fast. A few of a question's rarest words, its *keys*, must stand close
+//! together. Then the very words around them must reach a lower share. Only then is the document stemmed.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::table::Table;
+use crate::align::{TermCounts, TermRarity, WordScores};
+use crate::analysis::recipe::Analysis;
+use crate::analysis::{Offsets, StemLogs, Token, TokenText, Tokeniser, WithoutMarkup};
+use crate::error::Result;
+
+/// The share of a question's own score that a stretch must reach to leak the question.
+const MIN_SHARE: f32 = 0.4;
+/// The share that the stretch must reach before it is stemmed.
+const MIN_SHARE_OF_WORDS: f32 = 0.2;
+/// The least score of a leak. A question whose own score is lower says too little to be told in other words.
+const MIN_SCORE: f32 = 12.0;
+/// The number of a question's keys, and how many of them must stand close together.
+const KEYS: usize = 12;
+const MIN_KEYS: u32 = 3;
+/// Keys stand close together if fewer than this many words lie between each two.
+const KEY_GAP: u64 = 40;
+/// A word is a key of at most this many questions, so that a word of a document costs little however many there are.
+const MAX_QUESTIONS_A_KEY: usize = 64;
+/// A rewording may have this many times the words of its question.
+const MAX_GROWTH: f32 = 1.5;
+/// A longer question is looked for by its first words.
+const MAX_WORDS: usize = 400;
+
+/// A distinct content term of a question.
+struct QuestionTerm {
+    term: u32,
+    /// The word with which the question first has the term.
+    word: u64,
+    /// What the score gains if a stretch has the term, against a stretch that lacks it.
+    gain: f32,
+}
+
+struct Question {
+    item: usize,
+    /// Its bytes in the item's text.
+    bytes: Range<usize>,
+    /// The most words of a stretch that rewords it.
+    reach: usize,
+    terms: Vec<QuestionTerm>,
+    /// The scores of a stretch with none of the terms, and with all of them.
+    scores: Range<f32>,
+}
+
+/// The questions of all benchmarks, and their keys.
+pub(super) struct RewordedQuestions {
+    questions: Vec<Question>,
+    /// For each key, a question's number and the key's number within that question.
+    keys: Table,
+}
+
+impl RewordedQuestions {
+    /// `texts` has, for each item, its question and the question's bytes in the item's text.
+    pub fn new<'a>(texts: impl Iterator<Item = (&'a str, Range<usize>)> + Clone) -> Result<Self> {
+        let (mut tokeniser, mut markup) = (tokeniser()?, WithoutMarkup::default());
+        let (mut text, mut counts, mut seen) = (TokenText::default(), TermCounts::default(), FxHashSet::default());
+        // A question that several benchmarks have is no commoner for that.
+        for (question, _) in texts.clone().filter(|(question, _)| seen.insert(*question)) {
+            tokeniser.read(markup.read(question), &mut text).map(|()| counts.add(&text))?;
+        }
+        let (mut questions, mut keys) = (Vec::new(), Vec::new());
+        for (item, (question, bytes)) in texts.enumerate() {
+            tokeniser.read(markup.read(question), &mut text)?;
+            let question = Question::new(item, bytes, &text.tokens[..text.tokens.len().min(MAX_WORDS)], &counts)?;
+            if question.scores.end >= MIN_SCORE {
+                let rarest = question.terms.iter().take(KEYS).zip(0..);
+                keys.extend(rarest.map(|(term, key)| (term.word, (questions.len() as u32, key))));
+                questions.push(question);
+            }
+        }
+        keys.sort_unstable();
+        let rare = keys.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() <= MAX_QUESTIONS_A_KEY);
+        Ok(Self { questions, keys: Table::new(rare.flatten().copied().collect()) })
+    }
+}
+
+fn tokeniser() -> Result<Tokeniser> {
+    Tokeniser::new(Analysis::default(), false, &StemLogs::default())
+}
+
+impl Question {
+    fn new(item: usize, bytes: Range<usize>, tokens: &[Token], mut counts: &TermCounts) -> Result<Self> {
+        let (mut terms, mut scores, mut seen) = (Vec::new(), 0.0..0.0, FxHashSet::default());
+        for (at, token) in tokens.iter().enumerate().filter(|(_, token)| !token.is_stop()) {
+            let term = Token::term(tokens, at);
+            if seen.insert(term) {
+                let bits = counts.bits(tokens, at)?;
+                let WordScores { shared, missing } = WordScores::of(bits, token.is_name());
+                scores = scores.start + missing..scores.end + shared;
+                terms.push((bits, QuestionTerm { term, word: token.word, gain: shared - missing }));
+            }
+        }
+        terms.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (terms, reach) =
+            (terms.into_iter().map(|term| term.1).collect(), (tokens.len() as f32 * MAX_GROWTH) as usize);
+        Ok(Self { item, bytes, reach, terms, scores })
+    }
+
+    /// The stretch near `word` with the highest score, and that score. The document has `len` words, and `is_use` tells
+    /// whether one of them is a use of a term.
+    fn best_stretch(
+        &self,
+        word: usize,
+        len: usize,
+        is_use: impl Fn(usize, &QuestionTerm) -> bool,
+    ) -> (Range<usize>, f32) {
+        let near = word.saturating_sub(self.reach)..len.min(word + self.reach);
+        let term_at = |at: usize| Some((at, self.terms.iter().position(|term| is_use(at, term))?));
+        let uses: Vec<_> = near.filter_map(term_at).collect();
+        let (mut counts, mut first, mut score) = (vec![0_u32; self.terms.len()], 0, self.scores.start);
+        let mut best = (0..0, score);
+        for &(at, term) in &uses {
+            counts[term] += 1;
+            score += if counts[term] == 1 { self.terms[term].gain } else { 0.0 };
+            // The stretch starts with a term that it has only there.
+            while uses[first].0 + self.reach <= at || counts[uses[first].1] > 1 {
+                let term = uses[first].1;
+                counts[term] -= 1;
+                score -= if counts[term] == 0 { self.terms[term].gain } else { 0.0 };
+                first += 1;
+            }
+            if score > best.1 {
+                best = (uses[first].0..at + 1, score);
+            }
+        }
+        best
+    }
+}
+
+/// A question that a document has in other words.
+pub(super) struct Rewording {
+    pub item: usize,
+    /// In the document's bytes, and in those of the item's text.
+    pub bytes: [Range<usize>; 2],
+    /// The share of the question's own score that the stretch reaches.
+    pub share: f32,
+}
+
+/// The keys of one question that a scan has met since it last met none for a long way.
+#[derive(Clone, Copy, Default)]
+struct RecentKeys {
+    /// By [`RewordingFinder::words_read`], the word from which on the keys are forgotten.
+    end: u64,
+    /// A bit for each key.
+    keys: u32,
+}
+
+/// One thread's buffers, and the suspects of the last document.
+pub(super) struct RewordingFinder<'a> {
+    all: &'a RewordedQuestions,
+    recent: Vec<RecentKeys>,
+    /// The words of all earlier documents, with a gap after each document.
+    words_read: u64,
+    /// A question's number, and a word of the document near which it may stand.
+    suspects: Vec<(usize, usize)>,
+    tokeniser: Tokeniser,
+    text: TokenText,
+}
+
+impl<'a> RewordingFinder<'a> {
+    pub fn new(all: &'a RewordedQuestions) -> Result<Self> {
+        let (recent, (words_read, suspects, text)) =
+            (vec![RecentKeys::default(); all.questions.len()], Default::default());
+        Ok(Self { all, recent, words_read, suspects, tokeniser: tokeniser()?, text })
+    }
+
+    /// Starts on the document with these `words`, and tells whether it may have a rewording.
+    pub fn finds_suspects(&mut self, words: &[u64]) -> bool {
+        self.suspects.clear();
+        for (at, &word) in words.iter().enumerate().filter(|&(_, &word)| self.all.keys.may_have(word)) {
+            for (number, key) in self.all.keys.get(word) {
+                let (recent, now) = (&mut self.recent[number as usize], self.words_read + at as u64);
+                let keys = if now < recent.end { recent.keys } else { 0 } | 1 << key;
+                *recent = RecentKeys { end: now + KEY_GAP, keys };
+                if keys.count_ones() >= MIN_KEYS {
+                    recent.keys = 0;
+                    let question = &self.all.questions[number as usize];
+                    let (_, score) = question.best_stretch(at, words.len(), |at, term| words[at] == term.word);
+                    let is_suspect = score >= MIN_SHARE_OF_WORDS * question.scores.end;
+                    self.suspects.extend(is_suspect.then_some((number as usize, at)));
+                }
+            }
+        }
+        self.words_read += words.len() as u64 + KEY_GAP;
+        !self.suspects.is_empty()
+    }
+
+    /// The best rewording of each suspected question in the document's `text`, but for the items that are `known` to leak.
+    pub fn confirm(&mut self, text: &str, is_known: impl Fn(usize) -> bool) -> Result<Vec<Rewording>> {
+        self.suspects.retain(|suspect| !is_known(self.all.questions[suspect.0].item));
+        if self.suspects.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.tokeniser.read(text, &mut self.text)?;
+        let (tokens, offsets, mut found) = (&self.text.tokens, Offsets::code_points(text), Vec::new());
+        for (number, word) in self.suspects.drain(..) {
+            let question = &self.all.questions[number];
+            let (words, score) =
+                question.best_stretch(word, tokens.len(), |at, term| Token::term(tokens, at) == term.term);
+            if score >= MIN_SCORE.max(MIN_SHARE * question.scores.end) {
+                let chars = tokens[words.start].start as usize..tokens[words.end - 1].end as usize;
+                let bytes = [offsets.to_bytes(&chars), question.bytes.clone()];
+                found.push(Rewording { item: question.item, bytes, share: (score / question.scores.end).min(1.0) });
+            }
+        }
+        found.sort_by(|a, b| a.item.cmp(&b.item).then(b.share.total_cmp(&a.share)));
+        found.dedup_by_key(|rewording| rewording.item);
+        Ok(found)
+    }
+}
