@@ -116,15 +116,14 @@ fn random_tables_of_numbers_are_no_pair() {
 
 #[test]
 fn japanese_sentences_that_share_only_their_endings_are_no_pair() {
-    let endings =
-        ["ということになっていると", "であるかもしれないが", "をすることができたので", "についてはまだわからない。"];
+    let endings = ["ということで", "であるが", "をしたので", "についても", "かもしれない。", "とされている。"];
     let mut random = Rng::with_seed(7);
-    let mut story = |_| {
-        let mut noun = || (0..3).map(|_| char::from_u32(random.u32(0x4e00..0x6000)).unwrap()).collect::<String>();
-        endings.iter().cycle().take(12).map(|ending| noun() + ending).collect::<String>()
+    let mut clause = |_| {
+        let noun: String = (0..4).map(|_| char::from_u32(random.u32(0x4e00..0x6000)).unwrap()).collect();
+        noun + endings[random.usize(..endings.len())]
     };
-    let mut stories: Vec<_> = (0..40).map(&mut story).collect();
-    stories.push(stories[4].replace("かもしれない", "らしい").replace("まだ", "いまも"));
+    let mut stories: Vec<String> = (0..40).map(|_| (0..20).map(&mut clause).collect()).collect();
+    stories.push(stories[4].replace("かもしれない", "らしい").replace("であるが", "だが"));
     let pairs = Scratch::new().write_texts("stories", &stories).records("passages -l none --self stories");
     let pairs: Vec<_> = pairs.iter().map(|pair| [&pair["query"], &pair["match"]].map(number)).collect();
     assert_eq!(pairs, [[5, 41]]);
