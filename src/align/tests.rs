@@ -259,8 +259,8 @@ fn a_summary_does_not_hide_a_copy_inside_it() {
 #[test]
 fn a_copy_ends_where_the_copying_does_though_the_subject_goes_on() {
     let mut random = Rng::with_seed(12);
-    for _ in 0..30 {
-        let (subject, copied) = (words(&mut random, 's', 150), words(&mut random, 'c', 60).join(" "));
+    for vocabulary in [150, 300].into_iter().flat_map(|size| [size; 30]) {
+        let (subject, copied) = (words(&mut random, 's', vocabulary), words(&mut random, 'c', 60).join(" "));
         let mut on_subject = || (0..80).map(|_| &*subject[random.usize(..subject.len())]).collect::<Vec<_>>().join(" ");
         let [query, matched] = ["q", "m"].map(|own| format!("{} {own} {copied} {own} {}", on_subject(), on_subject()));
         let found = coverage(&align_with(&AlignOptions::default(), &query, &matched), [&query, &matched]);

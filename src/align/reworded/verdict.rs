@@ -12,6 +12,9 @@ use crate::error::Result;
 
 /// The log-odds of a region without any sign.
 const BIAS: f32 = -15.8;
+/// The least [direct evidence](Signs::direct_evidence) of a rewording, in log-odds. Two long texts that draw their words
+/// from one vocabulary, and have no names, reach about 2 by chance, and their length alone would outweigh [`BIAS`].
+const MIN_DIRECT_EVIDENCE: f32 = 3.3;
 /// Text in which a greater share of the content words are names and numbers is a list or a table, and no rewording.
 const MAX_NAME_SHARE: f32 = 0.6;
 /// The log-odds fall by this much, times the part of the [topical share](TermRarity::topical_share) above [`USUAL_TOPICAL_SHARE`].
@@ -20,7 +23,7 @@ const USUAL_TOPICAL_SHARE: f32 = 0.35;
 /// A term is very rare from this many bits on: one word in 65,000.
 const VERY_RARE_BITS: f32 = 16.0;
 /// More content words than this, on each side, are no further sign.
-const MAX_LENGTH: f32 = 100.0;
+const MAX_LENGTH: f32 = 70.0;
 /// The costs of steps between terms that keep their order, in content words.
 const ORDER_COSTS: GapCosts = GapCosts { forward: 60, back: 4, open: 0.0, skip: 0.0, shift: 0.06 };
 /// Only this many of a term's uses on each side are compared with the other side.
@@ -50,10 +53,15 @@ struct Signs {
 }
 
 impl Signs {
+    /// The part of the log-odds that comes from agreement beyond a common vocabulary: order, names, very rare words
+    /// and phrases.
+    fn direct_evidence(&self) -> f32 {
+        0.35 * self.order + 0.62 * self.names + 0.25 * self.very_rare_bits + 0.1 * self.in_phrases
+    }
+
     fn log_odds(&self) -> f32 {
-        BIAS + 0.35 * self.order + 0.62 * self.names + 0.04 * self.words - 0.58 * self.repeated
-            + 0.25 * self.very_rare_bits
-            + 0.1 * self.in_phrases
+        BIAS + self.direct_evidence() + 0.04 * self.words
+            - 0.58 * self.repeated
             - 0.93 * self.missing_names
             - 1.7 * self.name_share
             + 3.7 * self.log_length
@@ -132,7 +140,7 @@ pub(super) fn is_rewording(
     let (signs, same_words) = Signs::of(words, content, bits);
     let log_odds = signs.log_odds();
     // The topical share is costly, and can only lower the odds.
-    if log_odds < 0.0 || signs.name_share > MAX_NAME_SHARE {
+    if log_odds < 0.0 || signs.direct_evidence() < MIN_DIRECT_EVIDENCE || signs.name_share > MAX_NAME_SHARE {
         return Ok(false);
     }
     let reach = content.iter().map(|content| content[content.len() - 1] - content[0]).max().unwrap_or(0);
