@@ -194,3 +194,19 @@ fn decontaminate_drops_a_reworded_question_only_when_asked() {
     let why = scratch.records("cat why.jsonl");
     assert_eq!((why.len(), kinds(&why[0]), &why[0]["query"]), (1, vec!["reworded"], &1.into()));
 }
+
+#[test]
+fn a_timetable_with_the_days_and_numbers_of_a_question_is_no_rewording() {
+    let question =
+        "Each week Ida rows 3 hours on Monday, Wednesday and Friday, and 5 hours on Tuesday. How long is that?";
+    let timetable =
+        "The hours are Monday 3 in Astrup, Tuesday 5 in Lindvik, Wednesday 8, 11 Kolvik, 12 Eldersund, 4 Friday.";
+    let reworded =
+        "On Monday, Wednesday and Friday, Ida spends 3 hours rowing, and 5 on Tuesday. Find her weekly total.";
+    let (scratch, mut random) = (Scratch::new(), Rng::with_seed(8));
+    let items = [question.to_owned()].into_iter().chain((0..20).map(|_| prose(&mut random, 40)));
+    let items: String = items.map(|item| format!("{}\n", serde_json::json!({"question": item}))).collect();
+    scratch.write("quiz.jsonl", items).write_texts("docs", &[timetable, reworded].map(str::to_owned));
+    let kept = scratch.records("decontaminate --evals quiz.jsonl --reworded docs");
+    assert!(kept.len() == 1 && kept[0]["text"] == timetable, "{kept:?}");
+}

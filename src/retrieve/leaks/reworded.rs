@@ -19,7 +19,10 @@ use crate::analysis::{Offsets, StemLogs, Token, TokenText, Tokeniser, WithoutMar
 use crate::error::Result;
 
 /// The share of a question's own score that a stretch must reach to leak the question.
-const MIN_SHARE: f32 = 0.4;
+const MIN_SHARE: f32 = 0.35;
+/// What a stretch's score loses for each name or number that the question lacks. A table or a timetable has many of a
+/// question's numbers by chance, and many others between them.
+const FOREIGN_NAME: f32 = 1.5;
 /// The share that the stretch must reach before it is stemmed.
 const MIN_SHARE_OF_WORDS: f32 = 0.2;
 /// The least score of a leak. A question whose own score is lower says too little to be told in other words.
@@ -108,6 +111,12 @@ impl Question {
         let (terms, reach) =
             (terms.into_iter().map(|term| term.1).collect(), (tokens.len() as f32 * MAX_GROWTH) as usize);
         Ok(Self { item, bytes, reach, terms, scores })
+    }
+
+    /// The number of distinct names and numbers among the `words` of `tokens` that the question lacks.
+    fn foreign_names(&self, tokens: &[Token], words: Range<usize>) -> usize {
+        let names = words.filter(|&at| tokens[at].is_name() && !tokens[at].is_stop()).map(|at| Token::term(tokens, at));
+        names.filter(|&name| self.terms.iter().all(|own| own.term != name)).collect::<FxHashSet<_>>().len()
     }
 
     /// The stretch near `word` with the highest score, and that score. The document has `len` words, and `is_use` tells
@@ -211,6 +220,7 @@ impl<'a> RewordingFinder<'a> {
             let question = &self.all.questions[number];
             let (words, score) =
                 question.best_stretch(word, tokens.len(), |at, term| Token::term(tokens, at) == term.term);
+            let score = score - FOREIGN_NAME * question.foreign_names(tokens, words.clone()) as f32;
             if score >= MIN_SCORE.max(MIN_SHARE * question.scores.end) {
                 let chars = tokens[words.start].start as usize..tokens[words.end - 1].end as usize;
                 let bytes = [offsets.to_bytes(&chars), question.bytes.clone()];
