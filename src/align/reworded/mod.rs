@@ -82,11 +82,16 @@ pub(super) fn add(
 
 /// The places of the seeds outside all copies, thinned out to one seed for each neighbourhood.
 fn starts(words: &[Words; 2], seeds: &[Seed], owners: &Owners) -> Vec<[u32; 2]> {
-    let mut starts: Vec<[u32; 2]> = Vec::new();
+    let mut starts = Vec::new();
+    // The latest start in each block of `SAME_START` words of the second text. Seeds come in the order of the first text,
+    // so an earlier start in a block is too far behind. There is an empty block at each end.
+    let mut latest: Vec<Option<[u32; 2]>> = vec![None; words[1].len() / SAME_START as usize + 3];
     for seed in seeds {
         let is_free = SIDES.iter().all(|&side| owners.0[side][seed.at(side)].is_none()) && !words[0].stop[seed.at(0)];
-        let mut recent = starts.iter().rev().take_while(|start| seed.at[0] - start[0] < SAME_START);
-        if is_free && !recent.any(|start| start[1].abs_diff(seed.at[1]) < SAME_START) {
+        let is_near = |start: &[u32; 2]| SIDES.iter().all(|&side| start[side].abs_diff(seed.at[side]) < SAME_START);
+        let block = (seed.at[1] / SAME_START) as usize + 1;
+        if is_free && !latest[block - 1..=block + 1].iter().flatten().any(is_near) {
+            latest[block] = Some(seed.at);
             starts.push(seed.at);
         }
     }
