@@ -210,3 +210,15 @@ fn a_timetable_with_the_days_and_numbers_of_a_question_is_no_rewording() {
     let kept = scratch.records("decontaminate --evals quiz.jsonl --reworded docs");
     assert!(kept.len() == 1 && kept[0]["text"] == timetable, "{kept:?}");
 }
+
+#[test]
+fn a_rare_word_beside_widespread_text_adds_no_source() {
+    let mut random = Rng::with_seed(9);
+    let notice = prose(&mut random, 100);
+    let mut page = |word: &str| format!("{notice} {} {word} {}", prose(&mut random, 2), prose(&mut random, 1));
+    let docs: Vec<_> = (0..400).map(|number| page(if (40..48).contains(&number) { "heron" } else { "" })).collect();
+    let scratch = Scratch::new();
+    scratch.write_texts("docs", &docs).write_texts("queries", &[page("heron")]);
+    let pairs = scratch.records("passages -q --max-sources 5 docs queries");
+    assert_eq!(pairs.iter().map(|pair| number(&pair["match"])).collect::<Vec<_>>(), [1, 2, 3, 4, 5]);
+}

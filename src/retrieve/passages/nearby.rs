@@ -87,8 +87,9 @@ impl<'a> NearbyTest<'a> {
         }
     }
 
-    /// Starts on a new query.
-    pub fn set_query(&mut self, (query, phrases): QueryWords) {
+    /// Starts on a new query. Words that are `served` have enough partners already, and score nothing for a rewording.
+    /// Otherwise a footer would vouch for any rare word that stands near it.
+    pub fn set_query(&mut self, (query, phrases): QueryWords, served: &[bool]) {
         let words = self.corpus.words();
         let unseen = rarity_bits(2, words + UNSEEN_WORDS) - rarity_bits(2, words);
         self.content.clear();
@@ -99,7 +100,8 @@ impl<'a> NearbyTest<'a> {
                 let in_copy = ((bits + unseen) * std::f32::consts::LN_2 - COMMON_NATS).max(MIN_WORD_NATS);
                 let WordScores { shared, missing } = WordScores::of(bits, token.is_name());
                 let missing = missing * if token.is_name() { MISSING_NAME_SHARE } else { 1.0 };
-                let [shared, missing] = [shared, missing].map(|score| (score * SCORE_STEPS).round() as i16);
+                let steps = if served[at] { 0.0 } else { SCORE_STEPS };
+                let [shared, missing] = [shared, missing].map(|score| (score * steps).round() as i16);
                 self.content.push(ContentWord { at: at as u32, in_copy, shared, missing });
             }
             self.content_before.push(self.content.len() as u32);

@@ -112,7 +112,7 @@ impl<'a> Searcher<'a> {
     ) -> Result<Vec<Candidate>> {
         self.runs.find(query, partners)?;
         self.seeds.find(query, &self.runs.phrases, &self.runs.is_served)?;
-        self.nearby.set_query((query.text, &self.runs.phrases));
+        self.nearby.set_query((query.text, &self.runs.phrases), &self.runs.is_served);
         self.sources.clone_from(&self.runs.spread);
         self.partners = vec![0; query.text.tokens.len()];
         let (sample_rule, rule) = match self.plan.seeds {
