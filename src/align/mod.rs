@@ -39,7 +39,7 @@ pub(crate) use edges::WordPassage;
 use found::{Found, MATCH, QUERY, SIDES};
 pub(crate) use pair::TokenAligner;
 pub(crate) use quoted::{Quoted, block_quotes_of};
-pub(crate) use rarity::{TermCounts, TermRarity, rarity_bits};
+pub(crate) use rarity::{COMMON_BITS, TermCounts, TermRarity, rarity_bits};
 pub(crate) use reworded::WordScores;
 pub(crate) use select::Wanted;
 pub(crate) use sets::DisjointSets;

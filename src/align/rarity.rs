@@ -13,7 +13,7 @@ use crate::error::Result;
 /// ordinary content word (11 bits), since so little text cannot show a word to be rarer.
 const UNSEEN_WORDS: u64 = 4000;
 /// The rarity of a word that says nothing about a text, in bits: one word in 128.
-const COMMON_BITS: f32 = 7.0;
+pub(crate) const COMMON_BITS: f32 = 7.0;
 /// The least that a shared content word weighs, in bits. The words of a much copied text are common, and yet count.
 const MIN_WORD_BITS: f32 = 1.5;
 /// The share of its weight that a name or number keeps if it directly follows a shared name or number.

@@ -68,12 +68,11 @@ pub(super) fn passages(
     }
 
     if wanted != Wanted::RoughCopies {
-        reworded::add(words, &seeds, &scales.counts, rarity, &mut found)?;
+        reworded::add(words, &seeds, &scales.counts, rarity, &mut copied, &mut found)?;
     }
     if wanted != Wanted::All {
         return Ok((found, seeds));
     }
-    found.iter().enumerate().for_each(|(index, passage)| copied.claim(&passage.ranges, index));
     let mut summarised = Owners::new(lengths);
     let adds_to_similar = |region: &Ranges| {
         in_similar.share(region, query) <= summary::MAX_SIMILAR && copied.share(region, query) <= summary::MAX_COPIED

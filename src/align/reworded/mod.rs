@@ -31,22 +31,22 @@ const BESIDE_WORDS: usize = 12;
 const SAME_START: u32 = 30;
 
 /// Adds the reworded passages to the copies that were `found`. Reworded text takes in the short or loose copies beside it.
-/// `counts` tells how often each text has each term.
+/// `counts` tells how often each text has each term. `owners` has the words of the copies, and gains the reworded words;
+/// afterwards its numbers are no longer places in `found`.
 pub(super) fn add(
     words: &[Words; 2],
     seeds: &[Seed],
     counts: &[[u32; 2]],
     rarity: &mut dyn TermRarity,
+    owners: &mut Owners,
     found: &mut Vec<Found>,
 ) -> Result<()> {
-    let mut owners = Owners::new(words.each_ref().map(Words::len));
-    found.iter().enumerate().for_each(|(index, copy)| owners.claim(&copy.ranges, index));
-    let starts = starts(words, seeds, &owners);
+    let starts = starts(words, seeds, owners);
     if starts.is_empty() {
         return Ok(());
     }
     let mut scorer = RegionScorer::new(words, counts, rarity)?;
-    let with_region = |start| Some((start, scorer.best_region(start, &owners, found)?));
+    let with_region = |start| Some((start, scorer.best_region(start, owners, found)?));
     let mut open: Vec<_> = starts.into_iter().filter_map(with_region).collect();
     open.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
     let (copies, mut judged) = (found.len(), FxHashSet::default());
@@ -54,9 +54,9 @@ pub(super) fn add(
     for _ in 0..2 {
         for (start, first_region) in std::mem::take(&mut open) {
             let is_current = found.len() == copies;
-            let region = if is_current { Some(first_region) } else { scorer.best_region(start, &owners, found) };
+            let region = if is_current { Some(first_region) } else { scorer.best_region(start, owners, found) };
             let Some(region) = region else { continue };
-            let beside = passages_beside(&region.ranges, &owners, found);
+            let beside = passages_beside(&region.ranges, owners, found);
             let is_enough_alone =
                 region.score >= MIN_SCORE_ALONE && region.ranges.iter().all(|words| words.len() >= MIN_WORDS_ALONE);
             let content = || {
@@ -67,7 +67,7 @@ pub(super) fn add(
                 && judged.insert(region.ranges.clone())
                 && verdict::is_rewording(words, &content(), &scorer.bits, rarity)?
             {
-                accept(region.ranges, &beside, &mut owners, found);
+                accept(region.ranges, &beside, owners, found);
             } else {
                 open.push((start, region));
             }

@@ -6,7 +6,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::align::rarity_bits;
+use crate::align::{COMMON_BITS, rarity_bits};
 use crate::analysis::Token;
 use crate::error::Result;
 use crate::retrieve::phrases::{Occurrences, PhraseFinder, Place};
@@ -21,9 +21,7 @@ const MAX_PLACES: usize = 1 << 13;
 const NEAREST_TEXTS: usize = 3;
 /// Text with this share of the words is one of the two texts themselves, or a copy of one, and is passed over.
 const SAME_TEXT: f32 = 0.9;
-/// A word weighs its rarity less this many bits.
-const COMMON_BITS: f32 = 7.0;
-/// The least weight of a word.
+/// The least weight of a word, in bits: `weight = max(rarity - COMMON_BITS, MIN_WEIGHT)`.
 const MIN_WEIGHT: f32 = 0.5;
 
 /// See [`TermRarity::topical_share`](crate::align::TermRarity::topical_share).
