@@ -7,8 +7,10 @@ pub(super) const QUERY: usize = 0;
 pub(super) const MATCH: usize = 1;
 pub(super) const SIDES: [usize; 2] = [QUERY, MATCH];
 
-/// A copy with at least this many words, and at most this looseness, stays apart from the reworded text beside it.
+/// The fewest words of a copy that stays a passage of its own beside reworded text. A shorter copy becomes part of the
+/// reworded passage.
 const LONG_COPY_WORDS: usize = 40;
+/// The greatest [`Found::looseness`] of a copy that stays a passage of its own beside reworded text.
 const CLOSE_COPY_LOOSENESS: f32 = 0.35;
 
 /// A passage, as ranges of words.

@@ -9,8 +9,8 @@ use super::tuning::Limits;
 use super::{SIDES, Token, TokenText};
 use crate::error::Result;
 
-/// A collection counts as having this many more words. In a small collection every word is then about as rare as an
-/// ordinary content word (11 bits), since so little text cannot show a word to be rarer.
+/// The number of words that [`rarity_bits`] adds to the size of a collection. In a small collection every word is then
+/// about as rare as an ordinary content word (11 bits), since so little text cannot show a word to be rarer.
 const UNSEEN_WORDS: u64 = 4000;
 /// The rarity of a word that says nothing about a text, in bits: one word in 128.
 pub(crate) const COMMON_BITS: f32 = 7.0;
@@ -20,14 +20,17 @@ const MIN_WORD_BITS: f32 = 1.5;
 const IN_NAME: f32 = 0.3;
 /// What a name or number that only one side has weighs against the shared words, in bits.
 const DIFFERING_NAME_BITS: f32 = 10.0;
-/// A form differs in at least this many names and numbers on each side.
+/// The fewest names and numbers that each text must have, and the other text lack, for the two to be uses of one form,
+/// such as two companies' tables of earnings.
 const MIN_DIFFERING_NAMES: f32 = 2.0;
 /// What the shared content words of a loose copy must weigh for each of its words, in bits.
 const MIN_BITS_A_WORD: f32 = 0.3;
-/// What they must weigh on top of that, where passages have the default length.
+/// The fixed part of what the shared content words of a loose copy must weigh, in bits, where passages have the default
+/// length. [`MIN_BITS_A_WORD`] gives the part that grows with the copy.
 const MIN_CONTENT_BITS: f32 = 16.0;
 
-/// No more is asked of a passage of more words than this, since a long text repeats its terms and each counts once.
+/// The length of a passage, in words, beyond which [`MIN_BITS_A_WORD`] asks for no more weight. A long text repeats its
+/// terms, and each term counts only once.
 const MAX_WEIGHED_WORDS: usize = 300;
 
 /// Knows how often a collection has each term.
@@ -120,12 +123,12 @@ impl SharedTerms {
         differing >= MIN_DIFFERING_NAMES && differing * DIFFERING_NAME_BITS > self.content_bits
     }
 
-    /// Whether the shared content words are too few or too common for a passage of so many `words`, as when two texts
-    /// agree only in stock phrases or grammatical endings.
+    /// Whether the shared content words are too few or too common for a passage whose length is `words`, as when two
+    /// texts agree only in stock phrases or grammatical endings.
     pub fn is_commonplace(&self, words: usize, limits: &Limits) -> bool {
         self.content_bits < MIN_CONTENT_BITS * limits.scale + MIN_BITS_A_WORD * words.min(MAX_WEIGHED_WORDS) as f32
     }
 }
 
-/// Rarities are summed in steps of one part in this many of a bit.
+/// The fixed-point scale in which [`SharedTerms::of`] sums rarities: the number of integer steps in one bit.
 const STEPS_A_BIT: f32 = 256.0;

@@ -23,11 +23,13 @@ pub(crate) use scores::WordScores;
 
 /// The least score of a region that has no other passage beside it.
 const MIN_SCORE_ALONE: f32 = 12.0;
-/// The fewest words of such a region, on each side. Fewer words cannot tell a rewording from a common subject.
+/// The fewest words, in each text, of a region that has no other passage beside it. Fewer words cannot tell a rewording
+/// from a common subject.
 const MIN_WORDS_ALONE: usize = 35;
-/// A passage stands beside a region if at most this many words lie between the two, on each side.
+/// The widest gap, in words of either text, at which a passage still counts as standing beside a candidate region.
 const BESIDE_WORDS: usize = 12;
-/// Two seeds within this many words of each other, on both sides, would give the same region.
+/// The distance, in words, below which two seeds would lead to the same region. Of two seeds that are nearer in both
+/// texts, only the first starts a search.
 const SAME_START: u32 = 30;
 
 /// Adds the reworded passages to the copies that were `found`. Reworded text takes in the short or loose copies beside it.

@@ -18,20 +18,23 @@ const START_REACH: usize = 70;
 const GROWTH: usize = 40;
 /// What an edge between two sentences adds to the sum of a stretch.
 const SENTENCE_EDGE: f32 = 7.0;
-/// The search ends as soon as the best stretch of a side sums to less than this, with its edges.
+/// The least sum of word scores and [`SENTENCE_EDGE`] bonuses for the best stretch of either text. A lower sum ends the
+/// search for a region.
 const MIN_STRETCH: f32 = 20.0;
 /// The least score of a region.
 const MIN_SCORE: f32 = 8.0;
 /// The content words of an ordinary paragraph, and the fewest content words that a side is taken to have.
 const ORDINARY_LENGTH: f32 = 64.0;
 const MIN_LENGTH: f32 = 40.0;
-/// A longer text has more terms by chance, so a term loses this many bits for each doubling of the other side.
+/// The rarity, in bits, that a shared term loses each time the other text's side of the region doubles in length, since
+/// a longer text has more terms by chance.
 const BITS_A_DOUBLING: f32 = 0.5;
 /// The share of its score that a word keeps if it follows the same term on both sides, since a phrase is one find.
 const IN_PHRASE: f32 = 0.5;
-/// The same for a later word of a name.
+/// The share of its score that a shared name or number keeps if it follows the same term in both texts, as a surname
+/// does.
 const IN_NAME: f32 = 0.45;
-/// A region's score falls by this much, times the natural logarithm of the ratio of its two lengths.
+/// The penalty for a region whose two sides differ in length: `score -= UNEQUAL_LENGTHS * ln(longer / shorter)`.
 const UNEQUAL_LENGTHS: f32 = 3.0;
 /// The score of a word that no region may hold.
 const WALL: f32 = -1e6;

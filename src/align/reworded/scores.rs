@@ -6,7 +6,7 @@
 
 /// The rarity of an ordinary content word, in bits: one word in 2,000.
 pub(super) const ORDINARY_BITS: f32 = 11.0;
-/// A term that is rarer than this many bits scores as a term of this rarity.
+/// The cap on a term's rarity, in bits, when the term is scored: one word in 2 million.
 pub(super) const MAX_BITS: f32 = 21.0;
 /// The score of a shared term of [`ORDINARY_BITS`], and what each further bit adds.
 const SHARED: f32 = 1.5;

@@ -17,16 +17,18 @@ const BIAS: f32 = -15.8;
 const MIN_DIRECT_EVIDENCE: f32 = 3.3;
 /// Text in which a greater share of the content words are names and numbers is a list or a table, and no rewording.
 const MAX_NAME_SHARE: f32 = 0.6;
-/// The log-odds fall by this much, times the part of the [topical share](TermRarity::topical_share) above [`USUAL_TOPICAL_SHARE`].
+/// The penalty for shared words that other documents have together too: `log_odds -= TOPICAL * max(share -
+/// USUAL_TOPICAL_SHARE, 0)`, where `share` is the [topical share](TermRarity::topical_share).
 const TOPICAL: f32 = 7.6;
+/// The [topical share](TermRarity::topical_share) up to which a region has no penalty.
 const USUAL_TOPICAL_SHARE: f32 = 0.35;
-/// A term is very rare from this many bits on: one word in 65,000.
+/// The rarity, in bits, above which a shared term adds to [`Signs::very_rare_bits`]: one word in 65,000.
 const VERY_RARE_BITS: f32 = 16.0;
-/// More content words than this, on each side, are no further sign.
+/// The cap on the mean number of content words in [`Signs::log_length`].
 const MAX_LENGTH: f32 = 70.0;
 /// The costs of steps between terms that keep their order, in content words.
 const ORDER_COSTS: GapCosts = GapCosts { forward: 60, back: 4, open: 0.0, skip: 0.0, shift: 0.06 };
-/// Only this many of a term's uses on each side are compared with the other side.
+/// The most occurrences of one term, in each text, that are compared with the term's occurrences in the other text.
 const MAX_USES: usize = 3;
 
 /// What speaks for a rewording and against. A shared term is *in a phrase* if it follows the same term on both sides,

@@ -30,11 +30,12 @@ const MIN_SCORE: f32 = 12.0;
 /// The number of a question's keys, and how many of them must stand close together.
 const KEYS: usize = 12;
 const MIN_KEYS: u32 = 3;
-/// Keys stand close together if fewer than this many words lie between each two.
+/// The distance, in words of a document, below which two keys of a question stand close together.
 const KEY_GAP: u64 = 40;
-/// A word is a key of at most this many questions, so that a word of a document costs little however many there are.
+/// The most questions that one word may be a key of. A commoner key is dropped, so that a word of a document costs
+/// little however many questions there are.
 const MAX_QUESTIONS_A_KEY: usize = 64;
-/// A rewording may have this many times the words of its question.
+/// The greatest length of a rewording, as a multiple of its question's length in words.
 const MAX_GROWTH: f32 = 1.5;
 /// A longer question is looked for by its first words.
 const MAX_WORDS: usize = 400;

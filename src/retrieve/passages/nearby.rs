@@ -21,7 +21,8 @@ const MIN_COPY_TERMS: f32 = 6.0;
 const COMMON_NATS: f32 = 5.0;
 /// The least weight of a shared word, in nats.
 const MIN_WORD_NATS: f32 = 1.5;
-/// That weight is reckoned as if the corpus had this many more words, so that a small corpus passes more hits on.
+/// The number of words that are added to the corpus's size when a shared word is weighed for a copy, so that a small
+/// corpus passes more hits on.
 const UNSEEN_WORDS: u64 = 1_000_000;
 /// The words on each side of a hit that are compared for a rewording.
 const REWORDED_WORDS: usize = 90;
@@ -30,13 +31,13 @@ const MIN_REWORDED_SCORE: f32 = 22.0;
 /// The share of its cost that a missing name has here, where every word of a name counts and no stem does.
 const MISSING_NAME_SHARE: f32 = 0.6;
 
-/// Scores are summed in steps of one part in this many.
+/// The fixed-point scale of [`WordScores`] here: the number of integer steps in a score of 1.
 const SCORE_STEPS: f32 = 128.0;
 
 /// What must agree around a hit.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Nearby {
-    /// [`MIN_COPY_TERMS`] terms, and words whose weights add up to this many nats.
+    /// [`MIN_COPY_TERMS`] terms, and words whose weights add up to the variant's value, in nats.
     Copy(f32),
     /// Words that score as a rewording does.
     Rewording,

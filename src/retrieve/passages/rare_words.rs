@@ -15,7 +15,7 @@ use crate::retrieve::phrases::{Occurrences, PhraseFinder};
 const STRETCH_WORDS: usize = 128;
 /// The places that a stretch may read, for each of its words.
 const PLACES_A_WORD: usize = 4;
-/// A word is rare if at most one in this many words of the corpus is that word.
+/// The limit of a rare word: it has at most `words of the corpus / RARE_ONE_IN` occurrences.
 const RARE_ONE_IN: usize = 4096;
 /// The weight of a hit: that of the commonest of the rare seeds.
 const WEIGHT: f32 = 0.5;

@@ -9,9 +9,9 @@ use crate::retrieve::phrases::{Occurrences, PhraseFinder, count};
 
 /// The slots of one thread's cache. They take 256 kB, and hold the words that most alignments share.
 const SLOTS: usize = 1 << 15;
-/// A slot has the term's hash in its high bits, and its rarity in this many low bits.
+/// The number of low bits of a cache slot that hold a term's rarity. The high bits hold the term's hash.
 const RARITY_BITS: u32 = 12;
-/// A slot holds a rarity in steps of one part in this many of a bit.
+/// The fixed-point scale of the rarity in a cache slot: the number of integer steps in one bit.
 const STEPS_A_BIT: f32 = 64.0;
 
 /// One thread's means of looking rarities up.

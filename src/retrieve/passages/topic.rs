@@ -15,11 +15,12 @@ use crate::retrieve::phrases::{Occurrences, PhraseFinder, Place};
 const SAMPLED_WORDS: usize = 4;
 /// The places in the sample of one word.
 const SAMPLED_PLACES: usize = 12;
-/// A word with more places than this is not sampled, since to choose a sample is to read all the places.
+/// The most places of a word that is sampled, since to choose a sample is to read all the places.
 const MAX_PLACES: usize = 1 << 13;
-/// The result is the mean of this many of the highest shares.
+/// The number of sampled places, those with the highest shares of the words, whose mean is the topical share.
 const NEAREST_TEXTS: usize = 3;
-/// Text with this share of the words is one of the two texts themselves, or a copy of one, and is passed over.
+/// The share of the words from which a sampled place is taken to be one of the two aligned texts, or a copy of one, and
+/// is passed over.
 const SAME_TEXT: f32 = 0.9;
 /// The least weight of a word, in bits: `weight = max(rarity - COMMON_BITS, MIN_WEIGHT)`.
 const MIN_WEIGHT: f32 = 0.5;
