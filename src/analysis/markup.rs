@@ -1,5 +1,7 @@
-//! Takes HTML tags and entities out of a text that may just as well be code or mathematics.
+//! Takes HTML tags and entities out of a text that may just as well be code or mathematics, and turns the operators of
+//! TeX into the signs that a page shows for them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::rewrite::Rewrite;
@@ -7,26 +9,22 @@ use super::rewrite::Rewrite;
 /// Only these are tags, so that `a<b` and `List<int>` stay what they are.
 const TAGS: &str = "a article b blockquote br code dd div dl dt em font h1 h2 h3 h4 h5 h6 hr i input kbd label li mark ol p pre \
                     section small span strong sub sup table tbody td th tr tt u ul var wbr";
-const ENTITIES: [(&str, char); 16] = [
-    ("amp", '&'),
-    ("lt", '<'),
-    ("gt", '>'),
-    ("quot", '"'),
-    ("apos", '\''),
-    ("nbsp", ' '),
-    ("lsquo", '‘'),
-    ("rsquo", '’'),
-    ("ldquo", '“'),
-    ("rdquo", '”'),
-    ("ndash", '–'),
-    ("mdash", '—'),
-    ("hellip", '…'),
-    ("minus", '−'),
-    ("times", '×'),
-    ("divide", '÷'),
+/// Each sign, with the commands of TeX that give it. The commands of the space only arrange other signs.
+const TEX_SIGNS: [(&str, &str); 10] = [
+    ("≤", "le leq leqslant"),
+    ("≥", "ge geq geqslant"),
+    ("≠", "ne neq"),
+    ("<", "lt"),
+    (">", "gt"),
+    ("×", "times cdot"),
+    ("÷", "div"),
+    ("±", "pm"),
+    ("√", "sqrt"),
+    (" ", "frac dfrac tfrac left right displaystyle text mathrm quad qquad"),
 ];
 const MAX_TAG_BYTES: usize = 300;
-const MAX_ENTITY_BYTES: usize = 10;
+/// The longest name of an entity has 31 letters.
+const MAX_ENTITY_BYTES: usize = 33;
 
 #[derive(Default)]
 pub(crate) struct WithoutMarkup(Rewrite);
@@ -35,11 +33,16 @@ impl WithoutMarkup {
     pub fn read<'a>(&'a mut self, text: &'a str) -> &'a str {
         self.0.fill(text, |replace| {
             let mut resume = 0;
-            for at in memchr::memchr2_iter(b'<', b'&', text.as_bytes()) {
-                let found = if text.as_bytes()[at] == b'<' { tag(&text[at + 1..]) } else { entity(&text[at + 1..]) };
-                if let Some((length, char)) = found.filter(|_| at >= resume) {
-                    resume = at + length + 2;
-                    replace(at..resume, char.encode_utf8(&mut [0; 4]));
+            for at in memchr::memchr3_iter(b'<', b'&', b'\\', text.as_bytes()) {
+                let found = match text.as_bytes()[at] {
+                    _ if at < resume => None,
+                    b'<' => tag(&text[at + 1..]).map(|length| (length + 2, "\n".into())),
+                    b'&' => entity(&text[at..]),
+                    _ => tex_sign(&text[at + 1..]).map(|(length, sign)| (length + 1, sign.into())),
+                };
+                if let Some((length, reading)) = found {
+                    resume = at + length;
+                    replace(at..resume, &reading);
                 }
             }
         });
@@ -52,8 +55,8 @@ impl WithoutMarkup {
     }
 }
 
-/// The length of what stands before the closing character, and what it all reads as.
-fn tag(rest: &str) -> Option<(usize, char)> {
+/// The length of the tag that `rest` starts with, without its angle brackets.
+fn tag(rest: &str) -> Option<usize> {
     let length = memchr::memchr2(b'>', b'<', &rest.as_bytes()[..rest.len().min(MAX_TAG_BYTES)])?;
     let inside = rest[..length].trim_matches('/');
     let (name, attributes) = inside.split_once(char::is_whitespace).unwrap_or((inside, ""));
@@ -62,15 +65,19 @@ fn tag(rest: &str) -> Option<(usize, char)> {
     }
     let is_tag = (attributes.trim().is_empty() || attributes.contains('='))
         && TAGS.split(' ').any(|tag| tag.eq_ignore_ascii_case(name));
-    (is_tag && rest.as_bytes()[length] == b'>').then_some((length, '\n'))
+    (is_tag && rest.as_bytes()[length] == b'>').then_some(length)
 }
 
-fn entity(rest: &str) -> Option<(usize, char)> {
-    let name = &rest[..rest.bytes().take(MAX_ENTITY_BYTES).position(|byte| byte == b';')?];
-    let char = match name.strip_prefix('#').map(|number| (number, number.strip_prefix(['x', 'X']))) {
-        Some((_, Some(hex))) => char::from_u32(u32::from_str_radix(hex, 16).ok()?)?,
-        Some((number, None)) => char::from_u32(number.parse().ok()?)?,
-        None => ENTITIES.iter().find(|entity| entity.0 == name)?.1,
-    };
-    Some((name.len(), char))
+/// The length of the entity that `rest` starts with, and its characters.
+fn entity(rest: &str) -> Option<(usize, Cow<'_, str>)> {
+    let length = rest.bytes().take(MAX_ENTITY_BYTES).position(|byte| byte == b';')? + 1;
+    let is_name = rest[1..length - 1].bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'#');
+    // The stricter rules for attributes leave `&notes;` alone, which in a page's text would be `¬es;`.
+    is_name.then(|| (length, htmlize::unescape_attribute(&rest[..length])))
+}
+
+/// The length of the name of the command that `rest` starts with, and its sign.
+fn tex_sign(rest: &str) -> Option<(usize, &'static str)> {
+    let name = &rest[..rest.bytes().take_while(u8::is_ascii_alphabetic).count()];
+    TEX_SIGNS.iter().find(|(_, names)| names.split(' ').any(|known| known == name)).map(|(sign, _)| (name.len(), *sign))
 }

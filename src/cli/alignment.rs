@@ -57,7 +57,7 @@ impl AlignFlags {
     }
 
     pub fn settings(&self, read: &ReadFlags) -> AlignSettings {
-        let ignore = read.optional_input(&self.ignore, 0);
+        let ignore = read.ignored(&self.ignore);
         AlignSettings {
             language: self.language,
             old_spelling: self.old_spelling,

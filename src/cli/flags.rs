@@ -34,6 +34,10 @@ pub(crate) struct CommonFlags {
     /// Print figures about the run
     #[arg(short, long)]
     pub verbose: bool,
+
+    /// The value of `--temp-dir`, for the commands that have that flag.
+    #[arg(skip)]
+    pub(super) scratch_folder: Option<PathBuf>,
 }
 
 impl CommonFlags {
@@ -100,6 +104,13 @@ impl ReadFlags {
     /// For a flag that may be left out.
     pub fn optional_input(&self, paths: &[PathBuf], min_words: usize) -> Option<Input> {
         (!paths.is_empty()).then(|| self.input(paths, min_words))
+    }
+
+    /// The documents of `--ignore`, if there are any. A prompt is often in other fields than the documents that repeat it.
+    pub fn ignored(&self, paths: &[PathBuf]) -> Option<Input> {
+        let mut options = ReadOptions { may_lack_fields: true, ..self.options(0) };
+        options.fields.id = None;
+        (!paths.is_empty()).then(|| Input::paths(paths).with_options(options))
     }
 
     /// The one query of `--text`, which has the id "text", or else the queries in `files`, if there are any.
@@ -306,13 +317,8 @@ pub(crate) fn parse_threshold(text: &str) -> Result<f64, String> {
 }
 
 fn parse_size(text: &str) -> Result<usize, String> {
-    let unit = text.trim_start_matches(|char: char| char.is_ascii_digit() || char == '.');
-    let prefix = unit.trim().to_ascii_lowercase();
-    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == prefix.trim_end_matches(['i', 'b']));
-    match (text[..text.len() - unit.len()].parse::<f64>(), power) {
-        (Ok(number), Some(power)) if number > 0.0 => Ok((number * 1024_f64.powi(power as i32)) as usize),
-        _ => Err("expected a size, such as 500K, 256M or 2G".into()),
-    }
+    let size = parse_size::Config::new().with_binary().parse_size(text).ok().and_then(|size| size.try_into().ok());
+    size.filter(|&size| size > 0).ok_or_else(|| "expected a size, such as 500K, 256M or 2G".into())
 }
 
 fn parse_memory(text: &str) -> Result<usize, String> {

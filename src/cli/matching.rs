@@ -94,11 +94,8 @@ impl FilterFlags {
 }
 
 fn parse_span(text: &str) -> Result<Moment, String> {
-    const DAY: f64 = 86_400.0;
-    let units = [('s', 1.0), ('m', 60.0), ('h', 3600.0), ('d', DAY), ('w', 7.0 * DAY), ('y', 365.25 * DAY)];
-    let seconds =
-        units.iter().find_map(|(unit, seconds)| Some(text.strip_suffix(*unit)?.trim().parse::<f64>().ok()? * seconds));
-    let span = seconds.filter(|&seconds| seconds > 0.0).map(|seconds| (seconds * 1000.0) as Moment);
+    let span =
+        humantime::parse_duration(text).ok().and_then(|span| span.as_millis().try_into().ok()).filter(|&span| span > 0);
     span.ok_or_else(|| "expected a number and one of s, m, h, d, w and y, such as 36h or 7d".into())
 }
 

@@ -46,7 +46,7 @@ impl ReuseFlags {
             ocr,
             language,
             old_spelling,
-            ignore: read.optional_input(&self.ignore, 0),
+            ignore: read.ignored(&self.ignore),
             max_df,
         }
     }

@@ -84,7 +84,9 @@ pub(super) fn main<C: Command>(Invocation { arguments, itself }: Invocation) -> 
 }
 
 pub(super) fn flags_of<C: Command>(matches: &ArgMatches) -> Result<(C, CommonFlags), clap::Error> {
-    Ok((C::from_arg_matches(matches)?, CommonFlags::from_arg_matches(matches)?))
+    let mut common = CommonFlags::from_arg_matches(matches)?;
+    common.scratch_folder = matches.try_get_one("temp_dir").ok().flatten().cloned();
+    Ok((C::from_arg_matches(matches)?, common))
 }
 
 /// For a program that has only help and completions to give.
@@ -154,6 +156,8 @@ fn run(
     });
     sys::exit_on_crash(abort, bus_error);
     sys::remove_temp_names_on_signal();
+    // Tables and readers make their temporary files without a `Context`. A process runs one command, so this is set once.
+    let _ = common.scratch_folder.as_deref().map(tempfile::env::override_temp_dir);
     // A panic in the reader of a damaged file is caught and reported there, so the hook prints nothing.
     static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
     panic::set_hook(Box::new(|panic| PANICS.lock().push(panic.to_string())));

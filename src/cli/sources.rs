@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 
 use super::inputs_or_stdin;
 use crate::error::Result;
-use crate::io::source::{self, SourceList};
+use crate::io::source::SourceList;
 
 /// What to read, and how to get at it.
 #[derive(Debug, clap::Args)]
@@ -47,7 +47,8 @@ impl SourceFlags {
 }
 
 fn parse_encoding(name: &str) -> Result<&'static Encoding, &'static str> {
-    source::encoding_by_name(name).ok_or("expected a name such as utf-8, windows-1252, koi8-r or shift_jis")
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or("expected a name such as utf-8, windows-1252, koi8-r or shift_jis")
 }
 
 fn parse_timeout(text: &str) -> Result<Duration, &'static str> {

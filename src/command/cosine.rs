@@ -15,7 +15,7 @@ use crate::job::{self, CompareSettings, Context};
 #[derive(Debug, clap::Parser)]
 #[command(name = "cosine")]
 pub(crate) struct Args {
-    /// Bits in a vector; ten for each distinct feature is ample [default: 8192, or as the fingerprints have]
+    /// Bits in a vector; ten for each distinct feature is ample [default: 8192, more for long texts, or as the fingerprints have]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_BITS)))]
     bits: Option<u32>,
 

@@ -177,7 +177,7 @@ impl Args {
             threshold: self.threshold,
             keep: self.keep.0,
             against: self.read.optional_input(&self.against, self.analysis.min_words),
-            ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
+            ignore: self.read.ignored(&self.boilerplate.ignore),
             keep_by: self.keep.1.clone().map(|by| KeepBy { date_format: self.date_format.clone(), ..by }),
             identity: (!self.key.is_empty())
                 .then(|| Identity::Fields(self.key.clone()))

@@ -113,7 +113,7 @@ impl Args {
             threshold: self.threshold,
             best: self.best.map(|best| best as usize),
             with_docs: self.with_docs,
-            ignore: self.read.optional_input(&self.boilerplate.ignore, 0),
+            ignore: self.read.ignored(&self.boilerplate.ignore),
             max_df: self.boilerplate.max_df,
             min_shared: self.min_shared,
             conditions: self.filter.filter(&["ngrams"])?,

@@ -1,6 +1,6 @@
 //! Finds a document's features, and sets a bit for each.
 
-use super::fingerprint::{FINGERPRINT_FIELD, Fingerprint, cosine};
+use super::fingerprint::{Crowding, DEFAULT_BITS, FINGERPRINT_FIELD, Fingerprint, MAX_BITS, cosine};
 use crate::analysis::recipe::{Analysis, Language, Recipe};
 use crate::analysis::{Analyser, Distinct, StemLogs, hash_text};
 use crate::error::{Error, Result};
@@ -36,6 +36,8 @@ pub(crate) fn stored_bits(document: &Document) -> Result<Option<u32>> {
 /// Makes fingerprints. Each thread has its own.
 pub(crate) struct Fingerprinter {
     bits: u32,
+    /// Whether the width is left for [`settle_width`](Self::settle_width) to choose.
+    is_provisional: bool,
     /// Made when raw text first turns up.
     analyser: Option<Analyser>,
     text: String,
@@ -46,9 +48,10 @@ pub(crate) struct Fingerprinter {
 }
 
 impl Fingerprinter {
-    pub fn new(bits: u32) -> Self {
+    pub fn new(bits: Option<u32>) -> Self {
+        let (is_provisional, bits) = (bits.is_none(), bits.unwrap_or(MAX_BITS));
         let marks = vec![0; bits.div_ceil(64) as usize];
-        Self { bits, analyser: None, text: String::new(), hashes: Vec::new(), marks, ones: Vec::new() }
+        Self { bits, is_provisional, analyser: None, text: String::new(), hashes: Vec::new(), marks, ones: Vec::new() }
     }
 
     pub fn of_document(&mut self, document: &Document) -> Result<Fingerprint> {
@@ -57,10 +60,10 @@ impl Fingerprinter {
             (Content::Prepared(recipe, ngrams), _) => self.of_array(ngrams, "ngrams", recipe),
             (Content::Text, Some(OwnFeatures::Tokens(tokens))) => self.of_array(tokens, "tokens", Recipe::Features),
             (Content::Text, Some(OwnFeatures::Fingerprint(stored))) => match Fingerprint::decode(&stored.to_text())? {
-                (fingerprint, bits) if bits == self.bits => Ok(fingerprint),
+                (fingerprint, bits) if bits == self.stored_bits() => Ok(fingerprint),
                 (_, bits) => Err(Error::new(format!(
                     "the fingerprint has {bits} bits, but this run has {}; make and compare them with the same --bits",
-                    self.bits
+                    self.stored_bits()
                 ))),
             },
             (Content::Text, None) => {
@@ -72,6 +75,36 @@ impl Fingerprinter {
         }
     }
 
+    /// The width that a stored fingerprint must have.
+    fn stored_bits(&self) -> u32 {
+        if self.is_provisional { DEFAULT_BITS } else { self.bits }
+    }
+
+    /// Gives `fingerprints` their final width, and returns it. That is [`DEFAULT_BITS`], unless one of them would be
+    /// crowded there and none is stored.
+    pub fn settle_width(&mut self, fingerprints: &mut [Fingerprint]) -> u32 {
+        if !self.is_provisional {
+            return self.bits;
+        }
+        let mut crowding = Crowding::default();
+        if fingerprints.iter().all(|fingerprint| fingerprint.is_provisional) {
+            let long = fingerprints.iter().filter(|fingerprint| fingerprint.is_crowded(DEFAULT_BITS));
+            long.for_each(|fingerprint| crowding.see(&self.narrowed(fingerprint, DEFAULT_BITS)));
+        }
+        let bits = crowding.advised_bits().max(DEFAULT_BITS);
+        for fingerprint in fingerprints.iter_mut().filter(|fingerprint| fingerprint.is_provisional) {
+            *fingerprint = self.narrowed(fingerprint, bits);
+        }
+        bits
+    }
+
+    /// The same vector as if it had been made with `bits`, a power of two. A bit's number is the top of its feature's hash.
+    fn narrowed(&mut self, provisional: &Fingerprint, bits: u32) -> Fingerprint {
+        self.hashes.clear();
+        self.hashes.extend(provisional.ones.iter().map(|&bit| u64::from(bit) << (u64::BITS - MAX_BITS.ilog2())));
+        Fingerprint { is_provisional: false, ..self.set_bits(bits, provisional.recipe) }
+    }
+
     fn of_text(&mut self, text: &str) -> Result<Fingerprint> {
         self.hashes.clear();
         let words = Analysis { language: Language::NONE, ..Analysis::default() };
@@ -80,19 +113,19 @@ impl Fingerprinter {
             none => none.insert(Analyser::new(words, None, &StemLogs::default())?),
         };
         analyser.token_hashes(text, &mut self.hashes);
-        Ok(self.set_bits((!self.hashes.is_empty()).then_some(Recipe::Tokens(words))))
+        Ok(self.set_bits(self.bits, (!self.hashes.is_empty()).then_some(Recipe::Tokens(words))))
     }
 
     fn of_array(&mut self, array: Value, name: &str, recipe: Recipe) -> Result<Fingerprint> {
         self.hashes.clear();
         let read = array.for_each_text(|feature| self.hashes.push(hash_text(&feature)));
         read.map_err(|error| error.at(format_args!("\"{name}\"")))?;
-        Ok(self.set_bits(Some(recipe)))
+        Ok(self.set_bits(self.bits, Some(recipe)))
     }
 
-    fn set_bits(&mut self, recipe: Option<Recipe>) -> Fingerprint {
-        self.ones.resize(self.hashes.len().min(self.bits as usize) + 1, 0);
-        let (marks, ones, bits, mut count) = (&mut self.marks[..], &mut self.ones[..], self.bits, 0);
+    fn set_bits(&mut self, bits: u32, recipe: Option<Recipe>) -> Fingerprint {
+        self.ones.resize(self.hashes.len().min(bits as usize) + 1, 0);
+        let (marks, ones, mut count) = (&mut self.marks[..], &mut self.ones[..], 0);
         for &hash in &self.hashes {
             let bit = ((u128::from(hash) * u128::from(bits)) >> 64) as u32;
             let word = &mut marks[bit as usize / 64];
@@ -101,9 +134,13 @@ impl Fingerprinter {
             count += (!*word >> (bit % 64) & 1) as usize;
             *word |= 1 << (bit % 64);
         }
-        let mut fingerprint = Fingerprint { recipe, ..Fingerprint::of_bits(self.ones[..count].to_vec()) };
+        let mut fingerprint = Fingerprint {
+            recipe,
+            is_provisional: self.is_provisional,
+            ..Fingerprint::of_bits(self.ones[..count].to_vec())
+        };
         self.clear_marks(&fingerprint);
-        if fingerprint.is_crowded(self.bits) {
+        if fingerprint.is_crowded(bits) {
             Distinct::default().retain(&mut self.hashes, 0);
             fingerprint.crowd = Some(self.hashes.len());
         }

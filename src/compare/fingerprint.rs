@@ -9,6 +9,8 @@ use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) const FINGERPRINT_FIELD: &str = "fingerprint";
 pub(crate) const MAX_BITS: u32 = 1 << 24;
+/// The width of short texts, and of stored fingerprints, unless the user names another.
+pub(crate) const DEFAULT_BITS: u32 = 8192;
 
 /// Follows the recipe in a stored fingerprint, and names the hash that chose its bits.
 const HASH_NAME: &str = " xxh3";
@@ -35,13 +37,15 @@ pub(crate) struct Fingerprint {
     pub(super) ones: Vec<u32>,
     /// How the features were made. A text without words has none, and agrees with any.
     pub recipe: Option<Recipe>,
+    /// Whether it has [`MAX_BITS`] only until the width of the run is known.
+    pub(super) is_provisional: bool,
     /// For a crowded vector, about how many distinct features went into it.
     pub(super) crowd: Option<usize>,
 }
 
 impl Fingerprint {
     pub(super) fn of_bits(ones: Vec<u32>) -> Self {
-        Self { ones, recipe: None, crowd: None }
+        Self { ones, recipe: None, is_provisional: false, crowd: None }
     }
 
     pub(super) fn is_crowded(&self, bits: u32) -> bool {

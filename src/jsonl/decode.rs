@@ -11,6 +11,11 @@ const BUFFER_BYTES: usize = 1 << 17;
 /// The most memory, in KiB, that an xz file may ask for: the same 2 GiB as zstd's largest window.
 const MAX_XZ_KIB: u32 = 2 << 20;
 
+/// A `.warc.zst` file may start with a skippable frame of this number, which holds the dictionary of its records.
+const WARC_DICTIONARY_FRAME: [u8; 4] = [0x5d, 0x2a, 0x4d, 0x18];
+/// Twice the size that the WARC standard asks readers to accept.
+const MAX_DICTIONARY_BYTES: u64 = 16 << 20;
+
 type BoxedRead = Box<dyn Read + Send>;
 
 #[derive(Clone, Copy)]
@@ -75,7 +80,9 @@ pub(crate) fn decompressed(input: impl Read + Send + 'static) -> io::Result<Boxe
             Box::new(Decompressed { format: "gzip", inner: GzipMembers(Some(GzDecoder::new(buffered(input)))) })
         }
         Some(Compression::Zstd) => {
-            let mut inner = zstd::Decoder::with_buffer(buffered(input))?;
+            let mut input = buffered(input);
+            let dictionary = if head == WARC_DICTIONARY_FRAME { read_dictionary(&mut input)? } else { Vec::new() };
+            let mut inner = zstd::Decoder::with_dictionary(input, &dictionary)?;
             inner.window_log_max(if usize::BITS < 64 { 30 } else { 31 })?;
             Box::new(Decompressed { format: "zstd", inner })
         }
@@ -88,6 +95,17 @@ pub(crate) fn decompressed(input: impl Read + Send + 'static) -> io::Result<Boxe
         }
         None => input,
     })
+}
+
+/// Reads the frame of a dictionary, which may be compressed itself.
+fn read_dictionary(input: &mut impl Read) -> io::Result<Vec<u8>> {
+    let (mut header, mut frame, mut dictionary) = ([[0; 4]; 2], Vec::new(), Vec::new());
+    input.read_exact(header.as_flattened_mut())?;
+    input.take(u64::from(u32::from_le_bytes(header[1])).min(MAX_DICTIONARY_BYTES)).read_to_end(&mut frame)?;
+    if !frame.starts_with(&zstd::zstd_safe::MAGICNUMBER.to_le_bytes()) {
+        return Ok(frame);
+    }
+    zstd::Decoder::new(&frame[..])?.take(MAX_DICTIONARY_BYTES).read_to_end(&mut dictionary).map(|_| dictionary)
 }
 
 fn peek(mut input: BoxedRead) -> io::Result<(Vec<u8>, BoxedRead)> {

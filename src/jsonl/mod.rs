@@ -12,9 +12,7 @@ mod write;
 pub(crate) use decode::decompressed;
 pub(crate) use decode::{Compression, decoded};
 pub(crate) use object::{Member, Object};
-#[cfg(feature = "sources")]
-pub(crate) use record::has_advice_for;
-pub(crate) use record::{FAILURE_FIELD, Record, parse_line, place, refuse_other_formats};
+pub(crate) use record::{FAILURE_FIELD, Record, ingest_command, parse_line, place};
 pub(crate) use split::{LineChunk, Splitter};
 pub(crate) use value::Value;
 pub(crate) use write::{ObjectWriter, write_string};

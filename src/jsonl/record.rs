@@ -3,7 +3,6 @@
 use super::Object;
 use super::split::{LineChunk, LineSpan};
 use crate::error::{Error, Result};
-use crate::sys::Stream;
 
 /// The field of the line with which a failed command ends its output.
 pub(crate) const FAILURE_FIELD: &str = "_retold_error";
@@ -66,38 +65,8 @@ pub(crate) fn parse_line<'a>(chunk: &'a LineChunk, span: &LineSpan, position: u6
     }
 }
 
-pub(crate) fn refuse_other_formats(stream: &Stream) -> Result<()> {
-    let ingest = || format!("turn it into documents with `{}`", ingest_command(&stream.name));
-    let (format, advice) = match stream.head() {
-        [b'%', b'P', b'D', b'F', ..] => ("a PDF file", ingest()),
-        [b'P', b'K', 3, 4, ..] => ("a docx or zip file", ingest()),
-        [b'P', b'A', b'R', b'1', ..] => ("a Parquet file", ingest()),
-        [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [0xff, 0xff, 0xff, 0xff, ..] => ("an Arrow file", ingest()),
-        b"SQLite f" => ("an SQLite database", ingest()),
-        head => match unreadable(head) {
-            Some((format, advice)) => (format, advice.into()),
-            None => return Ok(()),
-        },
-    };
-    Err(Error::new(format!("{} is {format}, not JSON lines: {advice}", stream.name)))
-}
-
-/// Whether a file that starts with `head` is best refused by [`refuse_other_formats`].
-#[cfg(feature = "sources")]
-pub(crate) fn has_advice_for(head: &[u8]) -> bool {
-    unreadable(head).is_some()
-}
-
-fn unreadable(head: &[u8]) -> Option<(&'static str, &'static str)> {
-    Some(match head {
-        [0x89, b'R', b'E', b'T', ..] => {
-            ("an index", "an index to search comes first, and `index-info --docs` gives its documents")
-        }
-        _ => return None,
-    })
-}
-
-fn ingest_command(file: &str) -> String {
+/// The command line that a message suggests for reading `file`.
+pub(crate) fn ingest_command(file: &str) -> String {
     let plain = file.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
     match file {
         "standard input" => "ingest FILE".into(),

@@ -8,6 +8,8 @@ pub(super) const TEXT: &str = "text";
 #[derive(Debug, Clone)]
 pub(crate) struct ReadOptions {
     pub fields: FieldChoice,
+    /// Whether a record or a table that lacks the named text fields is read as if none had been named.
+    pub may_lack_fields: bool,
     pub name_fields: Option<super::NameFields>,
     pub skip_bad: bool,
     /// The most bytes in a record, a row or a file that is one document, after decompression.
@@ -44,6 +46,7 @@ impl Default for ReadOptions {
     fn default() -> Self {
         Self {
             fields: FieldChoice::default(),
+            may_lack_fields: false,
             name_fields: None,
             skip_bad: false,
             max_record: 256 << 20,

@@ -25,6 +25,6 @@ pub(crate) use padded::PaddedStr;
 pub(crate) use publish::{InPlace, Publication, Ready};
 pub(crate) use spool::{Budget, Spool, Unmapped};
 pub(crate) use stream::*;
-#[cfg(feature = "sources")]
-pub(crate) use temp_name::TempName;
 pub(crate) use temp_name::remove_temp_names_on_signal;
+#[cfg(feature = "sources")]
+pub(crate) use temp_name::{Removal, TempName};

@@ -160,15 +160,19 @@ fn its_own_pairs_carry_the_original_records() {
 }
 
 #[test]
-fn full_vectors_bring_a_warning_whose_advice_works() {
+fn long_texts_get_the_width_that_a_warning_would_advise() {
     let scratch = Scratch::new();
     let numbers = |from: usize| (from..from + 6000).map(|number| format!("{number} ")).collect::<String>();
     scratch.write("a", numbers(0)).write("b", numbers(6000));
-    let crowded = scratch.ok("cosine --value a b").says(&["2 vectors", "use --bits 65536"]);
+    let crowded = scratch.ok("cosine --value --bits 8192 a b").says(&["2 vectors", "use --bits 65536"]);
     assert!(crowded.stdout.trim().parse::<f64>().unwrap() > 0.45);
     scratch.ok("cosine --emit a b 2>/dev/null | cosine").says(&["use --bits 65536"]);
     let roomy = scratch.ok("cosine --value --bits 65536 a b");
     assert!(roomy.stderr.is_empty() && roomy.stdout.trim().parse::<f64>().unwrap() < 0.1);
+    for line in ["cosine --value a b", "cosine --with-docs a b | cosine --value"] {
+        let run = scratch.ok(line);
+        assert_eq!((run.stdout, run.stderr), (roomy.stdout.clone(), String::new()));
+    }
 }
 
 #[cfg(feature = "sources")]

@@ -3,6 +3,8 @@
 mod archives;
 mod classes;
 mod files;
+mod formulas;
+mod hidden;
 mod limits;
 mod office;
 mod pdf;

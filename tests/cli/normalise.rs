@@ -60,3 +60,13 @@ fn a_user_s_own_tokens_move_aside_and_back() {
     assert_eq!(scratch.ok("normalise docs | ngrams | index-build | index-info --docs").stdout, docs);
     scratch.fails("normalise taken", 1, &["taken:1", "tokens_orig"]);
 }
+
+#[test]
+fn the_hyphen_of_fraktur_breaks_a_word_too() {
+    let scratch = Scratch::new();
+    scratch.write("a.jsonl", r#"{"text":"Wasser⸗\nmühle"}"#);
+    assert_eq!(
+        scratch.records("normalise -l none --dehyphenate a.jsonl")[0]["tokens"],
+        serde_json::json!(["wassermühle"])
+    );
+}

@@ -66,10 +66,7 @@ fn documents_written_as_parquet_come_back_with_their_fields() {
     assert_eq!((&rows[0]["id"], &rows[0]["hash"]), (&1.into(), &"18446744073709551615".into()));
     assert_eq!(rows[0]["meta"], serde_json::json!({"tags": ["a", "b"], "n": 2}));
     assert_eq!((&rows[1]["text"], &rows[1]["late"]), (&"grüne Henne".into(), &0.5.into()));
-    assert_eq!(scratch.ok("dedup /dev/null -o none.parquet && head -c 4 none.parquet").stdout, "PAR1");
-    scratch.write("mixed.jsonl", "{\"text\":\"a\",\"x\":{\"y\":1}}\n{\"text\":\"b\",\"x\":1}");
-    scratch.fails("dedup mixed.jsonl -o out.parquet", 1, &["cannot write out.parquet"]);
-    assert_eq!(scratch.records("ingest out.parquet"), rows);
+    assert_eq!(scratch.ok("dedup /dev/null -o none.parquet && ingest none.parquet").stdout, "");
 }
 
 #[test]
@@ -84,4 +81,41 @@ fn the_mark_of_a_finished_spark_job_is_no_document() {
     let scratch = Scratch::new();
     scratch.write("shards/_SUCCESS", "").write_texts("shards/a.jsonl", &["one text"]);
     assert_eq!(scratch.records("dedup shards"), scratch.records("cat shards/a.jsonl"));
+}
+
+#[test]
+fn any_record_can_be_written_as_parquet_and_no_integer_is_rounded() {
+    let scratch = Scratch::new();
+    let lines = r#"{"id":1,"text":"a","empty":{},"nan":NaN,"list":[null,1],"varies":{"y":1},"big":9007199254740993,"mixed":9007199254740993,"deep":[{"a":[]}]}
+                   {"id":2,"text":"b","empty":null,"nan":0.5,"list":null,"varies":1,"big":-1,"mixed":0.5,"deep":[null,{"b":true}]}"#;
+    scratch.write("docs.jsonl", lines).ok("mkdir t; TMPDIR=nowhere dedup docs.jsonl --temp-dir t -o out.parquet");
+    let expected = [
+        serde_json::json!({"id": 1, "text": "a", "empty": "{}", "nan": null, "list": [null, 1], "varies": "{\"y\":1}",
+            "big": 9_007_199_254_740_993_u64, "mixed": "9007199254740993", "deep": [{"a": [], "b": null}]}),
+        serde_json::json!({"id": 2, "text": "b", "empty": null, "nan": 0.5, "list": null, "varies": "1", "big": -1,
+            "mixed": "0.5", "deep": [null, {"a": null, "b": true}]}),
+    ];
+    assert_eq!(scratch.records("ingest out.parquet"), expected);
+}
+
+#[test]
+fn a_table_of_pairs_has_the_columns_of_every_pair() {
+    let pair =
+        |more: &str| format!(r#"{{"query":1,"match":2,{more}"query_doc":{{"text":"a"}},"match_doc":{{"text":"a"}}}}"#);
+    let run =
+        Scratch::new().write("pairs", [pair(""), pair(r#""note":"x,y","#)].join("\n")).ok("cosine pairs --format csv");
+    assert_eq!(run.stdout, "query,match,bit_cosine,note\n1,2,1.0,\n1,2,1.0,\"x,y\"\n");
+}
+
+#[test]
+fn ignored_documents_need_not_have_the_named_text_field() {
+    let (scratch, prompt) = (Scratch::new(), "Describe how tide mills stored water behind gates");
+    scratch.write("docs.csv", format!("key,answer\na,{prompt}\nb,{prompt}\n")).write("bad.jsonl", r#"{"title":"x"}"#);
+    let line = |ignored: &str| format!("query --self docs.csv --text-field answer --id-field key {ignored}");
+    assert_eq!(scratch.records(&line("")).len(), 2);
+    for field in ["text", "answer"] {
+        scratch.write("a.jsonl", format!("{{\"{field}\":\"{prompt}\"}}")).write("a.csv", format!("{field}\n{prompt}"));
+        assert_eq!(["--ignore a.jsonl", "--ignore a.csv"].map(|flag| scratch.records(&line(flag)).len()), [0, 0]);
+    }
+    scratch.fails(&line("--ignore bad.jsonl"), 1, &["bad.jsonl: no record has the field"]);
 }

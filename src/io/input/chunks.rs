@@ -12,6 +12,7 @@ use super::{Operand, RowSource};
 use crate::backlog::Deferred;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
+use crate::io::source::format::{self, FileFormat};
 use crate::jsonl::{self, LineChunk, Record, Splitter};
 use crate::parallel;
 use crate::record::{Partition, ReadOptions, RowBatch};
@@ -53,7 +54,7 @@ struct OpenLines {
 impl OpenLines {
     /// Reads about `room` bytes at once.
     fn new(stream: Stream, mut room: usize, options: &ReadOptions, cx: &Context) -> Result<Self> {
-        jsonl::refuse_other_formats(&stream)?;
+        refuse_other_formats(&stream)?;
         let name = stream.name.clone();
         let input = jsonl::decoded(cx.counting(stream)).map_err(|error| Error::io(&name, error))?;
         let (mut ready, mut rest) = (VecDeque::new(), Splitter::new(&name, input, options.max_record));
@@ -198,4 +199,22 @@ impl Chunk {
         });
         if skip_bad && error.kind() == ErrorKind::BadRecord { Ok(error) } else { Err(error) }
     }
+}
+
+fn refuse_other_formats(stream: &Stream) -> Result<()> {
+    let mut advice = format!("turn it into documents with `{}`", jsonl::ingest_command(&stream.name));
+    let format = match format::of_signature(stream.head(), Some(FileFormat::Arrow)) {
+        Some(FileFormat::Pdf) => "a PDF file",
+        Some(FileFormat::Zip) => "a docx or zip file",
+        Some(FileFormat::Parquet) => "a Parquet file",
+        Some(FileFormat::Arrow) => "an Arrow file",
+        Some(FileFormat::Sqlite) => "an SQLite database",
+        Some(FileFormat::Index) => {
+            advice = "an index to search comes first, and `index-info --docs` gives its documents".into();
+            "an index"
+        }
+        Some(_) => "in another format",
+        None => return Ok(()),
+    };
+    Err(Error::new(format!("{} is {format}, not JSON lines: {advice}", stream.name)))
 }

@@ -24,12 +24,16 @@ impl RecordReader {
         sink: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<Tally> {
         let (options, cx, has_features) = (self.options.clone(), self.cx.clone(), self.has_features);
+        let names = self.names.clone();
         let needs_text = options.table_use == TableUse::Documents;
         let tally = self.for_each_record(
             || (init(), StampCache::default(), String::new()),
             |(state, stamps, buffer), record, out| {
                 let stamp = stamps.get(&record, &options.fields)?;
-                let document = Document::new(record, Cow::Borrowed(stamp))?;
+                let mut document = Document::new(record, Cow::Borrowed(stamp))?;
+                if options.may_lack_fields && document.text_fields_found == 0 {
+                    document = Document::read(document.record, &FieldChoice::default())?;
+                }
                 out.tally.count(&document, document.recipe().is_some() || !needs_text || has_features(&document));
                 if options.wants_digest {
                     out.tally.digest = out.tally.digest.wrapping_add(document.digest());
@@ -46,7 +50,11 @@ impl RecordReader {
             },
             sink,
         )?;
-        if options.piece.is_some() { Ok(tally) } else { tally.report("record", &options.fields, &cx) }
+        if options.piece.is_some() {
+            Ok(tally)
+        } else {
+            tally.report("record", &options.fields, &cx).map_err(|error| error.at(names))
+        }
     }
 
     /// What `make` makes of every document, in input order.

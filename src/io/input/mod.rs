@@ -170,7 +170,7 @@ impl RowSource {
 /// The files that `operand` stands for, in the order in which they are read. An `Err` is one that cannot be listed.
 pub(crate) fn files_in(operand: &Path) -> impl Iterator<Item = Result<InputFile>> {
     #[cfg(feature = "sources")]
-    let (files, is_json) = (source::SourceList::new(&[operand.to_owned()]).listed(), operands::is_json_lines);
+    let (files, is_json) = (source::SourceList::new(&[operand.to_owned()]).listed(), source::is_json_lines);
     #[cfg(not(feature = "sources"))]
     let (files, is_json) =
         (std::iter::once(Result::<_>::Ok((operand.to_owned(), Partition::default()))), |_: &Path, _| true);

@@ -19,6 +19,8 @@ pub(crate) struct RecordReader {
     pub has_features: fn(&Document) -> bool,
     /// Present if the records are pairs.
     pub(super) queries: Option<QueryTracker>,
+    /// What a message about the input as a whole calls it.
+    pub(super) names: String,
     chunks: ChunkReader,
     /// Read by [`first`](Self::first), and still to be processed.
     peeked: VecDeque<Chunk>,
@@ -53,7 +55,9 @@ impl RecordReader {
         let sizes: Vec<_> = operands.iter().map(Operand::size).collect::<Result<_>>()?;
         let total: Option<u64> = sizes.into_iter().sum();
         cx.begin("reading", total);
+        let more = if operands.len() > 1 { format!(" and {} more", operands.len() - 1) } else { String::new() };
         Ok(Self {
+            names: operands.first().map(Operand::name).unwrap_or_default() + &more,
             chunks: ChunkReader::new(operands, &options, cx),
             options,
             cx: cx.clone(),

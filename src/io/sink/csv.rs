@@ -1,8 +1,12 @@
 //! Writes pairs as CSV or TSV, with their flat fields.
+//!
+//! The pairs that a search finds all have the same fields, so they are written as they come. Other pairs may each bring
+//! new fields, so their rows wait in a temporary file until the header is known.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
-use std::io;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Seek};
 
 use csv::ByteRecord;
 use parking_lot::Mutex;
@@ -16,6 +20,9 @@ use crate::parallel::Batch;
 use crate::record::{FieldVisitor, Pair, Visit};
 use crate::sys::Publication;
 
+/// How many of the rows that have waited are written in one call.
+const ROWS_AT_A_TIME: usize = 1024;
+
 /// Writes a header, and a row for each pair, as `--format csv` does.
 pub fn csv(output: Output<'_>) -> impl PairSink {
     Csv::new(output, b',')
@@ -24,14 +31,14 @@ pub fn csv(output: Output<'_>) -> impl PairSink {
 pub(crate) struct Csv<'a> {
     output: Output<'a>,
     delimiter: u8,
-    header: Mutex<Header>,
+    table: Mutex<TableSoFar>,
 }
 
 #[derive(Default)]
-struct Header {
-    /// The first pair's flat fields.
-    columns: Option<Vec<Cow<'static, str>>>,
-    left_out: BTreeSet<String>,
+struct TableSoFar {
+    columns: Vec<Cow<'static, str>>,
+    /// The rows that wait for the header, as CSV. Each has the columns that were known when it came.
+    waiting: Option<Box<csv::Writer<File>>>,
 }
 
 /// The flat fields of some pairs, end to end. Only the writer knows the columns.
@@ -40,6 +47,8 @@ pub struct CsvBatch {
     names: Vec<Cow<'static, str>>,
     cells: ByteRecord,
     row_ends: Vec<usize>,
+    /// Whether later pairs may have other fields.
+    may_vary: bool,
 }
 
 impl Batch for CsvBatch {
@@ -69,6 +78,7 @@ impl FieldVisitor for CsvBatch {
     }
 
     fn passed(&mut self, member: &Member) {
+        self.may_vary = true;
         if member.value.is_flat() {
             self.add(member.name.to_string().into(), member.value);
         }
@@ -81,7 +91,7 @@ impl FieldVisitor for CsvBatch {
 
 impl<'a> Csv<'a> {
     pub fn new(output: Output<'a>, delimiter: u8) -> Self {
-        Self { output, delimiter, header: Mutex::default() }
+        Self { output, delimiter, table: Mutex::default() }
     }
 
     fn write_rows(&self, rows: impl FnOnce(&mut csv::Writer<Vec<u8>>) -> csv::Result<()>) -> Result<()> {
@@ -95,35 +105,56 @@ impl<'a> Csv<'a> {
 impl Sink for Csv<'_> {
     type Batch = CsvBatch;
 
-    fn write(&self, CsvBatch { names, cells, row_ends }: CsvBatch) -> Result<()> {
-        let Header { columns, left_out } = &mut *self.header.lock();
+    fn write(&self, CsvBatch { names, cells, row_ends, may_vary }: CsvBatch) -> Result<()> {
+        let TableSoFar { columns, waiting } = &mut *self.table.lock();
+        if may_vary && columns.is_empty() && waiting.is_none() {
+            *waiting = Some(csv::WriterBuilder::new().flexible(true).from_writer(tempfile::tempfile()?).into());
+        }
         self.write_rows(|writer| {
             let mut start = 0;
             for end in row_ends {
                 let row = std::mem::replace(&mut start, end)..end;
-                if columns.is_none() {
-                    writer.write_record(names[row.clone()].iter().map(|name| inert(name).into_owned()))?;
+                if columns.is_empty() && waiting.is_none() {
+                    *columns = names[row.clone()].to_vec();
+                    writer.write_record(columns.iter().map(|name| inert(name).into_owned()))?;
                 }
-                let columns = columns.get_or_insert_with(|| names[row.clone()].to_vec());
-                if names[row.clone()] == columns[..] {
+                let Some(waiting) = waiting else {
+                    assert!(names[row.clone()] == columns[..], "the pairs of one search have the same fields");
                     writer.write_record(row.map(|at| &cells[at]))?;
                     continue;
+                };
+                for name in &names[row.clone()] {
+                    columns.extend((!columns.contains(name)).then(|| name.clone()));
                 }
-                let mut by_name: HashMap<&str, &[u8]> = row.map(|at| (&*names[at], &cells[at])).collect();
-                writer.write_record(columns.iter().map(|column| by_name.remove(&**column).unwrap_or_default()))?;
-                left_out.extend(by_name.into_keys().map(String::from));
+                let by_name: HashMap<&str, &[u8]> = row.map(|at| (&*names[at], &cells[at])).collect();
+                waiting
+                    .write_record(columns.iter().map(|column| by_name.get(&**column).copied().unwrap_or_default()))?;
             }
             Ok(())
         })
     }
 
-    fn prepare(mut self, columns: &[&str], cx: &Context) -> Result<Publication> {
-        let header = std::mem::take(self.header.get_mut());
-        if !header.left_out.is_empty() {
-            cx.warn(format_args!("the table has no column for {:?}, which the first pair lacks", header.left_out));
-        }
-        if header.columns.is_none() {
-            self.write_rows(|writer| writer.write_record(columns))?;
+    fn prepare(mut self, usual_columns: &[&str], _: &Context) -> Result<Publication> {
+        let TableSoFar { columns, waiting } = std::mem::take(self.table.get_mut());
+        if columns.is_empty() {
+            self.write_rows(|writer| writer.write_record(usual_columns))?;
+        } else if let Some(waiting) = waiting {
+            self.write_rows(|writer| writer.write_record(columns.iter().map(|name| inert(name).into_owned())))?;
+            let mut file = waiting.into_inner().map_err(|error| error.into_error())?;
+            file.rewind()?;
+            let mut rows = csv::ReaderBuilder::new()
+                .has_headers(false)
+                .flexible(true)
+                .from_reader(file)
+                .into_byte_records()
+                .peekable();
+            while rows.peek().is_some() {
+                self.write_rows(|writer| {
+                    rows.by_ref().take(ROWS_AT_A_TIME).try_for_each(|row| {
+                        writer.write_record(row?.iter().chain(std::iter::repeat(&b""[..])).take(columns.len()))
+                    })
+                })?;
+            }
         }
         self.output.prepare()
     }

@@ -10,12 +10,15 @@ use csv::ByteRecord;
 use crate::analysis::{PAGE_BREAK, push_printable};
 use crate::jsonl::{Object, Value};
 
+/// The lines of a file that has just been written, from its start.
+pub(super) fn lines_of(mut file: &File) -> io::Result<impl Iterator<Item = io::Result<String>>> {
+    file.rewind().map(|()| BufReader::new(file).lines())
+}
+
 /// Writes the records of a file of JSON `lines` as a table, with a column for every field that any record has.
 pub(super) fn convert(lines: &File, out: &mut dyn Write, delimiter: u8) -> io::Result<()> {
     let for_each_record = |each: &mut dyn FnMut(Object) -> io::Result<()>| {
-        let mut input = BufReader::new(lines);
-        input.rewind()?;
-        input.lines().try_for_each(|line| each(Object::parse(&line?).map_err(io::Error::other)?))
+        lines_of(lines)?.try_for_each(|line| each(Object::parse(&line?).map_err(io::Error::other)?))
     };
     let (mut columns, mut seen) = (Vec::new(), BTreeSet::<String>::new());
     for_each_record(&mut |record| {

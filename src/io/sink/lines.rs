@@ -34,7 +34,7 @@ impl Sink for PairWriter<'_> {
 
     fn prepare(self, columns: &[&str], cx: &Context) -> Result<Publication> {
         match self {
-            Self::JsonLines(output) | Self::Values(output) => output.prepare(),
+            Self::JsonLines(output) | Self::Values(output) => output.with_columns(columns).prepare(),
             Self::Csv(csv) => csv.prepare(columns, cx),
         }
     }

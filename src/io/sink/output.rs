@@ -27,6 +27,9 @@ pub(super) type BoxedEncoder<'a> = Box<dyn Encoder + 'a>;
 pub(super) trait Encoder: Write + Send {
     /// Gives the file that is still to be published, unless the bytes went straight to their place.
     fn finish(self: Box<Self>) -> io::Result<Option<Ready>>;
+
+    /// Names the columns of a table that turns out to have no records.
+    fn set_columns(&mut self, _: &[&str]) {}
 }
 
 impl<'a> Output<'a> {
@@ -41,7 +44,7 @@ impl<'a> Output<'a> {
     /// The same output, which takes JSON lines and writes them as CSV with this `delimiter`.
     pub(crate) fn into_table(self, delimiter: u8) -> Result<Self> {
         self.through(|file| {
-            TableEncoder::boxed(file, move |lines, file| super::csv_records::convert(lines, file, delimiter))
+            TableEncoder::boxed(file, move |lines, _, file| super::csv_records::convert(lines, file, delimiter))
         })
     }
 
@@ -83,6 +86,12 @@ impl<'a> Output<'a> {
 
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
         self.encoder.lock().write_all(bytes).map_err(|error| cannot_write(&self.name, error))
+    }
+
+    /// See [`Encoder::set_columns`].
+    pub(super) fn with_columns(mut self, columns: &[&str]) -> Self {
+        self.encoder.get_mut().set_columns(columns);
+        self
     }
 
     /// Publishes a file. An output that is dropped instead leaves its target as it was.
@@ -156,11 +165,17 @@ struct TableEncoder<'a, F> {
     lines: BufWriter<File>,
     file: BoxedEncoder<'a>,
     convert: F,
+    columns: Vec<String>,
 }
 
-impl<'a, F: FnOnce(&File, &mut (dyn Write + Send)) -> io::Result<()> + Send + 'a> TableEncoder<'a, F> {
+impl<'a, F: FnOnce(&File, &[&str], &mut (dyn Write + Send)) -> io::Result<()> + Send + 'a> TableEncoder<'a, F> {
     fn boxed(file: BoxedEncoder<'a>, convert: F) -> io::Result<BoxedEncoder<'a>> {
-        Ok(Box::new(Self { lines: BufWriter::new(tempfile::tempfile()?), file, convert }))
+        Ok(Box::new(Self {
+            lines: BufWriter::new(tempfile::tempfile()?),
+            file,
+            convert,
+            columns: vec!["id".into(), "text".into()],
+        }))
     }
 }
 
@@ -174,11 +189,15 @@ impl<F> Write for TableEncoder<'_, F> {
     }
 }
 
-impl<F: FnOnce(&File, &mut (dyn Write + Send)) -> io::Result<()> + Send> Encoder for TableEncoder<'_, F> {
+impl<F: FnOnce(&File, &[&str], &mut (dyn Write + Send)) -> io::Result<()> + Send> Encoder for TableEncoder<'_, F> {
     fn finish(mut self: Box<Self>) -> io::Result<Option<Ready>> {
         self.lines.flush()?;
-        (self.convert)(self.lines.get_ref(), &mut self.file)?;
+        (self.convert)(self.lines.get_ref(), &Vec::from_iter(self.columns.iter().map(String::as_str)), &mut self.file)?;
         self.file.finish()
+    }
+
+    fn set_columns(&mut self, columns: &[&str]) {
+        self.columns = columns.iter().map(|&name| name.into()).collect();
     }
 }
 

@@ -10,18 +10,22 @@ pub(super) fn too_large(limit: usize) -> Error {
     Error::new(format!("larger than {size}; --max-record raises the limit"))
 }
 
-/// All of a stream, or `None` as soon as it proves longer than `limit`. Unlike `read_to_end`, it
-/// never asks for more memory than the limit.
-pub(super) fn read_all(mut reader: impl Read, limit: usize) -> io::Result<Option<Vec<u8>>> {
+/// All of a stream, or `None` as soon as it proves longer than `limit`.
+pub(super) fn read_all(reader: impl Read, limit: usize) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
+    Ok(append(reader, limit, &mut bytes)?.then_some(bytes))
+}
+
+/// Like `read_to_end`, but never asks for more memory than `limit`, and says whether the stream ended within it.
+pub(super) fn append(mut reader: impl Read, limit: usize, bytes: &mut Vec<u8>) -> io::Result<bool> {
     while bytes.len() < limit {
         let step = bytes.len().max(64 << 10).min(limit - bytes.len());
         bytes.try_reserve_exact(step)?;
-        if reader.by_ref().take(step as u64).read_to_end(&mut bytes)? < step {
-            return Ok(Some(bytes));
+        if reader.by_ref().take(step as u64).read_to_end(bytes)? < step {
+            return Ok(true);
         }
     }
-    Ok((reader.read(&mut [0])? == 0).then_some(bytes))
+    Ok(reader.read(&mut [0])? == 0)
 }
 
 pub(super) fn read_stream(mut stream: Stream, limit: usize) -> Result<Vec<u8>> {

@@ -1,21 +1,21 @@
 //! Reads a source that is one document.
 
 use mail_parser::MessageParser;
+use serde_json::Value;
 
+use super::content::Content;
 use super::event::{Event, EventBuffer};
 use super::format::FileFormat;
-use super::html::{self, PageContent};
 use super::office::{TextBuilder, open_document, rtf, word};
 use super::open::OpenSource;
 use super::package::{Package, PackageKind};
 use super::recognise::recognise;
-use super::{SourceOptions, bounded, epub, pdf};
+use super::{SourceOptions, bounded, epub, html, pdf, tei};
 use crate::context::Context;
 use crate::error::{Error, Result};
 
 const NO_DOCUMENT: &str =
     "this is no text, page, document, table or database; if it is an archive other than zip, unpack it first";
-const HIDDEN_TEXT: &str = "it has hidden text, which is left out";
 
 #[derive(Clone, Copy)]
 pub(super) struct DocumentReader<'a> {
@@ -29,10 +29,10 @@ impl DocumentReader<'_> {
         opened: &mut OpenSource,
         format: FileFormat,
         events: &mut EventBuffer<'_>,
-    ) -> Result<PageContent> {
+    ) -> Result<Content> {
         let bytes = match format {
             FileFormat::Unreadable(reason) => return Err(Error::new(reason).at(&opened.name)),
-            FileFormat::NoDocument => return Err(Error::new(NO_DOCUMENT).at(&opened.name)),
+            FileFormat::NoDocument | FileFormat::Index => return Err(Error::new(NO_DOCUMENT).at(&opened.name)),
             FileFormat::Zip => {
                 let (package, kind) = opened.package()?;
                 return self.read_package(opened, package, kind, events);
@@ -40,22 +40,24 @@ impl DocumentReader<'_> {
             _ => opened.read_all()?,
         };
         let (OpenSource { name, charset, .. }, SourceOptions { main_text, max_size, .. }) = (&*opened, self.options);
-        match format {
-            FileFormat::Html => charset.decode(bytes).and_then(|markup| html::content(&markup, *main_text)),
+        let content = match format {
+            FileFormat::Html => charset.decode_markup(&bytes).and_then(|markup| html::content(&markup, *main_text)),
+            FileFormat::Tei => charset.decode_markup(&bytes).and_then(|markup| tei::read(&markup)),
+            FileFormat::Notebook => charset.decode(&bytes).and_then(|json| notebook(&json)),
             FileFormat::Mhtml => {
                 let message = MessageParser::default().parse(&bytes);
                 let markup = message.as_ref().and_then(|message| message.body_html(0));
                 let markup = markup.ok_or_else(|| Error::new("damaged MHTML: it holds no page"));
                 markup.and_then(|markup| html::content(&markup, *main_text))
             }
-            FileFormat::Rtf => rtf::read(&bytes).and_then(|text| visible_text(name, text, events)),
+            FileFormat::Rtf => rtf::read(&bytes).map(TextBuilder::finish),
             FileFormat::Pdf => pdf::text(&bytes, *max_size, &self.cx.pdf_reader).and_then(|layer| {
                 layer.notes().try_for_each(|note| events.push(Event::Note(format!("{name}: {note}"))))?;
-                Ok(untitled(layer.text))
+                Ok(Content { has_hidden_text: layer.has_hidden_text, ..Content::untitled(layer.text) })
             }),
-            _ => charset.decode(bytes).map(untitled),
-        }
-        .map_err(|error| error.at(name))
+            _ => charset.decode(&bytes).map(Content::untitled),
+        };
+        warn_of_hidden_text(name, content, events)
     }
 
     pub(super) fn read_package(
@@ -64,7 +66,7 @@ impl DocumentReader<'_> {
         mut package: Package,
         kind: PackageKind,
         events: &mut EventBuffer<'_>,
-    ) -> Result<PageContent> {
+    ) -> Result<Content> {
         let name = &opened.name;
         let text = match kind {
             PackageKind::Word(main) => {
@@ -79,7 +81,7 @@ impl DocumentReader<'_> {
             PackageKind::Epub => return epub::read(package, &opened.charset).map_err(|error| error.at(name)),
             _ => Err(Error::new("this zip file holds no docx, odt or EPUB document")),
         };
-        text.and_then(|text| visible_text(name, text, events)).map_err(|error| error.at(name))
+        warn_of_hidden_text(name, text.map(TextBuilder::finish), events)
     }
 
     /// The whole text of a file within the document called `name`. The flags are not about it.
@@ -88,22 +90,26 @@ impl DocumentReader<'_> {
         let mut opened = package.member(part, &format!("{name}/{part}"), &options)?;
         let format = recognise(&opened, &options);
         let content = DocumentReader { options: &options, ..self }.read(&mut opened, format, events)?;
-        events.extend(opened.charset.remarks(&opened.name))?;
+        events.extend(opened.charset.remark(&opened.name))?;
         Ok(content.text)
     }
 }
 
-fn visible_text(name: &str, text: TextBuilder, events: &mut EventBuffer<'_>) -> Result<PageContent> {
-    if text.has_hidden_text {
-        events.push(Event::Warning(format!("{name}: {HIDDEN_TEXT}")))?;
+fn warn_of_hidden_text(name: &str, content: Result<Content>, events: &mut EventBuffer<'_>) -> Result<Content> {
+    let content = content.map_err(|error| error.at(name))?;
+    if content.has_hidden_text {
+        events.push(Event::Warning(format!("{name}: it has hidden text, which is left out")))?;
     }
-    Ok(PageContent {
-        has_hidden_text: text.has_hidden_text,
-        block_quotes: text.block_quotes(),
-        ..untitled(text.finish())
-    })
+    Ok(content)
 }
 
-fn untitled(text: String) -> PageContent {
-    PageContent { text, ..PageContent::default() }
+/// The cells of a Jupyter notebook, without their outputs. A cell's source is a string, or a list of lines.
+fn notebook(json: &str) -> Result<Content> {
+    let notebook: Value =
+        serde_json::from_str(json).map_err(|error| Error::new(format!("damaged notebook: {error}")))?;
+    let cells = notebook["cells"].as_array().ok_or_else(|| Error::new("this is no Jupyter notebook of format 4"))?;
+    let sources =
+        cells.iter().map(|cell| cell["source"].as_array().map_or(std::slice::from_ref(&cell["source"]), Vec::as_slice));
+    let texts = sources.map(|lines| lines.iter().filter_map(Value::as_str).collect::<String>());
+    Ok(Content::untitled(texts.filter(|text| !text.trim().is_empty()).collect::<Vec<_>>().join("\n\n")))
 }

@@ -6,13 +6,14 @@ use quick_xml::events::Event;
 use rbook::Epub;
 
 use super::charset::Charset;
+use super::content::Content;
 use super::format::is_binary;
-use super::html::{self, PageContent};
+use super::html;
 use super::package::Package;
 use super::xml::damaged;
 use crate::error::{Error, Result};
 
-pub(super) fn read(package: Package, charset: &Charset) -> Result<PageContent> {
+pub(super) fn read(package: Package, charset: &Charset) -> Result<Content> {
     let book = Epub::options().strict(false).skip_toc(true).read(package.into_input()?).map_err(damaged)?;
     let (mut chapters, mut seen) = (Vec::new(), HashSet::new());
     for item in book.spine().iter() {
@@ -25,10 +26,10 @@ pub(super) fn read(package: Package, charset: &Charset) -> Result<PageContent> {
         }
     }
     chapters.retain(|text| !text.is_empty());
-    Ok(PageContent {
+    Ok(Content {
         title: book.metadata().title().map(|title| title.value().into()),
         text: chapters.join("\n\n"),
-        ..PageContent::default()
+        ..Content::default()
     })
 }
 
@@ -36,23 +37,30 @@ fn chapter(bytes: Vec<u8>, charset: &Charset) -> Result<String> {
     if is_binary(&charset.preview(&bytes)) {
         return Err(Error::new("the book is encrypted (DRM)"));
     }
-    let markup = charset.decode(bytes)?;
-    Ok(html::content(&with_end_tags(&markup).map_err(damaged)?, false)?.text)
+    let markup = charset.decode_markup(&bytes)?;
+    Ok(html::content(&as_html(&markup).map_err(damaged)?, false)?.text)
 }
 
 /// In XHTML `<title/>` or `<script/>` is empty, but an HTML parser would put the whole chapter in it.
-fn with_end_tags(markup: &str) -> quick_xml::Result<String> {
+/// It would also take a CDATA section for a comment.
+fn as_html(markup: &str) -> quick_xml::Result<String> {
     let mut reader = quick_xml::Reader::from_str(markup);
     let config = reader.config_mut();
     (config.check_end_names, config.allow_unmatched_ends, config.allow_dangling_amp) = (false, true, true);
     let (mut html, mut copied) = (String::new(), 0);
     loop {
-        match reader.read_event()? {
+        let (start, event) = (reader.buffer_position() as usize, reader.read_event()?);
+        let end = reader.buffer_position() as usize;
+        match event {
             // To HTML, `</br>` is a second line break.
             Event::Empty(element) if element.name().as_ref() != "br" => {
-                let end = reader.buffer_position() as usize;
-                html.extend([&markup[copied..end], "</", element.name().as_ref(), ">"]);
-                copied = end;
+                html.extend([&markup[std::mem::replace(&mut copied, end)..end], "</", element.name().as_ref(), ">"]);
+            }
+            Event::CData(text) => {
+                html.extend([
+                    &markup[std::mem::replace(&mut copied, end)..start],
+                    &htmlize::escape_text(text.xml10_content()),
+                ]);
             }
             Event::Eof => return Ok(html + &markup[copied..]),
             _ => {}

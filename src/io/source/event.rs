@@ -63,7 +63,7 @@ impl<'a> EventBuffer<'a> {
         if self.bytes >= RowBatch::BYTES { self.flush() } else { Ok(()) }
     }
 
-    pub(super) fn extend(&mut self, events: Vec<Event>) -> Result<()> {
+    pub(super) fn extend(&mut self, events: impl IntoIterator<Item = Event>) -> Result<()> {
         events.into_iter().try_for_each(|event| self.push(event))
     }
 

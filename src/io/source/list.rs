@@ -121,7 +121,9 @@ fn list_folder(folder: &Path) -> Vec<Source> {
                 Source::Ignored(entry.into_path())
             }
             Ok(entry) if is_folder(&entry) => continue,
-            Ok(entry) if is_database_log(entry.path()) => Source::Ignored(entry.into_path()),
+            Ok(entry) if entry.path().to_str().and_then(database_of).is_some_and(|file| Path::new(file).is_file()) => {
+                Source::Ignored(entry.into_path())
+            }
             Ok(entry) if entry.file_type().is_file() => {
                 Source::InFolder { depth: entry.depth(), path: entry.into_path(), partition: Partition::default() }
             }
@@ -149,10 +151,10 @@ pub(super) fn is_housekeeping(path: &Path) -> bool {
         || matches!(&*name, "__MACOSX" | "Thumbs.db" | "desktop.ini" | "_SUCCESS")
 }
 
-/// SQLite's own files. Closing one would release the locks of a thread that reads its database.
-fn is_database_log(path: &Path) -> bool {
-    let split = path.to_str().and_then(|path| path.rsplit_once('-'));
-    split.is_some_and(|(database, kind)| matches!(kind, "wal" | "shm" | "journal") && Path::new(database).is_file())
+/// The database that a file of this name would belong to, as one of SQLite's own files. Those are never opened as
+/// documents: closing one would release the locks of a thread that reads its database.
+pub(super) fn database_of(file: &str) -> Option<&str> {
+    ["-wal", "-shm", "-journal"].iter().find_map(|ending| file.strip_suffix(ending))
 }
 
 /// The addresses in a file, as they arrive: one a line, bare or as the `url` of a JSON object.

@@ -17,6 +17,8 @@ pub(crate) struct SourceOptions {
     pub(crate) id_field: Option<String>,
     /// With none, the evident column is the text.
     pub(crate) text_fields: Vec<String>,
+    /// See [`ReadOptions::may_lack_fields`].
+    pub(crate) may_lack_fields: bool,
     pub(crate) name_fields: Option<NameFields>,
     pub(crate) table_use: TableUse,
     pub(crate) rows: RowQuery,
@@ -43,6 +45,7 @@ impl Default for SourceOptions {
             html_column: false,
             id_field: None,
             text_fields: Vec::new(),
+            may_lack_fields: false,
             name_fields: None,
             table_use: TableUse::Documents,
             rows: RowQuery::Evident,
@@ -56,6 +59,7 @@ impl SourceOptions {
     pub(super) fn follow(&mut self, options: &ReadOptions) {
         self.id_field = options.fields.id.clone();
         self.text_fields = options.fields.text.iter().flat_map(|paths| paths.split('\n')).map(Into::into).collect();
+        self.may_lack_fields = options.may_lack_fields;
         self.name_fields = options.name_fields.clone();
         self.table_use = options.table_use.clone();
         self.max_size = options.max_record;

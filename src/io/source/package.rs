@@ -16,7 +16,7 @@ use zip::result::ZipError;
 
 use super::open::{Nesting, OpenSource, Seekable};
 use super::xml::{self, Node, damaged};
-use super::{SourceOptions, bounded};
+use super::{SourceOptions, bounded, zip_directory};
 use crate::error::{Error, Result};
 
 /// A docx with another in it, in a student's zip, in the zip of a whole class.
@@ -47,6 +47,8 @@ pub(super) struct Relationship {
 
 pub(super) struct Package {
     zip: ZipArchive<Box<dyn Seekable>>,
+    /// The number of each entry, by its readable name.
+    by_name: HashMap<String, usize>,
     /// The names of a docx's parts are the same in any case.
     by_lower_name: HashMap<String, usize>,
     inflated: u64,
@@ -71,14 +73,16 @@ impl Package {
             let allowance = input.seek(SeekFrom::End(0))?.saturating_mul(MAX_RATIO).saturating_add(max_size as u64);
             nesting.allowance = Arc::new(allowance.into());
         }
+        zip_directory::check(&mut input).map_err(damaged)?;
         let zip = ZipArchive::new(input).map_err(damaged)?;
         let sizes = (0..zip.len()).filter_map(|index| Some(zip.by_index_data(index).ok()?.size()));
         let inflated = sizes.fold(0, u64::saturating_add);
         let left = nesting.allowance.load(Relaxed).checked_sub(inflated);
         let bomb = || bounded::too_large(max_size).at(format_args!("a zip that inflates over {MAX_RATIO} times"));
         nesting.allowance.store(left.ok_or_else(bomb)?, Relaxed);
-        let names = zip.file_names().enumerate().filter_map(|(index, name)| Some((name.ok()?.to_lowercase(), index)));
-        Ok(Self { by_lower_name: names.collect(), zip, inflated, max_size, nesting })
+        let by_name: HashMap<_, _> = zip_directory::readable_names(&zip).into_iter().zip(0..).collect();
+        let by_lower_name = by_name.iter().map(|(name, &index)| (name.to_lowercase(), index)).collect();
+        Ok(Self { zip, by_name, by_lower_name, inflated, max_size, nesting })
     }
 
     /// Fails for a document or a workbook that is too large. An archive may be of any size.
@@ -114,21 +118,21 @@ impl Package {
     }
 
     /// The names of the files, in the order of a folder's.
-    pub(super) fn files(&self) -> Result<Vec<String>> {
-        let names = self.zip.file_names().map(|name| name.map(String::from).map_err(damaged));
-        let mut names = names.collect::<Result<Vec<_>>>()?;
-        names.retain(|name| !name.ends_with(['/', '\\']));
+    pub(super) fn files(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.by_name.keys().filter(|name| !name.ends_with('/')).cloned().collect();
         names.sort_by(|one, other| Path::new(one).cmp(Path::new(other)));
-        Ok(names)
+        names
     }
 
     /// Of entries with one name, the zip library shows only one.
     pub(super) fn has_duplicates(&self) -> bool {
-        self.zip.has_duplicate_names()
+        self.zip.has_duplicate_names() || self.by_name.len() < self.zip.len()
     }
 
     pub(super) fn is_link(&self, name: &str) -> bool {
-        self.index(name).is_some_and(|index| self.zip.by_index_data(index).is_ok_and(|entry| entry.is_symlink()))
+        let entry = self.index(name).and_then(|index| self.zip.by_index_data(index).ok());
+        // Links are executable. No checksum covers the one bit that tells a link from a file.
+        entry.is_some_and(|entry| entry.is_symlink() && entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0))
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -136,7 +140,7 @@ impl Package {
     }
 
     fn index(&self, name: &str) -> Option<usize> {
-        self.zip.index_for_name(name).or_else(|| self.by_lower_name.get(&name.to_lowercase()).copied())
+        self.by_name.get(name).or_else(|| self.by_lower_name.get(&name.to_lowercase())).copied()
     }
 
     fn entry(&mut self, name: &str) -> Result<impl Read> {
@@ -156,11 +160,14 @@ impl Package {
         self.entry(name).and_then(|entry| xml::walk(entry, visit)).map_err(|error| error.at(name))
     }
 
+    pub(super) fn bytes(&mut self, name: &str) -> Result<Vec<u8>> {
+        let limit = self.max_size;
+        Ok(bounded::read_all(self.entry(name)?, limit).map_err(damaged)?.unwrap_or_default())
+    }
+
     /// An entry as a source in its own right, which messages call `title`.
     pub(super) fn member(&mut self, name: &str, title: &str, options: &SourceOptions) -> Result<OpenSource> {
-        let limit = self.max_size;
-        let bytes = self.entry(name).and_then(|entry| bounded::read_all(entry, limit).map_err(damaged));
-        let bytes = bytes.map_err(|error| error.at(title))?.unwrap_or_default();
+        let bytes = self.bytes(name).map_err(|error| error.at(title))?;
         OpenSource::in_memory(title, Path::new(name), bytes, self.nesting.clone(), options)
     }
 
@@ -183,8 +190,14 @@ impl Package {
         Ok(links)
     }
 
-    /// For the libraries that open the zip themselves.
-    pub(super) fn into_input(self) -> Result<Box<dyn Seekable>> {
+    /// For the libraries that open the zip themselves. They stop reading a part before its checksum, so that is
+    /// verified here.
+    pub(super) fn into_input(mut self) -> Result<Box<dyn Seekable>> {
+        for name in self.files() {
+            self.entry(&name)
+                .and_then(|mut entry| io::copy(&mut entry, &mut io::sink()).map_err(damaged))
+                .map_err(|error| error.at(&name))?;
+        }
         let mut input = self.zip.into_inner();
         input.rewind()?;
         Ok(input)

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use url::Url;
 
+use super::content::Content;
 use super::document::DocumentReader;
 use super::event::{Event, EventBuffer};
 use super::format::{self, FileFormat};
-use super::html::{self, Links, PageContent};
+use super::html::{self, Links};
 use super::http::{Client, Fetched};
 use super::list::{self, Source};
 use super::open::OpenSource;
@@ -19,7 +20,6 @@ use super::{SourceOptions, dataset, table, warc};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::parallel::Emit;
-use crate::record::{BLOCK_QUOTES_FIELD, Cell, HIDDEN_TEXT_FIELD, Row};
 use crate::sys;
 
 /// Reads sources, on any number of threads at once.
@@ -91,12 +91,12 @@ impl SourceReader {
         let (name, charset, options) = (opened.name.clone(), opened.charset.clone(), &self.options);
         let (documents, in_folder) = (DocumentReader { options, cx: &self.cx }, place.is_in_folder);
         events.file_fields = options.name_fields.as_ref().map(|fields| fields.of(&id)).unwrap_or_default();
-        let push_document = |id: String, content, events: &mut EventBuffer| {
+        let push_document = |id: String, content: Content, events: &mut EventBuffer| {
             events.file_fields.0.extend(place.fields(&id));
-            events.push(Event::Row(row_of(id, content)))
+            events.push(Event::Row(content.into_row(Some(&id))))
         };
         match recognise(&opened, options) {
-            FileFormat::NoDocument if in_folder => events.push(Event::Skipped(name.clone())),
+            FileFormat::NoDocument | FileFormat::Index if in_folder => events.push(Event::Skipped(name.clone())),
             FileFormat::Delimited => table::delimited::read(opened, options, events),
             FileFormat::Json => table::json::read(opened, options, events),
             FileFormat::Parquet => table::parquet::read(opened, options, events),
@@ -125,7 +125,7 @@ impl SourceReader {
                 documents.read(&mut opened, format, events).and_then(|content| push_document(id, content, events))
             }
         }?;
-        events.extend(charset.remarks(&name))
+        events.extend(charset.remark(&name))
     }
 
     /// Reads a zip as the folder that it stands for.
@@ -136,20 +136,24 @@ impl SourceReader {
         mut archive: Package,
         events: &mut EventBuffer,
     ) -> Result<()> {
-        let files = archive.files().map_err(|error| error.at(name))?;
+        let files = archive.files();
         let are_data =
             dataset::are_data(&Vec::from_iter(files.iter().map(Into::into))).map_err(|error| error.at(name))?;
         let is_housekeeping = |file: &str| package::components(file).any(list::is_housekeeping);
         let wrappers = place.wrappers(files.iter().map(String::as_str).filter(|file| !is_housekeeping(file)));
         for (file, is_data) in files.into_iter().zip(are_data) {
             let title = format!("{name}/{file}");
-            let is_ignored = is_housekeeping(&file) || archive.is_link(&file);
+            let is_ignored = is_housekeeping(&file)
+                || archive.is_link(&file)
+                || list::database_of(&file).is_some_and(|database| archive.has(database));
             if is_ignored || !is_data || is_no_document(Path::new(&file)) {
                 events.push(Event::Skipped(title))?;
                 continue;
             }
             events.attempt(|events| {
-                let opened = archive.member(&file, &title, &self.options)?;
+                let (mut opened, log) = (archive.member(&file, &title, &self.options)?, format!("{file}-wal"));
+                opened.database_log =
+                    archive.has(&log).then(|| archive.bytes(&log).map_err(|error| error.at(&title))).transpose()?;
                 let place = place.of_member(&file, wrappers);
                 catch_panic(&title, || self.read_file(format!("{id}/{file}"), opened, &place, events))
             })?;
@@ -176,19 +180,11 @@ impl SourceReader {
         }
         let page = base.filter(|_| opened.address.is_none()).map_or(id, Url::to_string);
         let bytes = opened.read_all()?;
-        let links = (opened.charset.decode(bytes))
+        let links = (opened.charset.decode_markup(&bytes))
             .and_then(|markup| html::links(&markup, opened.address.as_ref().or(base)))
             .map_err(|error| error.at(&opened.name))?;
         Ok(Some(PageLinks { page, links }))
     }
-}
-
-fn row_of(id: String, PageContent { title, text, has_hidden_text, block_quotes }: PageContent) -> Row {
-    let hidden_text = has_hidden_text.then(|| (HIDDEN_TEXT_FIELD, "true".into()));
-    let block_quotes =
-        (!block_quotes.is_empty()).then(|| (BLOCK_QUOTES_FIELD, serde_json::json!(block_quotes).to_string()));
-    let other_fields = hidden_text.into_iter().chain(block_quotes).map(|(name, json)| (name.into(), Cell::Json(json)));
-    Row { title, other_fields: other_fields.collect(), ..Row::new(id, text) }
 }
 
 fn is_no_document(path: &Path) -> bool {

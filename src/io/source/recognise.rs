@@ -1,8 +1,11 @@
 //! What kind of file is this? Its first bytes are asked first, then its media type, then its name.
 
-use super::format::{FileFormat, SAVE_AS_PARQUET, is_binary, of_extension, starts_json};
+use std::path::Path;
+
+use super::format::{FileFormat, SAVE_AS_PARQUET, is_binary, of_extension, of_name, of_signature, starts_json};
 use super::open::OpenSource;
 use super::{SourceOptions, table};
+use crate::sys::Stream;
 
 /// How Avro, ORC and Hadoop's sequence files start. Their shards often have no extension.
 const DATA_SIGNATURES: [&[u8]; 3] = [b"Obj\x01", b"ORC", b"SEQ\x06"];
@@ -48,6 +51,30 @@ pub(super) fn recognise(opened: &OpenSource, options: &SourceOptions) -> FileFor
     }
 }
 
+/// Whether a file is read in place as JSON records. A file that the user names may hold records under any name, and
+/// may be empty or start with a bad record. In a folder the name decides, since an essay may start with a brace too.
+pub(crate) fn is_json_lines(path: &Path, in_folder: bool) -> bool {
+    let (named, options) = (of_name(path), SourceOptions::default());
+    if let Some(format) = named.filter(|format| in_folder || matches!(format, FileFormat::Json | FileFormat::Notebook))
+    {
+        return format == FileFormat::Json;
+    }
+    // What is wrong with a file is for its reader to say.
+    let opened = Stream::open(path).and_then(|stream| OpenSource::new(String::new(), Path::new(""), stream, &options));
+    let Ok(opened) = opened else { return !in_folder };
+    let start = opened.charset.preview(opened.head());
+    let may_be_records = matches!(start.trim_start().as_bytes(), [] | [b'{', ..] | [b'[', b']' | b'{', ..])
+        || named.is_none() && start.contains("\n{\"");
+    match recognise(&opened, &options) {
+        FileFormat::Json => true,
+        format => {
+            !in_folder
+                && (format == FileFormat::Index
+                    || may_be_records && matches!(format, FileFormat::Text | FileFormat::NoDocument))
+        }
+    }
+}
+
 fn of_media_type(media_type: &str) -> Option<FileFormat> {
     Some(match media_type {
         "text/html" | "application/xhtml+xml" => FileFormat::Html,
@@ -59,35 +86,14 @@ fn of_media_type(media_type: &str) -> Option<FileFormat> {
     })
 }
 
-fn of_signature(head: &[u8], named: Option<FileFormat>) -> Option<FileFormat> {
-    Some(match head {
-        [b'%', b'P', b'D', b'F', b'-', ..] => FileFormat::Pdf,
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => match named {
-            Some(unreadable @ FileFormat::Unreadable(_)) => unreadable,
-            _ => FileFormat::Zip,
-        },
-        [b'P', b'A', b'R', b'1', next, ..] if next.is_ascii_control() => FileFormat::Parquet,
-        [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0, ..] => FileFormat::Arrow,
-        [0xFF, 0xFF, 0xFF, 0xFF, ..] if named == Some(FileFormat::Arrow) => FileFormat::Arrow,
-        [0xD0, 0xCF, 0x11, 0xE0, ..] if named == Some(FileFormat::Zip) => {
-            FileFormat::Unreadable("the file needs a password, or is in an old format; save it as plain docx or xlsx")
-        }
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
-            FileFormat::Unreadable("UTF-32 cannot be read; save it as UTF-8")
-        }
-        _ if head.starts_with(b"SQLite format 3\0") => FileFormat::Sqlite,
-        _ if head.starts_with(b"{\\rtf") => FileFormat::Rtf,
-        _ if head.starts_with(b"WARC/1.") || head.starts_with(b"WARC/0.") => FileFormat::Warc,
-        _ => return None,
-    })
-}
-
 fn of_content(start: &str, options: &SourceOptions) -> FileFormat {
     let opening = start.trim_start().to_ascii_lowercase();
     let has_tag = |tag: &&str| {
         opening.match_indices(tag).any(|(at, _)| opening[at + tag.len()..].starts_with(['>', ' ', '\n', '\r']))
     };
-    if opening.starts_with('<')
+    if opening.starts_with('<') && ["<tei", "<tei.2", "<teicorpus"].iter().any(has_tag) {
+        FileFormat::Tei
+    } else if opening.starts_with('<')
         && ["<!doctype html", "<html", "<head", "<body", "<p", "<div", "<a", "<h1"].iter().any(has_tag)
     {
         FileFormat::Html

@@ -60,11 +60,6 @@ impl SourceList {
         parts
     }
 
-    /// Whether a file's name says that it is JSON, if it names a format at all.
-    pub fn names_json(path: &Path) -> Option<bool> {
-        format::of_name(path).map(|format| format == FileFormat::Json)
-    }
-
     pub fn new(operands: &[PathBuf]) -> Self {
         Self {
             sources: list::expand(operands),

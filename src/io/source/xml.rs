@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
+use super::ink::Colour;
 use crate::error::{Error, Result};
 
 /// The XML reader keeps the name of every open element.
@@ -31,6 +31,13 @@ impl Element<'_> {
         let mut attributes = self.0.attributes();
         let found = attributes.with_checks(false).flatten().find(|found| found.key.local_name().as_ref() == name);
         found?.normalized_value(XmlVersion::Implicit1_0).ok()
+    }
+
+    /// An attribute of the form `RRGGBB` or `#RRGGBB`.
+    pub(super) fn colour(&self, attribute: &str) -> Option<Colour> {
+        let [_, rgb @ ..] =
+            u32::from_str_radix(self.attribute(attribute)?.trim_start_matches('#'), 16).ok()?.to_be_bytes();
+        Some(Colour::Rgb(rgb))
     }
 
     pub(super) fn is(&self, attribute: &str, value: &str) -> bool {
@@ -78,9 +85,12 @@ pub(super) fn walk(input: impl Read, mut visit: impl FnMut(Node<'_>) -> Result<(
             }
             Event::Text(content) => visit(Node::Text(&content.xml10_content())),
             Event::CData(content) => visit(Node::Text(&content.xml10_content())),
-            Event::GeneralRef(reference) => match reference.resolve_char_ref().map_err(damaged)? {
-                Some(character) => visit(Node::Text(character.encode_utf8(&mut [0; 4]))),
-                None => visit(Node::Text(resolve_xml_entity(&reference).ok_or_else(|| damaged("an unknown entity"))?)),
+            // Editions take the names of HTML's entities from a DTD.
+            Event::GeneralRef(name) => match htmlize::unescape(format!("&{};", &*name)) {
+                unknown if unknown.len() > 1 && unknown.ends_with(';') => {
+                    Err(damaged(format_args!("the entity {unknown} is unknown")))
+                }
+                text => visit(Node::Text(&text)),
             },
             Event::Eof if depth == 0 => return Ok(()),
             Event::Eof => Err(damaged("the XML is cut off")),

@@ -7,7 +7,9 @@ use parking_lot::Mutex;
 use super::listing::{KeptDocument, Listing};
 use super::settings::{COSINE_FIELD, CompareSettings};
 use crate::analysis::recipe::Recipe;
-use crate::compare::{self, Crowding, FINGERPRINT_FIELD, Fingerprint, Fingerprinter, Kernel, Matrix};
+use crate::compare::{
+    self, Crowding, DEFAULT_BITS, FINGERPRINT_FIELD, Fingerprint, Fingerprinter, Kernel, MAX_BITS, Matrix,
+};
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
 use crate::io::input::{Input, Outbox, RecordReader};
@@ -15,8 +17,6 @@ use crate::io::sink::{Output, PairSink};
 use crate::jsonl::ObjectWriter;
 use crate::parallel::{self, Batch, Emit};
 use crate::record::{Document, Measurement, Pair};
-
-const DEFAULT_BITS: u32 = 8192;
 
 fn measurement(value: f64) -> Measurement {
     Measurement { name: COSINE_FIELD, value, compressor: None }
@@ -28,7 +28,7 @@ pub(super) fn of_pairs(
     sink: &impl PairSink,
     cx: &Context,
 ) -> Result<()> {
-    let (bits, crowding) = (settings.bits.unwrap_or(DEFAULT_BITS), Mutex::new(Crowding::default()));
+    let (bits, crowding) = (settings.bits, Mutex::new(Crowding::default()));
     pairs.has_features = compare::has_own_features;
     pairs.for_each_pair(
         || Fingerprinter::new(bits),
@@ -37,7 +37,9 @@ pub(super) fn of_pairs(
             let mut of = |side: &Document| {
                 maker.of_document(&Document::read(side.record.clone(), &side.fields().clone().into())?)
             };
-            let (query, other) = (of(&documents[0])?, of(&documents[1])?);
+            let mut both = [of(&documents[0])?, of(&documents[1])?];
+            maker.settle_width(&mut both);
+            let [query, other] = both;
             if let Some((ours, theirs)) = query.recipe.zip(other.recipe).filter(|(ours, theirs)| ours != theirs) {
                 return Err(ours.mismatch("query_doc", theirs, "match_doc"));
             }
@@ -48,7 +50,7 @@ pub(super) fn of_pairs(
         },
         |batch| sink.write(batch),
     )?;
-    warn_of(crowding.into_inner(), bits, cx);
+    warn_of(crowding.into_inner(), bits.unwrap_or(MAX_BITS), cx);
     Ok(())
 }
 
@@ -62,10 +64,13 @@ pub(super) fn of_all<S: PairSink>(
     let keep = |document: &Document, fingerprint, batch: &mut Vec<_>| {
         batch.push((KeptDocument::new(document, settings.with_docs), fingerprint));
     };
-    let recipe = for_each_fingerprint(documents, bits, cx, keep, |batch| {
+    let recipe = for_each_fingerprint(documents, bits, keep, |batch| {
         all.extend(batch);
         Ok(())
     })?;
+    let (bits, mut crowding) = (Fingerprinter::new(bits).settle_width(&mut all.1), Crowding::default());
+    all.1.iter().for_each(|fingerprint| crowding.see(fingerprint));
+    warn_of(crowding, bits, cx);
     let (kept, kernel, filter) = (all.0, Kernel::fastest(), settings.filter());
     let (listing, matrix) =
         (Listing::new(&kept, measurement(0.0), recipe, settings, cx)?, Matrix::new(all.1, bits, kernel));
@@ -93,8 +98,9 @@ pub(crate) fn fingerprints(bits: Option<u32>, input: Input, output: Output, cx: 
     if super::is_pairs(&mut documents)? {
         return Err(Error::usage("--emit takes documents, but the input is pairs"));
     }
-    let bits = width(bits, &mut documents)?;
+    let (bits, crowding) = (width(bits, &mut documents)?.unwrap_or(DEFAULT_BITS), Mutex::new(Crowding::default()));
     let write = |document: &Document, fingerprint: Fingerprint, lines: &mut Vec<u8>| {
+        crowding.lock().see(&fingerprint);
         let mut record = ObjectWriter::new(lines);
         let text = record.value("id", document.id_value()).field(FINGERPRINT_FIELD);
         text.push(b'"');
@@ -102,55 +108,51 @@ pub(crate) fn fingerprints(bits: Option<u32>, input: Input, output: Output, cx: 
         text.push(b'"');
         record.end_line();
     };
-    for_each_fingerprint(documents, bits, cx, write, |lines| output.write(&lines))?;
+    for_each_fingerprint(documents, Some(bits), write, |lines| output.write(&lines))?;
+    warn_of(crowding.into_inner(), bits, cx);
     output.finish()
 }
 
 /// The bits asked for, or else those of the first document's stored fingerprint.
-fn width(bits: Option<u32>, documents: &mut RecordReader) -> Result<u32> {
+fn width(bits: Option<u32>, documents: &mut RecordReader) -> Result<Option<u32>> {
     let stored = documents.first(|record, options| compare::stored_bits(&Document::read(record, &options.fields)?))?;
-    Ok(bits.or(stored.flatten()).unwrap_or(DEFAULT_BITS))
+    Ok(bits.or(stored.flatten()))
 }
 
 /// Returns the recipe of the fingerprints, which must all have the same.
 fn for_each_fingerprint<B: Batch>(
     mut documents: RecordReader,
-    bits: u32,
-    cx: &Context,
+    bits: Option<u32>,
     work: impl Fn(&Document, Fingerprint, &mut B) + Sync,
     mut sink: impl FnMut(B) -> Result<()> + Send,
 ) -> Result<Option<Recipe>> {
-    let mut all = FingerprintStats::default();
+    let mut all = CommonRecipe::default();
     documents.has_features = compare::has_own_features;
     documents.for_each_document(
         || Fingerprinter::new(bits),
-        |maker, document, Outbox { batch: (batch, stats), .. }: &mut Outbox<(B, FingerprintStats)>| {
+        |maker, document, Outbox { batch: (batch, common), .. }: &mut Outbox<(B, CommonRecipe)>| {
             let fingerprint = maker.of_document(document)?;
-            stats.crowding.see(&fingerprint);
-            fingerprint.recipe.map_or(Ok(()), |recipe| stats.expect(recipe, &document.id_value().json()))?;
+            fingerprint.recipe.map_or(Ok(()), |recipe| common.expect(recipe, &document.id_value().json()))?;
             work(document, fingerprint, batch);
             Ok(())
         },
-        |(batch, stats)| {
-            all.crowding.add(stats.crowding);
-            stats.first.map_or(Ok(()), |(recipe, id)| all.expect(recipe, &id))?;
+        |(batch, common)| {
+            common.first.map_or(Ok(()), |(recipe, id)| all.expect(recipe, &id))?;
             sink(batch)
         },
     )?;
-    warn_of(all.crowding, bits, cx);
     Ok(all.first.map(|(recipe, _)| recipe))
 }
 
 #[derive(Default)]
-struct FingerprintStats {
-    crowding: Crowding,
+struct CommonRecipe {
     /// The first recipe, and the id of its document.
     first: Option<(Recipe, String)>,
 }
 
-impl Batch for FingerprintStats {}
+impl Batch for CommonRecipe {}
 
-impl FingerprintStats {
+impl CommonRecipe {
     fn expect(&mut self, theirs: Recipe, id: &str) -> Result<()> {
         match self.first.get_or_insert_with(|| (theirs, id.to_owned())) {
             (ours, _) if *ours == theirs => Ok(()),

@@ -160,7 +160,7 @@ impl<'a> PlacedText<'a> {
 
     /// A bit for each operator between a word and the next.
     fn operators(&self, at: usize) -> u16 {
-        const OPERATORS: [&str; 10] = ["+", "-−–", "*×·", "/÷", "=", "<", ">", "^", "≤", "≥"];
+        const OPERATORS: [&str; 10] = ["+", "-−–", "*×·⋅", "/÷", "=", "<", ">", "^", "≤", "≥"];
         let bits = OPERATORS
             .iter()
             .enumerate()

@@ -57,7 +57,7 @@ fn word_processors_files_give_their_finished_text() {
 
 #[test]
 fn pdfs_give_their_words_in_reading_order() {
-    let essay = "An invented essay\nThe café’s first withdrawn office1 sold fish & chips.\nПривет, мир.\n\
+    let essay = "An invented essay\nThe café’s first withdrawn office 1 sold fish & chips.\nПривет, мир.\n\
         Next line.\nשלום לכם\nleft right\n\n1 A footnote.";
     let pages = "Placed apart, naïvely.\nSecond line.\x0c\n\nInvisible, as OCR leaves it.\x0c";
     let run = with_fixtures().ok("ingest essay.pdf pages.pdf").says(&["pages.pdf: 1 of its pages may need OCR"]);
@@ -157,4 +157,38 @@ fn zeros_after_gzip_data_are_padding_and_anything_else_is_damage() {
     assert_eq!(scratch.records("normalise padded.gz").len(), 2);
     scratch.write("tail.gz", [&member[..], &[0; 9], b"Words that would be lost"].concat());
     scratch.fails("ingest tail.gz", 1, &["the gzip data is damaged"]);
+}
+
+#[test]
+fn a_tei_edition_is_one_reading_without_its_header_and_notes() {
+    let edition = "<?xml version='1.0'?>\n<TEI><teiHeader><titleStmt><title>An <hi>invented</hi> ballad</title></titleStmt>\
+        <p>Licence</p></teiHeader><text><pb n='1'/><lg><l>She <choice><orig>loued</orig> <reg>loved</reg></choice> the\n   \
+        sea<note>A <p>note</p></note>&mdash;</l><l>and <app><rdg>sent</rdg><lem>gave</lem></app> <del>all</del> \
+        <app><rdg>her</rdg><rdg>his</rdg></app> boat</l></lg><pb n='2'/><fw>Head</fw><p>Har\n<lb break='no'/>bour<lb/>end</p></text></TEI>";
+    let text = "She loved the sea—\nand gave her boat\x0c\n\nHarbour\nend";
+    let expected = json!({"id": "a.xml", "title": "An invented ballad", "text": text});
+    assert_eq!(Scratch::new().write("a.xml", edition).records("ingest a.xml"), [expected]);
+}
+
+#[test]
+fn a_notebook_is_its_cells_without_their_outputs() {
+    let cells = json!([{"source": ["# Tides\n", "An invented study"]}, {"source": []}, {"source": "x = 1", "outputs": [{"text": "1"}]}]);
+    let scratch = Scratch::new();
+    scratch.write("class/a.ipynb", format!("{:#}", json!({"cells": cells, "nbformat": 4})));
+    for line in ["ingest class", "dedup class", "dedup class/a.ipynb"] {
+        assert_eq!(column(&scratch.ok(line).stdout, "text"), ["# Tides\nAn invented study\n\nx = 1"]);
+    }
+}
+
+#[test]
+fn a_pages_declared_character_set_counts_unless_the_page_is_utf8() {
+    let page = |charset: &str, text: &[u8]| [format!("<meta charset=\"{charset}\"><p>").as_bytes(), text].concat();
+    for (bytes, text) in [
+        (page("iso-8859-15", b"c\xbdur \xa4"), "cœur €"),
+        (page("iso-2022-jp", b"\x1b$BF|K\\\x1b(B"), "日本"),
+        (page("gb2312", "日本".as_bytes()), "日本"),
+        (page("utf-8", b"Gr\xc3\xb6\xc3\x9fe \xe4"), "Größe \u{fffd}"),
+    ] {
+        assert_eq!(super::office::text_of("a.html", bytes), text);
+    }
 }

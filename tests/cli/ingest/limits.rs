@@ -103,11 +103,10 @@ fn a_pdf_page_that_inflates_without_end() {
 }
 
 #[test]
-fn a_parquet_page_too_large_to_decompress() {
-    let mut bytes = with_fixtures().read("zstd.parquet");
-    // The size in the first page's header, after `PAR1` and the page's type, becomes 1.5 GiB.
-    bytes[7..12].copy_from_slice(&[0x80, 0x80, 0x80, 0x80, 0x0C]);
-    refuses("", "huge.parquet", bytes, "a page of 1536M is too large");
+fn a_parquet_file_whose_rows_are_too_large() {
+    let scratch = Scratch::new();
+    scratch.write("a.txt", "a".repeat(3 << 20)).ok("ingest a.txt -o a.parquet");
+    refuses("--max-record 1M", "huge.parquet", scratch.read("a.parquet"), "larger than 1M");
 }
 
 #[test]

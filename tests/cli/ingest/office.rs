@@ -13,23 +13,23 @@ fn relationships(links: &[(&str, &str)]) -> Vec<u8> {
 }
 
 /// A docx with this body, and other parts that it links to, each with its kind, name and content.
-fn docx(body: &str, parts: &[(&str, &str, &[u8])]) -> Vec<u8> {
+pub fn docx(body: &str, parts: &[(&str, &str, &[u8])]) -> Vec<u8> {
     let links = relationships(&parts.iter().map(|part| (part.0, part.1)).collect::<Vec<_>>());
     let (root, main) = (relationships(&[("officeDocument", "main.xml")]), format!("<document>{body}</document>"));
     let files = [("_rels/.rels", &root[..]), ("main.xml", main.as_bytes()), ("_rels/main.xml.rels", &links)];
     zip(&files.into_iter().chain(parts.iter().map(|part| (part.1, part.2))).collect::<Vec<_>>())
 }
 
-fn run(properties: &str, text: &str) -> String {
+pub fn run(properties: &str, text: &str) -> String {
     format!("<r><rPr>{properties}</rPr><t>{text}</t></r>")
 }
 
-fn paragraph(properties: &str, text: &str) -> String {
+pub fn paragraph(properties: &str, text: &str) -> String {
     format!("<p><pPr>{properties}</pPr>{}</p>", run("", text))
 }
 
 #[track_caller]
-fn text_of(name: &str, bytes: impl AsRef<[u8]>) -> String {
+pub fn text_of(name: &str, bytes: impl AsRef<[u8]>) -> String {
     let run = Scratch::new().write(&format!("in/{name}"), bytes).ok("ingest in");
     column(&run.stdout, "text").concat()
 }
@@ -123,6 +123,8 @@ fn rtf_text_is_in_the_code_page_of_its_font() {
  {\uc2\u8364\'80\'80}5 \{a\}\rquote s {\field{\*\fldinst HYPERLINK "x"}{\fldrslt link}}{\pict 89504e}\
 End}"#;
     assert_eq!(text_of("a.doc", rtf), "Přístav да 日表 €5 {a}’s link\n\nEnd");
+    assert_eq!(text_of("a.rtf", r"{\rtf1\pc caf\'82 {\upr{??}{\*\ud{\uc0\u1076\u1072}}} end}"), "café да end");
+    assert_eq!(text_of("a.rtf", r"{\rtf1\ansi\ansicpg850 \'9dresund}"), "Øresund");
     for damaged in [&rtf[..rtf.len() - 1], r"{\rtf1 One} two}"] {
         Scratch::new().write("a.rtf", damaged).fails("ingest a.rtf", 1, &["a.rtf: damaged RTF"]);
     }
@@ -144,6 +146,10 @@ fn a_book_is_its_chapters_in_the_order_of_its_spine() {
         zip(&[("META-INF/container.xml", root), ("book.opf", package), ("a.xhtml", second), ("z 1.xhtml", first)])
     };
     assert_eq!(text_of("a.epub", book("<p>Second</p>")).replace('\u{a0}', " "), "First one\n\nSecond");
+    assert_eq!(
+        text_of("a.epub", book("<p>If <![CDATA[a <b> c]]> then</p>")).replace('\u{a0}', " "),
+        "First one\n\nIf a <b> c then"
+    );
     Scratch::new().write("a.epub", book(&"\x01\x0f".repeat(9))).fails("ingest a.epub", 1, &["a.xhtml", "encrypted"]);
 }
 

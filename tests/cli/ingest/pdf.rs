@@ -1,10 +1,11 @@
 //! PDF files, written by hand to draw their text in odd ways.
 
 use super::column;
+use super::office::text_of;
 use crate::support::Scratch;
 
 /// A PDF with these contents on its pages.
-fn pdf(pages: &[&str]) -> String {
+pub fn pdf(pages: &[&str]) -> String {
     let kids: String = (0..pages.len()).map(|page| format!("1{page} 0 R ")).collect();
     let page = |(page, content): (usize, &&str)| {
         format!(
@@ -22,7 +23,7 @@ fn pdf(pages: &[&str]) -> String {
     )
 }
 
-fn line(x: f64, y: f64, text: &str) -> String {
+pub fn line(x: f64, y: f64, text: &str) -> String {
     format!("BT /F 12 Tf {x} {y} Td ({text}) Tj ET ")
 }
 
@@ -73,4 +74,52 @@ fn a_page_break_is_a_form_feed_that_a_word_or_a_quotation_may_cross() {
     assert_eq!([&found[0]["passages"][0]["match_page"], &found[0]["passages"][0]["match_line"]], [5, 5]);
     scratch.write("b.txt", "When the river rose").ok("passages b.txt a.pdf --min-run 4 | grep -q verbatim");
     assert_eq!(scratch.ok("passages b.txt a.pdf --min-run 4 --skip-quoted").stdout, "");
+}
+
+#[test]
+fn text_outside_the_page_or_its_clip_is_left_out() {
+    let clipped = format!("q 0 0 50 50 re W n {} Q", line(72.0, 600.0, "Clipped"));
+    let page = line(50.0, 700.0, "The ferry sails.") + &line(400.0, 700.0, "The facing page.") + &clipped;
+    assert_eq!(
+        text_of("a.pdf", pdf(&[&page]).replace("/Contents", "/CropBox[0 0 300 800]/Contents")),
+        "The ferry sails."
+    );
+}
+
+#[test]
+fn spaced_letters_are_words_but_single_letters_and_digits_are_not() {
+    let spaced = |word: &str| word.chars().map(|letter| format!("({letter})")).collect::<Vec<_>>().join("-200");
+    for (shown, text) in [
+        ("3 Tc (The harbour opens in May) Tj".to_owned(), "The harbour opens in May"),
+        (format!("[{} -550 {}] TJ", spaced("Harbour"), spaced("in")), "Harbour in"),
+        (format!("[(It was very ) {} ( indeed)] TJ", spaced("spaced")), "It was very spaced indeed"),
+        (format!("[{}] TJ", spaced("abc")), "a b c"),
+        (format!("[{}] TJ", spaced("1234567")), "1 2 3 4 5 6 7"),
+    ] {
+        assert_eq!(text_of("a.pdf", pdf(&[&format!("BT /F 12 Tf 72 700 Td {shown} ET")])), text);
+    }
+}
+
+#[test]
+fn line_numbers_are_left_out_and_the_numbers_of_a_list_are_not() {
+    let read = |lines: &[&str], x: f64, number: fn(usize) -> String| {
+        let height = |row: usize| 700.0 - 14.0 * row as f64;
+        let page = lines
+            .iter()
+            .enumerate()
+            .map(|(row, text)| line(x, height(row), &number(row + 1)) + &line(72.0, height(row), text));
+        text_of("a.pdf", pdf(&[&page.collect::<String>()]))
+    };
+    let prose =
+        ["Millers trapped the rising flood in a pond, and then", "released it through a narrow race to turn a wheel"]
+            .repeat(3);
+    let items = ["Open the sluice gate before the tide has turned"; 15];
+    for x in [40.0, 500.0] {
+        assert_eq!(read(&prose, x, |row| (row + 7).to_string()), prose.join("\n"));
+        assert_eq!(read(&items, x, |row| if row % 5 == 0 { row.to_string() } else { String::new() }), items.join("\n"));
+    }
+    assert!(read(&items, 40.0, |row| row.to_string()).ends_with(&format!("\n15 {}", items[0])));
+    assert!(read(&prose, 40.0, |row| format!("{row}.")).starts_with("1. Millers"));
+    assert!(read(&prose, 40.0, |row| (row * 5).to_string()).starts_with("5 Millers"));
+    assert_eq!(read(&["apples", "pears", "plums"], 40.0, |row| row.to_string()), "1 apples\n2 pears\n3 plums");
 }

@@ -359,3 +359,15 @@ fn a_database_is_read_as_it_stood_at_one_moment() {
     assert!(ingest.wait().unwrap().success());
     assert_eq!(scratch.records("ingest .").len(), 11);
 }
+
+#[test]
+fn a_late_byte_in_another_character_set_fails_by_line() {
+    let (table, _) = numbered_rows(40_000, &[(39_000, "Déjà vu")]);
+    let scratch = Scratch::new();
+    scratch.write("a.csv", windows_1252(&table)).fails(
+        "ingest a.csv",
+        1,
+        &["a.csv:39001: this row is not UTF-8", "--encoding"],
+    );
+    assert_eq!(scratch.records("ingest --encoding cp1252 a.csv")[38_999]["text"], "Déjà vu");
+}

@@ -19,6 +19,7 @@ use super::Output;
 use super::output::cannot_write;
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
+use crate::io::source::format::{self, FileFormat};
 use crate::jsonl::{self, Compression};
 use crate::record::{FileLog, InputFile, ReadOptions};
 use crate::sys::{self, AtomicFolder, Publication, Stream};
@@ -205,12 +206,9 @@ fn failed(target: &Path, error: io::Error) -> Error {
 fn plan(input: InputFile) -> Result<PlannedShard> {
     let (stream, mut name) = (Stream::open(&input.path)?, input.name.clone());
     let compression = Compression::of(stream.head());
-    let format = match &stream.head().to_vec()[..] {
-        [b'P', b'A', b'R', b'1', ..] => Format::Parquet,
-        [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0] => Format::Arrow,
-        [0xff, 0xff, 0xff, 0xff, ..] if ["arrow", "feather"].contains(&&*Compression::split_name(&name).0) => {
-            Format::Arrow
-        }
+    let format = match format::of_signature(stream.head(), format::of_name(&name)) {
+        Some(FileFormat::Parquet) => Format::Parquet,
+        Some(FileFormat::Arrow) => Format::Arrow,
         _ if input.is_json && !holds_an_array(stream) => Format::JsonLines,
         _ => Format::Other,
     };

@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
+use ego_tree::NodeRef;
 use ego_tree::iter::Edge;
+use scraper::Node;
 use scraper::node::Element;
-use scraper::{Html, Node};
 
+use super::formulas;
 use super::furniture::is_inline_furniture;
 use super::tree::{Scripts, walk};
 
 /// How an element sets its content off from what is around it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Display {
+enum Display {
     None,
     Inline,
     /// On the same line, but never part of the neighbouring word.
@@ -20,14 +22,12 @@ pub(super) enum Display {
     TextBlock,
 }
 
-pub(super) fn display(element: &Element, scripts: Scripts) -> Display {
+fn display(element: &Element, scripts: Scripts) -> Display {
     match element.name() {
         // Pages hide these only until a script has run.
         "html" | "body" => Display::TextBlock,
         "head" | "title" | "script" | "style" | "template" | "iframe" | "noframes" | "noembed" | "audio" | "video"
-        | "canvas" | "datalist" | "desc" | "metadata" | "defs" | "rp" | "rt" | "annotation" | "annotation-xml" => {
-            Display::None
-        }
+        | "canvas" | "datalist" | "desc" | "metadata" | "defs" | "rp" | "rt" | "annotation" => Display::None,
         "noscript" if scripts == Scripts::On => Display::None,
         _ if scripts == Scripts::On && is_hidden(element) => Display::None,
         "br" => Display::LineBreak,
@@ -94,14 +94,28 @@ pub(super) fn join(blocks: &[TextBlock]) -> String {
 }
 
 impl<'a> PageLayout<'a> {
-    pub(super) fn of(page: &'a Html, scripts: Scripts) -> Self {
+    pub(super) fn of(root: NodeRef<'a, Node>, scripts: Scripts) -> Self {
         let mut builder = LayoutBuilder::default();
         let mut open = Vec::new();
-        walk(page.tree.root(), |edge| {
+        walk(root, |edge| {
             match edge {
                 Edge::Open(node) => match node.value() {
                     Node::Text(text) => builder.write(text),
                     Node::Element(element) => {
+                        if let Some(formula) =
+                            formulas::text(node).filter(|_| scripts == Scripts::Off || !is_hidden(element))
+                        {
+                            builder.part_from_word();
+                            builder.write(&formula);
+                            return false;
+                        }
+                        // A note's number, or an exponent, is no part of the word or the number before it.
+                        let first_text = || node.descendants().take(4).find_map(|node| node.value().as_text());
+                        if element.name() == "sup"
+                            && first_text().is_some_and(|text| text.starts_with(char::is_numeric))
+                        {
+                            builder.part_from_word();
+                        }
                         let mut display = display(element, scripts);
                         if display == Display::None {
                             return false;
@@ -125,6 +139,7 @@ impl<'a> PageLayout<'a> {
             }
             true
         });
+        builder.end_block();
         builder.layout
     }
 }
@@ -175,6 +190,10 @@ impl<'a> LayoutBuilder<'a> {
             self.gap = self.gap.or(Some(' '));
         }
         self.context = outer;
+    }
+
+    fn part_from_word(&mut self) {
+        self.gap = self.gap.or(self.block.text.ends_with(char::is_alphanumeric).then_some(' '));
     }
 
     fn write(&mut self, text: &str) {

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use ego_tree::NodeRef;
-use ego_tree::iter::Edge;
 use scraper::Node;
 use url::{ParseError, Url};
 
-use super::blocks::{Display, display};
-use super::tree::{Scripts, elements, one_line, parse, walk};
+use super::blocks::{PageLayout, join};
+use super::tree::{Scripts, elements, one_line, parse};
 use crate::error::{Error, Result};
 
 /// A long base times many links is far more than the page itself.
@@ -70,24 +69,7 @@ pub(crate) fn links(markup: &str, address: Option<&Url>) -> Result<Links> {
 
 /// A link's words or, where it has none, the `alt` text of its picture or area.
 fn label(link: NodeRef<'_, Node>) -> String {
-    let mut words = String::new();
-    let mut alternative = None;
-    walk(link, |edge| {
-        let (Edge::Open(node) | Edge::Close(node)) = edge;
-        match (node.value(), edge) {
-            (Node::Text(text), Edge::Open(_)) => words.push_str(text),
-            (Node::Element(element), _) => {
-                alternative = alternative.or_else(|| element.attr("alt"));
-                match display(element, Scripts::Off) {
-                    Display::None => return false,
-                    Display::Inline => {}
-                    _ => words.push(' '),
-                }
-            }
-            _ => {}
-        }
-        true
-    });
-    let words = one_line(&words);
-    if words.is_empty() { one_line(alternative.unwrap_or_default()) } else { words }
+    let words = one_line(&join(&PageLayout::of(link, Scripts::Off).blocks));
+    let alternative = || link.descendants().find_map(|node| node.value().as_element()?.attr("alt"));
+    if words.is_empty() { one_line(alternative().unwrap_or_default()) } else { words }
 }

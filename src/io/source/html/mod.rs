@@ -1,6 +1,7 @@
 //! Web pages: the tree a browser would build, and the title, text and links in it.
 
 mod blocks;
+mod formulas;
 mod furniture;
 mod links;
 mod main_text;
@@ -12,33 +13,24 @@ use scraper::Html;
 use self::blocks::PageLayout;
 pub(crate) use self::links::{Links, links};
 use self::tree::{Scripts, elements, one_line, parse};
+use super::content::Content;
 use crate::error::Result;
 
-/// What a reader sees of a page.
-#[derive(Default)]
-pub(crate) struct PageContent {
-    pub has_hidden_text: bool,
-    /// The start and the end, in code points, of each paragraph that a word processor's file marks as a quotation.
-    pub block_quotes: Vec<[usize; 2]>,
-    pub(crate) title: Option<String>,
-    pub(crate) text: String,
-}
-
 /// Extracts the title and all visible text or, with `main_only`, the article alone.
-pub(crate) fn content(markup: &str, main_only: bool) -> Result<PageContent> {
+pub(crate) fn content(markup: &str, main_only: bool) -> Result<Content> {
     let page = parse(markup, Scripts::On)?;
     let title = title(&page);
     let extract = |layout: PageLayout<'_>| {
         let main = main_only.then(|| main_text::extract(&layout, title.as_deref()));
         main.flatten().unwrap_or_else(|| blocks::join(&layout.blocks))
     };
-    let mut text = extract(PageLayout::of(&page, Scripts::On));
+    let mut text = extract(PageLayout::of(page.tree.root(), Scripts::On));
     if text.is_empty() {
         // The page leaves it to a script to show its text.
         drop(page);
-        text = extract(PageLayout::of(&parse(markup, Scripts::Off)?, Scripts::Off));
+        text = extract(PageLayout::of(parse(markup, Scripts::Off)?.tree.root(), Scripts::Off));
     }
-    Ok(PageContent { title, text, ..PageContent::default() })
+    Ok(Content { title, text, ..Content::default() })
 }
 
 fn title(page: &Html) -> Option<String> {

@@ -158,7 +158,7 @@ impl Client {
         let coding = header(&response, "content-encoding").unwrap_or_default();
         let failed = |error: io::Error| self.explain(error.into());
         let wire = bounded::read_all(response.into_body().into_reader(), MAX_BODY).map_err(failed)?;
-        let body = coding::decode(&coding, wire.ok_or_else(too_large)?, MAX_BODY).map_err(failed)?;
+        let body = coding::decode(&coding, wire.ok_or_else(too_large)?, false, MAX_BODY).map_err(failed)?;
         Ok(Fetched { url: url.clone(), media_type, body: body.ok_or_else(too_large)? })
     }
 

@@ -1,6 +1,7 @@
 //! What word processors save: docx, odt and RTF.
 
 mod block_quotes;
+mod formatting;
 pub(super) mod open_document;
 pub(super) mod rtf;
 mod styles;
@@ -8,17 +9,26 @@ pub(super) mod word;
 
 use std::ops::Range;
 
-use block_quotes::ParagraphLayout;
+use self::formatting::{Formatting, in_symbol_font};
+use super::content::Content;
+use super::ink::{Colour, MAX_HIDDEN_POINTS, POSSIBLE_GAP, settle_gaps};
 
 /// What the markup around a piece of text makes of it.
 #[derive(Clone, Copy, Default)]
 struct Scope {
     /// No part of the finished text: a tracked deletion, a comment, a setting.
     omitted: bool,
-    /// Part of the text, but formatted so that no reader sees it.
+    /// In a hidden section or text box, where no formatting can show the text again.
     hidden: bool,
     /// Read after the body, so that it does not split the sentence it hangs on.
     in_note: bool,
+    formatting: Formatting,
+}
+
+impl Scope {
+    fn is_hidden(self) -> bool {
+        self.hidden || self.formatting.is_hidden == Some(true)
+    }
 }
 
 /// Collects the visible text of a document, with a blank line between paragraphs.
@@ -27,8 +37,13 @@ pub(super) struct TextBuilder {
     body: String,
     notes: String,
     /// The bytes of each paragraph of the body, for the formats that tell its layout.
-    paragraphs: Vec<(Range<usize>, ParagraphLayout)>,
-    pub(super) has_hidden_text: bool,
+    paragraphs: Vec<(Range<usize>, Formatting)>,
+    has_hidden_text: bool,
+    /// The colour of the pages, if the file gives one.
+    paper: Option<Colour>,
+    /// Whether the present page has a drawing that may lie behind its text.
+    has_backdrop: bool,
+    is_in_superscript: bool,
 }
 
 impl TextBuilder {
@@ -37,11 +52,35 @@ impl TextBuilder {
     }
 
     fn push(&mut self, scope: Scope, text: &str) {
-        match scope {
-            Scope { omitted: true, .. } => {}
-            Scope { hidden: true, .. } => self.has_hidden_text |= !text.trim().is_empty(),
-            _ => self.target(scope).push_str(text),
+        let (Scope { formatting, .. }, is_blank) = (scope, text.trim().is_empty());
+        if scope.omitted || scope.is_hidden() || text.is_empty() {
+            return self.has_hidden_text |= !scope.omitted && !is_blank;
         }
+        let paper = if self.has_backdrop { Colour::Unknown } else { self.paper.unwrap_or(Colour::WHITE) };
+        let is_tiny = formatting.points.is_some_and(|points| points <= MAX_HIDDEN_POINTS);
+        let is_illegible = !is_blank
+            && (is_tiny || formatting.ink.is_some_and(|ink| ink.is_lost_in(formatting.background.unwrap_or(paper))));
+        let was_superscript = std::mem::replace(&mut self.is_in_superscript, formatting.is_superscript == Some(true));
+        let is_note_number = self.is_in_superscript && !was_superscript && text.starts_with(char::is_numeric);
+        self.has_hidden_text |= is_illegible;
+        let target = self.target(scope);
+        if is_illegible {
+            // Text that has its full size still leaves a gap.
+            let gap = if is_tiny && !text.contains(' ') { POSSIBLE_GAP } else { ' ' };
+            return target.extend(target.ends_with(|last: char| !last.is_whitespace() && last != gap).then_some(gap));
+        }
+        target.extend((is_note_number && target.ends_with(char::is_alphanumeric)).then_some(' '));
+        match formatting.is_symbol {
+            Some(true) => target.extend(text.chars().map(in_symbol_font)),
+            _ => target.push_str(text),
+        }
+    }
+
+    /// Adds a formula, which is no part of the word or the number before it.
+    fn push_formula(&mut self, scope: Scope, formula: &str) {
+        let is_after_word = !formula.is_empty() && self.target(scope).ends_with(char::is_alphanumeric);
+        self.push(scope, if is_after_word { " " } else { "" });
+        self.push(scope, formula);
     }
 
     /// A space, a tab or a line break, which counts for nothing at the start of a paragraph.
@@ -64,13 +103,9 @@ impl TextBuilder {
     }
 
     /// Notes the layout of the paragraph that began at byte `start` of the body, and is about to end.
-    fn set_layout(&mut self, scope: Scope, start: usize, layout: ParagraphLayout) {
+    fn set_layout(&mut self, scope: Scope, start: usize) {
         let end = self.body.trim_end().len();
-        self.paragraphs.extend((!scope.in_note && start < end).then_some((start..end, layout)));
-    }
-
-    pub(super) fn block_quotes(&self) -> Vec<[usize; 2]> {
-        block_quotes::block_quotes(&self.body, &self.paragraphs)
+        self.paragraphs.extend((!scope.in_note && start < end).then_some((start..end, scope.formatting)));
     }
 
     /// Puts each text between two paragraphs, at its offset. The offsets are in order.
@@ -98,10 +133,15 @@ impl TextBuilder {
         self.body.len() + self.notes.len()
     }
 
-    pub(super) fn finish(mut self) -> String {
+    pub(super) fn finish(mut self) -> Content {
         self.end_paragraph(Scope::default());
-        self.body.push_str(&self.notes);
-        self.body.truncate(self.body.trim_end().len());
-        self.body
+        let text = settle_gaps((self.body + &self.notes).trim_end());
+        let block_quotes = block_quotes::block_quotes(&text, &self.paragraphs);
+        Content {
+            title: None,
+            text: text.replace(POSSIBLE_GAP, ""),
+            has_hidden_text: self.has_hidden_text,
+            block_quotes,
+        }
     }
 }

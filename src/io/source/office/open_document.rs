@@ -1,15 +1,28 @@
 //! OpenDocument text (odt).
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
 
 use super::styles::Styles;
-use super::{ParagraphLayout, Scope, TextBuilder};
+use super::{Formatting, Scope, TextBuilder};
 use crate::error::Result;
+use crate::io::source::formula::FormulaWriter;
+use crate::io::source::ink::Colour;
 use crate::io::source::package::{self, Package};
 use crate::io::source::xml::{Element, Node};
 
 pub(in crate::io::source) fn read(package: &mut Package) -> Result<TextBuilder> {
     let mut reader = OpenDocumentReader::default();
+    // A formula is an object with a folder of its own, and is read where its frame stands.
+    for part in package.files() {
+        let Some(folder) = part.strip_suffix("/content.xml") else { continue };
+        let (mut formulas, mut text) = (FormulaWriter::default(), String::new());
+        package.walk_xml(&part, |node| {
+            text.extend(formulas.visit(&node));
+            Ok(())
+        })?;
+        reader.formulas.insert(folder.to_owned(), text);
+    }
     reader.read_folder(package, "", false)?;
     for object in std::mem::take(&mut reader.objects) {
         // An object of another program is a file, and has no such part.
@@ -24,14 +37,11 @@ pub(in crate::io::source) fn read(package: &mut Package) -> Result<TextBuilder> 
 #[derive(Clone, Copy, Default)]
 struct Frame {
     scope: Scope,
-    /// In a hidden section or the like, where no style can show the text again.
-    stays_hidden: bool,
     /// Where the paragraph around it starts, if it is in one.
     paragraph: Option<usize>,
     is_paragraph: bool,
     /// In a list or a table's cell, where an indent marks no quotation.
     in_list_or_cell: bool,
-    layout: ParagraphLayout,
 }
 
 #[derive(Default)]
@@ -41,6 +51,8 @@ struct OpenDocumentReader {
     open: Vec<Frame>,
     /// The folders of embedded documents.
     objects: BTreeSet<String>,
+    /// The text of each formula that is still to be placed, by its folder.
+    formulas: HashMap<String, String>,
 }
 
 impl OpenDocumentReader {
@@ -70,7 +82,7 @@ impl OpenDocumentReader {
                 Node::End => {
                     self.open.pop();
                     if let Some(start) = frame.paragraph.filter(|_| frame.is_paragraph && !frame.in_list_or_cell) {
-                        self.text.set_layout(frame.scope, start, frame.layout);
+                        self.text.set_layout(frame.scope, start);
                     }
                     if frame.is_paragraph {
                         self.text.end_paragraph(frame.scope);
@@ -88,54 +100,61 @@ impl OpenDocumentReader {
                 let family = element.attribute("family").unwrap_or_default();
                 let name = element.attribute("name").unwrap_or_default();
                 self.styles.define(format!("{family} {name}"));
-                self.styles.add_layout(ParagraphLayout::of_style_name(&name));
+                self.styles.add(Formatting::of_style_name(&name));
                 self.styles.set_parent(element.attribute("parent-style-name").map(|name| format!("{family} {name}")));
             }
-            "paragraph-properties" => {
-                let twips = |name| in_twips(&element.attribute(name)?);
-                let is_quotation = twips("text-indent").filter(|&twips| twips < 0.0).map(|_| false);
-                self.styles.add_layout(ParagraphLayout { indent: twips("margin-left"), is_quotation });
+            "page-layout-properties" | "drawing-page-properties" => {
+                self.text.paper = formatting_of(element).background.or(self.text.paper)
             }
-            "text-properties" => {
-                if let Some(display) = element.attribute("display") {
-                    self.styles.set_hidden(display == "none");
-                }
+            "text-properties" | "paragraph-properties" => self.styles.add(formatting_of(element)),
+            "section-properties" | "table-properties" | "table-row-properties" | "table-cell-properties" => {
+                self.styles.add(Formatting { background: formatting_of(element).background, ..Formatting::default() });
             }
             _ => {}
         }
     }
 
     fn start(&mut self, element: &Element<'_>, mut frame: Frame) -> Frame {
-        let style = |family| self.styles.hides(&format!("{family} {}", element.attribute("style-name")?));
+        let family = match element.name() {
+            "p" | "h" => "paragraph",
+            "span" => "text",
+            other => other,
+        };
+        if let Some(name) = element.attribute("style-name") {
+            frame.scope.formatting = self.styles.get(&format!("{family} {name}")).over(frame.scope.formatting);
+        }
         match element.name() {
             "p" | "h" => {
-                frame.scope.hidden = style("paragraph").unwrap_or(false);
                 self.text.end_paragraph(frame.scope);
                 (frame.paragraph, frame.is_paragraph) = (Some(self.text.target(frame.scope).len()), true);
-                let name = element.attribute("style-name").unwrap_or_default();
-                frame.layout =
-                    self.styles.layout(&format!("paragraph {name}")).over(ParagraphLayout::of_style_name(&name));
             }
             "list" | "table-cell" => frame.in_list_or_cell = true,
-            "span" => frame.scope.hidden = style("text").unwrap_or(frame.scope.hidden),
             "section" | "hidden-text" => {
-                frame.stays_hidden |= element.is("display", "none") || element.is("is-hidden", "true")
+                frame.scope.hidden |= element.is("display", "none") || element.is("is-hidden", "true")
             }
             "hidden-paragraph" if element.is("is-hidden", "true") => self.hide_paragraph(frame),
             "s" => self.text.push_space(frame.scope, " "),
             "tab" => self.text.push_space(frame.scope, "\t"),
             "line-break" => self.text.push_space(frame.scope, "\n"),
+            "soft-page-break" => self.text.has_backdrop = false,
             "tracked-changes" | "annotation" | "note-citation" | "title" | "desc" | "ruby-text" | "binary-data"
             | "chart" => frame.scope.omitted = true,
-            "note-body" | "text-box" => {
-                (frame.scope.in_note, frame.stays_hidden, frame.paragraph) = (true, frame.scope.hidden, None);
+            "frame" | "custom-shape" | "rect" | "ellipse" => {
+                self.text.has_backdrop |= !element.is("anchor-type", "as-char");
+                frame.scope.formatting.background = Some(Colour::Unknown);
             }
-            "object" if !frame.scope.hidden => {
-                self.objects.extend(element.attribute("href").map(|target| package::resolve("", &target)));
+            "note-body" | "text-box" => {
+                let formatting = Formatting { background: frame.scope.formatting.background, ..Formatting::default() };
+                (frame.scope, frame.paragraph) =
+                    (Scope { in_note: true, hidden: frame.scope.is_hidden(), formatting, ..frame.scope }, None);
+            }
+            "object" if !frame.scope.is_hidden() => {
+                let folder = package::resolve("", &element.attribute("href").unwrap_or_default());
+                self.text.push_formula(frame.scope, &self.formulas.remove(&folder).unwrap_or_default());
+                self.objects.insert(folder);
             }
             _ => {}
         }
-        frame.scope.hidden |= frame.stays_hidden;
         frame
     }
 
@@ -145,9 +164,24 @@ impl OpenDocumentReader {
         let so_far = text.split_off(text.floor_char_boundary(field.paragraph.unwrap_or(text.len())));
         self.text.push(Scope { hidden: true, ..field.scope }, &so_far);
         let paragraph = self.open.iter().rposition(|frame| frame.is_paragraph).unwrap_or(self.open.len());
-        for frame in &mut self.open[paragraph..] {
-            (frame.scope.hidden, frame.stays_hidden) = (true, true);
-        }
+        self.open[paragraph..].iter_mut().for_each(|frame| frame.scope.hidden = true);
+    }
+}
+
+/// What an element of a style's properties says.
+fn formatting_of(properties: &Element<'_>) -> Formatting {
+    let twips = |name| in_twips(&properties.attribute(name)?);
+    let is_raised = |rise: Cow<'_, str>| !rise.starts_with(['-', '0']) && !rise.starts_with("sub");
+    let fill = properties.attribute("fill").filter(|fill| fill != "none");
+    Formatting {
+        is_hidden: properties.attribute("display").map(|display| display == "none"),
+        ink: properties.is("use-window-font-color", "true").then_some(Colour::Unknown).or(properties.colour("color")),
+        background: properties.colour("background-color").or(fill.map(|_| Colour::Unknown)),
+        points: twips("font-size").map(|twips| twips / 20.0),
+        is_superscript: properties.attribute("text-position").map(is_raised),
+        is_symbol: properties.attribute("font-name").map(|font| font == "Symbol"),
+        indent: twips("margin-left"),
+        is_quotation: twips("text-indent").filter(|&twips| twips < 0.0).map(|_| false),
     }
 }
 

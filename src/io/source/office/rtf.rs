@@ -2,19 +2,23 @@
 
 use std::collections::HashMap;
 
-use encoding_rs::{Encoding, MACINTOSH, WINDOWS_1252};
+use encoding_rs::WINDOWS_1252;
+use oem_cp::code_table::DECODING_TABLE_CP_MAP;
 use rtf_grimoire::tokenizer::{Token, read_token};
 
 use super::{Scope, TextBuilder};
 use crate::error::{Error, Result};
+use crate::io::source::formula::FormulaWriter;
+use crate::io::source::ink::Colour;
 
 const MAX_DEPTH: usize = 2_000;
 
 /// Groups that hold no text of the document, besides those that `\*` marks as optional.
 const OMITTED_GROUPS: &str = "annotation colortbl fldinst fonttbl footer footerf footerl footerr header headerf \
-    headerl headerr info listtext nonesttables nonshppict objdata pict pntext revtbl rxe shprslt sp stylesheet tc txe xe";
+    headerl headerr info listtext nonesttables nonshppict objdata pict pntext revtbl rxe shprslt sp stylesheet tc txe xe mmathPict";
 /// The optional groups that do hold text.
-const OPTIONAL_GROUPS_READ: [&str; 4] = ["footnote", "shpinst", "shptxt", "nesttableprops"];
+const OPTIONAL_GROUPS_READ: [&str; 7] =
+    ["footnote", "shpinst", "shptxt", "nesttableprops", "ud", "moMath", "moMathPara"];
 
 pub(in crate::io::source) fn read(mut rest: &[u8]) -> Result<TextBuilder> {
     let (mut reader, mut outer) = (RtfReader::default(), Vec::new());
@@ -34,9 +38,11 @@ pub(in crate::io::source) fn read(mut rest: &[u8]) -> Result<TextBuilder> {
             Token::StartGroup if outer.len() == MAX_DEPTH => {
                 return Err(Error::new(format!("RTF nested more than {MAX_DEPTH} groups deep")));
             }
-            Token::StartGroup => outer.push(reader.enter(reader.group)),
+            Token::StartGroup => outer.push(reader.enter(Group { is_formula_element: false, ..reader.group })),
             Token::EndGroup => {
-                reader.enter(outer.pop().unwrap_or_default());
+                if reader.enter(outer.pop().unwrap_or_default()).is_formula_element {
+                    reader.text.push_formula(reader.group.scope, &reader.formula.end());
+                }
                 if outer.is_empty() {
                     break;
                 }
@@ -58,15 +64,29 @@ struct Group {
     /// How many characters follow a `\u`, for readers without Unicode.
     fallback_length: Option<usize>,
     is_drop_cap: bool,
+    /// Whether the paragraph is shaded.
+    is_shaded: bool,
+    is_formula_element: bool,
+    /// Within `\upr`, whose first group is for readers without Unicode, and whose `\ud` group has the same text.
+    is_fallback: bool,
 }
 
 #[derive(Default)]
 struct RtfReader {
     text: TextBuilder,
     group: Group,
-    encoding: Option<&'static Encoding>,
+    code_page: Option<u16>,
     default_font: Option<i32>,
-    font_encodings: HashMap<Option<i32>, &'static Encoding>,
+    font_code_pages: HashMap<Option<i32>, u16>,
+    symbol_font: Option<i32>,
+    /// The name of the latest group that was left out.
+    table: String,
+    /// The entries of the colour table that have ended, and the one that is being read. An empty entry is the automatic colour.
+    colours: Vec<Option<[u8; 3]>>,
+    next_colour: Option<[u8; 3]>,
+    /// Whether a cell of the present row is shaded. A row describes all of its cells before their texts.
+    has_shaded_cell: bool,
+    formula: FormulaWriter,
     /// Not yet decoded, since a character may be spread over several tokens.
     bytes: Vec<u8>,
     high_surrogate: Option<u16>,
@@ -84,7 +104,16 @@ impl RtfReader {
     }
 
     fn scope(&self) -> Scope {
-        Scope { omitted: self.group.scope.omitted || self.group.deleted, ..self.group.scope }
+        let mut scope = self.group.scope;
+        scope.omitted |= self.group.deleted || self.group.is_fallback;
+        scope.formatting.is_symbol = Some(self.symbol_font.is_some() && self.symbol_font == self.group.font);
+        scope.formatting.background =
+            scope.formatting.background.or((self.has_shaded_cell || self.group.is_shaded).then_some(Colour::Unknown));
+        scope
+    }
+
+    fn push(&mut self, text: &str) {
+        if self.formula.is_open() { self.formula.text(text) } else { self.text.push(self.scope(), text) }
     }
 
     fn push_bytes(&mut self, bytes: &[u8]) {
@@ -92,13 +121,23 @@ impl RtfReader {
         self.fallback_left -= skipped;
         if !self.scope().omitted {
             self.bytes.extend_from_slice(&bytes[skipped..]);
+        } else if self.table == "colortbl" {
+            bytes.iter().filter(|&&byte| byte == b';').for_each(|_| self.colours.push(self.next_colour.take()));
+        } else if self.table == "fonttbl" && bytes.trim_ascii() == b"Symbol;" {
+            self.symbol_font = self.group.font;
         }
     }
 
     fn decode_bytes(&mut self) {
-        let of_font = self.font_encodings.get(&self.group.font.or(self.default_font)).copied();
-        let (text, _) = of_font.or(self.encoding).unwrap_or(WINDOWS_1252).decode_without_bom_handling(&self.bytes);
-        self.text.push(self.scope(), &text);
+        let page =
+            self.font_code_pages.get(&self.group.font.or(self.default_font)).copied().or(self.code_page).unwrap_or(0);
+        let is_symbol = self.scope().formatting.is_symbol == Some(true);
+        let text = match (codepage::to_encoding_no_replacement(page), DECODING_TABLE_CP_MAP.get(&page)) {
+            _ if is_symbol => self.bytes.iter().copied().map(char::from).collect(),
+            (None, Some(dos)) => dos.decode_string_lossy(&self.bytes),
+            (known, _) => known.unwrap_or(WINDOWS_1252).decode_without_bom_handling(&self.bytes).0.into_owned(),
+        };
+        self.push(&text);
         self.bytes.clear();
     }
 
@@ -114,33 +153,63 @@ impl RtfReader {
             self.group.scope.omitted = true;
         }
         let (scope, is_on) = (self.scope(), argument != Some(0));
+        let number = argument.and_then(|number| u16::try_from(number).ok());
+        let colour = number.and_then(|number| *self.colours.get(usize::from(number))?).map(Colour::Rgb);
+        let formatting = &mut self.group.scope.formatting;
         match name {
             "*" => self.is_optional = true,
             "u" => self.push_unit(argument.unwrap_or_default() as u16),
             "uc" => self.group.fallback_length = argument.and_then(|length| length.try_into().ok()),
-            "mac" => self.encoding = Some(MACINTOSH),
-            "ansicpg" => self.encoding = argument.and_then(of_code_page),
+            "mac" => self.code_page = Some(10_000),
+            "pc" => self.code_page = Some(437),
+            "pca" => self.code_page = Some(850),
+            "ansicpg" => self.code_page = number,
+            "upr" | "ud" => self.group.is_fallback = name == "upr",
             "deff" => self.default_font = argument,
             "f" => self.group.font = argument,
             "fcharset" | "cpg" => {
-                let page = if name == "cpg" { argument } else { argument.and_then(code_page_of_charset) };
-                self.font_encodings.extend(page.and_then(of_code_page).map(|found| (self.group.font, found)));
+                let page = if name == "cpg" { number } else { number.and_then(code_page_of_charset) };
+                self.font_code_pages.extend(page.map(|page| (self.group.font, page)));
             }
-            "plain" => (self.group.font, self.group.scope.hidden, self.group.deleted) = (None, false, false),
+            "red" => self.next_colour.get_or_insert_default()[0] = number.unwrap_or(0) as u8,
+            "green" => self.next_colour.get_or_insert_default()[1] = number.unwrap_or(0) as u8,
+            "blue" => self.next_colour.get_or_insert_default()[2] = number.unwrap_or(0) as u8,
+            "cf" => formatting.ink = colour,
+            "highlight" | "cb" | "chcbpat" => formatting.background = colour.filter(|_| is_on),
+            "cbpat" => self.group.is_shaded = colour.is_some_and(|colour| !colour.is_lost_in(Colour::WHITE)),
+            "clcbpat" => self.has_shaded_cell |= colour.is_some_and(|colour| !colour.is_lost_in(Colour::WHITE)),
+            "background" => self.text.paper = Some(Colour::Unknown),
+            "fs" => formatting.points = number.filter(|_| is_on).map(|half_points| f32::from(half_points) / 2.0),
+            "super" | "sub" | "nosupersub" => formatting.is_superscript = Some(name == "super"),
+            "plain" => (self.group.font, self.group.scope.hidden, self.group.deleted, *formatting) = Default::default(),
+            // The elements of Office Math have an `m` before their names.
+            _ if !self.group.is_formula_element
+                && (name == "moMath" || self.formula.is_open() && name.starts_with('m')) =>
+            {
+                self.group.is_formula_element = true;
+                self.formula.start(if name == "mr" { "t" } else { &name[1..] }, |_| None);
+            }
             "v" => self.group.scope.hidden = is_on,
             "deleted" => self.group.deleted = is_on,
-            "pard" => self.group.is_drop_cap = false,
+            "pard" => (self.group.is_drop_cap, self.group.is_shaded) = (false, false),
             "dropcapli" => self.group.is_drop_cap = is_on,
             "footnote" | "shptxt" => {
                 self.group.scope.in_note = true;
+                self.text.has_backdrop |= name == "shptxt";
                 self.text.end_paragraph(self.scope());
             }
             "par" | "\n" | "\r" if self.group.is_drop_cap || scope.hidden => {}
-            "par" | "\n" | "\r" | "cell" | "nestcell" | "row" | "sect" | "page" => self.text.end_paragraph(scope),
+            "par" | "\n" | "\r" | "cell" | "nestcell" | "row" | "sect" | "page" => {
+                self.has_shaded_cell &= name != "row";
+                self.text.has_backdrop &= name != "page" && name != "sect";
+                self.text.end_paragraph(scope);
+            }
             "line" | "column" => self.text.push_space(scope, "\n"),
             "tab" => self.text.push_space(scope, "\t"),
-            _ if OMITTED_GROUPS.split(' ').any(|group| group == name) => self.group.scope.omitted = true,
-            _ => self.text.push(scope, character(name).unwrap_or_default()),
+            _ if OMITTED_GROUPS.split(' ').any(|group| group == name) => {
+                (self.group.scope.omitted, self.table) = (true, name.to_owned())
+            }
+            _ => self.push(character(name).unwrap_or_default()),
         }
     }
 
@@ -151,7 +220,7 @@ impl RtfReader {
             self.high_surrogate = Some(unit);
         } else {
             let units: Vec<_> = self.high_surrogate.take().into_iter().chain([unit]).collect();
-            self.text.push(self.scope(), &String::from_utf16_lossy(&units));
+            self.push(&String::from_utf16_lossy(&units));
         }
     }
 }
@@ -174,12 +243,8 @@ fn character(control: &str) -> Option<&'static str> {
     })
 }
 
-fn of_code_page(page: i32) -> Option<&'static Encoding> {
-    codepage::to_encoding_no_replacement(page.try_into().ok()?)
-}
-
 /// Windows' numbers for a font's character set.
-fn code_page_of_charset(charset: i32) -> Option<i32> {
+fn code_page_of_charset(charset: u16) -> Option<u16> {
     Some(match charset {
         0 => 1252,
         77 => 10_000,
@@ -196,6 +261,8 @@ fn code_page_of_charset(charset: i32) -> Option<i32> {
         204 => 1251,
         222 => 874,
         238 => 1250,
+        254 => 437,
+        255 => 850,
         _ => return None,
     })
 }

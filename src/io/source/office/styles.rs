@@ -1,8 +1,8 @@
-//! Which styles hide their text, and how they lay out a paragraph.
+//! Named styles, each of which may be based on another.
 
 use std::collections::HashMap;
 
-use super::ParagraphLayout;
+use super::Formatting;
 
 /// Styles may be based on each other in a ring.
 const MAX_ANCESTORS: usize = 32;
@@ -10,8 +10,7 @@ const MAX_ANCESTORS: usize = 32;
 #[derive(Default)]
 struct Style {
     parent: Option<String>,
-    hidden: Option<bool>,
-    layout: ParagraphLayout,
+    formatting: Formatting,
 }
 
 /// Filled as the definitions are read: a style's name first, then what is said of it.
@@ -31,28 +30,18 @@ impl Styles {
         self.by_name.entry(self.latest.clone()).or_default().parent = parent;
     }
 
-    pub(super) fn set_hidden(&mut self, hidden: bool) {
-        self.by_name.entry(self.latest.clone()).or_default().hidden = Some(hidden);
-    }
-
-    /// Adds to the layout of the latest style. What was said of that style earlier stands.
-    pub(super) fn add_layout(&mut self, layout: ParagraphLayout) {
+    /// Adds to the latest style. What was said of that style earlier stands.
+    pub(super) fn add(&mut self, formatting: Formatting) {
         let style = self.by_name.entry(self.latest.clone()).or_default();
-        style.layout = style.layout.over(layout);
+        style.formatting = style.formatting.over(formatting);
     }
 
-    /// `None` if neither the style nor any that it is based on says.
-    pub(super) fn hides(&self, name: &str) -> Option<bool> {
-        self.lineage(name).find_map(|style| style.hidden)
-    }
-
-    pub(super) fn layout(&self, name: &str) -> ParagraphLayout {
-        self.lineage(name).fold(ParagraphLayout::default(), |layout, style| layout.over(style.layout))
-    }
-
-    /// The style, and then those that it is based on.
-    fn lineage(&self, name: &str) -> impl Iterator<Item = &Style> {
-        std::iter::successors(self.by_name.get(name), |style| self.by_name.get(style.parent.as_ref()?))
+    /// What the style called `name` says, and those that it is based on, and its name.
+    pub(super) fn get(&self, name: &str) -> Formatting {
+        let lineage = std::iter::successors(self.by_name.get(name), |style| self.by_name.get(style.parent.as_ref()?));
+        lineage
             .take(MAX_ANCESTORS)
+            .fold(Formatting::default(), |own, style| own.over(style.formatting))
+            .over(Formatting::of_style_name(name))
     }
 }

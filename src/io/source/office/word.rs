@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::styles::Styles;
-use super::{ParagraphLayout, Scope, TextBuilder};
+use super::{Formatting, Scope, TextBuilder};
 use crate::error::Result;
+use crate::io::source::formula::FormulaWriter;
+use crate::io::source::ink::Colour;
 use crate::io::source::package::Package;
 use crate::io::source::xml::{Element, Node, damaged};
 
@@ -62,34 +64,40 @@ fn read_styles(package: &mut Package, part: &str) -> Result<Styles> {
                 styles.define(name);
             }
             "basedOn" => styles.set_parent(element.attribute("val").map(String::from)),
-            "vanish" => styles.set_hidden(is_set(&element)),
-            "name" => styles.add_layout(ParagraphLayout::of_style_name(&element.attribute("val").unwrap_or_default())),
-            _ => styles.add_layout(layout_of(&element)),
+            _ => styles.add(formatting_of(&element)),
         }
         Ok(())
     })?;
     Ok(styles)
 }
 
-/// What a property of a paragraph says about its layout.
-fn layout_of(property: &Element<'_>) -> ParagraphLayout {
-    let twips = |name| property.attribute(name)?.parse::<f32>().ok();
-    match property.name() {
-        "ind" => ParagraphLayout {
-            indent: twips("left").or(twips("start")),
-            is_quotation: twips("hanging").filter(|&twips| twips > 0.0).map(|_| false),
-        },
-        "numPr" => ParagraphLayout { indent: None, is_quotation: Some(false) },
-        _ => ParagraphLayout::default(),
+/// What a property of a style, a run, a paragraph or a cell says.
+fn formatting_of(property: &Element<'_>) -> Formatting {
+    let (mut formatting, value) = (Formatting::default(), property.attribute("val").unwrap_or_default());
+    let size = |name| property.attribute(name)?.parse::<f32>().ok();
+    match (property.name(), &*value) {
+        ("name", _) => return Formatting::of_style_name(&value),
+        ("vanish", _) => formatting.is_hidden = Some(is_on(&value)),
+        ("color", _) => formatting.ink = property.colour("val").or(Some(Colour::Unknown)),
+        ("highlight", "none" | "white") | ("shd", "nil") => {}
+        ("shd", "clear" | "") => formatting.background = property.colour("fill"),
+        // A highlight covers any shading, and a pattern mixes two colours.
+        ("highlight" | "shd", _) => [formatting.ink, formatting.background] = [Some(Colour::Unknown); 2],
+        ("sz", _) => formatting.points = size("val").filter(|&halves| halves > 0.0).map(|halves| halves / 2.0),
+        ("vertAlign", _) => formatting.is_superscript = Some(value == "superscript"),
+        ("rFonts", _) => formatting.is_symbol = property.attribute("ascii").map(|font| font == "Symbol"),
+        ("numPr", _) => formatting.is_quotation = Some(false),
+        ("ind", _) => {
+            formatting.indent = size("left").or(size("start"));
+            formatting.is_quotation = size("hanging").filter(|&twips| twips > 0.0).map(|_| false);
+        }
+        _ => {}
     }
+    formatting
 }
 
 fn is_on(value: &str) -> bool {
     !matches!(value, "0" | "false" | "off" | "none")
-}
-
-fn is_set(property: &Element<'_>) -> bool {
-    property.attribute("val").is_none_or(|value| is_on(&value))
 }
 
 /// Where the text of another part belongs.
@@ -118,15 +126,11 @@ enum Role {
 struct Frame {
     role: Role,
     scope: Scope,
-    /// In a text box of a hidden run, where no formatting can show the text again.
-    in_hidden_box: bool,
-    hidden_paragraph: bool,
     /// No paragraph break shows after this paragraph: it is a drop cap, or its mark is hidden or deleted.
     joins_next: bool,
     in_cell: bool,
     /// The byte of the body at which the paragraph starts.
     paragraph_start: usize,
-    layout: ParagraphLayout,
 }
 
 struct WordReader {
@@ -142,8 +146,13 @@ impl WordReader {
     fn read_part(&mut self, package: &mut Package, part: &str, in_note: bool) -> Result<()> {
         self.open = vec![Frame { scope: Scope { in_note, ..Scope::default() }, ..Frame::default() }];
         self.joins = false;
+        let mut formulas = FormulaWriter::default();
         package.walk_xml(part, |node| {
             let frame = self.open[self.open.len() - 1];
+            if let Some(formula) = formulas.visit(&node) {
+                self.text.push_formula(frame.scope, &formula);
+                return Ok(());
+            }
             match node {
                 Node::Start(_) if frame.scope.omitted => self.open.push(Frame { role: Role::Other, ..frame }),
                 Node::Start(element) => {
@@ -156,7 +165,7 @@ impl WordReader {
                 Node::End => {
                     self.open.pop();
                     if frame.role == Role::Paragraph && !frame.in_cell {
-                        self.text.set_layout(frame.scope, frame.paragraph_start, frame.layout);
+                        self.text.set_layout(frame.scope, frame.paragraph_start);
                     }
                     if matches!(frame.role, Role::Paragraph | Role::Cell) {
                         self.joins = frame.role == Role::Paragraph && frame.joins_next;
@@ -179,27 +188,36 @@ impl WordReader {
         match element.name() {
             "p" => {
                 self.break_paragraph(frame.scope);
-                let hidden_paragraph = self.hides_paragraph(DEFAULT_PARAGRAPH);
-                let (paragraph_start, layout) = (self.text.body.len(), self.styles.layout(DEFAULT_PARAGRAPH));
-                frame = Frame {
-                    role: Role::Paragraph,
-                    hidden_paragraph,
-                    joins_next: false,
-                    paragraph_start,
-                    layout,
-                    ..frame
-                };
+                (frame.role, frame.joins_next, frame.paragraph_start) = (Role::Paragraph, false, self.text.body.len());
+                frame.scope.formatting = self.paragraph_formatting(DEFAULT_PARAGRAPH, parent);
             }
-            "r" => (frame.role, frame.scope.hidden) = (Role::Run, frame.in_hidden_box || frame.hidden_paragraph),
+            "r" => frame.role = Role::Run,
             "pPr" => frame.role = Role::ParagraphProperties,
             "rPr" => frame.role = Role::RunProperties,
             "t" => frame.role = Role::Text,
             "tc" => (frame.role, frame.in_cell) = (Role::Cell, true),
             "tab" | "ptab" => self.text.push_space(frame.scope, "\t"),
-            "br" | "cr" => self.text.push_space(frame.scope, "\n"),
+            "lastRenderedPageBreak" | "sectPr" => self.text.has_backdrop = false,
+            "br" | "cr" => {
+                self.text.has_backdrop &= !element.is("type", "page");
+                self.text.push_space(frame.scope, "\n");
+            }
+            "anchor" => self.text.has_backdrop |= element.attribute("behindDoc").is_some_and(|value| is_on(&value)),
+            "background" => self.text.paper = element.colour("color").or(self.text.paper),
+            // The characters of other fonts, such as Wingdings, are pictures.
+            "sym" => {
+                let code =
+                    element.attribute("char").and_then(|hex| char::from_u32(u32::from_str_radix(&hex, 16).ok()?));
+                frame.scope.formatting.is_symbol = Some(element.is("font", "Symbol"));
+                let is_known = |code: &char| element.is("font", "Symbol") || !('\u{f000}'..'\u{f100}').contains(code);
+                self.text.push(frame.scope, code.filter(is_known).unwrap_or(' ').encode_utf8(&mut [0; 4]));
+            }
             "noBreakHyphen" => self.text.push(frame.scope, "-"),
             "del" | "moveFrom" | "rt" | "tabs" | "tabLst" | "pPrChange" | "rPrChange" => frame.scope.omitted = true,
-            "txbxContent" => (frame.scope.in_note, frame.in_hidden_box, self.joins) = (true, frame.scope.hidden, false),
+            "txbxContent" => {
+                (frame.scope.in_note, frame.scope.hidden, self.joins) = (true, frame.scope.is_hidden(), false);
+                frame.scope.formatting.background = Some(Colour::Unknown);
+            }
             "AlternateContent" => frame.role = Role::Alternatives(self.text.len()),
             // The older form repeats a text box, but is all that there is of an emoji.
             "Fallback" => frame.scope.omitted = parent.role != Role::Alternatives(self.text.len()),
@@ -217,37 +235,42 @@ impl WordReader {
     fn apply_property(&mut self, property: &Element<'_>) {
         use Role::{Paragraph, ParagraphProperties, Run, RunProperties};
         let [.., above, owner, parent] = self.open[..] else { return };
-        let (at, style) = (self.open.len() - 2, || property.attribute("val").unwrap_or_default());
+        let (at, value) = (self.open.len() - 2, property.attribute("val").unwrap_or_default());
+        let mut formatting = owner.scope.formatting;
         match (above.role, owner.role, parent.role, property.name()) {
-            (_, Paragraph, ParagraphProperties, "pStyle") => {
-                self.open[at].hidden_paragraph = self.hides_paragraph(&style());
-                self.open[at].layout = self.styles.layout(&style()).over(ParagraphLayout::of_style_name(&style()));
-            }
-            (_, Paragraph, ParagraphProperties, "ind" | "numPr") => {
-                self.open[at].layout = layout_of(property).over(owner.layout)
-            }
+            (_, Paragraph, ParagraphProperties, "pStyle") => formatting = self.paragraph_formatting(&value, above),
             (_, Paragraph, ParagraphProperties, "framePr") => {
                 self.open[at].joins_next = property.attribute("dropCap").is_some_and(|kind| is_on(&kind));
             }
             (Paragraph, ParagraphProperties, RunProperties, "vanish" | "del" | "moveFrom") => {
-                self.open[at - 1].joins_next |= is_set(property);
+                self.open[at - 1].joins_next |= is_on(&value);
             }
-            // In Word, a character style toggles what the paragraph's style set.
+            // In Word, a character style toggles whether the paragraph's style hides the text.
             (_, Run, RunProperties, "rStyle") => {
-                let toggles = self.styles.hides(&style()) == Some(true);
-                self.open[at].scope.hidden = owner.in_hidden_box || owner.scope.hidden != toggles;
+                let style = self.styles.get(&value);
+                let is_hidden = (style.is_hidden == Some(true)) != (formatting.is_hidden == Some(true));
+                formatting = Formatting { is_hidden: Some(is_hidden), ..style.over(formatting) };
             }
-            (_, Run, RunProperties, "vanish") => self.open[at].scope.hidden = owner.in_hidden_box || is_set(property),
-            _ => {}
+            // A table's style may shade only some of its cells.
+            (.., "tblStyle") if self.styles.get(&value).background.is_some() => {
+                formatting.background = Some(Colour::Unknown)
+            }
+            (_, Run, RunProperties, _) | (.., "shd" | "ind" | "numPr") => {
+                formatting = formatting_of(property).over(formatting)
+            }
+            _ => return,
         }
+        self.open[at].scope.formatting = formatting;
     }
 
-    fn hides_paragraph(&self, style: &str) -> bool {
-        self.styles.hides(style).or_else(|| self.styles.hides(DEFAULTS)).unwrap_or(false)
+    /// A paragraph takes only its background from the cell or the box that it is in, which is `parent`.
+    fn paragraph_formatting(&self, style: &str, parent: Frame) -> Formatting {
+        let around = Formatting { background: parent.scope.formatting.background, ..Formatting::default() };
+        self.styles.get(style).over(around).over(self.styles.get(DEFAULTS))
     }
 
     fn link(&mut self, element: &Element<'_>, attribute: &str, scope: Scope) {
-        if scope.hidden {
+        if scope.is_hidden() {
             self.text.has_hidden_text = true;
         } else {
             self.text.end_paragraph(scope);

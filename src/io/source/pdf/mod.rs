@@ -3,8 +3,9 @@
 //! A PDF is a small program, and a damaged one can exhaust the stack, the memory or the clock of
 //! any reader. None of those can be caught in the process where it happens.
 
+mod canvas;
 mod damage;
-mod direction;
+mod line_numbers;
 mod overprint;
 mod page;
 mod page_breaks;
@@ -28,6 +29,7 @@ const MAX_CPU_SECONDS: u64 = 60;
 #[derive(Serialize, Deserialize)]
 pub(super) struct TextLayer {
     pub(super) text: String,
+    pub(super) has_hidden_text: bool,
     /// Pages that are only a picture.
     scanned_pages: usize,
     /// The numbers of the other pages without text: blank, lettered in outlines, or damaged.
@@ -105,10 +107,11 @@ fn extract(bytes: Vec<u8>) -> WorkerReply {
     damage::check_pages(&pdf).map_err(damaged)?;
     let cache = InterpreterCache::new();
     let (mut texts, mut empty_pages) = (Vec::new(), Vec::new());
-    let (mut scanned, mut known, mut unknown) = (0, 0, 0);
+    let (mut scanned, mut known, mut unknown, mut has_hidden_text) = (0, 0, 0, false);
     for (number, page) in (1..).zip(pdf.pages().iter().map(|page| page::read(page, &cache))) {
         known += page.known_glyphs;
         unknown += page.unknown_glyphs;
+        has_hidden_text |= page.has_hidden_text;
         if page.text.is_empty() && page.has_picture {
             scanned += 1;
         } else if page.text.is_empty() {
@@ -119,7 +122,7 @@ fn extract(bytes: Vec<u8>) -> WorkerReply {
     if unknown > known {
         Err("the PDF's fonts do not say which characters they draw; run OCR on it, with ocrmypdf --force-ocr for example".into())
     } else if texts.iter().any(|text| !text.is_empty()) {
-        Ok(TextLayer { text: page_breaks::join(&texts), scanned_pages: scanned, empty_pages })
+        Ok(TextLayer { text: page_breaks::join(&texts), has_hidden_text, scanned_pages: scanned, empty_pages })
     } else if scanned > 0 {
         Err("a scanned PDF with no text layer; run OCR on it first, with ocrmypdf for example".into())
     } else {

@@ -3,49 +3,40 @@
 //! Glyphs are taken in the order they are drawn, which is reading order in what word processors,
 //! browsers and TeX write, columns included. Their positions say where the spaces are.
 
-use hayro_interpret::font::{Glyph, GlyphRun};
-use hayro_interpret::hayro_cmap::{BfString, WritingMode};
-use hayro_interpret::hayro_syntax::object::{Dict, String as PdfString};
 use hayro_interpret::hayro_syntax::page::Page;
-use hayro_interpret::kurbo::{Affine, BezPath, Point, Rect, Vec2};
-use hayro_interpret::{
-    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
-    InterpreterSettings, SoftMask, TransformExt, interpret_page,
-};
+use hayro_interpret::kurbo::Rect;
+use hayro_interpret::{Context, InterpreterCache, InterpreterSettings, TransformExt, interpret_page};
 use icu_normalizer::ComposingNormalizerBorrowed;
+use unicode_bidi::{BidiClass, Level, ParagraphBidiInfo, bidi_class};
 
-use super::direction::{is_right_to_left, to_reading_order};
-use super::overprint::DrawnGlyphs;
+use super::canvas::{Canvas, PlacedGlyph, Placement};
+use super::line_numbers;
+use crate::io::source::ink::{POSSIBLE_GAP, settle_gaps};
 
-/// Glyph widths are in thousandths of the font size.
-const EM: f64 = 1000.0;
-/// Distances between glyphs, in font sizes. Kerning stays below the first, superscripts below the
-/// second and double spacing below the third.
+/// A wider gap between glyphs is a space. Like the distances below it is in font sizes, and kerning stays under it.
 const WORD_GAP: f64 = 0.14;
+/// Spaced letters are closer together than this. The space of a typewriter font is wider.
+const MAX_LETTER_SPACING: f64 = 0.5;
+/// A superscript is raised by more than this.
+const SUPERSCRIPT_RISE: f64 = 0.2;
+/// A larger step across the baseline starts a line. Superscripts stay under it.
 const LINE_GAP: f64 = 0.7;
+/// A larger step starts a paragraph. Double spacing stays under it.
 const PARAGRAPH_GAP: f64 = 2.6;
+/// The fewest gaps between letters from which their spacing is judged, so that "a b c" stays three words.
+const MIN_LETTER_GAPS: usize = 4;
 
 #[derive(Default)]
 pub(super) struct PageText {
     pub(super) text: String,
     pub(super) has_picture: bool,
+    pub(super) has_hidden_text: bool,
     pub(super) known_glyphs: usize,
     /// Glyphs whose font does not name their character.
     pub(super) unknown_glyphs: usize,
     /// Right-to-left letters that were drawn moving right, less those drawn moving left.
     drawn_backwards: isize,
     previous: Option<Placement>,
-    drawn: DrawnGlyphs,
-    /// For each open span of marked content, what its glyphs really say, where the file tells.
-    spans: Vec<Option<String>>,
-}
-
-#[derive(Clone, Copy)]
-struct Placement {
-    start: Point,
-    end: Point,
-    direction: Vec2,
-    size: f64,
 }
 
 pub(super) fn read<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> PageText {
@@ -53,25 +44,63 @@ pub(super) fn read<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> PageTex
     let area = Rect::new(0.0, 0.0, width.into(), height.into());
     let transform = page.initial_transform(false).to_kurbo();
     let mut context = Context::new(transform, area, cache, page.xref(), InterpreterSettings::default());
-    let mut found = PageText::default();
-    interpret_page(page, &mut context, &mut found);
+    let mut canvas = Canvas::new(area);
+    interpret_page(page, &mut context, &mut canvas);
+    let (has_picture, (glyphs, has_hidden_text)) = (!canvas.pictures.is_empty(), canvas.visible_glyphs());
+    let mut found = PageText { has_picture, has_hidden_text, ..PageText::default() };
+    for line in line_numbers::remove(glyphs).chunk_by(|a, b| step(a.at, b.at).1.abs() <= LINE_GAP) {
+        let line_spacing = letter_spacing(line).unwrap_or(0.0);
+        // Where a file draws its spaces, each word may have a spacing of its own.
+        for word in line.split_inclusive(|glyph| glyph.is(char::is_whitespace)) {
+            let word_gap = letter_spacing(word).unwrap_or(line_spacing) + WORD_GAP;
+            word.iter().for_each(|glyph| found.place(glyph, word_gap));
+        }
+    }
     let arrange = if found.drawn_backwards > 0 { to_reading_order } else { str::to_owned };
-    let lines: Vec<_> = found.text.trim().lines().map(|line| arrange(line.trim())).collect();
+    let text = settle_gaps(&found.text).replace(POSSIBLE_GAP, "");
+    let lines: Vec<_> = text.trim().lines().map(|line| arrange(line.trim())).collect();
     found.text = ComposingNormalizerBorrowed::new_nfc().normalize(&lines.join("\n")).into_owned();
     found
 }
 
+/// How far a glyph starts from the end of the `previous` glyph, in font sizes: along the baseline, and above it.
+fn step(previous: Placement, here: Placement) -> (f64, f64) {
+    let step = (here.start - previous.end) / previous.size.max(here.size);
+    (step.dot(previous.direction), previous.direction.cross(step))
+}
+
+/// The median gap between two letters of `glyphs`, if it is wide enough to be taken for a space, and otherwise 0.
+fn letter_spacing(glyphs: &[PlacedGlyph]) -> Option<f64> {
+    let pairs = glyphs.windows(2).filter(|pair| pair.iter().all(|glyph| glyph.is(char::is_alphabetic)));
+    let mut gaps: Vec<_> = pairs.map(|pair| step(pair[0].at, pair[1].at).0).collect();
+    gaps.sort_by(f64::total_cmp);
+    let median = gaps.get(gaps.len().saturating_sub(1) / 2).filter(|_| gaps.len() >= MIN_LETTER_GAPS)?;
+    Some(if (WORD_GAP / 2.0..MAX_LETTER_SPACING).contains(median) { *median } else { 0.0 })
+}
+
+fn is_right_to_left(character: char) -> bool {
+    matches!(bidi_class(character), BidiClass::R | BidiClass::AL)
+}
+
+/// Most PDF writers draw Hebrew and Arabic from left to right, last letter first. Reordering such a line for display
+/// a second time gives the order in which it is read.
+fn to_reading_order(line: &str) -> String {
+    let count = |test: fn(char) -> bool| line.chars().filter(|&character| test(character)).count();
+    let is_mostly_right_to_left = 2 * count(is_right_to_left) > count(char::is_alphanumeric);
+    let level = if is_mostly_right_to_left { Level::rtl() } else { Level::ltr() };
+    if line.is_empty() {
+        String::new()
+    } else {
+        ParagraphBidiInfo::new(line, Some(level)).reorder_line(0..line.len()).into()
+    }
+}
+
 impl PageText {
-    fn place(&mut self, glyph: &Glyph<'_>, here: Placement) {
-        let characters = match glyph.as_unicode() {
-            Some(BfString::Char(character)) => Some(character.to_string()),
-            Some(BfString::String(characters)) => Some(characters),
-            None => None,
-        };
-        let stated = self.spans.iter_mut().flatten().next().map(std::mem::take);
-        let Some(mut characters) = stated.or(characters) else {
+    fn place(&mut self, glyph: &PlacedGlyph, word_gap: f64) {
+        let here = glyph.at;
+        let Some(mut characters) = glyph.characters.clone() else {
             self.unknown_glyphs += 1;
-            self.separate(here);
+            self.separate(glyph, word_gap);
             return self.text.push(char::REPLACEMENT_CHARACTER);
         };
         // Mock bold may strike each glyph twice within one run.
@@ -91,7 +120,7 @@ impl PageText {
         }
         let is_stacked =
             self.previous.is_some_and(|previous| (here.start - previous.end).dot(here.direction) < -0.2 * here.size);
-        self.separate(here);
+        self.separate(glyph, word_gap);
         let accent = self.text.chars().next_back().and_then(combining_form).filter(|_| is_stacked);
         if accent.is_some() {
             self.text.pop();
@@ -109,17 +138,20 @@ impl PageText {
         self.text.extend(accent);
     }
 
-    /// Writes the white space that lies between the last glyph and this one.
-    fn separate(&mut self, here: Placement) {
+    /// Writes the white space that lies between the last glyph and `glyph`.
+    fn separate(&mut self, glyph: &PlacedGlyph, word_gap: f64) {
+        let here = glyph.at;
         let Some(previous) = self.previous.replace(here) else { return };
-        let size = previous.size.max(here.size);
-        let step = (here.start - previous.end) / size;
-        let (along, across) = (step.dot(previous.direction), step.cross(previous.direction).abs());
-        if across > LINE_GAP {
+        let (along, above) = step(previous, here);
+        let is_note_number =
+            above > SUPERSCRIPT_RISE && glyph.is(char::is_numeric) && self.text.ends_with(char::is_alphanumeric);
+        if above.abs() > LINE_GAP {
             self.text.truncate(self.text.trim_end().len());
-            self.text.push_str(if across > PARAGRAPH_GAP { "\n\n" } else { "\n" });
-        } else if along > WORD_GAP || (previous.start - here.end).dot(previous.direction) / size > WORD_GAP {
+            self.text.push_str(if above.abs() > PARAGRAPH_GAP { "\n\n" } else { "\n" });
+        } else if along > word_gap || step(here, previous).0 > WORD_GAP || is_note_number {
             self.space();
+        } else if glyph.follows_hidden && !self.text.ends_with(char::is_whitespace) {
+            self.text.push(POSSIBLE_GAP);
         }
     }
 
@@ -135,60 +167,4 @@ fn combining_form(accent: char) -> Option<char> {
     const SPACING: &str = "`´ˆ˜¯˘˙¨˚˝ˇ¸";
     const COMBINING: &str = "\u{300}\u{301}\u{302}\u{303}\u{304}\u{306}\u{307}\u{308}\u{30A}\u{30B}\u{30C}\u{327}";
     SPACING.chars().zip(COMBINING.chars()).find_map(|(spacing, combining)| (spacing == accent).then_some(combining))
-}
-
-/// A PDF text string is UTF-16 after a byte-order mark; without one it is close to Latin-1.
-fn text_string(bytes: &[u8]) -> String {
-    encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned()
-}
-
-impl<'a> Device<'a> for PageText {
-    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
-        let mut placed = Vec::new();
-        for glyph in run.glyphs() {
-            let transform: Affine = props.transform * glyph.transform();
-            let width = match &**glyph {
-                Glyph::Outline(outline) => outline.advance_width(),
-                Glyph::Type3(drawn) => drawn.advance_width(),
-            };
-            let start = transform * Point::ZERO;
-            let (forward, advance) = match run.writing_mode() {
-                WritingMode::Horizontal => (Vec2::new(1.0, 0.0), width.map_or(EM / 2.0, f64::from)),
-                WritingMode::Vertical => (Vec2::new(0.0, -1.0), EM),
-            };
-            let reach = |units: f64| transform * (forward * units).to_point();
-            let em = reach(EM) - start;
-            if em.length() > 0.0 {
-                let here = Placement { start, end: reach(advance), direction: em.normalize(), size: em.length() };
-                placed.push((glyph, here));
-            }
-        }
-        // Only whole runs are dropped: where one text covers another, single letters coincide by chance.
-        if placed.iter().all(|(glyph, here)| self.drawn.contains(glyph.char_code(), here.start, here.size)) {
-            return;
-        }
-        for (glyph, here) in placed {
-            self.drawn.insert(glyph.char_code(), here.start, here.size);
-            self.place(glyph, here);
-        }
-    }
-
-    fn begin_marked_content(&mut self, _: &[u8], properties: Option<&Dict<'_>>) {
-        let stated = properties.and_then(|properties| properties.get::<PdfString<'_>>(&b"ActualText"[..]));
-        self.spans.push(stated.map(|stated| text_string(stated.as_bytes())));
-    }
-
-    fn end_marked_content(&mut self) {
-        self.spans.pop();
-    }
-
-    fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {
-        self.has_picture = true;
-    }
-
-    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {}
-    fn push_clip_path(&mut self, _: &ClipPath) {}
-    fn pop_clip(&mut self) {}
-    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}
-    fn pop_transparency_group(&mut self) {}
 }

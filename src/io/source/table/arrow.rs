@@ -3,15 +3,13 @@
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
-use std::sync::Arc;
 
+use arrow_array::RecordBatchReader;
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, RecordBatchReader};
-use arrow_cast::cast;
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_json::writer::{EncoderOptions, make_encoder};
-use arrow_schema::{ArrowError, DataType, Field};
+use arrow_schema::ArrowError;
 
+use super::arrow_cells::{FixedBytes, cells};
 use super::output::Table;
 use crate::error::{Error, Result};
 use crate::io::source::event::EventBuffer;
@@ -46,15 +44,34 @@ pub(in crate::io::source) fn read(
 ) -> Result<()> {
     let (on_disk, name) = (opened.on_disk()?, &opened.name);
     let failed = |error: ArrowError| Error::new(format!("this Arrow file cannot be read: {error}")).at(name);
-    let batches = ArrowFile::open(on_disk.path()).map_err(failed)?.batches;
+    let batches = ArrowFile::open(&on_disk.path).map_err(failed)?.batches;
+    read_batches(&opened, batches, &[], failed, options, events)
+}
+
+/// Reads the rows of a Parquet or Arrow file. `fixed_bytes` has an entry for each column, or none.
+pub(super) fn read_batches(
+    OpenSource { name, charset, .. }: &OpenSource,
+    batches: impl RecordBatchReader,
+    fixed_bytes: &[FixedBytes],
+    failed: impl Fn(ArrowError) -> Error,
+    options: &SourceOptions,
+    events: &mut EventBuffer<'_>,
+) -> Result<()> {
     let names: Vec<_> = batches.schema().fields().iter().map(|field| field.name().clone()).collect();
     let (mut table, mut number) = (Table::new(name, &names, options, events)?, 0);
     for batch in batches {
-        let batch = batch.map_err(failed)?;
+        let batch = batch.map_err(&failed)?;
         for rows in parallel::ranges(0..batch.num_rows(), MAX_BATCH_ROWS) {
-            let columns =
-                batch.columns().iter().map(|array| Ok(cells(array.slice(rows.start, rows.len()))?.into_iter()));
-            let mut columns: Vec<_> = columns.collect::<Result<_, _>>().map_err(failed)?;
+            let mut columns = Vec::new();
+            for (at, array) in batch.slice(rows.start, rows.len()).columns().iter().enumerate() {
+                let column = match array.as_binary_opt::<i32>().filter(|_| table.holds_text(at)) {
+                    Some(texts) => {
+                        texts.iter().map(|text| charset.decode(text.unwrap_or_default()).map(Cell::Text)).collect()
+                    }
+                    None => cells(array.clone(), fixed_bytes.get(at).copied().unwrap_or_default()).map_err(&failed),
+                };
+                columns.push(column?.into_iter());
+            }
             for _ in rows {
                 let row: Vec<Cell> = columns.iter_mut().filter_map(Iterator::next).collect();
                 let fits = row.iter().map(|cell| cell.as_str().len()).sum::<usize>() <= options.max_size;
@@ -65,33 +82,4 @@ pub(in crate::io::source) fn read(
         }
     }
     table.finish(events)
-}
-
-pub(super) fn cells(array: ArrayRef) -> Result<Vec<Cell>, ArrowError> {
-    let array = match array.data_type() {
-        DataType::Binary | DataType::LargeBinary | DataType::BinaryView => {
-            let bytes = cast(&array, &DataType::BinaryView)?;
-            return Ok(bytes
-                .as_binary_view()
-                .iter()
-                .map(|cell| cell.map_or_else(Cell::null, Cell::of_bytes))
-                .collect());
-        }
-        // The moments are UTC already, and named zones would need their database.
-        DataType::Timestamp(unit, Some(_)) => cast(&array, &DataType::Timestamp(*unit, Some("+00:00".into())))?,
-        _ => array,
-    };
-    let field = Arc::new(Field::new("", array.data_type().clone(), true));
-    let options = EncoderOptions::default().with_explicit_nulls(true);
-    let mut encoder = make_encoder(&field, &array, &options)?;
-    let cell = |row| {
-        if encoder.is_null(row) {
-            return Cell::null();
-        }
-        let mut json = Vec::new();
-        encoder.encode(row, &mut json);
-        serde_json::from_slice(&json)
-            .map_or_else(|_| Cell::Json(String::from_utf8_lossy(&json).into_owned()), Cell::Text)
-    };
-    Ok((0..array.len()).map(cell).collect())
 }

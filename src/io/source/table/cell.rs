@@ -10,7 +10,7 @@ impl Cell {
         Value::NULL.into()
     }
 
-    pub(super) fn of(value: &impl serde::Serialize) -> Self {
+    pub(crate) fn of(value: &impl serde::Serialize) -> Self {
         serde_json::to_string(value).map_or_else(|_| Self::null(), Self::Json)
     }
 

@@ -43,8 +43,9 @@ pub(super) fn find_id(names: &[impl AsRef<str>], options: &SourceOptions) -> Opt
 /// The fields that make the text: those that the user named, if all are there, the evident column, or those of a
 /// usual layout. There are none if the table serves without a text.
 pub(super) fn find_text(names: &[impl AsRef<str>], options: &SourceOptions) -> Option<Vec<String>> {
-    if !options.text_fields.is_empty() {
-        return missing_field(names, options).is_none().then(|| options.text_fields.clone());
+    let has_all = missing_field(names, options).is_none();
+    if !options.text_fields.is_empty() && (has_all || !options.may_lack_fields) {
+        return has_all.then(|| options.text_fields.clone());
     }
     let without_text = |wanted: &[String]| wanted.iter().any(|name| find(names, name).is_some()).then(Vec::new);
     let evident = || evident_column(names).map(|column| vec![names[column].as_ref().to_owned()]);
@@ -252,10 +253,10 @@ impl ColumnPath {
         self.steps.is_empty().then_some(self.column)
     }
 
-    /// Whether the path leads anywhere, given the cell in its column.
-    pub(super) fn reaches(&self, cell: &Cell) -> bool {
+    /// Whether the path leads anywhere in the row of these `cells`.
+    pub(super) fn reaches(&self, cells: &[Cell]) -> bool {
         let mut reached = false;
-        self.for_each(cell, &mut |_| reached = true);
+        self.for_each(&cells[self.column], &mut |_| reached = true);
         reached
     }
 

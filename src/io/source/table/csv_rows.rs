@@ -1,11 +1,11 @@
-//! Cuts CSV and TSV into rows. The `csv` crate accepts any quoting and rows of any size, and cannot
-//! go back over a row whose quote proves to be a stray one.
+//! Cuts CSV and TSV into rows. `csv_core` finds the cells but accepts any quoting, so each row's quotes are checked here.
 
 use std::io::Read;
 use std::ops::Range;
 
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+
 use super::grid::GridRow;
-use super::stray_quote::{self, Verdict};
 use crate::error::{Error, Result};
 use crate::io::source::bounded;
 use crate::io::source::event::Event;
@@ -16,200 +16,151 @@ const READ_BYTES: usize = 64 << 10;
 const UNCLOSED: &str =
     "a cell in this row starts with a quote that is never closed; a quote inside a cell is written \"\"";
 
-#[derive(Clone, Copy)]
-pub(super) struct Syntax {
-    pub(super) delimiter: u8,
-    pub(super) quoting: bool,
-    /// Spaces after a delimiter are not part of the cell.
-    pub(super) spaced: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum QuoteState {
-    RowStart,
-    CellStart,
-    Bare,
-    Quoted,
-    AfterQuote,
-    /// In spaces after a closing quote.
-    Closed,
-    /// Just past a closing quote that did not end its cell.
-    Misquoted,
-}
-
-impl Syntax {
-    fn next(self, state: QuoteState, byte: u8) -> QuoteState {
-        match (state, byte) {
-            (QuoteState::Quoted, b'"') => QuoteState::AfterQuote,
-            (QuoteState::Quoted, _) | (QuoteState::AfterQuote, b'"') => QuoteState::Quoted,
-            (QuoteState::RowStart | QuoteState::CellStart, b'"') if self.quoting => QuoteState::Quoted,
-            (_, b'\n' | b'\r') => QuoteState::RowStart,
-            _ if byte == self.delimiter => QuoteState::CellStart,
-            (QuoteState::CellStart, b' ') if self.spaced => QuoteState::CellStart,
-            (QuoteState::AfterQuote | QuoteState::Closed, b' ') => QuoteState::Closed,
-            (QuoteState::AfterQuote | QuoteState::Closed, _) => QuoteState::Misquoted,
-            _ => QuoteState::Bare,
-        }
-    }
-}
-
-/// Whether every quote that opens a cell also ends it.
-pub(super) fn is_well_quoted(start: &[u8], delimiter: u8) -> bool {
-    let syntax = Syntax { delimiter, quoting: true, spaced: false };
-    let next = |state, &byte| Some(syntax.next(state, byte)).filter(|&state| state != QuoteState::Misquoted);
-    start.iter().try_fold(QuoteState::RowStart, next).is_some()
-}
-
-/// Where a cell stands in its row, with any quotes.
-struct CellSpan {
-    bytes: Range<usize>,
-    is_quoted: bool,
-}
-
 pub(super) struct CsvRows<'a, R> {
     name: &'a str,
     input: R,
-    syntax: Syntax,
-    /// The number of cells in the header, if that is known.
+    delimiter: u8,
+    /// The number of cells in the header, or 0 if that is not known.
     width: usize,
     max_size: usize,
+    parser: Reader,
     buffer: Vec<u8>,
-    /// Where the row at hand starts, in the buffer and in the file.
+    /// Where the last row ended, in the buffer and in the file.
     start: usize,
     line: u64,
-    /// Some cell so far needed its quotes, so the file's writer knows how to quote.
-    quotes_properly: bool,
+    /// None until a cell has needed its quotes, or a row has shown that the file's quotes are only text.
+    is_quoted: Option<bool>,
     /// The first doubt about a quote.
     pub(super) remark: Option<Event>,
 }
 
 impl<'a, R: Read> CsvRows<'a, R> {
-    pub(super) fn new(name: &'a str, input: R, syntax: Syntax, width: usize, max_size: usize) -> Self {
-        let buffer = Vec::new();
-        Self { name, input, syntax, width, max_size, buffer, start: 0, line: 1, quotes_properly: false, remark: None }
+    pub(super) fn new(name: &'a str, input: R, delimiter: u8, width: usize, max_size: usize) -> Self {
+        let (parser, buffer) = (ReaderBuilder::new().delimiter(delimiter).build(), Vec::new());
+        Self {
+            name,
+            input,
+            delimiter,
+            width,
+            max_size,
+            parser,
+            buffer,
+            start: 0,
+            line: 1,
+            is_quoted: None,
+            remark: None,
+        }
     }
 
     fn read_row(&mut self) -> Result<Option<GridRow>> {
-        if !self.skip_line_ends()? {
-            return Ok(None);
-        }
-        let spans = loop {
-            match self.scan()?.filter(|spans| !self.swallows_rows(spans)) {
-                Some(spans) => break spans,
-                None if self.may_be_unquoted() => {
-                    self.syntax.quoting = false;
-                    let note = "this row's quote encloses no cell, so from here on quotes are read as text";
-                    self.remark = Some(Event::Note(format!("{}:{}: {note}", self.name, self.line)));
-                }
-                None => return Err(Error::new(UNCLOSED)),
-            }
+        let spans = self.next_spans()?;
+        let Some(length) = spans.last().map(|last| last.end) else { return Ok(None) };
+        let written = str::from_utf8(&self.buffer[self.start..][..length]);
+        let written = written.map_err(|_| {
+            Error::new("this row is not UTF-8, as the start of the file is; --encoding names its character set")
+        })?;
+        let (row, line) = (written.trim_start_matches(['\r', '\n', '\u{feff}']), self.next_line());
+        let skipped = written.len() - row.len();
+        let cells = spans.into_iter().map(|span| self.cell(&written[span.start.max(skipped)..span.end.max(skipped)]));
+        let lines = self.lines_like_rows(row);
+        // An id, a number or a date has a digit, and is no piece of a sentence.
+        let is_key = |cell: &str| cell.contains(|char: char| char.is_ascii_digit()) && !cell.contains([' ', '"']);
+        let has_keys = (0..self.width).any(|at| lines.iter().all(|line| is_key(line[at])));
+        let may_be_unquoted = self.delimiter == b'\t' && self.is_quoted.is_none();
+        let has_stray_quotes = if lines.len() > 2 {
+            has_keys || may_be_unquoted
+        } else {
+            has_keys && lines.len() == 2 && self.is_quoted.is_none()
         };
-        let row = GridRow { line: self.line, cells: spans.iter().map(|span| self.cell(span)).collect() };
-        let needs_quotes = |(span, cell): (&CellSpan, &String)| {
-            span.is_quoted && cell.contains(['"', '\n', '\r', self.syntax.delimiter.into()])
-        };
-        self.quotes_properly = self.quotes_properly || spans.iter().zip(&row.cells).any(needs_quotes);
-        let bytes = self.row_bytes(&spans);
-        let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-        (self.line, self.start) = (self.line + ends.count() as u64, self.start + bytes.len());
-        Ok(Some(row))
-    }
-
-    /// Spreadsheets quote tab-separated cells, but most other programs write them as they are.
-    fn may_be_unquoted(&self) -> bool {
-        self.syntax.delimiter == b'\t' && self.syntax.quoting && !self.quotes_properly
-    }
-
-    /// Whether another row follows.
-    fn skip_line_ends(&mut self) -> Result<bool> {
-        let mut previous = 0;
-        // Bounded, so that a stream of nothing else comes to an end.
-        for _ in 0..=self.max_size {
-            match self.byte(0)? {
-                Some(byte @ (b'\n' | b'\r')) => {
-                    self.line += u64::from(byte == b'\r' || previous != b'\r');
-                    (self.start, previous) = (self.start + 1, byte);
-                }
-                other => return Ok(other.is_some()),
+        let place = format_args!("{}:{line}", self.name);
+        let Some(cells) = cells.collect::<Option<Vec<_>>>().filter(|_| !has_stray_quotes) else {
+            // Spreadsheets quote tab-separated cells, but most other programs write them as they are.
+            if !may_be_unquoted {
+                return Err(Error::new(UNCLOSED));
             }
+            let note = "this row's quote encloses no cell, so from here on quotes are read as text";
+            (self.remark, self.is_quoted) = (Some(Event::Note(format!("{place}: {note}"))), Some(false));
+            self.parser = ReaderBuilder::new().delimiter(b'\t').quoting(false).build();
+            return self.read_row();
+        };
+        if lines.len() > 2 {
+            let doubt = "a quoted cell takes in lines that look like rows; check that its quotes are meant";
+            self.remark.get_or_insert(Event::Warning(format!("{place}: {doubt}")));
         }
-        Err(bounded::too_large(self.max_size))
+        let needs_quotes = |cell: &String| cell.contains(['\r', '\n', self.delimiter.into()]);
+        self.is_quoted = self.is_quoted.or_else(|| cells.iter().any(needs_quotes).then_some(true));
+        (self.line, self.start) = (self.line + line_ends(written.as_bytes()), self.start + length);
+        Ok(Some(GridRow { line, cells }))
     }
 
-    /// The cells of the row at hand, or `None` if a quote in it is not closed.
-    fn scan(&mut self) -> Result<Option<Vec<CellSpan>>> {
-        let (mut spans, mut cell_start, mut state) = (Vec::new(), 0, QuoteState::RowStart);
-        for at in 0..=self.max_size {
-            let next = match self.byte(at)? {
-                Some(byte) => self.syntax.next(state, byte),
-                None if state == QuoteState::Quoted => return Ok(None),
-                None => QuoteState::RowStart,
-            };
-            match next {
-                // Within one line, a misplaced quote is just text.
-                QuoteState::Misquoted => {
-                    let cell = &self.buffer[self.start..][cell_start..at];
-                    if self.may_be_unquoted() || memchr::memchr2(b'\n', b'\r', cell).is_some() {
-                        return Ok(None);
-                    }
+    /// The line on which the next row starts.
+    fn next_line(&self) -> u64 {
+        let unread = &self.buffer[self.start..];
+        self.line + line_ends(&unread[..unread.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count()])
+    }
+
+    /// Where the cells of the next row stand, with their quotes. The first takes in the line ends before the row.
+    fn next_spans(&mut self) -> Result<Vec<Range<usize>>> {
+        loop {
+            let (bytes, mut spans, mut start, mut end) = (&self.buffer[self.start..], Vec::new(), 0, 0);
+            self.parser.reset();
+            loop {
+                // People who type a table put a space after each comma.
+                let spaces = bytes[end..].iter().take_while(|&&byte| byte == b' ' && start == end).count();
+                end += if bytes.get(end + spaces) == Some(&b'"') { spaces } else { 0 };
+                let (result, read, _) = self.parser.read_field(&bytes[end..], &mut [0; 256]);
+                end += read;
+                if let ReadFieldResult::Field { .. } = result {
+                    spans.push(std::mem::replace(&mut start, end)..end - read.min(1));
                 }
-                QuoteState::CellStart if self.buffer[self.start + at] == b' ' => cell_start += 1,
-                QuoteState::CellStart | QuoteState::RowStart => {
-                    let is_quoted = matches!(state, QuoteState::AfterQuote | QuoteState::Closed);
-                    spans.push(CellSpan { bytes: cell_start..at, is_quoted });
-                    cell_start = at + 1;
-                    if next == QuoteState::RowStart {
-                        return Ok(Some(spans));
-                    }
-                    if spans.len() == MAX_COLUMNS {
+                match result {
+                    _ if end > self.max_size => return Err(bounded::too_large(self.max_size)),
+                    _ if spans.len() > MAX_COLUMNS => {
                         return Err(Error::new(format!("more than {MAX_COLUMNS} cells in a row")));
                     }
+                    ReadFieldResult::Field { record_end: true } if read > 0 => return Ok(spans),
+                    ReadFieldResult::Field { record_end: true } | ReadFieldResult::End => break,
+                    _ => {}
                 }
-                _ => {}
             }
-            state = next;
-        }
-        Err(bounded::too_large(self.max_size))
-    }
-
-    fn swallows_rows(&mut self, spans: &[CellSpan]) -> bool {
-        let verdict =
-            stray_quote::judge(self.row_bytes(spans), self.syntax.delimiter, self.width, self.quotes_properly);
-        if verdict == Verdict::Doubtful {
-            let doubt = "a quoted cell takes in lines that look like rows; check that its quotes are meant";
-            self.remark.get_or_insert_with(|| Event::Warning(format!("{}:{}: {doubt}", self.name, self.line)));
-        }
-        verdict == Verdict::Stray
-    }
-
-    fn row_bytes(&self, spans: &[CellSpan]) -> &[u8] {
-        &self.buffer[self.start..][..spans.last().map_or(0, |last| last.bytes.end)]
-    }
-
-    fn cell(&self, span: &CellSpan) -> String {
-        let bytes = &self.buffer[self.start..][span.bytes.clone()];
-        match bytes.trim_ascii_end() {
-            [b'"', content @ .., b'"'] if span.is_quoted => String::from_utf8_lossy(content).replace("\"\"", "\""),
-            _ => String::from_utf8_lossy(bytes).into_owned(),
+            // The buffer ended before the row did. Doubling it keeps the time for a long row linear.
+            self.buffer.drain(..std::mem::take(&mut self.start));
+            let more = self.buffer.len().min(self.max_size - self.buffer.len()).max(READ_BYTES);
+            if self.input.by_ref().take(more as u64).read_to_end(&mut self.buffer)? == 0 {
+                return Ok(spans);
+            }
         }
     }
 
-    /// The byte at this distance from the start of the row at hand.
-    #[inline]
-    fn byte(&mut self, at: usize) -> Result<Option<u8>> {
-        if self.start + at == self.buffer.len() {
-            self.fill()?;
+    /// The text of a cell as it is `written`, or None if it opens a quote that does not enclose it.
+    fn cell(&self, written: &str) -> Option<String> {
+        let quoted = written.trim_matches(' ').strip_prefix('"').filter(|_| self.is_quoted != Some(false));
+        let Some(quoted) = quoted else { return Some(written.to_owned()) };
+        match quoted.replace("\"\"", "").split_once('"') {
+            Some((_, "")) if quoted.ends_with('"') => Some(quoted[..quoted.len() - 1].replace("\"\"", "\"")),
+            // Within one line, a misplaced quote is just text.
+            Some(_) if self.delimiter != b'\t' && !quoted.contains(['\r', '\n']) => Some(written.to_owned()),
+            _ => None,
         }
-        Ok(self.buffer.get(self.start + at).copied())
     }
 
-    fn fill(&mut self) -> Result<()> {
-        self.buffer.drain(..std::mem::take(&mut self.start));
-        let mut more = [0; READ_BYTES];
-        let count = self.input.read(&mut more)?;
-        self.buffer.extend_from_slice(&more[..count]);
-        Ok(())
+    /// The cells on each line of `row`, if each line would be a row by itself. A stray quote at the start of one cell and
+    /// another at the end of a later row make well-formed CSV, and only the look of its lines gives that away.
+    fn lines_like_rows<'r>(&self, row: &'r str) -> Vec<Vec<&'r str>> {
+        let lines = row.split(['\r', '\n']).filter(|line| !line.is_empty());
+        // A line that starts with a tab is an indented paragraph, and only a program that quotes would double a quote.
+        let is_row = |line: &str, cells: usize| {
+            cells == self.width && cells > 1 && !line.starts_with('\t') && !line.contains("\"\"")
+        };
+        let cells = |line: &'r str| {
+            Some(Vec::from_iter(line.split(char::from(self.delimiter)))).filter(|cells| is_row(line, cells.len()))
+        };
+        lines.map(cells).collect::<Option<_>>().unwrap_or_default()
     }
+}
+
+fn line_ends(bytes: &[u8]) -> u64 {
+    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n")).count() as u64
 }
 
 impl<R: Read> Iterator for CsvRows<'_, R> {
@@ -217,7 +168,7 @@ impl<R: Read> Iterator for CsvRows<'_, R> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let row = self.read_row();
-        let place = format_args!("{}:{}", self.name, self.line);
+        let place = format_args!("{}:{}", self.name, self.next_line());
         row.map_err(|error| Error::new(format!("{error}; the rest of the table is not read")).at(place)).transpose()
     }
 }

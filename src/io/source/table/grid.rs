@@ -36,6 +36,14 @@ pub(super) fn header_row(rows: &[GridRow], options: &SourceOptions) -> Option<us
     headers.min_by_key(|(_, row)| row.filled() < 2).map(|(at, _)| at)
 }
 
+/// Where no row names a text column: the first row that is about as full as most rows, which a title is not.
+pub(super) fn likely_header(rows: &[GridRow]) -> Option<usize> {
+    let mut filled: Vec<_> = rows.iter().map(GridRow::filled).filter(|&cells| cells > 0).collect();
+    filled.sort_unstable();
+    let usual = *filled.get(filled.len() / 2)?;
+    rows.iter().position(|row| row.filled() >= usual.min(2).max(usual.div_ceil(2)))
+}
+
 impl GridRow {
     pub(super) fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
@@ -76,14 +84,13 @@ pub(super) fn read(
     }
     let first_row = is_data.then(|| Ok(GridRow { line: header.line, cells: header.cells.clone() }));
     let mut table = Table::new(name, &names, options, events)?;
+    let is_spaced = header.cells.len() > 1 && header.cells[1..].iter().all(|name| name.starts_with(' '));
     let id_column = find_id(&names, options).map(|place| place.column);
 
     for row in first_row.into_iter().chain(rows) {
         let GridRow { line, mut cells } = row?;
         // Tables that were joined with `cat` repeat their header.
-        let repeats_header = !is_data
-            && header.cells.len() > 1
-            && cells.iter().map(|cell| cell.trim_start_matches('\u{feff}')).eq(&header.cells);
+        let repeats_header = !is_data && header.cells.len() > 1 && cells == header.cells;
         let Some(last) = cells.iter().rposition(|cell| !cell.trim().is_empty()).filter(|_| !repeats_header) else {
             continue;
         };
@@ -93,7 +100,11 @@ pub(super) fn read(
         }
         let cells = if last < names.len() {
             cells.resize(names.len(), String::new());
-            Ok(cells.into_iter().enumerate().map(|(column, text)| cell(text, Some(column) == id_column)).collect())
+            Ok(cells
+                .into_iter()
+                .enumerate()
+                .map(|(column, text)| cell(text, is_spaced || Some(column) == id_column))
+                .collect())
         } else {
             let (found, expected) = (cells.len(), names.len());
             Err(Error::new(format!(
@@ -105,10 +116,7 @@ pub(super) fn read(
     table.finish(events)
 }
 
-fn cell(text: String, is_id: bool) -> Cell {
-    Cell::Text(match text {
-        _ if is_id => text.trim().to_owned(),
-        _ if text.contains('\r') => text.replace("\r\n", "\n").replace('\r', "\n"),
-        _ => text,
-    })
+fn cell(text: String, is_trimmed: bool) -> Cell {
+    let text = if is_trimmed { text.trim().to_owned() } else { text };
+    Cell::Text(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }

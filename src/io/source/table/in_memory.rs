@@ -7,7 +7,8 @@ use arrow_array::{Array, ArrayRef, RecordBatchReader, StringViewArray};
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{ArrowError, DataType};
 
-use super::arrow::{MAX_BATCH_ROWS, cells};
+use super::arrow::MAX_BATCH_ROWS;
+use super::arrow_cells::cells;
 use super::columns::{find_id, text_column};
 use super::output::Table;
 use crate::context::Context;
@@ -56,7 +57,8 @@ pub(crate) fn read(
             for (column, array) in batch.columns().iter().enumerate() {
                 let is_read =
                     borrowed != Some(column) && (all_columns || id == Some(column) || table.holds_text(column));
-                let read = is_read.then(|| cells(array.slice(rows.start, rows.len())).map_err(failed(column)));
+                let read = is_read
+                    .then(|| cells(array.slice(rows.start, rows.len()), Default::default()).map_err(failed(column)));
                 columns.push(read.transpose()?.unwrap_or_default().into_iter());
             }
             let ((), events) = with_events(|events| {

@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::columns::{OtherColumns, list};
-use super::output::MAX_HELD_BACK;
+use super::columns::OtherColumns;
+use super::output::RowOutput;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::source::event::{Event, EventBuffer};
 use crate::io::source::open::OpenSource;
@@ -14,8 +14,6 @@ use crate::io::source::{SourceOptions, bounded, html};
 use crate::jsonl::{self, Object, Record, Splitter};
 use crate::record::{Cell, Document, FieldChoice, JoinedText, Layout, Row, TableUse};
 
-/// The characters of a field that a message quotes.
-const QUOTED_CHARS: usize = 80;
 /// More than the record reader's buffer holds.
 const BYTES_UNDER_WAY: usize = 8 << 20;
 
@@ -27,11 +25,7 @@ pub(in crate::io::source) fn read(
     let name = opened.name.clone();
     let mut rows = JsonRows::new(&name, options);
     let (since_a_record, max_record) = (Arc::new(AtomicUsize::new(0)), options.max_size);
-    let input = RecordLimit {
-        input: opened.charset.clone().reader(opened),
-        since_a_record: since_a_record.clone(),
-        max_record,
-    };
+    let input = RecordLimit { input: opened.into_utf8(true)?, since_a_record: since_a_record.clone(), max_record };
     let mut splitter = Splitter::new(&name, Box::new(input), max_record);
     let (mut read, mut bad, mut first_bad) = (0, 0, None);
     while let Some(chunk) = splitter.next_chunk()? {
@@ -44,7 +38,7 @@ pub(in crate::io::source) fn read(
                 }
                 Err(error) if error.kind() == ErrorKind::BadRecord => {
                     (bad, first_bad) = (bad + 1, first_bad.or(Some(error)));
-                    rows.emit(Event::Gap, events)?;
+                    rows.output.emit(Event::Gap, events)?;
                 }
                 Err(error) => {
                     if error.kind() == ErrorKind::Upstream {
@@ -57,7 +51,7 @@ pub(in crate::io::source) fn read(
         // The input may pause here.
         events.flush()?;
     }
-    rows.finish(events)?;
+    rows.output.finish(events)?;
     match first_bad {
         Some(error) if bad == read => Err(error.at("every record is bad; the first")),
         Some(error) if bad > 1 => Err(error.at(format_args!("{bad} bad records; the first"))),
@@ -82,78 +76,52 @@ impl<R: Read> Read for RecordLimit<R> {
     }
 }
 
-/// Hands on the records of one file as rows, once it is sure that the flags fit the file.
+/// Turns the records of one file into rows.
 struct JsonRows<'a> {
-    name: &'a str,
-    options: &'a SourceOptions,
     choice: FieldChoice,
     /// The fields of the last record, and which were its id and its text. The next record nearly always has the same.
     shape: (Vec<String>, [Option<usize>; 2]),
     others: OtherColumns,
-    /// The union of [`Document::text_fields_found`].
-    text_fields_found: u64,
-    has_any_id: bool,
     /// The fields that have stood in for a missing `text`.
     layout: Layout,
-    /// Whether a record has had a text, or has needed none.
-    fits: bool,
-    /// Until then: the events, the names of the fields seen, and a remark on where a path ended.
-    held_back: Vec<Event>,
-    names_seen: Vec<String>,
-    remark: Option<String>,
+    output: RowOutput<'a>,
 }
 
 impl<'a> JsonRows<'a> {
     fn new(name: &'a str, options: &'a SourceOptions) -> Self {
         let text = (!options.text_fields.is_empty()).then(|| options.text_fields.join("\n"));
-        Self {
-            name,
-            options,
-            choice: FieldChoice { id: options.id_field.clone(), text },
-            shape: Default::default(),
-            others: OtherColumns::default(),
-            text_fields_found: 0,
-            has_any_id: false,
-            layout: Layout::default(),
-            fits: options.is_benchmark(),
-            held_back: Vec::new(),
-            names_seen: Vec::new(),
-            remark: None,
-        }
+        let (choice, (shape, others, layout)) =
+            (FieldChoice { id: options.id_field.clone(), text }, Default::default());
+        Self { choice, shape, others, layout, output: RowOutput::new(name, options, options.is_benchmark()) }
     }
 
     fn add(&mut self, record: Record, events: &mut EventBuffer<'_>) -> Result<()> {
-        let (position, layout_before) = (record.position, self.layout);
-        let row =
-            if self.options.is_benchmark() { Ok(self.item_row(&record.object)) } else { self.document_row(record) };
+        let (name, options, position, layout_before) =
+            (self.output.name, self.output.options, record.position, self.layout);
+        let row = if options.is_benchmark() { Ok(self.item_row(&record.object)) } else { self.document_row(record) };
         if let Some(note) = (self.layout != layout_before).then(|| self.layout.note()).flatten() {
-            events.push(Event::Note(format!("{}: {note}", self.name)))?;
+            events.push(Event::Note(format!("{name}: {note}")))?;
         }
-        match row {
-            Ok(row) => self.emit(Event::Row(row), events),
-            Err(error) => {
-                self.emit(Event::Gap, events)?;
-                self.emit(Event::Failure(error.at(format_args!("{}: record {position}", self.name))), events)
-            }
-        }
+        self.output.push(row.map_err(|error| error.at(format_args!("{name}: record {position}"))), events)
     }
 
     fn document_row(&mut self, record: Record) -> Result<Row> {
         let document = Document::read(record, &self.choice)?;
-        let object = &document.record.object;
-        self.text_fields_found |= document.text_fields_found;
-        self.has_any_id |= document.given_id.is_some();
+        let (object, options, output) = (&document.record.object, self.output.options, &mut self.output);
+        output.text_fields_found |= document.text_fields_found;
+        output.has_any_id |= document.given_id.is_some();
         self.layout = self.layout.union(document.layout.unwrap_or_default());
         let has_key = |key: &String| object.find(key).is_some();
-        self.fits = self.fits
+        output.fits = output.fits
             || document.text_fields_found != 0
-            || matches!(&self.options.table_use, TableUse::Keys(keys) if keys.iter().any(has_key));
-        if !self.fits {
-            self.remember_fields(object);
+            || matches!(&options.table_use, TableUse::Keys(keys) if keys.iter().any(has_key));
+        if !output.fits {
+            let outermost = options.text_fields.first().and_then(|path| object.get(path.split(['.', '[']).next()?));
+            output.miss(object.members().iter().map(|member| member.name.to_string()), outermost);
         }
         let (text, mut joined) = (document.text(), JoinedText::default());
-        let readable = |part: &str| Ok::<_, Error>(html::content(part, self.options.main_text)?.text);
-        match (document.parts(), self.options.html_column) {
+        let readable = |part: &str| Ok::<_, Error>(html::content(part, options.main_text)?.text);
+        match (document.parts(), options.html_column) {
             (parts, false) => joined = JoinedText { text: text.into_owned(), parts: parts.to_vec() },
             ([], true) => joined.text = readable(&text)?,
             (parts, true) => {
@@ -180,51 +148,5 @@ impl<'a> JsonRows<'a> {
             self.others = OtherColumns::new(&self.shape.0, used_up);
         }
         self.others.row(id, text, object.members().iter().map(|member| member.value.into()))
-    }
-
-    /// Keeps what the error will say if no record turns out to have a text.
-    fn remember_fields(&mut self, object: &Object) {
-        self.names_seen.extend(object.members().iter().map(|member| member.name.to_string()));
-        if self.remark.is_none() {
-            let outermost =
-                self.options.text_fields.first().and_then(|path| object.get(path.split(['.', '[']).next()?));
-            let quoted = outermost.map(|value| String::from_iter(value.json().chars().take(QUOTED_CHARS)));
-            self.remark = quoted.map(|content| format!(" (its field holds such as {content})"));
-        }
-    }
-
-    fn emit(&mut self, event: Event, events: &mut EventBuffer<'_>) -> Result<()> {
-        self.held_back.push(event);
-        match self.is_lost() {
-            true if self.held_back.len() >= MAX_HELD_BACK => Err(self.no_text_field()),
-            true => Ok(()),
-            false => self.held_back.drain(..).try_for_each(|event| events.push(event)),
-        }
-    }
-
-    /// Whether there have been rows, and none had a text.
-    fn is_lost(&self) -> bool {
-        !self.fits && matches!(self.held_back.first(), Some(Event::Row(_)))
-    }
-
-    fn no_text_field(&self) -> Error {
-        let mut seen = std::collections::HashSet::new();
-        let names: Vec<_> = self.names_seen.iter().filter(|name| seen.insert(*name)).collect();
-        let problem = match self.options.text_fields.first() {
-            Some(path) => format!("no row has {path:?}{}", self.remark.as_deref().unwrap_or_default()),
-            None => "it is not evident which field holds the text".to_owned(),
-        };
-        Error::usage(format!("{problem}; choose with --text-field among {}", list(&names))).at(self.name)
-    }
-
-    fn finish(self, events: &mut EventBuffer<'_>) -> Result<()> {
-        if self.is_lost() {
-            return Err(self.no_text_field());
-        }
-        let text_fields = self.options.text_fields.iter().zip(0..u64::BITS);
-        let missing = text_fields.filter(|(_, at)| self.text_fields_found >> at & 1 == 0).map(|(path, _)| path);
-        let mut missing =
-            missing.chain(self.options.id_field.iter().filter(|_| !self.has_any_id)).filter(|_| self.fits);
-        missing.try_for_each(|path| events.push(Event::Warning(format!("{}: no row has {path:?}", self.name))))
     }
 }

@@ -1,38 +1,103 @@
-//! Hands on the rows of one table as documents, once it is sure that the flags fit the table.
+//! Hands on the rows of one table or JSON file as documents, once it is sure that the flags fit the file.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use super::columns::{Columns, find_id, find_text, list, no_text_column};
 use crate::error::{Error, Result};
 use crate::io::source::SourceOptions;
 use crate::io::source::event::{Event, EventBuffer};
-use crate::record::Cell;
+use crate::jsonl::Value;
+use crate::record::{Cell, Row};
 
-/// Rows may lack a text, but a table where this many at the top do is refused.
-pub(super) const MAX_HELD_BACK: usize = 1_000;
+/// Rows may lack a text, but a file where this many at the top do is refused.
+const MAX_HELD_BACK: usize = 1_000;
+/// The characters of a field that a message quotes.
+const QUOTED_CHARS: usize = 80;
 
-pub(super) struct Table<'a> {
-    name: &'a str,
-    options: &'a SourceOptions,
-    text_fields: Vec<String>,
-    columns: Columns,
-    /// What each of the text fields has led to so far, and then `--id-field`.
-    searches: Vec<Search>,
-    /// Rows without a text, kept while a mistyped path may be the reason.
+/// Holds rows without a text back, as long as a mistyped field may be the reason.
+pub(super) struct RowOutput<'a> {
+    pub name: &'a str,
+    pub options: &'a SourceOptions,
+    /// A bit for each `--text-field` that has led to a value.
+    pub text_fields_found: u64,
+    pub has_any_id: bool,
+    /// Whether a row has had a text, or has needed none.
+    pub fits: bool,
     held_back: Vec<Event>,
+    /// The fields of the rows without a text, and what the first such row had where its path ended.
+    names_seen: Vec<String>,
+    remark: Option<String>,
 }
 
-#[derive(Clone, PartialEq)]
-enum Search {
-    /// Its column has been empty in every row.
-    Untried,
-    /// With a remark on the first row that lacked it.
-    Missed(String),
-    Found,
+impl<'a> RowOutput<'a> {
+    pub fn new(name: &'a str, options: &'a SourceOptions, fits: bool) -> Self {
+        Self {
+            name,
+            options,
+            text_fields_found: 0,
+            has_any_id: false,
+            fits,
+            held_back: vec![],
+            names_seen: vec![],
+            remark: None,
+        }
+    }
+
+    /// Notes a row without a text. `outermost` is its value under the first name of the path.
+    pub fn miss(&mut self, names: impl Iterator<Item = String>, outermost: Option<Value>) {
+        self.names_seen.extend(names);
+        let quoted = outermost.map(|value| String::from_iter(value.json().chars().take(QUOTED_CHARS)));
+        self.remark = self.remark.take().or(quoted.map(|content| format!(" (its field holds such as {content})")));
+    }
+
+    pub fn push(&mut self, row: Result<Row>, events: &mut EventBuffer<'_>) -> Result<()> {
+        self.held_back.extend(row.is_err().then_some(Event::Gap));
+        self.emit(row.map_or_else(Event::Failure, Event::Row), events)
+    }
+
+    pub fn emit(&mut self, event: Event, events: &mut EventBuffer<'_>) -> Result<()> {
+        self.held_back.push(event);
+        match self.fits || self.names_seen.is_empty() {
+            true => self.held_back.drain(..).try_for_each(|event| events.push(event)),
+            false if self.held_back.len() >= MAX_HELD_BACK => Err(self.no_text_field()),
+            false => Ok(()),
+        }
+    }
+
+    pub fn finish(self, events: &mut EventBuffer<'_>) -> Result<()> {
+        if !self.held_back.is_empty() {
+            return Err(self.no_text_field());
+        }
+        let text_fields = self.options.text_fields.iter().zip(0..u64::BITS);
+        let missing = text_fields.filter(|(_, at)| self.text_fields_found >> at & 1 == 0).map(|(path, _)| path);
+        let mut missing = missing
+            .chain(self.options.id_field.iter().filter(|_| !self.has_any_id))
+            .filter(|_| self.text_fields_found != 0);
+        missing.try_for_each(|path| events.push(Event::Warning(format!("{}: no row has {path:?}", self.name))))
+    }
+
+    fn no_text_field(&self) -> Error {
+        let mut seen = HashSet::new();
+        let names: Vec<_> = self.names_seen.iter().filter(|name| seen.insert(*name)).collect();
+        let problem = match self.options.text_fields.first() {
+            Some(path) => format!("no row has {path:?}{}", self.remark.as_deref().unwrap_or_default()),
+            None => "it is not evident which field holds the text".to_owned(),
+        };
+        Error::usage(format!("{problem}; choose with --text-field among {}", list(&names))).at(self.name)
+    }
+}
+
+/// A table whose rows all have the same columns.
+pub(super) struct Table<'a> {
+    names: Vec<String>,
+    text_fields: Vec<String>,
+    columns: Columns,
+    output: RowOutput<'a>,
 }
 
 impl<'a> Table<'a> {
-    /// For a table whose rows all have these columns. `name` is what messages call it.
+    /// `name` is what messages call the table.
     pub(super) fn new(
         name: &'a str,
         names: &[String],
@@ -51,14 +116,14 @@ impl<'a> Table<'a> {
                 format!("{name}: the text is taken from {}; --text-field names another column", list(&text_fields));
             events.push(Event::Note(note))?;
         }
-        let columns = Columns::new(names, &text_fields, options);
-        let searches = vec![Search::Untried; text_fields.len() + usize::from(options.id_field.is_some())];
-        Ok(Self { name, options, text_fields, columns, searches, held_back: Vec::new() })
+        let (columns, output) =
+            (Columns::new(names, &text_fields, options), RowOutput::new(name, options, text_fields.is_empty()));
+        Ok(Self { names: names.to_vec(), text_fields, columns, output })
     }
 
     /// The columns of the rows from here on.
     pub(super) fn set_columns(&mut self, names: &[String]) {
-        self.columns = Columns::new(names, &self.text_fields, self.options);
+        self.columns = Columns::new(names, &self.text_fields, self.output.options);
     }
 
     pub(super) fn holds_text(&self, column: usize) -> bool {
@@ -72,58 +137,25 @@ impl<'a> Table<'a> {
         place: impl Display,
         events: &mut EventBuffer<'_>,
     ) -> Result<()> {
-        match cells.inspect(|cells| self.search(cells)).and_then(|cells| self.columns.row(cells)) {
-            Ok(row) => self.emit(Event::Row(row), events),
-            Err(error) => self.push_gap(events).and_then(|()| self.emit(Event::Failure(error.at(place)), events)),
+        let (output, paths) = (&mut self.output, || self.columns.text.iter().flatten());
+        if let Ok(cells) = &cells {
+            for (path, at) in paths().zip(0..u64::BITS) {
+                output.text_fields_found |=
+                    u64::from(output.text_fields_found >> at & 1 == 0 && path.reaches(cells)) << at;
+            }
+            output.has_any_id = output.has_any_id || self.columns.id.as_ref().is_some_and(|path| path.reaches(cells));
+            output.fits |= output.text_fields_found != 0;
+            // An empty cell says nothing about the path into it.
+            let mut filled =
+                paths().map(|path| &cells[path.column]).filter(|cell| !matches!(cell.as_str(), "" | "null" | "[]"));
+            if let Some(cell) = filled.find(|_| !output.fits) {
+                output.miss(self.names.iter().cloned(), Some(cell.value()));
+            }
         }
-    }
-
-    pub(super) fn push_gap(&mut self, events: &mut EventBuffer<'_>) -> Result<()> {
-        self.emit(Event::Gap, events)
+        output.push(cells.and_then(|cells| self.columns.row(cells)).map_err(|error| error.at(place)), events)
     }
 
     pub(super) fn finish(self, events: &mut EventBuffer<'_>) -> Result<()> {
-        self.refusal().map_or(Ok(()), Err)?;
-        self.misses().try_for_each(|miss| events.push(Event::Warning(miss)))
-    }
-
-    fn search(&mut self, cells: &[Cell]) {
-        let places = self.columns.text.iter().chain([&self.columns.id]);
-        for (search, place) in self.searches.iter_mut().zip(places).filter(|(search, _)| **search != Search::Found) {
-            match place.as_ref().map(|place| (place, &cells[place.column])) {
-                Some((place, cell)) if place.reaches(cell) => *search = Search::Found,
-                _ if *search != Search::Untried => {}
-                Some((_, cell)) if matches!(cell.as_str(), "" | "null" | "[]") => {}
-                Some((_, cell)) => {
-                    let content: String = cell.value().json().chars().take(80).collect();
-                    *search = Search::Missed(format!("; its column holds such as {content}"));
-                }
-                None => *search = Search::Missed(String::new()),
-            }
-        }
-    }
-
-    fn emit(&mut self, event: Event, events: &mut EventBuffer<'_>) -> Result<()> {
-        self.held_back.push(event);
-        match self.refusal() {
-            Some(refusal) if self.held_back.len() >= MAX_HELD_BACK => Err(refusal),
-            Some(_) => Ok(()),
-            None => self.held_back.drain(..).try_for_each(|event| events.push(event)),
-        }
-    }
-
-    /// The error, if the text has been looked for and never found.
-    fn refusal(&self) -> Option<Error> {
-        let text = &self.searches[..self.text_fields.len()];
-        let is_lost = !text.contains(&Search::Found) && text.iter().any(|search| *search != Search::Untried);
-        is_lost.then(|| self.misses().next())?.map(Error::usage)
-    }
-
-    fn misses(&self) -> impl Iterator<Item = String> {
-        let fields = self.text_fields.iter().chain(&self.options.id_field);
-        fields.zip(&self.searches).filter_map(|(field, search)| match search {
-            Search::Missed(remark) => Some(format!("{}: no row has {field:?}{remark}", self.name)),
-            _ => None,
-        })
+        self.output.finish(events)
     }
 }

@@ -50,9 +50,7 @@ pub(in crate::io::source) fn read(
             let rows = sample.into_iter().map(Ok).chain(rows);
             grid::read(&place, rows, preamble, ExtraCells::UnnamedColumns, options, events)?;
             read.push(&sheet.name);
-        } else if let Some(header) =
-            sample.iter().find(|row| row.filled() > 2).or(sample.iter().rev().max_by_key(|row| row.filled()))
-        {
+        } else if let Some(header) = grid::likely_header(&sample).map(|at| &sample[at]) {
             refusals.push((header.filled(), no_text_column(&header.cells, options).at(&place)));
             passed_over.push(&sheet.name);
         }

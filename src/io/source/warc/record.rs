@@ -1,4 +1,4 @@
-//! The framing of a web archive's records, and of the HTTP responses in them.
+//! The head of a web archive's record, or of the HTTP response in it.
 //!
 //! The `warc` crate takes a file that is cut off in a header for a whole one, and reads headers of
 //! any length.
@@ -16,24 +16,32 @@ pub(super) struct Head {
 impl Head {
     /// `None` if there is nothing but blank lines, such as end a record.
     pub(super) fn read(input: impl BufRead) -> io::Result<Option<Self>> {
-        let (mut input, mut head) = (input.take(MAX_HEAD_BYTES), None::<Self>);
-        loop {
-            let mut line = Vec::new();
-            if input.read_until(b'\n', &mut line)? == 0 {
-                return match head {
-                    _ if input.limit() == 0 => Err(io::Error::other("a header is longer than 1 MiB")),
-                    Some(_) => Err(io::Error::other("a header is cut off")),
-                    None => Ok(None),
-                };
+        // httparse is lenient only with a response, and takes only the first line of HTTP/1.
+        let (mut input, mut first_line, mut response) =
+            (input.take(MAX_HEAD_BYTES), vec![], b"HTTP/1.1 200 OK\n".to_vec());
+        while input.read_until(b'\n', &mut first_line)? > 0 && first_line.trim_ascii().is_empty() {
+            first_line.clear();
+        }
+        while !response.ends_with(b"\n\n")
+            && !response.ends_with(b"\n\r\n")
+            && input.read_until(b'\n', &mut response)? > 0
+        {}
+        let mut fields = vec![httparse::EMPTY_HEADER; memchr::memchr_iter(b'\n', &response).count()];
+        let mut parsed = httparse::Response::new(&mut fields);
+        let status = httparse::ParserConfig::default()
+            .allow_obsolete_multiline_headers_in_responses(true)
+            .allow_spaces_after_header_name_in_responses(true)
+            .ignore_invalid_headers_in_responses(true)
+            .parse_response(&mut parsed, &response);
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+        match status.map_err(io::Error::other)? {
+            httparse::Status::Complete(_) => {
+                let fields = parsed.headers.iter().map(|field| (field.name.to_owned(), text(field.value)));
+                Ok(Some(Self { first_line: text(&first_line), fields: fields.collect() }))
             }
-            match (String::from_utf8_lossy(&line).trim(), &mut head) {
-                ("", None) => {}
-                ("", Some(_)) => return Ok(head),
-                (line, None) => head = Some(Self { first_line: line.to_owned(), fields: Vec::new() }),
-                (line, Some(head)) => head
-                    .fields
-                    .extend(line.split_once(':').map(|(name, value)| (name.to_owned(), value.trim().to_owned()))),
-            }
+            _ if input.limit() == 0 => Err(io::Error::other("a header is longer than 1 MiB")),
+            _ if first_line.trim_ascii().is_empty() => Ok(None),
+            _ => Err(io::Error::other("a header is cut off")),
         }
     }
 
@@ -45,25 +53,8 @@ impl Head {
     pub(super) fn uri(&self, name: &str) -> Option<&str> {
         self.get(name).map(|uri| uri.trim_start_matches('<').trim_end_matches('>'))
     }
-}
 
-/// Joins the chunks of a body, and says whether the last was there. Some crawlers have joined them
-/// already, and left the header that says "chunked".
-pub(super) fn join_chunks(body: Vec<u8>) -> (Vec<u8>, bool) {
-    let (mut joined, mut rest) = (Vec::new(), &body[..]);
-    while let Some((size, after)) = chunk_size(rest) {
-        if size == 0 {
-            return (joined, true);
-        }
-        let (chunk, after) = after.split_at(size.min(after.len()));
-        joined.extend_from_slice(chunk);
-        rest = after.trim_ascii_start();
+    pub(super) fn status(&self) -> Option<u16> {
+        self.first_line.split_whitespace().nth(1)?.parse().ok()
     }
-    if rest.len() == body.len() { (body, true) } else { (joined, false) }
-}
-
-fn chunk_size(bytes: &[u8]) -> Option<(usize, &[u8])> {
-    let (line, after) = bytes.split_at(memchr::memchr(b'\n', bytes)? + 1);
-    let digits = str::from_utf8(line).ok()?.split(';').next()?.trim();
-    Some((usize::from_str_radix(digits, 16).ok()?, after))
 }

@@ -24,7 +24,7 @@ pub(in crate::io::source) fn read(
     events: &mut EventBuffer<'_>,
 ) -> Result<()> {
     let file = opened.on_disk()?;
-    let snapshot = Snapshot::of(file.path(), opened.head()).map_err(|error| error.at(&opened.name))?;
+    let snapshot = Snapshot::of(&file.path, opened.head()).map_err(|error| error.at(&opened.name))?;
     let outcome = read_rows(&snapshot, &opened, options, events);
     snapshot.check().map_err(|error| error.at(&opened.name)).and(outcome)
 }
@@ -79,6 +79,7 @@ fn read_rows(
 
 struct TableInfo {
     name: String,
+    /// Whether its rows are those of other tables: it is a view, or a full-text index without content of its own.
     is_view: bool,
     columns: Vec<String>,
 }
@@ -86,8 +87,8 @@ struct TableInfo {
 /// The user's tables and views, without those in which SQLite keeps a full-text index.
 fn tables(database: &Connection) -> rusqlite::Result<Vec<TableInfo>> {
     let mut listing = database.prepare(
-        "SELECT name, type = 'view' FROM pragma_table_list
-         WHERE type != 'shadow' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY name",
+        "SELECT name, type = 'view' OR type = 'virtual' AND name || '_content' NOT IN (SELECT name FROM sqlite_schema)
+         FROM pragma_table_list WHERE type != 'shadow' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY name",
     )?;
     let tables = listing.query_map([], |row| {
         let name: String = row.get(0)?;
@@ -139,9 +140,8 @@ fn cell(value: ValueRef<'_>, is_the_text: bool, charset: &Charset) -> Result<Cel
         ValueRef::Integer(number) => Cell::of(&number),
         ValueRef::Real(number) => Cell::of(&number),
         ValueRef::Blob(bytes) if !is_the_text => Cell::of_bytes(bytes),
-        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Cell::Text(match str::from_utf8(bytes) {
-            Ok(text) => text.to_owned(),
-            Err(_) => charset.decode(bytes.to_vec())?,
-        }),
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
+            Cell::Text(str::from_utf8(bytes).map(str::to_owned).or_else(|_| charset.decode(bytes))?)
+        }
     })
 }
