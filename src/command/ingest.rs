@@ -9,7 +9,8 @@ use crate::job::{Context, Input, stages};
 
 /// Turn files, folders, tables, databases and URLs into documents
 ///
-/// Reads text, Markdown, HTML, docx, odt, RTF, EPUB, PDF, CSV, TSV, xlsx, ods, JSON, Parquet,
+/// Reads text, Markdown, HTML, docx, odt, RTF, EPUB, TEI, PDF, notebooks,
+/// CSV, TSV, xlsx, ods, JSON, Parquet,
 /// SQLite, WARC and zip, and detects their character sets. A file's id is its path and a page's its URL. Each row of a table is a
 /// document, and keeps its other columns. A document that cannot be read is named and the others
 /// are still written; then the run fails, unless --skip-bad is given. Each thread holds one

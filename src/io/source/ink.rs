@@ -26,9 +26,13 @@ impl Colour {
 }
 
 /// Tiny letters are put inside words to break them, and in place of spaces to join them. This turns each
-/// [`POSSIBLE_GAP`] into a space if the word around it is too long to be one word. The caller drops the other marks.
+/// [`POSSIBLE_GAP`] into a space if the word around it is too long to be one word, or is a whole line. The caller drops
+/// the other marks.
 pub(super) fn settle_gaps(text: &str) -> String {
-    let is_one_word = |word: &str| word.trim().chars().filter(|&char| char != POSSIBLE_GAP).count() <= MAX_WORD_CHARS;
-    let words = text.split_inclusive(char::is_whitespace);
-    words.map(|word| if is_one_word(word) { word.to_owned() } else { word.replace(POSSIBLE_GAP, " ") }).collect()
+    let is_short = |word: &str| word.trim().chars().filter(|&char| char != POSSIBLE_GAP).count() <= MAX_WORD_CHARS;
+    let words =
+        text.split_inclusive('\n').flat_map(|line| line.split_inclusive(' ').map(move |word| (word, word == line)));
+    words
+        .map(|(word, is_line)| if is_short(word) && !is_line { word.into() } else { word.replace(POSSIBLE_GAP, " ") })
+        .collect()
 }

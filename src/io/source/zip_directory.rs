@@ -26,10 +26,11 @@ pub(super) fn check(input: &mut Box<dyn Seekable>) -> Result<()> {
         input.take(length).read_to_end(&mut bytes).map(|_| bytes)
     };
     for (name, start, _) in &entries {
-        // Some programs write the two names in different code pages, or with different slashes.
         let copy = read_at(start.saturating_add(NAME_OFFSET), name.len() as u64)?;
-        let is_same = copy.iter().zip(name).all(|(a, b)| a == b || matches!([a, b], [b'/', b'\\'] | [b'\\', b'/']));
-        if !is_same && (name.is_ascii() || copy.is_ascii() && !copy.contains(&b'_') && !copy.contains(&b'?')) {
+        // Some programs write the two names with different slashes, or in different code pages.
+        let differences = copy.iter().zip(name).filter(|pair| !matches!(pair, (b'/', b'\\') | (b'\\', b'/')));
+        let differing_bits: u32 = differences.map(|(a, b)| (a ^ b).count_ones()).sum();
+        if differing_bits == 1 || differing_bits > 0 && name.is_ascii() {
             return Err(Error::new(format!("the name {:?} differs from its copy", String::from_utf8_lossy(name))));
         }
     }

@@ -371,3 +371,21 @@ fn a_late_byte_in_another_character_set_fails_by_line() {
     );
     assert_eq!(scratch.records("ingest --encoding cp1252 a.csv")[38_999]["text"], "Déjà vu");
 }
+
+#[test]
+fn a_benchmark_without_a_header_loses_no_row_and_one_with_a_title_finds_its_header() {
+    let questions = [
+        "Why do invented tide mills stand still at neap tide?",
+        "Which invented ferry sails first from the north pier?",
+        "How many invented hives stand on the roof of the mill?",
+    ];
+    let scratch = Scratch::new();
+    scratch.write("docs.jsonl", questions.map(|text| format!("{}\n", json!({"text": text}))).concat());
+    let rows = format!("{};\n{};1\n{};2\n", questions[0], questions[1], questions[2]);
+    for table in [rows.clone(), format!("Term 2\n\nAufgabe;Lösung\n{rows}")] {
+        assert_eq!(
+            scratch.write("quiz.csv", table).ok("decontaminate --evals quiz.csv docs.jsonl").says(&["3 items"]).stdout,
+            ""
+        );
+    }
+}

@@ -46,6 +46,10 @@ pub(super) struct TextBuilder {
     is_in_superscript: bool,
 }
 
+fn trimmed_length(text: &str) -> usize {
+    text.trim_end_matches(|last: char| last.is_whitespace() || last == POSSIBLE_GAP).len()
+}
+
 impl TextBuilder {
     fn target(&mut self, scope: Scope) -> &mut String {
         if scope.in_note { &mut self.notes } else { &mut self.body }
@@ -96,7 +100,7 @@ impl TextBuilder {
             return;
         }
         let text = self.target(scope);
-        text.truncate(text.trim_end().len());
+        text.truncate(trimmed_length(text));
         if !text.is_empty() {
             text.push_str("\n\n");
         }
@@ -104,7 +108,7 @@ impl TextBuilder {
 
     /// Notes the layout of the paragraph that began at byte `start` of the body, and is about to end.
     fn set_layout(&mut self, scope: Scope, start: usize) {
-        let end = self.body.trim_end().len();
+        let end = trimmed_length(&self.body);
         self.paragraphs.extend((!scope.in_note && start < end).then_some((start..end, scope.formatting)));
     }
 

@@ -9,9 +9,9 @@ use super::canvas::PlacedGlyph;
 
 /// The least gap between a line number and its line, in font sizes. A space is a third, or less.
 const MIN_GAP: f64 = 0.45;
-/// The fewest numbers in a series, and the most by which a line number exceeds the one before it.
-const MIN_NUMBERS: usize = 3;
-const MAX_STEP: usize = 10;
+/// The fewest numbers in a series that numbers every line, and in one that numbers every fifth or tenth line.
+const MIN_DENSE_NUMBERS: usize = 5;
+const MIN_SPARSE_NUMBERS: usize = 3;
 /// In running prose, at least one line in this many continues a sentence: it is long, and starts with a letter that is no capital.
 const CONTINUES_ONE_IN: usize = 3;
 const MIN_PROSE_GLYPHS: usize = 30;
@@ -34,16 +34,17 @@ pub(super) fn remove(glyphs: Vec<PlacedGlyph>) -> Vec<PlacedGlyph> {
             Some((row, digits?.parse::<u32>().ok()? as usize, piece))
         });
         // Empty lines may be counted too, though they cannot be seen.
-        let follows = |rows: usize, step: usize| if rows == 1 { step == 1 } else { (rows..=MAX_STEP).contains(&step) };
+        let follows =
+            |rows: usize, step: usize| (rows, step) == (1, 1) || matches!(step, 5 | 10) && (2..=step).contains(&rows);
         for series in Vec::from_iter(numbers).chunk_by(|a, b| follows(b.0 - a.0, b.1.saturating_sub(a.1))) {
             let continues = |(row, _, number): &&(usize, usize, &[_])| {
                 let first = lines[*row].get(if is_left { number.len() } else { 0 }).map(|(_, glyph)| glyph);
                 lines[*row].len() >= MIN_PROSE_GLYPHS
                     && first.is_some_and(|glyph| glyph.is(|char| char.is_alphabetic() && !char.is_uppercase()))
             };
-            let is_sparse = series.windows(2).all(|pair| pair[1].0 - pair[0].0 > 1 && pair[1].1 % 5 == 0);
+            let is_sparse = series.len() >= MIN_SPARSE_NUMBERS && series.iter().all(|(_, number, _)| number % 5 == 0);
             let is_prose = series.iter().filter(continues).count() * CONTINUES_ONE_IN >= series.len();
-            if series.len() >= MIN_NUMBERS && (is_sparse || is_prose) {
+            if is_sparse || is_prose && series.len() >= MIN_DENSE_NUMBERS {
                 numbering.extend(series.iter().flat_map(|(.., number)| number.iter().map(|(index, _)| *index)));
             }
         }

@@ -145,10 +145,11 @@ impl PageText {
         let (along, above) = step(previous, here);
         let is_note_number =
             above > SUPERSCRIPT_RISE && glyph.is(char::is_numeric) && self.text.ends_with(char::is_alphanumeric);
+        let is_turned = previous.direction.dot(here.direction) < 0.5;
         if above.abs() > LINE_GAP {
             self.text.truncate(self.text.trim_end().len());
             self.text.push_str(if above.abs() > PARAGRAPH_GAP { "\n\n" } else { "\n" });
-        } else if along > word_gap || step(here, previous).0 > WORD_GAP || is_note_number {
+        } else if along > word_gap || step(here, previous).0 > WORD_GAP || is_turned || is_note_number {
             self.space();
         } else if glyph.follows_hidden && !self.text.ends_with(char::is_whitespace) {
             self.text.push(POSSIBLE_GAP);

@@ -6,7 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef};
 use arrow_cast::cast;
-use arrow_cast::display::array_value_to_string;
+use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_json::writer::{Encoder, EncoderFactory, EncoderOptions, NullableEncoder, make_encoder};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 
@@ -40,6 +40,10 @@ fn cell(encoder: &mut NullableEncoder<'_>, row: usize) -> Cell {
     serde_json::from_slice(&json).map_or_else(|_| Cell::Json(String::from_utf8_lossy(&json).into_owned()), Cell::Text)
 }
 
+fn displayed(array: &dyn Array, row: usize) -> Result<Cell, ArrowError> {
+    ArrayFormatter::try_new(array, &FormatOptions::new())?.value(row).try_to_string().map(Cell::Text)
+}
+
 /// Appends the JSON of a row.
 struct RowWriter<F>(F);
 
@@ -62,16 +66,18 @@ impl EncoderFactory for FixedBytes {
                 let bytes = cast(array, &DataType::BinaryView)?;
                 Box::new(move |row| meaning.cell(bytes.as_binary_view().value(row)))
             }
-            // The moments are UTC already, and named zones would need their database. A moment past the calendar stays a number.
-            DataType::Timestamp(unit, zone) => {
-                let moments = cast(array, &DataType::Timestamp(*unit, zone.as_ref().map(|_| "+00:00".into())))?;
-                let numbers = cast(array, &DataType::Int64)?;
+            // The moments are UTC already, and named zones would need their database. One past the calendar stays a number.
+            kind @ (DataType::Timestamp(..) | DataType::Date32) => {
+                let in_utc = if let DataType::Timestamp(unit, Some(_)) = kind {
+                    &DataType::Timestamp(*unit, Some("+00:00".into()))
+                } else {
+                    kind
+                };
+                let (moments, numbers) = (cast(array, in_utc)?, cast(array, &DataType::Int64)?);
                 let number = move |row| Cell::of(&numbers.as_primitive::<Int64Type>().value(row));
-                Box::new(move |row| array_value_to_string(&moments, row).map_or_else(|_| number(row), Cell::Text))
+                Box::new(move |row| displayed(&moments, row).unwrap_or_else(|_| number(row)))
             }
-            decimal if decimal.is_decimal() => {
-                Box::new(|row| Cell::Text(array_value_to_string(array, row).unwrap_or_default()))
-            }
+            decimal if decimal.is_decimal() => Box::new(|row| displayed(array, row).unwrap_or_else(|_| Cell::null())),
             // The keys may be of any type.
             DataType::Map(..) => {
                 let map = array.as_map();

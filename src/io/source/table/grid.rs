@@ -13,6 +13,7 @@ pub(super) const ROWS_SAMPLED: usize = 50;
 /// The most words in the name of a column, where a header must be told from a row of data.
 const MAX_NAME_WORDS: usize = 3;
 
+#[derive(Clone)]
 pub(super) struct GridRow {
     pub(super) line: u64,
     pub(super) cells: Vec<String>,
@@ -68,26 +69,21 @@ pub(super) fn read(
     options: &SourceOptions,
     events: &mut EventBuffer<'_>,
 ) -> Result<()> {
-    let mut has_title = false;
-    for row in rows.by_ref().take(preamble) {
-        has_title |= row?.filled() > 0;
-    }
-    let Some(header) = rows.next().transpose()? else { return Ok(()) };
-    if has_title {
-        let note = "this is taken for the header, and what is above it is passed over";
-        events.push(Event::Note(format!("{name}:{}: {note}", header.line)))?;
-    }
+    let mut top = rows.by_ref().take(preamble + 1).collect::<Result<Vec<_>>>()?;
+    let Some(header) = top.get(preamble).cloned() else { return Ok(()) };
     let mut names: Vec<_> = header.cells.iter().map(|name| name.trim().to_owned()).collect();
     let is_data = options.is_benchmark() && find_text(&names, options).is_none() && !header.could_be_names();
     if is_data {
         names = (0..names.len()).map(|column| if column == 0 { "question" } else { "" }.to_owned()).collect();
+    } else if top.drain(..).take(preamble).any(|title| title.filled() > 0) {
+        let note = "this is taken for the header, and what is above it is passed over";
+        events.push(Event::Note(format!("{name}:{}: {note}", header.line)))?;
     }
-    let first_row = is_data.then(|| Ok(GridRow { line: header.line, cells: header.cells.clone() }));
     let mut table = Table::new(name, &names, options, events)?;
     let is_spaced = header.cells.len() > 1 && header.cells[1..].iter().all(|name| name.starts_with(' '));
     let id_column = find_id(&names, options).map(|place| place.column);
 
-    for row in first_row.into_iter().chain(rows) {
+    for row in top.into_iter().map(Ok).chain(rows) {
         let GridRow { line, mut cells } = row?;
         // Tables that were joined with `cat` repeat their header.
         let repeats_header = !is_data && header.cells.len() > 1 && cells == header.cells;
