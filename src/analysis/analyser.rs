@@ -1,7 +1,6 @@
 //! Gives a text's words in the form that the caller needs.
 
 use super::StopList;
-use super::arena::RunTokens;
 use super::cache::{KeptTokens, TokenCache};
 use super::dehyphenate::join_broken_words;
 use super::look_alike::replace_look_alikes;
@@ -80,11 +79,7 @@ impl Analyser {
     /// Appends the hash of every token.
     pub fn token_hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
         self.prepared.fill(text);
-        let (text, pick) = (self.prepared.text(text), |tokens: RunTokens| tokens.hash);
-        self.cache.for_each_kept(text, pick, |kept| match kept {
-            KeptTokens::Usual(found, _) => hashes.extend_from_slice(found),
-            KeptTokens::Other(token) => hashes.push(token.hash),
-        });
+        self.cache.push_hashes(self.prepared.text(text), hashes);
     }
 
     /// Calls `each` with every token.

@@ -8,10 +8,12 @@ use super::key::RunKey;
 use super::operators::for_each_operator;
 use super::rules::{AnalysedWord, WordRules};
 use super::runs::{MAX_IN_A_BATCH, Runs};
+use super::short_words::{NOT_HASHED, ShortWordHasher};
 use super::stem_log::StemLog;
 use crate::error::Result;
 use crate::sys::Slab;
 use crate::sys::simd::prefetch;
+use crate::sys::wide::vectorised;
 
 /// Longer runs, such as Chinese sentences, seldom come twice.
 const LONGEST_RUN: usize = 63;
@@ -42,6 +44,8 @@ pub(super) struct TokenCache {
     arena: TokenArena,
     log: StemLog,
     misses_when_full: usize,
+    /// Present if most words need no cache, because the analysis only changes their case.
+    short_words: Option<Box<ShortWordHasher>>,
 }
 
 impl TokenCache {
@@ -49,7 +53,18 @@ impl TokenCache {
         let table = CacheTable { slots: Slab::for_table(SLOTS[0])?, used: 0 };
         let (batch, others) = (Box::new([RunTokens::UNKNOWN; _]), Box::new([(RunKey::NONE, 0); _]));
         let recent = Slab::for_table(RECENT_SLOTS)?;
-        Ok(Self { rules, table, recent, batch, others, arena: TokenArena::default(), log, misses_when_full: 0 })
+        let short_words = rules.only_lowers_ascii().then(|| Box::new(ShortWordHasher::new()));
+        Ok(Self {
+            short_words,
+            rules,
+            table,
+            recent,
+            batch,
+            others,
+            arena: TokenArena::default(),
+            log,
+            misses_when_full: 0,
+        })
     }
 
     /// Calls `each` with every word, stop words too, and the start of its run.
@@ -102,6 +117,46 @@ impl TokenCache {
             cache.kept_in_stretch(stretch, &mut runs, &mut found, &pick, &mut each);
             operator.into_iter().for_each(|token| each(KeptTokens::Other(token)));
         });
+    }
+
+    /// Appends the hash of every word that is not a stop word.
+    pub fn push_hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
+        let Some(mut hasher) = self.short_words.take() else {
+            return self.for_each_kept(
+                text,
+                |tokens| tokens.hash,
+                |kept| match kept {
+                    KeptTokens::Usual(found, _) => hashes.extend_from_slice(found),
+                    KeptTokens::Other(token) => hashes.push(token.hash),
+                },
+            );
+        };
+        let (mut runs, mut found) = (Runs::new(text, false), [0; MAX_IN_A_BATCH]);
+        let (mut others, mut places) = (Vec::new(), Vec::new());
+        self.for_each_stretch(text, |cache, start, stretch, operator| {
+            runs.restart(stretch);
+            while let batch @ [_, ..] = runs.next_batch() {
+                // The hasher reads past the end of a word, and so past the end of the stretch.
+                hasher.hash(&text.as_bytes()[start..], batch, &mut found);
+                let found = &found[..batch.len()];
+                places.clear();
+                places_of(NOT_HASHED, found, &mut places);
+                others.clear();
+                others.extend(places.iter().map(|&at| batch[at]));
+                cache.look_up(stretch, &others);
+                let mut copied = 0;
+                for (number, (&at, &[from, to])) in places.iter().zip(&others).enumerate() {
+                    hashes.extend_from_slice(&found[std::mem::replace(&mut copied, at + 1)..at]);
+                    match cache.batch[number] {
+                        RunTokens { kept: 1, hash, .. } => hashes.push(hash),
+                        tokens => cache.tokens(&stretch[from..to], tokens, |token| hashes.push(token.hash)),
+                    }
+                }
+                hashes.extend_from_slice(&found[copied..]);
+            }
+            hashes.extend(operator.map(|token| token.hash));
+        });
+        self.short_words = Some(hasher);
     }
 
     /// [`for_each_kept`](Self::for_each_kept) for a text without operators. `runs` and `found` are buffers.
@@ -196,6 +251,19 @@ impl TokenCache {
         self.table.insert(entry);
         self.log.record(entry);
         entry
+    }
+}
+
+/// Appends the places in `hashes` that hold `wanted`.
+#[inline]
+fn places_of(wanted: u64, hashes: &[u64], places: &mut Vec<usize>) {
+    for (start, some) in (0..).step_by(64).zip(hashes.chunks(64)) {
+        let mut mask =
+            vectorised(|| some.iter().enumerate().fold(0, |mask, (at, &hash)| mask | u64::from(hash == wanted) << at));
+        while mask != 0 {
+            places.push(start + mask.trailing_zeros() as usize);
+            mask &= mask - 1;
+        }
     }
 }
 

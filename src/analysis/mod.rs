@@ -22,6 +22,7 @@ mod rolling;
 mod rules;
 mod runs;
 mod sentence;
+mod short_words;
 mod spelling;
 mod stem;
 mod stem_log;

@@ -2,6 +2,7 @@
 
 use crate::analysis::recipe::Shape;
 use crate::sys::PaddedStr;
+use crate::sys::wide::vectorised;
 
 /// The hash of a token, a character n-gram or a user's feature.
 #[inline]
@@ -25,19 +26,31 @@ pub(crate) fn hash_joined(ngram: PaddedStr) -> u64 {
 
 /// Turns the token hashes in `hashes[start..]` into the hashes of their word n-grams.
 pub(crate) fn chain_in_place(hashes: &mut Vec<u64>, start: usize, n: usize) {
-    #[inline(always)]
-    fn chain_all(tokens: &mut [u64], n: usize) {
-        for at in 0..=tokens.len() - n {
-            tokens[at] = tokens[at..at + n].iter().copied().fold(0, chain);
-        }
-    }
+    /// How many n-grams are chained side by side, in vectors.
+    const LANES: usize = 32;
     let tokens = &mut hashes[start..];
     let n = n.min(tokens.len());
-    match n {
-        0 => return,
-        // A constant lets the usual case unroll.
-        3 => chain_all(tokens, 3),
-        _ => chain_all(tokens, n),
+    if n == 0 {
+        return;
+    }
+    let count = tokens.len() + 1 - n;
+    vectorised(
+        #[inline(always)]
+        || {
+            for first in (0..count - count % LANES).step_by(LANES) {
+                let mut chained = [0; LANES];
+                for word in first..first + n {
+                    chained
+                        .iter_mut()
+                        .zip(&tokens[word..word + LANES])
+                        .for_each(|(so_far, &token)| *so_far = chain(*so_far, token));
+                }
+                tokens[first..first + LANES].copy_from_slice(&chained);
+            }
+        },
+    );
+    for at in count - count % LANES..count {
+        tokens[at] = tokens[at..at + n].iter().copied().fold(0, chain);
     }
     hashes.truncate(hashes.len() + 1 - n);
 }

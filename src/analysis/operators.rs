@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use crate::sys::simd::byte_mask;
+use crate::sys::wide::vectorised;
 
 /// The sign that `rest` starts with: its length in bytes, and the word that it gives.
 #[inline]
@@ -43,25 +44,43 @@ fn may_start_sign(byte: u8) -> bool {
 /// The bytes that one bit mask covers.
 const BLOCK: usize = 64;
 
+/// Appends two masks for each block: of the bytes that may start a sign, and of the ASCII letters.
+fn push_masks(blocks: &[[u8; BLOCK]], masks: &mut Vec<[u64; 2]>) {
+    let start = masks.len();
+    masks.resize(start + blocks.len(), [0; 2]);
+    vectorised(
+        #[inline(always)]
+        || {
+            for (block, masks) in blocks.iter().zip(&mut masks[start..]) {
+                let (mut signs, mut letters) = ([0; BLOCK], [0; BLOCK]);
+                for at in 0..BLOCK {
+                    signs[at] = if may_start_sign(block[at]) { 0xff } else { 0 };
+                    letters[at] = if (block[at] | 0x20).wrapping_sub(b'a') < 26 { 0xff } else { 0 };
+                }
+                *masks = [byte_mask(&signs, 0xff), byte_mask(&letters, 0xff)];
+            }
+        },
+    );
+}
+
 /// Calls `each` with the bytes and the word of every operator in `text`, in text order.
 #[inline]
 pub(super) fn for_each_operator<'t>(text: &'t str, mut each: impl FnMut(Range<usize>, &'t str)) {
     let (blocks, tail) = text.as_bytes().as_chunks::<BLOCK>();
     let (mut last_block, mut last_end) = ([0; BLOCK], 0);
     last_block[..tail.len()].copy_from_slice(tail);
-    for (number, block) in blocks.iter().chain([&last_block]).enumerate() {
-        let mut flags = [0; BLOCK];
-        flags.iter_mut().zip(block).for_each(|(flag, &byte)| *flag = if may_start_sign(byte) { 0xff } else { 0 });
-        let mut starts = byte_mask(&flags, 0xff);
+    let mut masks = Vec::new();
+    push_masks(blocks, &mut masks);
+    push_masks(&[last_block], &mut masks);
+    for (number, [mut starts, letters]) in masks.into_iter().enumerate() {
         // No operator follows two signs, which passes over a line of dashes at once.
         starts &= !(starts << 1 & starts << 2);
+        // Most signs are hyphens and slashes beside a letter.
+        starts &= !(letters << 1 | letters >> 1);
         while starts != 0 {
             let at = number * BLOCK + starts.trailing_zeros() as usize;
             starts &= starts - 1;
-            // Most signs are hyphens and slashes beside a letter.
-            let is_letter = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic);
-            if !(is_letter(at.wrapping_sub(1)) | is_letter(at + 1))
-                && at >= last_end
+            if at >= last_end
                 && let Some((length, word)) = operator_at(text, at)
             {
                 last_end = at + length;

@@ -50,6 +50,14 @@ impl WordRules {
         !is_turkic(self.analysis) && !self.analysis.symbols
     }
 
+    /// Whether a run of ASCII letters and digits always gives one token, which is the run in lower case.
+    pub fn only_lowers_ascii(&self) -> bool {
+        self.ignores_ascii_case()
+            && self.stop_words.is_empty()
+            && matches!(self.stemmer, Stemmer::None)
+            && !self.analysis.respells_words()
+    }
+
     pub fn apply(&mut self, run: &str, mut each: impl FnMut(AnalysedWord)) {
         let [turkish, romanian] = ["tr", "ro"].map(|code| self.analysis.spelling() == Some(code));
         self.splitter.split(run, |word, place| {

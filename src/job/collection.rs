@@ -142,7 +142,7 @@ impl Loader<'_> {
         cx: &Context,
     ) -> Result<IndexWriter> {
         let originals = match self.keep_documents {
-            true => Originals::InStore(Box::new(StoreWriter::new(None, &input.options.fields, cx.budget.share(8))?)),
+            true => Originals::InStore(Box::new(StoreWriter::new(None, &input.options.fields, cx))),
             false => Originals::Nowhere,
         };
         let mut documents = input.open_after(before, &cx.within_budget())?;

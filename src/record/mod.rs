@@ -1,5 +1,6 @@
 //! The typed values that jobs work on: documents, pairs, passages and verdicts.
 
+mod copies;
 mod credit;
 mod cut;
 mod date;

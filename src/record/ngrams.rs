@@ -45,12 +45,26 @@ pub(crate) struct NgramMaker {
     text: String,
     tokens: Tokens,
     distinct: Distinct,
+    /// Whether the recipe is shown each text, for what it tells the user about the input.
+    observes: bool,
 }
 
 impl NgramMaker {
     pub fn new(resolved: &ResolvedRecipe) -> Self {
         let resolved = resolved.clone();
-        Self { resolved, analyser: None, text: String::new(), tokens: Tokens::default(), distinct: Distinct::default() }
+        Self {
+            resolved,
+            analyser: None,
+            text: String::new(),
+            tokens: Tokens::default(),
+            distinct: Distinct::default(),
+            observes: true,
+        }
+    }
+
+    /// For documents that this run has analysed before, and that must not be counted twice.
+    pub fn for_second_reading(resolved: &ResolvedRecipe) -> Self {
+        Self { observes: false, ..Self::new(resolved) }
     }
 
     /// Appends the hashes of the document's distinct n-grams, and says whether it has too few
@@ -63,7 +77,9 @@ impl NgramMaker {
                 let analyser = analyser(&mut self.analyser, &self.resolved)?;
                 let text = document.spaced_text(&mut self.text);
                 analyser.token_hashes(text, hashes);
-                self.resolved.observe(document, text, analyser);
+                if self.observes {
+                    self.resolved.observe(document, text, analyser);
+                }
                 let short = hashes.len() - start < n.into();
                 chain_in_place(hashes, start, n.into());
                 short
@@ -121,7 +137,9 @@ impl NgramMaker {
             if !text.is_empty() {
                 let analyser = analyser(&mut self.analyser, &self.resolved)?;
                 analyser.tokens(text, |token| self.tokens.push(token));
-                self.resolved.observe(document, text, analyser);
+                if self.observes {
+                    self.resolved.observe(document, text, analyser);
+                }
             }
             self.tokens.for_each_ngram(shape, each);
             return Ok(());

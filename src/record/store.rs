@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::ops::Range;
 
+use super::copies::{Copies, CopyWriter};
 use super::{Document, FieldChoice, LazyDocument};
 use crate::context::Context;
 use crate::error::Result;
 use crate::parallel::{self, Batch, Emit, emit_if_full};
-use crate::sys::{Budget, FileVersion, Spool, Stream, Unmapped};
+use crate::sys::{FileVersion, Stream, Unmapped};
 
 /// How much a pass in input order reads at once.
 const READ_BYTES: usize = 1 << 18;
@@ -50,21 +51,21 @@ pub(crate) struct StoreWriter {
     file: Option<(File, FileVersion)>,
     /// 0 unless lines can be left in the input file.
     pub file_len: usize,
-    copies: Spool,
+    copies: CopyWriter,
     documents: Vec<StoredDocument>,
     choice: FieldChoice,
 }
 
 impl StoreWriter {
     /// If the whole input is one plain `file` of JSON lines, they are read from it again and not copied.
-    pub fn new(file: Option<&Stream>, choice: &FieldChoice, budget: Budget) -> Result<Self> {
+    pub fn new(file: Option<&Stream>, choice: &FieldChoice, cx: &Context) -> Self {
         let reopened = file.filter(|stream| stream.head().starts_with(b"{")).and_then(|stream| {
             let (file, len) = stream.regular_file()?;
             Some(((file.try_clone().ok()?, stream.version()?), len as usize))
         });
         let (file, file_len) = reopened.unzip();
-        let (copies, choice) = (Spool::new(budget)?, choice.clone());
-        Ok(Self { file, file_len: file_len.unwrap_or(0), copies, documents: Vec::new(), choice })
+        let (copies, choice) = (CopyWriter::new(cx.budget.share(8), cx), choice.clone());
+        Self { file, file_len: file_len.unwrap_or(0), copies, documents: Vec::new(), choice }
     }
 
     pub fn add(&mut self, batch: StoreBatch) -> Result<()> {
@@ -72,24 +73,19 @@ impl StoreWriter {
             let shift = if document.in_file { 0 } else { self.copies.len() };
             StoredDocument { bytes: document.bytes.start + shift..document.bytes.end + shift, ..document }
         }));
-        self.copies.append(&batch.copies)
+        self.copies.append(batch.copies)
     }
 
     pub fn finish(self) -> Result<DocumentStore> {
         let file = self.file.map(|(file, version)| (Unmapped::File(file, "the input".into()), version));
-        Ok(DocumentStore {
-            file,
-            copies: self.copies.finish_unmapped()?,
-            documents: self.documents,
-            choice: self.choice,
-        })
+        Ok(DocumentStore { file, copies: self.copies.finish()?, documents: self.documents, choice: self.choice })
     }
 }
 
 /// Documents by their number, from 0.
 pub(crate) struct DocumentStore {
     file: Option<(Unmapped, FileVersion)>,
-    copies: Unmapped,
+    copies: Copies,
     documents: Vec<StoredDocument>,
     choice: FieldChoice,
 }

@@ -134,7 +134,10 @@ mod x86 {
 
     /// The first processors with AVX-512, which lack VBMI2, slow down when it is used.
     pub fn has_avx512() -> bool {
-        has_avx2() && is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi2")
+        has_avx2()
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vbmi2")
     }
 
     #[target_feature(enable = "avx2,bmi1,popcnt")]
@@ -142,7 +145,7 @@ mod x86 {
         work()
     }
 
-    #[target_feature(enable = "avx512bw,bmi1,popcnt")]
+    #[target_feature(enable = "avx512bw,avx512dq,bmi1,popcnt")]
     pub fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
         work()
     }

@@ -79,11 +79,6 @@ impl<'a> Output<'a> {
         }
     }
 
-    /// A file that is written in place.
-    pub(super) fn compressed(name: &str, file: File, compression: Option<Compression>) -> Result<Self> {
-        Self::named(name, BufWriter::new(file)).through(|file| compress(file, compression))
-    }
-
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
         self.encoder.lock().write_all(bytes).map_err(|error| cannot_write(&self.name, error))
     }
@@ -104,6 +99,17 @@ impl<'a> Output<'a> {
         let ready = self.encoder.into_inner().finish().map_err(|error| cannot_write(&self.name, error))?;
         Ok(ready.map(|ready| Publication::of(&self.name, ready)).unwrap_or_default())
     }
+}
+
+/// `bytes` as one whole stream. Such streams, end to end, are a valid file in each of the compressions.
+pub(super) fn compressed(bytes: Vec<u8>, compression: Option<Compression>) -> io::Result<Vec<u8>> {
+    if compression.is_none() {
+        return Ok(bytes);
+    }
+    let mut stream = Vec::new();
+    let mut encoder = compress(Box::new(BufWriter::with_capacity(0, &mut stream)), compression)?;
+    encoder.write_all(&bytes)?;
+    encoder.finish().map(|_| stream)
 }
 
 fn compress(file: BoxedEncoder<'_>, compression: Option<Compression>) -> io::Result<BoxedEncoder<'_>> {

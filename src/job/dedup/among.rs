@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::candidates::Candidates;
 use super::hold::{HeldInput, Holder, Needs, open_with_store};
 use super::identity::{Identity, Reasons, identical};
 use super::known::Known;
@@ -20,15 +21,18 @@ use crate::io::sink::{Output, VerdictSink};
 use crate::job::collection::{read_boilerplate, warn_of_low_max_df};
 use crate::jsonl::{ObjectWriter, Value};
 use crate::record::{Document, DocumentStore, LazyDocument, NgramMaker, PartSets, ResolvedRecipe, Side, Verdict};
-use crate::retrieve::sets::{Boilerplate, Hit, MaxDf, Overlaps, Scoring, drop_duplicates};
+use crate::retrieve::sets::{Boilerplate, Hit, MaxDf, Overlaps, Scoring, candidate_groups, drop_duplicates};
 
 const SWEEP_STEP: f64 = 0.05;
 
-/// An input whose duplicates can be found at any threshold.
+/// An input, and what its documents share.
 struct Compared {
     recipe: ResolvedRecipe,
     store: DocumentStore,
+    /// Those of the documents' prefixes, if there is a scoring `on_prefixes`. Otherwise they serve any threshold.
     overlaps: Overlaps,
+    on_prefixes: Option<Scoring>,
+    digests: Vec<u64>,
     order: Vec<Doc>,
     /// The documents that match one of the state, and those that are identical to a preferred one.
     known: Vec<(Doc, Hit)>,
@@ -52,8 +56,11 @@ impl Compared {
             None => settings.analysis.resolve_for(&mut opened.0)?,
         };
         let mut boilerplate = read_boilerplate(settings.ignore.take(), None, &recipe, 0, cx)?;
-        let HeldInput { store, parts, postings, sizes, merits, keys, tally } =
-            Holder { settings, recipe: &recipe, needs }.hold(opened, cx)?;
+        // Candidates are verified by their texts, and boilerplate would change the sizes that prefixes depend on.
+        let counts_all = boilerplate.ignored.is_empty() && settings.max_df.is_none() && settings.identity.is_none();
+        let on_prefixes = scoring.on_prefixes().filter(|_| needs.documents && counts_all);
+        let HeldInput { store, parts, postings, sizes, digests, merits, keys, tally } =
+            Holder { settings, recipe: &recipe, needs, on_prefixes }.hold(opened, cx)?;
         if let Some(Identity::Fields(names)) =
             settings.identity.as_ref().filter(|_| !keys.is_empty() && keys.iter().all(Option::is_none))
         {
@@ -89,15 +96,7 @@ impl Compared {
                 None => {}
             }
         }
-        Ok(Self { recipe, store, overlaps, order, known, identical: same, read: tally.read })
-    }
-
-    /// In rising order, each with the kept document of this input that it repeats.
-    fn duplicates(&self, scoring: &Scoring, cx: &Context) -> Result<Vec<(Doc, Hit)>> {
-        let mut dropped = drop_duplicates(&self.overlaps, &self.order, scoring, cx)?;
-        dropped.extend_from_slice(&self.identical);
-        dropped.sort_by_key(|duplicate| duplicate.0);
-        Ok(dropped)
+        Ok(Self { recipe, store, overlaps, on_prefixes, digests, order, known, identical: same, read: tally.read })
     }
 }
 
@@ -166,9 +165,17 @@ pub(super) fn themselves<S: VerdictSink>(
     let check = |document: &Document| sink.check(document);
     let needs = Needs { check: &check, ids: sink.needs_reasons(), documents: sink.needs_documents() };
     let compared = Compared::new(&mut settings, scoring, state.as_deref_mut(), input, needs, cx)?;
-    let dropped = compared.duplicates(&scoring, cx)?;
-    let Compared { recipe, store, known, read, overlaps, .. } = compared;
-    drop(overlaps);
+    let Compared { recipe, store, overlaps, on_prefixes, digests, order, known, identical, read } = compared;
+    let mut dropped = match on_prefixes {
+        Some(on_prefixes) => {
+            let found = candidate_groups(&overlaps, &order, &on_prefixes, cx)?;
+            let (parts, sizes) = overlaps.into_parts_and_sizes();
+            Candidates { store: &store, recipe: &recipe, parts, sizes, digests }.duplicates(found, &scoring, cx)?
+        }
+        None => drop_duplicates(&{ overlaps }, &order, &scoring, cx)?,
+    };
+    dropped.extend(identical);
+    dropped.sort_by_key(|duplicate| duplicate.0);
     if let Some(state) = &mut state {
         let mut is_kept = vec![true; store.len()];
         dropped.iter().chain(&known).for_each(|&(doc, _)| is_kept[doc as usize] = false);
@@ -225,7 +232,8 @@ pub(crate) fn sweep(mut settings: DedupSettings, input: Input, output: Output, c
     // Rounded, to be the very number that a user would type.
     let steps = (0..).map(|step| ((scoring.threshold + f64::from(step) * SWEEP_STEP) * 1e12).round() / 1e12);
     for threshold in steps.take_while(|&threshold| threshold <= 1.0) {
-        let (dropped, mut line) = (compared.duplicates(&Scoring { threshold, ..scoring }, cx)?.len(), Vec::new());
+        let similar = drop_duplicates(&compared.overlaps, &compared.order, &Scoring { threshold, ..scoring }, cx)?;
+        let (dropped, mut line) = (similar.len() + compared.identical.len(), Vec::new());
         ObjectWriter::new(&mut line)
             .value("threshold", Value::Float(threshold))
             .serialize("kept", &(compared.order.len() - dropped))

@@ -1,5 +1,7 @@
 //! Analyses dedup's input, and holds it within the memory budget until every verdict is known.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::DedupSettings;
 use super::order::Merit;
 use crate::context::Context;
@@ -8,15 +10,17 @@ use crate::index::{Doc, IdSet, Posting, Postings, id_key, next_doc};
 use crate::io::input::{Input, Operand, Outbox, RecordReader, Tally};
 use crate::parallel::Batch;
 use crate::record::{Cell, Document, DocumentStore, NgramMaker, PartSets, ResolvedRecipe, StoreBatch, StoreWriter};
-use crate::retrieve::sets::Parts;
+use crate::retrieve::sets::{Parts, Scoring, push_prefix};
 use crate::sys::{self, Stream};
 
 pub(super) struct HeldInput {
     pub store: DocumentStore,
     pub parts: Parts,
-    /// The n-grams of each part, and their number.
+    /// The n-grams of each part, or only its prefix, and the number of all of them.
     pub postings: Postings,
     pub sizes: Vec<u32>,
+    /// With prefixes: a hash of each part's n-grams.
+    pub digests: Vec<u64>,
     /// Empty unless the settings have a rule for which copy to keep.
     pub merits: Vec<Merit>,
     /// Empty unless the settings have an identity.
@@ -32,6 +36,7 @@ struct HeldBatch {
     part_counts: Vec<usize>,
     sizes: Vec<u32>,
     part_keys: Vec<u64>,
+    digests: Vec<u64>,
     merits: Vec<Merit>,
     keys: Vec<Option<u128>>,
     /// With their positions, if ids are written.
@@ -47,7 +52,7 @@ pub(super) fn open_with_store(input: Input, cx: &Context) -> Result<(RecordReade
         [Operand::Path(path)] if !sys::is_standard(path) => Some(Stream::open(path)?),
         _ => None,
     };
-    let store = StoreWriter::new(only_file.as_ref(), &input.options.fields, cx.budget.share(8))?;
+    let store = StoreWriter::new(only_file.as_ref(), &input.options.fields, cx);
     input.operands = only_file.map_or(input.operands, |stream| vec![Operand::Open(stream)]);
     Ok((input.open_as_given(cx)?, store))
 }
@@ -65,14 +70,16 @@ pub(super) struct Holder<'a> {
     pub settings: &'a DedupSettings,
     pub recipe: &'a ResolvedRecipe,
     pub needs: Needs<'a>,
+    /// Present if the postings are to be those of prefixes.
+    pub on_prefixes: Option<Scoring>,
 }
 
 impl Holder<'_> {
     pub fn hold(&self, (documents, mut store): (RecordReader, StoreWriter), cx: &Context) -> Result<HeldInput> {
-        let Self { settings, recipe, needs } = *self;
+        let Self { settings, recipe, needs, on_prefixes } = *self;
         let DedupSettings { keep, keep_by, identity, min_shared, .. } = settings;
         let (mut postings, mut parts) = (Postings::new(cx.budget.share(2), cx), Parts::default());
-        let (mut sizes, mut merits, mut keys) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut sizes, mut digests, mut merits, mut keys) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let (mut unrepeated_ids, file_len) = (Some(IdSet::new(cx.budget.share(8))?), store.file_len);
         let tally = documents.for_each_document(
             || (NgramMaker::new(recipe), String::new(), PartSets::default()),
@@ -85,7 +92,12 @@ impl Holder<'_> {
                 batch.merits.extend(Merit::of(document, sets.ngrams(), *keep, keep_by.as_ref(), buffer)?);
                 batch.part_counts.push(sets.iter().len());
                 for (hashes, key) in sets.iter() {
-                    batch.postings.extend(Posting::all_of(batch.sizes.len(), hashes));
+                    if let Some(scoring) = &on_prefixes {
+                        push_prefix(hashes, batch.sizes.len() as Doc, scoring, &mut batch.postings);
+                        batch.digests.push(xxh3_64(bytemuck::cast_slice(hashes)));
+                    } else {
+                        batch.postings.extend(Posting::all_of(batch.sizes.len(), hashes));
+                    }
                     batch.sizes.push(hashes.len() as u32);
                     batch.part_keys.push(key);
                 }
@@ -103,6 +115,7 @@ impl Holder<'_> {
                 next_doc((sizes.len() + batch.sizes.len()).saturating_sub(1))?;
                 postings.add(batch.postings, sizes.len() as Doc)?;
                 sizes.extend(batch.sizes);
+                digests.extend(batch.digests);
                 let mut part_keys = &batch.part_keys[..];
                 batch
                     .part_counts
@@ -124,6 +137,6 @@ impl Holder<'_> {
                 store.add(batch.stored)
             },
         )?;
-        Ok(HeldInput { store: store.finish()?, parts, postings, sizes, merits, keys, tally })
+        Ok(HeldInput { store: store.finish()?, parts, postings, sizes, digests, merits, keys, tally })
     }
 }

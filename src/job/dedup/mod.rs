@@ -2,6 +2,7 @@
 
 mod against;
 mod among;
+mod candidates;
 mod cutter;
 mod hold;
 mod identity;

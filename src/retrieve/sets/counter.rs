@@ -78,7 +78,9 @@ impl OverlapCounter {
         size_of: impl Sizes,
         found: &mut Hits,
     ) -> Result<bool> {
-        let steps = self.bitmap_plan(query, lists).map_or_else(|| steps_to_walk(query, lists), |plan| plan.steps);
+        let steps = self
+            .bitmap_plan(query, lists)
+            .map_or_else(|| steps_to_walk(query.least_shared(), lists), |plan| plan.steps);
         let (short, long) = lists.split_at_mut(lists.partition_point(|list| list.len() < LONG));
         let mut hits = Vec::<Hit>::new();
         short.iter().for_each(|&list| self.tally.walk(list));
@@ -102,7 +104,7 @@ impl OverlapCounter {
         let wanted = (weight.checked_sub(query.least_shared())? + 1).saturating_mul(BITMAP_WEIGHT);
         let used = with_weight_left(dense).take_while(|(_, left)| weight - left < wanted).count();
         let steps = used * (documents / BITS_PER_STEP + STEPS_PER_BITMAP);
-        (steps < steps_to_walk(query, dense)).then_some(BitmapPlan { sparse, used, steps })
+        (steps < steps_to_walk(query.least_shared(), dense)).then_some(BitmapPlan { sparse, used, steps })
     }
 
     /// Walks the sparse lists, and finds what is only in the others by their bitmaps. False if it did nothing.
@@ -166,8 +168,7 @@ struct BitmapPlan {
 }
 
 /// The length of the lists that name the candidates, among `lists` that rise in length.
-fn steps_to_walk(query: &CountQuery, lists: &[impl List]) -> usize {
-    let least_shared = query.least_shared();
+pub(super) fn steps_to_walk(least_shared: u32, lists: &[impl List]) -> usize {
     with_weight_left(lists).take_while(|(_, left)| *left >= least_shared).map(|(list, _)| list.len()).sum()
 }
 

@@ -1,6 +1,6 @@
 //! Searches a collection for its own documents.
 
-use super::counter::OverlapCounter;
+use super::counter::{OverlapCounter, steps_to_walk};
 use super::forward::{Link, Wave, for_each_wave};
 use super::list::WeightedList;
 use super::lists::StoredList;
@@ -72,7 +72,34 @@ impl<'a> Join<'a> {
 impl JoinSearcher<'_> {
     /// The matches, in no order, of the record whose first part has this `turn`. See [`search_parts`].
     pub fn search(&mut self, turn: usize, is_wanted: &dyn Fn(Doc) -> bool) -> Result<&mut Hits> {
-        let Join { overlaps, scoring, least_size, later_only, best, .. } = *self.join;
+        self.load(turn);
+        self.search_loaded(turn, is_wanted)
+    }
+
+    /// The same, unless it would take more than `steps_per_ngram` steps along lists for each of the record's n-grams.
+    pub fn search_if_cheap(
+        &mut self,
+        turn: usize,
+        steps_per_ngram: usize,
+        is_wanted: &dyn Fn(Doc) -> bool,
+    ) -> Result<Option<&mut Hits>> {
+        self.load(turn);
+        let Join { scoring, least_size, .. } = *self.join;
+        let most = steps_per_ngram * self.query.iter().map(|part| part.size as usize).sum::<usize>();
+        // The part that searches is that with the shortest lists.
+        let all_steps = |part: &QueryPart<WeightedList>| part.lists.iter().map(|list| list.docs.len()).sum::<usize>();
+        let anchor =
+            self.query.iter_mut().filter(|part| part.size >= scoring.min_shared).min_by_key(|part| all_steps(part));
+        let is_cheap = anchor.filter(|part| all_steps(part) > most).is_none_or(|part| {
+            part.lists.sort_unstable_by_key(|list| list.docs.len());
+            steps_to_walk(scoring.least_shared(part.size, least_size), &part.lists) <= most
+        });
+        is_cheap.then(|| self.search_loaded(turn, is_wanted)).transpose()
+    }
+
+    /// Makes the record's lists the query.
+    fn load(&mut self, turn: usize) {
+        let overlaps = self.join.overlaps;
         let (parts, docs, sizes) = (&overlaps.parts, overlaps.lists.docs(), &overlaps.sizes[..]);
         let own = parts.of(parts.record_of(self.join.queue[turn]));
         self.query.resize_with(own.len(), || QueryPart { size: 0, key: 0, lists: Vec::new() });
@@ -84,7 +111,11 @@ impl JoinSearcher<'_> {
                 query.lists.extend(linked.inspect(|list| prefetch(list.docs.as_ptr())));
             }
         }
-        let first = if later_only { own.start + 1 } else { 0 };
+    }
+
+    fn search_loaded(&mut self, turn: usize, is_wanted: &dyn Fn(Doc) -> bool) -> Result<&mut Hits> {
+        let Join { overlaps: Overlaps { parts, sizes, .. }, scoring, least_size, later_only, best, .. } = *self.join;
+        let first = if later_only { self.join.queue[turn] + 1 } else { 0 };
         let base = CountQuery { scoring, size: 0, least_size, best, first, is_wanted };
         search_parts(
             &mut self.query,

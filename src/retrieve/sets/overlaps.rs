@@ -126,6 +126,11 @@ impl Overlaps {
         Ok(Self { parts, sizes, shared, lists, sections })
     }
 
+    /// Frees the lists.
+    pub fn into_parts_and_sizes(self) -> (Parts, Vec<u32>) {
+        (self.parts, self.sizes)
+    }
+
     /// How many lists a document is in.
     pub(super) fn memberships(&self, doc: Doc) -> usize {
         self.sections.iter().map(|section| section.memberships[doc as usize] as usize).sum()

@@ -79,17 +79,27 @@ impl Hit {
     }
 }
 
+/// Prefixes are used if a match shares at least this part of each document. Below it they are over a third of all
+/// n-grams, and save less than verifying their candidates costs.
+const MIN_SHARE_FOR_PREFIXES: f64 = 0.7;
+/// A prefix is longer than it must be by this share of its document, and then by this many n-grams. The candidates must
+/// have the extra n-grams in common, so that a few common phrases make no candidate.
+const EXTRA_PREFIX_SHARE: f64 = 0.04;
+const EXTRA_PREFIX_NGRAMS: u32 = 3;
+
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Scoring {
     pub measure: Measure,
     pub threshold: f64,
     pub min_shared: u32,
+    /// See [`on_prefixes`](Self::on_prefixes).
+    pub is_on_prefixes: bool,
 }
 
 impl Scoring {
     pub fn new(measure: Measure, threshold: f64, min_shared: u32) -> Result<Self> {
         match (0.0..=1.0).contains(&threshold) {
-            true => Ok(Self { measure, threshold, min_shared: min_shared.max(1) }),
+            true => Ok(Self { measure, threshold, min_shared: min_shared.max(1), is_on_prefixes: false }),
             false => Err(Error::usage("a threshold runs from 0 to 1")),
         }
     }
@@ -98,10 +108,35 @@ impl Scoring {
         Provenance::new(Some(recipe), self.measure.name(), self.threshold)
     }
 
+    /// The scoring that counts only the n-grams in two documents' [prefixes](super::prefixes), and whose hits include
+    /// every hit of this scoring. Its sizes are still those of whole documents. None if the threshold is too low.
+    pub fn on_prefixes(self) -> Option<Self> {
+        (self.least_share() >= MIN_SHARE_FOR_PREFIXES).then_some(Self { is_on_prefixes: true, ..self })
+    }
+
+    /// The least share of either document's n-grams that a match has in common.
+    fn least_share(&self) -> f64 {
+        match self.measure {
+            Measure::Containment | Measure::Reverse => 0.0,
+            Measure::Jaccard => self.threshold,
+            Measure::Cosine => self.threshold * self.threshold,
+        }
+    }
+
+    /// The most n-grams that a document of this `size` leaves out of its prefix. It never falls as `size` grows.
+    #[inline]
+    pub(super) fn left_out(&self, size: u32) -> u32 {
+        (((self.least_share() - EXTRA_PREFIX_SHARE) * f64::from(size)) as u32).saturating_sub(EXTRA_PREFIX_NGRAMS)
+    }
+
     /// The hit, if it meets the threshold. This alone decides; the bounds below only prune.
     ///
     /// One correctly rounded division gives 7 / 100 the very number that "0.07" is parsed to.
     pub fn judge(&self, doc: Doc, shared: u32, query_size: u32, match_size: u32) -> Option<Hit> {
+        if self.is_on_prefixes {
+            let hit = Hit { doc, shared, query_size, match_size, score: 1.0 };
+            return (shared >= self.needed(query_size, match_size)).then_some(hit);
+        }
         let (both, query, matched) = (f64::from(shared), f64::from(query_size), f64::from(match_size));
         let score = both
             / match self.measure {
@@ -121,25 +156,32 @@ impl Scoring {
 
     /// No match of a query shares less, if no document is smaller than `least_size`.
     pub fn least_shared(&self, query_size: u32, least_size: u32) -> u32 {
-        let (threshold, query) = (self.threshold, f64::from(query_size));
-        let whatever_the_size = match self.measure {
-            Measure::Containment | Measure::Reverse => 0.0,
-            Measure::Jaccard => threshold * query,
-            Measure::Cosine => threshold * threshold * query,
-        };
-        self.round_up(whatever_the_size).max(self.needed(query_size, least_size))
+        let whatever_the_size = self.round_up(self.least_share() * f64::from(query_size));
+        if self.is_on_prefixes {
+            // A larger match leaves more out of its prefix, but must share more by at least as much, rounding aside.
+            return whatever_the_size
+                .saturating_sub(self.left_out(query_size))
+                .min((EXTRA_PREFIX_SHARE * f64::from(query_size)) as u32 + EXTRA_PREFIX_NGRAMS)
+                .max(1);
+        }
+        whatever_the_size.max(self.needed(query_size, least_size))
     }
 
     /// No match between documents of these sizes shares less.
     #[inline]
     pub fn needed(&self, query_size: u32, match_size: u32) -> u32 {
         let (threshold, query, matched) = (self.threshold, f64::from(query_size), f64::from(match_size));
-        self.round_up(match self.measure {
+        let needed = self.round_up(match self.measure {
             Measure::Containment => threshold * query,
             Measure::Reverse => threshold * matched,
             Measure::Jaccard => threshold * (query + matched) / (1.0 + threshold),
             Measure::Cosine => threshold * (query * matched).sqrt(),
-        })
+        });
+        match self.is_on_prefixes {
+            false => needed,
+            true if needed > query_size.min(match_size) => u32::MAX,
+            true => needed - self.left_out(query_size.max(match_size)),
+        }
     }
 
     /// Errs low, so that rounding never prunes a match.
@@ -157,7 +199,7 @@ mod tests {
     fn no_bound_excludes_a_match() {
         for measure in [Measure::Containment, Measure::Reverse, Measure::Jaccard, Measure::Cosine] {
             for percent in 0..=100 {
-                let scoring = Scoring { measure, threshold: f64::from(percent) / 100.0, min_shared: 1 };
+                let scoring = Scoring::new(measure, f64::from(percent) / 100.0, 1).unwrap();
                 for (query, matched) in
                     (1..=25).chain([100]).flat_map(|query| (1..=25).chain([100]).map(move |m| (query, m)))
                 {

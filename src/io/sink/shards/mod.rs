@@ -4,6 +4,7 @@
 mod arrow;
 #[cfg(feature = "sources")]
 mod categories;
+mod lines;
 #[cfg(feature = "sources")]
 mod metadata;
 #[cfg(feature = "sources")]
@@ -15,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::Output;
+use self::lines::{BlockQueue, LineShard};
 use super::output::cannot_write;
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
@@ -61,8 +62,7 @@ pub struct Written {
 }
 
 enum OpenShard {
-    /// With the fields that the input's folders have added to each line, which the output's folders give again.
-    Lines(Output<'static>, Vec<u8>),
+    Lines(LineShard),
     #[cfg(feature = "sources")]
     Table(rows::TableShard),
 }
@@ -75,6 +75,7 @@ pub(crate) struct ShardWriter {
     log: FileLog,
     /// With the position of its first record. Only one is open at a time.
     open: Option<(u64, OpenShard)>,
+    blocks: BlockQueue,
     #[cfg(feature = "sources")]
     table_settings: rows::TableSettings,
 }
@@ -106,6 +107,7 @@ impl ShardWriter {
             shards,
             log: options.file_log.insert(FileLog::default()).clone(),
             open: None,
+            blocks: BlockQueue::new(cx),
             #[cfg(feature = "sources")]
             table_settings: rows::TableSettings {
                 text_fields: options.fields.text.clone(),
@@ -124,10 +126,7 @@ impl ShardWriter {
             }
             let line = &lines[std::mem::replace(&mut start, document.end)..document.end];
             match &mut self.open {
-                Some((_, OpenShard::Lines(output, added))) => match memchr::memmem::find(line, added) {
-                    Some(at @ 1..) => output.write(&[&line[..at], &line[at + added.len()..]].concat())?,
-                    _ => output.write(line)?,
-                },
+                Some((_, OpenShard::Lines(shard))) => shard.push(line, &mut self.blocks)?,
                 #[cfg(feature = "sources")]
                 Some((_, OpenShard::Table(shard))) => {
                     shard.keep(document.position - first, line, document.cut_parts)?
@@ -147,6 +146,7 @@ impl ShardWriter {
                 self.close()?;
             }
         }
+        self.blocks.finish()?;
         #[cfg(feature = "sources")]
         {
             let saved = self.shards.iter().filter(|shard| shard.format == Format::Arrow && shard.input.is_in_folder);
@@ -181,12 +181,12 @@ impl ShardWriter {
             }
         }
         let added = shard.input.partition.members(|_| shard.input.is_json);
-        Output::compressed(&name, file, shard.compression).map(|output| OpenShard::Lines(output, added))
+        Ok(OpenShard::Lines(LineShard::new(file, name, shard.compression, added)))
     }
 
     fn close(&mut self) -> Result<()> {
         match self.open.take() {
-            Some((_, OpenShard::Lines(output, _))) => output.finish(),
+            Some((_, OpenShard::Lines(mut shard))) => shard.end_block(&mut self.blocks),
             #[cfg(feature = "sources")]
             Some((_, OpenShard::Table(shard))) => shard.finish(),
             None => Ok(()),

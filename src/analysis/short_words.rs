@@ -1,0 +1,122 @@
+//! Hashes short ASCII words many at a time, for an analysis that only changes their case.
+//!
+//! XXH3 has one formula for inputs of 1 to 3 bytes, one for 4 to 8, and one for 9 to 16. A branch between them would be
+//! mispredicted for every other word, so all three are computed for every word, in vectors, and one is chosen. The
+//! result equals [`hash_text`](super::hash_text) of the word in lower case, and costs less than a look-up in the cache.
+
+use super::runs::MAX_IN_A_BATCH;
+use crate::sys::wide::vectorised;
+
+const MAX_BYTES: usize = 16;
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+
+/// The first 56 bytes of XXH3's default secret, as little-endian words.
+const SECRET: [u64; 7] = [
+    0xbe4b_a423_396c_feb8,
+    0x1cad_21f7_2c81_017c,
+    0xdb97_9083_e96d_d4de,
+    0x1f67_b3b7_a4a4_4072,
+    0x78e5_c0cc_4ee6_79cb,
+    0x2172_ffcc_7dd0_5a82,
+    0x8e24_43f7_7446_08b8,
+];
+
+/// Stands for the hash of a run that is not a short ASCII word. A word whose hash is this number is hashed again.
+pub(super) const NOT_HASHED: u64 = 0;
+
+/// Buffers for one batch of runs.
+pub(super) struct ShortWordHasher {
+    /// Each run's first 8 bytes, its last 8 bytes (or its first again, if it is shorter), and its length.
+    firsts: [u64; MAX_IN_A_BATCH],
+    lasts: [u64; MAX_IN_A_BATCH],
+    lengths: [u64; MAX_IN_A_BATCH],
+}
+
+impl ShortWordHasher {
+    pub fn new() -> Self {
+        Self { firsts: [0; _], lasts: [0; _], lengths: [0; _] }
+    }
+
+    /// Writes the hash of each of the `runs` of `text`, or [`NOT_HASHED`]. A run holds only word bytes.
+    #[inline]
+    pub fn hash(&mut self, text: &[u8], runs: &[[usize; 2]], hashes: &mut [u64; MAX_IN_A_BATCH]) {
+        let lanes = self.firsts.iter_mut().zip(&mut self.lasts).zip(&mut self.lengths);
+        for (&[start, end], ((first, last), length)) in runs.iter().zip(lanes) {
+            let Some(bytes) = text.get(start..).and_then(<[u8]>::first_chunk::<MAX_BYTES>) else {
+                *length = u64::MAX;
+                continue;
+            };
+            let word_at = |at: usize| u64::from_le_bytes(*bytes[at..].first_chunk().expect("8 of the 16 bytes"));
+            (*first, *last, *length) =
+                (word_at(0), word_at((end - start).clamp(8, MAX_BYTES) - 8), (end - start) as u64);
+        }
+        // Whole vectors are quicker than an exact end.
+        let count = runs.len().next_multiple_of(8).min(MAX_IN_A_BATCH);
+        let Self { firsts, lasts, lengths } = self;
+        vectorised(
+            #[inline(always)]
+            || {
+                for at in 0..count {
+                    hashes[at] = hash_word(firsts[at], lasts[at], lengths[at]);
+                }
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn hash_word(first: u64, last: u64, length: u64) -> u64 {
+    let select = std::hint::select_unpredictable::<u64>;
+    // Of the word bytes, only the apostrophe lacks both bit 4 and bit 6.
+    let unusual = |bytes: u64| (bytes | !(bytes << 1 | bytes << 3)) & (0x80 * EACH_BYTE);
+    let beyond_end = select(length < 8, 8_u64.wrapping_sub(length) * 8, 0);
+    let is_plain = ((unusual(first) | unusual(last)) << (beyond_end % 64) == 0) & (length <= MAX_BYTES as u64);
+    // Digits have the case bit set already.
+    let [first, last] = [first | (0x20 * EACH_BYTE), last | (0x20 * EACH_BYTE)];
+    let from_byte = |at: u64| first >> (at.wrapping_mul(8) % 64);
+
+    let bytes = (first & 0xff) << 16 | (from_byte(length / 2) & 0xff) << 24 | from_byte(length.wrapping_sub(1)) & 0xff;
+    let mut short = (bytes | length << 8) ^ ((SECRET[0] ^ SECRET[0] >> 32) & 0xffff_ffff);
+    short = (short ^ short >> 33).wrapping_mul(0xc2b2_ae3d_27d4_eb4f);
+    short = (short ^ short >> 29).wrapping_mul(0x1656_67b1_9e37_79f9);
+    short ^= short >> 32;
+
+    let mut middle = (from_byte(length.wrapping_sub(4)) & 0xffff_ffff | first << 32) ^ SECRET[1] ^ SECRET[2];
+    middle = (middle ^ middle.rotate_left(49) ^ middle.rotate_left(24)).wrapping_mul(0x9fb2_1c65_1e98_df25);
+    middle = (middle ^ (middle >> 35).wrapping_add(length)).wrapping_mul(0x9fb2_1c65_1e98_df25);
+    middle ^= middle >> 28;
+
+    let [low, high] = [first ^ SECRET[3] ^ SECRET[4], last ^ SECRET[5] ^ SECRET[6]];
+    let mut long = length.wrapping_add(low.swap_bytes()).wrapping_add(high).wrapping_add(folded_product(low, high));
+    long = (long ^ long >> 37).wrapping_mul(0x1656_6791_9e37_79f9);
+    long ^= long >> 32;
+
+    select(is_plain, select(length <= 3, short, select(length <= 8, middle, long)), NOT_HASHED)
+}
+
+/// The two halves of the 128-bit product, joined by exclusive or. Vectors multiply only 32 bits in full.
+#[inline(always)]
+fn folded_product(a: u64, b: u64) -> u64 {
+    const LOW: u64 = 0xffff_ffff;
+    let (low_low, high_low) = ((a & LOW) * (b & LOW), (a >> 32) * (b & LOW));
+    let cross = (low_low >> 32) + (high_low & LOW) + (a & LOW) * (b >> 32);
+    ((high_low >> 32) + (cross >> 32) + (a >> 32) * (b >> 32)) ^ (cross << 32 | low_low & LOW)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::hash_text;
+
+    #[test]
+    fn a_word_has_the_hash_of_its_lower_case_and_any_other_run_has_none() {
+        let (mut random, mut hasher, mut hashes) = (fastrand::Rng::with_seed(2), ShortWordHasher::new(), [0; _]);
+        for length in (1..=20).cycle().take(4_000) {
+            let letter = |_| if random.u8(..40) == 0 { ['\'', 'é'][random.usize(..2)] } else { random.alphanumeric() };
+            let word: String = (0..length).map(letter).collect();
+            hasher.hash(format!(" {word}.é'{}", " ".repeat(16)).as_bytes(), &[[1, 1 + word.len()]], &mut hashes);
+            let is_plain = word.len() <= MAX_BYTES && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+            assert_eq!(hashes[0], if is_plain { hash_text(&word.to_ascii_lowercase()) } else { NOT_HASHED }, "{word}");
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Prefix filtering: finds the few documents that may be duplicates from about a quarter of their n-grams.
+//!
+//! All n-grams are put in one fixed order, by their hashes, and a document's *prefix* is its first n-grams in that
+//! order. Suppose that two documents share S n-grams, and that neither leaves more than L out of its prefix. The prefix
+//! that ends earlier in the order holds at least S - L of the shared n-grams, and the other prefix holds those too. So
+//! the usual join of the prefixes, which asks for S - L, misses no match. See [`Scoring::on_prefixes`].
+//!
+//! That join gives candidates, which are grouped by who may match whom. The caller decides each group exactly.
+
+use super::join::{Join, QUERIES_PER_TASK};
+use super::{Overlaps, Scoring};
+use crate::align::DisjointSets;
+use crate::context::Context;
+use crate::error::Result;
+use crate::index::{Doc, Posting};
+use crate::parallel;
+use crate::sys::wide::vectorised;
+
+/// The most records in a group. Comparing each of 16 with the others costs about as much as joining their n-grams.
+const MAX_GROUP_RECORDS: usize = 16;
+/// A record is crowded if its search would take more steps along lists than this for each of its n-grams. That is about
+/// what it costs to analyse the record again and to sort all of its n-grams.
+const MAX_STEPS_PER_NGRAM: usize = 8;
+/// The most n-grams in a group, whose sets one thread holds at once: 8 MiB.
+const MAX_GROUP_NGRAMS: usize = 1 << 20;
+
+/// Appends postings of `doc` for a prefix of its distinct `hashes`, which leaves out no more than `scoring` allows.
+pub(crate) fn push_prefix(hashes: &[u64], doc: Doc, scoring: &Scoring, postings: &mut Vec<Posting>) {
+    // The order is that of the low half of the hashes, since their high bits must stay even for the sort.
+    let (start, wanted) = (postings.len(), hashes.len() - scoring.left_out(hashes.len() as u32) as usize);
+    // A longer prefix does no harm, so nothing is sorted: a limit is raised until enough hashes are under it. Each step
+    // is one standard deviation of their number.
+    let mut limits =
+        (1..).map(|step| (wanted as f64 + f64::from(step) * (wanted as f64).sqrt() * 0.87) / hashes.len() as f64);
+    let under =
+        |limit: u32| vectorised(|| hashes.iter().map(|&hash| u32::from(hash as u32 <= limit)).sum::<u32>()) as usize;
+    let enough = |share: f64| {
+        Some((share * f64::from(u32::MAX)) as u32).map(|limit| (limit, under(limit))).filter(|found| found.1 >= wanted)
+    };
+    let (limit, count) = limits.find_map(enough).expect("every hash is under the highest limit");
+    postings.resize(start + count + 1, Posting { hash: 0, doc });
+    let (room, mut next) = (&mut postings[start..], 0);
+    for &hash in hashes {
+        room[next].hash = hash;
+        next += usize::from(hash as u32 <= limit);
+    }
+    postings.pop();
+}
+
+/// The records that may have a match. Two records that match are in the same group, or are both crowded.
+pub(crate) struct CandidateGroups {
+    /// Small groups of records without parts, each in the order of keeping.
+    pub groups: Vec<Vec<Doc>>,
+    /// The other records, such as those of a flood or a template, in the order of keeping.
+    pub crowded: Vec<Doc>,
+}
+
+/// Groups the records of `order`, given the overlaps of their `prefixes`.
+pub(crate) fn candidate_groups(
+    prefixes: &Overlaps,
+    order: &[Doc],
+    scoring: &Scoring,
+    cx: &Context,
+) -> Result<CandidateGroups> {
+    let (parts, records) = (&prefixes.parts, prefixes.parts.records());
+    let mut ranks = vec![0_u32; records];
+    order.iter().zip(1..).for_each(|(&record, rank)| ranks[record as usize] = rank);
+    let mut is_crowded = vec![false; records];
+    let (join, mut sets) = (Join::new(prefixes, order.iter().copied(), *scoring), DisjointSets::new(records));
+    join.for_each_wave(cx, |wave| {
+        parallel::ordered(
+            cx,
+            parallel::ranges(wave.turns.clone(), QUERIES_PER_TASK),
+            || join.searcher(wave, cx),
+            |searcher, turns, emit| {
+                cx.advance(turns.len())?;
+                let (mut edges, mut crowded) = (Vec::new(), Vec::new());
+                for turn in turns.filter(|&turn| parts.starts_record(join.queue[turn])) {
+                    // A crowded record need not search, since each of its candidates finds it or is crowded too.
+                    let record = parts.record_of(join.queue[turn]);
+                    let is_wanted = |other| other != record && ranks[other as usize] > 0;
+                    let found = searcher.search_if_cheap(turn, MAX_STEPS_PER_NGRAM, &is_wanted)?;
+                    match found.filter(|found| found.hits.len() < MAX_GROUP_RECORDS) {
+                        Some(found) => edges.extend(found.hits.iter().map(|hit| [record, parts.record_of(hit.doc)])),
+                        None => crowded.push(record),
+                    }
+                }
+                emit((edges, crowded))
+            },
+            |(edges, crowded): (Vec<[Doc; 2]>, Vec<Doc>)| {
+                crowded.into_iter().for_each(|record| is_crowded[record as usize] = true);
+                edges.into_iter().for_each(|[record, other]| sets.join(record as usize, other as usize));
+                Ok(())
+            },
+        )
+    })?;
+    let mut groups = Vec::new();
+    for mut group in sets.groups(2) {
+        let own_parts = || group.iter().map(|&record| parts.of(record as Doc));
+        let ngrams: usize = own_parts().flatten().map(|part| prefixes.sizes[part as usize] as usize).sum();
+        let is_simple = own_parts().all(|own| own.len() == 1) && group.iter().all(|&record| !is_crowded[record]);
+        if is_simple && group.len() <= MAX_GROUP_RECORDS && ngrams <= MAX_GROUP_NGRAMS {
+            group.sort_by_key(|&record| ranks[record]);
+            groups.push(group.into_iter().map(|record| record as Doc).collect());
+        } else {
+            group.into_iter().for_each(|record| is_crowded[record] = true);
+        }
+    }
+    Ok(CandidateGroups {
+        groups,
+        crowded: order.iter().copied().filter(|&record| is_crowded[record as usize]).collect(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::retrieve::sets::Measure;
+
+    #[test]
+    fn the_prefixes_of_a_match_share_enough_even_if_all_differences_come_first() {
+        let mut random = fastrand::Rng::with_seed(21);
+        let mut matches = 0;
+        for round in 0..6_000 {
+            let measure = [Measure::Jaccard, Measure::Cosine][round % 2];
+            let exact = Scoring::new(measure, f64::from(random.u8(85..=100)) / 100.0, random.u32(1..4)).unwrap();
+            let scoring = exact.on_prefixes().unwrap();
+            let (shared, is_worst) = (random.u32(1..300), random.bool());
+            let mut draw = |count: u32, is_shared: bool| -> Vec<u64> {
+                let low_half =
+                    if is_worst { if is_shared { 1 << 31..1 << 32 } else { 0..1 << 31 } } else { 0..1 << 32 };
+                (0..count).map(|_| u64::from(random.u32(..)) << 32 | random.u64(low_half.clone())).collect()
+            };
+            let own = [round as u32 % 7 * shared / 40, round as u32 % 5 * shared / 40];
+            let common = draw(shared, true);
+            let [a, b] = own.map(|count| {
+                let mut prefix = Vec::new();
+                push_prefix(&[&common[..], &draw(count, false)].concat(), 0, &scoring, &mut prefix);
+                prefix
+            });
+            let [size_a, size_b] = own.map(|count| shared + count);
+            if exact.judge(0, shared, size_a, size_b).is_some() {
+                let in_both = a.iter().filter(|posting| b.contains(posting)).count() as u32;
+                assert!(
+                    scoring.judge(0, in_both, size_a, size_b).is_some()
+                        && in_both >= scoring.least_shared(size_a, size_b)
+                );
+                matches += 1;
+            }
+        }
+        assert!(matches > 1_000);
+    }
+}
