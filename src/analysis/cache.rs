@@ -131,31 +131,36 @@ impl TokenCache {
                 },
             );
         };
-        let (mut runs, mut found) = (Runs::new(text, false), [0; MAX_IN_A_BATCH]);
-        let (mut others, mut places) = (Vec::new(), Vec::new());
-        self.for_each_stretch(text, |cache, start, stretch, operator| {
+        // Each run gets one place in `hashes`. These are the runs that the hasher leaves, with their places.
+        let (mut runs, mut others, mut places) = (Runs::new(text, false), Vec::new(), Vec::new());
+        self.for_each_stretch(text, |_, start, stretch, operator| {
             runs.restart(stretch);
             while let batch @ [_, ..] = runs.next_batch() {
+                let before = hashes.len();
                 // The hasher reads past the end of a word, and so past the end of the stretch.
-                hasher.hash(&text.as_bytes()[start..], batch, &mut found);
-                let found = &found[..batch.len()];
-                places.clear();
-                places_of(NOT_HASHED, found, &mut places);
-                others.clear();
-                others.extend(places.iter().map(|&at| batch[at]));
-                cache.look_up(stretch, &others);
-                let mut copied = 0;
-                for (number, (&at, &[from, to])) in places.iter().zip(&others).enumerate() {
-                    hashes.extend_from_slice(&found[std::mem::replace(&mut copied, at + 1)..at]);
-                    match cache.batch[number] {
-                        RunTokens { kept: 1, hash, .. } => hashes.push(hash),
-                        tokens => cache.tokens(&stretch[from..to], tokens, |token| hashes.push(token.hash)),
-                    }
-                }
-                hashes.extend_from_slice(&found[copied..]);
+                hasher.hash(&text.as_bytes()[start..], batch, hashes);
+                for_each_place(NOT_HASHED, &hashes[before..], |at| {
+                    others.push(batch[at].map(|edge| start + edge));
+                    places.push(before + at);
+                });
             }
             hashes.extend(operator.map(|token| token.hash));
         });
+        // From the first run that is not exactly one word on, the hashes are moved.
+        let (mut rest, mut moved_from, mut copied) = (Vec::new(), None, 0);
+        for (others, places) in others.chunks(MAX_IN_A_BATCH).zip(places.chunks(MAX_IN_A_BATCH)) {
+            self.look_up(text, others);
+            for (number, (&[start, end], &place)) in others.iter().zip(places).enumerate() {
+                let tokens = self.batch[number];
+                hashes[place] = tokens.hash;
+                if tokens.kept != 1 {
+                    copied = copied.max(*moved_from.get_or_insert(place));
+                    rest.extend_from_slice(&hashes[std::mem::replace(&mut copied, place + 1)..place]);
+                    self.tokens(&text[start..end], tokens, |token| rest.push(token.hash));
+                }
+            }
+        }
+        hashes.splice(moved_from.unwrap_or(0)..copied, rest);
         self.short_words = Some(hasher);
     }
 
@@ -254,14 +259,14 @@ impl TokenCache {
     }
 }
 
-/// Appends the places in `hashes` that hold `wanted`.
+/// Calls `each` with the places in `hashes` that hold `wanted`.
 #[inline]
-fn places_of(wanted: u64, hashes: &[u64], places: &mut Vec<usize>) {
+fn for_each_place(wanted: u64, hashes: &[u64], mut each: impl FnMut(usize)) {
     for (start, some) in (0..).step_by(64).zip(hashes.chunks(64)) {
         let mut mask =
             vectorised(|| some.iter().enumerate().fold(0, |mask, (at, &hash)| mask | u64::from(hash == wanted) << at));
         while mask != 0 {
-            places.push(start + mask.trailing_zeros() as usize);
+            each(start + mask.trailing_zeros() as usize);
             mask &= mask - 1;
         }
     }

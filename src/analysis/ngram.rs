@@ -103,8 +103,11 @@ impl Tokens {
 /// Removes repeated hashes.
 #[derive(Default)]
 pub(crate) struct Distinct {
-    /// One more than the place of a hash among those kept, or zero.
+    /// For each slot, the last place of a hash that falls in it. It is never cleared, since only written slots are read.
     table: Vec<u16>,
+    /// The places that lost their slot to a later place, and those of their hashes that are no repeats of the later hash.
+    displaced: Vec<u16>,
+    collided: Vec<u64>,
 }
 
 impl Distinct {
@@ -115,28 +118,31 @@ impl Distinct {
         hashes.truncate(start + kept);
     }
 
+    /// Every hash writes its place into its slot, and the few that find another place there are looked at again.
     fn by_table(&mut self, all: &mut [u64]) -> usize {
-        // A sparse table, since a collision costs a mispredicted branch and a slot next to nothing.
-        let slots = (all.len() * 16).next_power_of_two().clamp(16, 1 << 18);
-        self.table.clear();
-        self.table.resize(slots, 0);
-        let (table, mut kept) = (&mut self.table[..], 0);
-        for next in 0..all.len() {
-            let hash = all[next];
-            all[kept] = hash;
-            let mut at = (hash >> 32) as usize & (slots - 1);
-            // A free slot is made to lead to this very hash, so that repeats need no branch.
-            let place = loop {
-                let place = std::hint::select_unpredictable(table[at] == 0, kept + 1, usize::from(table[at]));
-                if all[place - 1] == hash {
-                    break place;
-                }
-                at = (at + 1) & (slots - 1);
-            };
-            table[at] = place as u16;
-            kept += usize::from(place > kept);
+        /// With 16 slots or more for each hash, about one in 40 collides with another.
+        const SLOTS_PER_HASH: usize = 16;
+        let slots = (all.len() * SLOTS_PER_HASH).next_power_of_two().min(1 << 19);
+        self.table.resize(self.table.len().max(slots), 0);
+        self.displaced.resize(self.displaced.len().max(all.len()), 0);
+        let (table, displaced) = (&mut self.table[..slots], &mut self.displaced[..all.len()]);
+        let (slot, mut count) = (|hash: u64| (hash >> 32) as usize & (slots - 1), 0);
+        all.iter().enumerate().for_each(|(place, &hash)| table[slot(hash)] = place as u16);
+        for (place, &hash) in all.iter().enumerate() {
+            displaced[count] = place as u16;
+            count += usize::from(table[slot(hash)] != place as u16);
         }
-        kept
+        let hashes = displaced[..count].iter().map(|&place| all[usize::from(place)]);
+        self.collided.clear();
+        self.collided.extend(hashes.filter(|&hash| all[usize::from(table[slot(hash)])] != hash));
+        let mut kept = all.len();
+        for &place in displaced[..count].iter().rev() {
+            kept -= 1;
+            all[usize::from(place)] = all[kept];
+        }
+        let distinct = by_sorting(&mut self.collided);
+        all[kept..kept + distinct].copy_from_slice(&self.collided[..distinct]);
+        kept + distinct
     }
 }
 

@@ -24,40 +24,30 @@ const SECRET: [u64; 7] = [
 /// Stands for the hash of a run that is not a short ASCII word. A word whose hash is this number is hashed again.
 pub(super) const NOT_HASHED: u64 = 0;
 
-/// Buffers for one batch of runs.
-pub(super) struct ShortWordHasher {
-    /// Each run's first 8 bytes, its last 8 bytes (or its first again, if it is shorter), and its length.
-    firsts: [u64; MAX_IN_A_BATCH],
-    lasts: [u64; MAX_IN_A_BATCH],
-    lengths: [u64; MAX_IN_A_BATCH],
-}
+/// A buffer for one batch of runs: the 16 bytes from the start of each, as two little-endian words.
+pub(super) struct ShortWordHasher([[u64; 2]; MAX_IN_A_BATCH]);
 
 impl ShortWordHasher {
     pub fn new() -> Self {
-        Self { firsts: [0; _], lasts: [0; _], lengths: [0; _] }
+        Self([[0; 2]; _])
     }
 
-    /// Writes the hash of each of the `runs` of `text`, or [`NOT_HASHED`]. A run holds only word bytes.
+    /// Appends the hash of each of the `runs` of `text`, or [`NOT_HASHED`]. A run holds only word bytes.
     #[inline]
-    pub fn hash(&mut self, text: &[u8], runs: &[[usize; 2]], hashes: &mut [u64; MAX_IN_A_BATCH]) {
-        let lanes = self.firsts.iter_mut().zip(&mut self.lasts).zip(&mut self.lengths);
-        for (&[start, end], ((first, last), length)) in runs.iter().zip(lanes) {
-            let Some(bytes) = text.get(start..).and_then(<[u8]>::first_chunk::<MAX_BYTES>) else {
-                *length = u64::MAX;
-                continue;
-            };
-            let word_at = |at: usize| u64::from_le_bytes(*bytes[at..].first_chunk().expect("8 of the 16 bytes"));
-            (*first, *last, *length) =
-                (word_at(0), word_at((end - start).clamp(8, MAX_BYTES) - 8), (end - start) as u64);
+    pub fn hash(&mut self, text: &[u8], runs: &[[usize; 2]], hashes: &mut Vec<u64>) {
+        for (&[start, _], bytes) in runs.iter().zip(&mut self.0) {
+            // Too near the end of the text, a run is made to look unusual.
+            let window = text.get(start..start + MAX_BYTES).unwrap_or(&[0xff; MAX_BYTES]);
+            *bytes = bytemuck::pod_read_unaligned::<[u64; 2]>(window).map(u64::from_le);
         }
-        // Whole vectors are quicker than an exact end.
-        let count = runs.len().next_multiple_of(8).min(MAX_IN_A_BATCH);
-        let Self { firsts, lasts, lengths } = self;
+        let before = hashes.len();
+        hashes.resize(before + runs.len(), NOT_HASHED);
+        let (hashes, windows) = (&mut hashes[before..][..runs.len()], &self.0[..runs.len()]);
         vectorised(
             #[inline(always)]
             || {
-                for at in 0..count {
-                    hashes[at] = hash_word(firsts[at], lasts[at], lengths[at]);
+                for at in 0..runs.len() {
+                    hashes[at] = hash_word(windows[at], (runs[at][1] - runs[at][0]) as u64);
                 }
             },
         );
@@ -65,8 +55,11 @@ impl ShortWordHasher {
 }
 
 #[inline(always)]
-fn hash_word(first: u64, last: u64, length: u64) -> u64 {
+fn hash_word([first, second]: [u64; 2], length: u64) -> u64 {
     let select = std::hint::select_unpredictable::<u64>;
+    // The last 8 bytes of a word that has more. Each shift is in two steps, since a shift by 64 is not allowed.
+    let passed = length.wrapping_sub(9).wrapping_mul(8) % 64;
+    let last = select(length > 8, first >> passed >> 8 | second << (56 - (passed & 56)), first);
     // Of the word bytes, only the apostrophe lacks both bit 4 and bit 6.
     let unusual = |bytes: u64| (bytes | !(bytes << 1 | bytes << 3)) & (0x80 * EACH_BYTE);
     let beyond_end = select(length < 8, 8_u64.wrapping_sub(length) * 8, 0);
@@ -110,13 +103,17 @@ mod tests {
 
     #[test]
     fn a_word_has_the_hash_of_its_lower_case_and_any_other_run_has_none() {
-        let (mut random, mut hasher, mut hashes) = (fastrand::Rng::with_seed(2), ShortWordHasher::new(), [0; _]);
+        let (mut random, mut hasher, mut hashes) = (fastrand::Rng::with_seed(2), ShortWordHasher::new(), Vec::new());
         for length in (1..=20).cycle().take(4_000) {
             let letter = |_| if random.u8(..40) == 0 { ['\'', 'é'][random.usize(..2)] } else { random.alphanumeric() };
             let word: String = (0..length).map(letter).collect();
             hasher.hash(format!(" {word}.é'{}", " ".repeat(16)).as_bytes(), &[[1, 1 + word.len()]], &mut hashes);
             let is_plain = word.len() <= MAX_BYTES && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
-            assert_eq!(hashes[0], if is_plain { hash_text(&word.to_ascii_lowercase()) } else { NOT_HASHED }, "{word}");
+            assert_eq!(
+                hashes.pop().unwrap(),
+                if is_plain { hash_text(&word.to_ascii_lowercase()) } else { NOT_HASHED },
+                "{word}"
+            );
         }
     }
 }
