@@ -1,4 +1,5 @@
-// No launcher: programs start it for single documents, where a second start would show.
+mod launcher;
+
 fn main() -> std::process::ExitCode {
-    retold::command::query()
+    launcher::run()
 }

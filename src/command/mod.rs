@@ -30,15 +30,6 @@ macro_rules! commands {
     ($($job:literal: [$($(#[$condition:meta])* $name:ident,)*],)*) => {
         const COMMANDS: &[Entry] = &[$($($(#[$condition])* Entry::of::<$name::Args>(stringify!($name), $job),)*)*];
 
-        $($(
-            $(#[$condition])*
-            #[doc = concat!("Runs `", stringify!($name), "` alone. This is no stable interface.")]
-            pub fn $name() -> ExitCode {
-                const ENTRY: Entry = Entry::of::<$name::Args>(stringify!($name), $job);
-                ENTRY.run(std::env::args_os().collect(), installed()).into()
-            }
-        )*)*
-
         #[cfg(test)]
         mod man_page {
             $($(

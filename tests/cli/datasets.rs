@@ -59,3 +59,16 @@ fn hive_s_folders_give_fields_and_shards_keep_their_bytes() {
         [b"", ROW.as_bytes()]
     );
 }
+
+#[test]
+fn a_shard_of_several_compressed_blocks_is_whole_and_the_same_on_any_number_of_threads() {
+    let scratch = Scratch::new();
+    let padding = " ".repeat(50_000);
+    scratch.write(
+        "docs",
+        (0..100).map(|id| format!("{{\"text\":\"{id}\",\"padding\":\"{padding}\"}}\n")).collect::<String>(),
+    );
+    scratch.ok("mkdir in; gzip -1 < docs > in/a.jsonl.gz; head -1 docs | gzip > in/b.jsonl.gz");
+    scratch.ok("dedup -j 1 --out-dir one in; dedup -j 4 --out-dir four in; diff -r one four");
+    scratch.ok("gzip -cd four/a.jsonl.gz four/b.jsonl.gz | cmp - docs");
+}

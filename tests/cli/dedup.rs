@@ -58,6 +58,48 @@ fn it_equals_the_naive_greedy_loop() {
     assert!(dropped_seen > 1000);
 }
 
+/// Families of long texts, each an edit of an earlier one, so that many pairs lie just above or below a high threshold.
+/// One family is too large for a group of candidates.
+fn families(random: &mut fastrand::Rng) -> Vec<String> {
+    let mut texts = Vec::new();
+    for members in (0..25).map(|family| if family == 0 { 30 } else { 1 + family % 6 }) {
+        let mut family = vec![Vec::from_iter((0..random.usize(20..200)).map(|_| random.u16(..3_000)))];
+        while family.len() < members {
+            let mut words = random.choice(&family).unwrap().clone();
+            words.truncate(words.len() - random.usize(..=words.len() / 5) * random.usize(..2));
+            (0..random.usize(..4)).for_each(|_| words.insert(random.usize(..words.len()), random.u16(..)));
+            family.push(words);
+        }
+        texts.extend(family.iter().map(|words| words.iter().map(|word| format!("w{word} ")).collect::<String>()));
+    }
+    random.shuffle(&mut texts);
+    texts
+}
+
+#[test]
+fn prefixes_lose_no_duplicate_near_the_threshold() {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(30));
+    for (measure, threshold) in
+        [("jaccard", 0.7), ("jaccard", 0.8), ("jaccard", 0.9), ("cosine", 0.85), ("cosine", 0.95)]
+    {
+        scratch.write_texts("docs", &families(&mut random));
+        let (sets, mut kept, mut reasons) = (brute::sets(&scratch, "-l none -n 5 docs"), Vec::new(), Vec::new());
+        for set in &sets {
+            match brute::pairs(set, kept.iter().copied(), measure, threshold).into_iter().next() {
+                Some(best) => reasons.push(best),
+                None => kept.push(set),
+            }
+        }
+        assert!(reasons.len() > 15 && kept.len() > 25);
+        // Through a pipe and with little memory, the candidates are read again from compressed copies.
+        let padded = r#"--memory 1M -j 3 < <(sed "s/^{/{\"padding\":\"$(printf %3000s)\",/" docs)"#;
+        for input in ["docs", padded] {
+            let line = format!("dedup --measure {measure} -m {threshold} -o kept --dropped - {input}");
+            assert!(scratch.records(&line) == reasons, "{line}");
+        }
+    }
+}
+
 #[test]
 fn against_a_collection_it_drops_what_brute_force_matches() {
     let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(4));
