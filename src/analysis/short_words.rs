@@ -62,7 +62,7 @@ fn hash_word([first, second]: [u64; 2], length: u64) -> u64 {
     let last = select(length > 8, first >> passed >> 8 | second << (56 - (passed & 56)), first);
     // Of the word bytes, only the apostrophe lacks both bit 4 and bit 6.
     let unusual = |bytes: u64| (bytes | !(bytes << 1 | bytes << 3)) & (0x80 * EACH_BYTE);
-    let beyond_end = select(length < 8, 8_u64.wrapping_sub(length) * 8, 0);
+    let beyond_end = select(length < 8, 8_u64.wrapping_sub(length).wrapping_mul(8), 0);
     let is_plain = ((unusual(first) | unusual(last)) << (beyond_end % 64) == 0) & (length <= MAX_BYTES as u64);
     // Digits have the case bit set already.
     let [first, last] = [first | (0x20 * EACH_BYTE), last | (0x20 * EACH_BYTE)];

@@ -13,7 +13,7 @@ fn corpus() -> Scratch {
 #[test]
 fn a_small_budget_fits_where_a_large_one_does_not() {
     let scratch = corpus();
-    for command in ["index-build", "dedup", "query --self"] {
+    for command in ["index-build", "dedup -m 0.5", "query --self"] {
         let line = |memory| format!("ulimit -d 40000; {command} -j 1 -l none --memory {memory} docs | cksum");
         scratch.fails(&line("1G"), 1, &["memory"]);
         assert_eq!(scratch.ok(&line("8M")).stdout, scratch.ok(&format!("{command} -l none docs | cksum")).stdout);
