@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times dedup and decontaminate beside gaoya, dedup --spans beside a suffix array, and both on templates."""
+"""Times decontaminate beside gaoya, dedup --spans beside a suffix array, and both on templates."""
 
 import argparse
 import gzip
@@ -61,7 +61,6 @@ def main() -> None:
     evals = " ".join(f"--evals {path}" for path in sorted(benchmarks.iterdir()) if "-train" not in path.name)
     suffix_array, gaoya = f"{PEERS}/release/suffix-array-driver 200", f"{PEERS}/release/gaoya-driver kernel"
     jobs = {
-        "`dedup`, kernel docs": ("dedup -q -j 1 kernel", gaoya),
         "`--spans 32`, Reuters": ("dedup -q -j 1 --spans 32 reuters", f"{suffix_array} reuters 2> /dev/null"),
         "`--spans 32`, kernel docs": ("dedup -q -j 1 --spans 32 kernel", f"{suffix_array} kernel 2> /dev/null"),
         "`decontaminate`, kernel docs": (f"decontaminate -q -j 1 {evals} kernel", gaoya),

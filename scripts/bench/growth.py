@@ -52,8 +52,8 @@ CORPORA = {
     "footed": footed,
 }
 LINES = [
-    "dedup -l en -n 3 --no-operators letters",
-    "dedup -l en -n 3 --no-operators pages",
+    "dedup letters",
+    "dedup pages",
     "query -k 1 flood.idx < near-flood",
     "query -k 1 --measure jaccard flood.idx < near-flood",
     "dedup --against flood.idx near-flood",

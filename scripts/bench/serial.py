@@ -11,12 +11,10 @@ from timing import print_table, run, workshop
 
 LINES = [
     "query --self --measure jaccard -m 0.5 docs",
-    "dedup -l en -n 3 --no-operators docs",
     "dedup --spans 50 docs",
     "passages docs queries",
     "index-build --no-positions docs",
     "index-build --no-positions shards",
-    "dedup -l en -n 3 --no-operators shards",
 ]
 
 
