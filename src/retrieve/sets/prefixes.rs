@@ -29,7 +29,8 @@ pub(crate) fn push_prefix(hashes: &[u64], doc: Doc, scoring: &Scoring, postings:
     // The order is that of the low half of the hashes, since their high bits must stay even for the sort.
     let (start, wanted) = (postings.len(), hashes.len() - scoring.left_out(hashes.len() as u32) as usize);
     // A longer prefix does no harm, so nothing is sorted: a limit is raised until enough hashes are under it. Each step
-    // is one standard deviation of their number.
+    // is one standard deviation of their number, where 0.87 is the root of 3/4, the usual share of hashes
+    // above the limit.
     let mut limits =
         (1..).map(|step| (wanted as f64 + f64::from(step) * (wanted as f64).sqrt() * 0.87) / hashes.len() as f64);
     let under =
