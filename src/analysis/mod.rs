@@ -36,7 +36,7 @@ pub(crate) use look_alike::has_look_alikes;
 pub(crate) use markup::WithoutMarkup;
 pub(crate) use ngram::{Distinct, Tokens, chain_in_place, hash_joined, hash_text};
 pub(crate) use offsets::Offsets;
-pub(crate) use printable::{printable_line, push_printable};
+pub(crate) use printable::{one_line, printable_line, push_printable};
 pub(crate) use rolling::{extended_run_hash, run_hash, run_hashes};
 pub(crate) use sentence::{SENTENCE_MARKS, SentenceBreak, is_abbreviation};
 pub(crate) use stem_log::StemLogs;

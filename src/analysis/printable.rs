@@ -19,3 +19,8 @@ pub(crate) fn printable_line(message: &str) -> String {
     push_printable(&mut line, &message.replace('\n', "\\n"));
     line
 }
+
+/// `text` with one space for each run of white space, and none at its ends.
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

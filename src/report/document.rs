@@ -3,6 +3,7 @@
 use chrono::{DateTime, TimeDelta};
 
 use crate::align::block_quotes_of;
+use crate::analysis::one_line;
 use crate::jsonl::Value;
 use crate::record::{Document, FILE_FIELD, HIDDEN_TEXT_FIELD, Moment, Period, Provenance, read_date};
 
@@ -79,7 +80,7 @@ impl ReadDocument {
             date: period.filter(|_| date.parse::<f64>().is_ok()).and_then(written).unwrap_or(date),
             period,
             search_date: read(&field(earlier.as_ref(), &[]), date_format.as_ref()).map(|period| period.start),
-            source: field(fields.source.as_ref(), &SOURCE).split_whitespace().collect::<Vec<_>>().join(" "),
+            source: one_line(&field(fields.source.as_ref(), &SOURCE)),
             had_hidden_text: document.field(HIDDEN_TEXT_FIELD).is_some_and(|value| value == "true"),
             block_quotes: block_quotes_of(document),
         };

@@ -11,7 +11,7 @@ use super::rewordings::{Rewording, blanked, rewordings};
 use super::wording::reason_text;
 use super::{DocumentFacts, diff};
 use crate::align::{AlignOptions, Aligner};
-use crate::analysis::{PAGE_BREAK, push_printable};
+use crate::analysis::{PAGE_BREAK, one_line, push_printable};
 use crate::error::Result;
 use crate::record::{merged, without};
 
@@ -121,7 +121,7 @@ impl Screen {
         let mut parts = vec![&document.id, &document.title, &document.source, &document.date, &document.url];
         parts.retain(|part| !part.is_empty());
         parts.dedup();
-        let parts: Vec<_> = parts.iter().map(|part| part.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+        let parts: Vec<_> = parts.iter().map(|part| one_line(part)).collect();
         self.write(sign, look);
         self.write(&format!(" {}\n", parts.join(" | ")), Emphasis::Plain);
     }

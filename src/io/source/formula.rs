@@ -5,6 +5,7 @@
 //! since benchmarks and plain texts have it so.
 
 use super::xml::Node;
+use crate::analysis::one_line;
 
 /// Is given the elements of one formula after another.
 #[derive(Default)]
@@ -69,10 +70,7 @@ impl FormulaWriter {
     pub fn end(&mut self) -> String {
         let construct = self.open.pop().unwrap_or_default();
         match (&*construct.name, &mut self.open[..]) {
-            (_, []) => {
-                let text = self.tex_source.take().unwrap_or_else(|| construct.text());
-                return text.split_whitespace().collect::<Vec<_>>().join(" ");
-            }
+            (_, []) => return one_line(&self.tex_source.take().unwrap_or_else(|| construct.text())),
             ("tex", _) => self.tex_source = Some(of_tex(&construct.text())),
             // These stand among the properties of the construct that they describe.
             ("chr" | "begChr", [.., owner, _]) => owner.opening = Some(construct.text()),

@@ -3,7 +3,7 @@
 use super::content::Content;
 use super::formula::FormulaWriter;
 use super::xml::{self, Element, Node};
-use crate::analysis::PAGE_BREAK;
+use crate::analysis::{PAGE_BREAK, one_line};
 use crate::error::Result;
 
 const OMITTED: &str = "certainty del desc facsimile figDesc fw index interpGrp listApp listWit metamark note sourceDoc \
@@ -35,8 +35,7 @@ pub(super) fn read(markup: &str) -> Result<Content> {
         }
         Ok(())
     })?;
-    let title = reader.title.map(|title| title.split_whitespace().collect::<Vec<_>>().join(" "));
-    Ok(Content { title, text: reader.text, ..Content::default() })
+    Ok(Content { title: reader.title.as_deref().map(one_line), text: reader.text, ..Content::default() })
 }
 
 #[derive(Default)]

@@ -7,7 +7,8 @@ use scraper::Node;
 use url::{ParseError, Url};
 
 use super::blocks::{PageLayout, join};
-use super::tree::{Scripts, elements, one_line, parse};
+use super::tree::{Scripts, elements, parse};
+use crate::analysis::one_line;
 use crate::error::{Error, Result};
 
 /// A long base times many links is far more than the page itself.

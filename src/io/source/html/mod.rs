@@ -12,8 +12,9 @@ use scraper::Html;
 
 use self::blocks::PageLayout;
 pub(crate) use self::links::{Links, links};
-use self::tree::{Scripts, elements, one_line, parse};
+use self::tree::{Scripts, elements, parse};
 use super::content::Content;
+use crate::analysis::one_line;
 use crate::error::Result;
 
 /// Extracts the title and all visible text or, with `main_only`, the article alone.

@@ -97,7 +97,3 @@ pub(super) fn elements<'a>(page: &'a Html, names: &[&str]) -> Vec<(NodeRef<'a, N
     });
     found
 }
-
-pub(super) fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
