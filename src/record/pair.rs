@@ -178,7 +178,7 @@ impl Visit for Pair<'_> {
                 .chain(places.map(|at| Value::Integer(at as u64)));
             let values = values.chain([passage.rarity.map_or(Value::NULL, Value::Float)]);
             Self::PASSAGE_COLUMNS.into_iter().zip(values).for_each(|(name, value)| visitor.flat(name, value));
-            // A row without pages has their columns too, since the first row decides the columns of a table.
+            // A row without pages has their columns too, since all rows of one search must have the same columns.
             let citation = [passage.query_line, passage.match_line, passage.query_page, passage.match_page];
             for (name, number) in Self::CITATION_COLUMNS.into_iter().zip(citation) {
                 visitor.flat(name, number.map_or(Value::NULL, |number| Value::Integer(number as u64)));

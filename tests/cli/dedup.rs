@@ -59,7 +59,7 @@ fn it_equals_the_naive_greedy_loop() {
 }
 
 /// Families of long texts, each an edit of an earlier one, so that many pairs lie just above or below a high threshold.
-/// One family is too large for a group of candidates.
+/// The first family has 30 texts, which is more than `dedup` compares directly, so that family takes the full join.
 fn families(random: &mut fastrand::Rng) -> Vec<String> {
     let mut texts = Vec::new();
     for members in (0..25).map(|family| if family == 0 { 30 } else { 1 + family % 6 }) {

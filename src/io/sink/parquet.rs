@@ -17,7 +17,7 @@ use parquet::file::properties::WriterProperties;
 use super::csv_records::lines_of;
 use crate::jsonl::Value;
 
-/// A batch ends at this many bytes of JSON, since its strings must stay under 2 GiB.
+/// The bytes of JSON lines that are turned into one Arrow batch. Arrow limits the strings of a column in a batch to 2 GiB.
 const BATCH_BYTES: usize = 1 << 20;
 const ROW_GROUP_BYTES: usize = 64 << 20;
 /// A value that lies deeper in its record is written as JSON. Readers refuse schemas from about 30 levels on.

@@ -41,8 +41,8 @@ fn chapter(bytes: Vec<u8>, charset: &Charset) -> Result<String> {
     Ok(html::content(&as_html(&markup).map_err(damaged)?, false)?.text)
 }
 
-/// In XHTML `<title/>` or `<script/>` is empty, but an HTML parser would put the whole chapter in it.
-/// It would also take a CDATA section for a comment.
+/// Rewrites XHTML so that an HTML parser reads the same text: empty elements get end tags, and CDATA sections become
+/// escaped text. The parser would put the whole chapter inside `<title/>` or `<script/>`, and take CDATA for a comment.
 fn as_html(markup: &str) -> quick_xml::Result<String> {
     let mut reader = quick_xml::Reader::from_str(markup);
     let config = reader.config_mut();

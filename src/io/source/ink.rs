@@ -1,12 +1,14 @@
 //! Tells text that no reader can see by its colour and size, for word processors' files and PDF alike.
 
-/// Text of this many points or fewer is hidden. Word's least size is 1 point, and small print has 5 or more.
+/// The largest font size, in points, at which text counts as hidden. Word's least size is 1 point, and small print
+/// has 5 or more.
 pub(super) const MAX_HIDDEN_POINTS: f32 = 2.0;
-/// A colour is lost in another if no channel differs by more than this, out of 255. A faint watermark differs by 30.
+/// The greatest difference in any colour channel, out of 255, at which text is lost in its background. A faint
+/// watermark differs by 30.
 pub(super) const MAX_HIDDEN_CONTRAST: u8 = 16;
 /// Marks where hidden letters stood within a word, until [`settle_gaps`] has judged that word.
 pub(super) const POSSIBLE_GAP: char = '\0';
-/// A word of more characters than this is several words. Few real words are longer, even in German.
+/// The most characters that are taken for a single word. Few real words are longer, even in German.
 const MAX_WORD_CHARS: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -50,7 +50,8 @@ pub(super) fn readable_names(zip: &ZipArchive<Box<dyn Seekable>>) -> Vec<String>
     let names = Vec::from_iter(zip.file_names().map(Result::unwrap_or_default).zip(zip.file_names_raw()));
     let is_legacy = |name: &str, raw: &[u8]| str::from_utf8(raw).is_err() && !is_western(name);
     let legacy = Vec::from_iter(names.iter().filter(|(name, raw)| is_legacy(name, raw)).map(|(_, raw)| *raw));
-    // One short name is little to go by, so all names decide together, unless most of them point elsewhere.
+    // A short file name is too little for the detector, so the encoding is detected from all legacy names together. That
+    // encoding is used if over a third of the names, each taken alone, give the same; otherwise each name keeps its own.
     let common = Some(detect(&legacy.join(&b'\n')))
         .filter(|&common| 3 * legacy.iter().filter(|raw| detect(raw) == common).count() > legacy.len());
     let readable = |(name, raw): &(Cow<'_, str>, &[u8])| match is_legacy(name, raw) {

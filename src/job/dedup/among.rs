@@ -29,9 +29,11 @@ const SWEEP_STEP: f64 = 0.05;
 struct Compared {
     recipe: ResolvedRecipe,
     store: DocumentStore,
-    /// Those of the documents' prefixes, if there is a scoring `on_prefixes`. Otherwise they serve any threshold.
+    /// The n-grams that documents share: only those in their prefixes if `on_prefixes` is present, and otherwise all.
     overlaps: Overlaps,
+    /// The scoring of the prefix filter, if the filter is used.
     on_prefixes: Option<Scoring>,
+    /// With the prefix filter: a hash of each part's n-grams, which tells identical parts without reading them again.
     digests: Vec<u64>,
     order: Vec<Doc>,
     /// The documents that match one of the state, and those that are identical to a preferred one.

@@ -24,7 +24,7 @@ pub(super) struct Candidates<'a> {
     pub digests: Vec<u64>,
 }
 
-/// One thread's means of reading a record's n-grams again.
+/// Fetches a record from the store and analyses its text again, to give its sets of n-grams. Each thread has its own reader.
 struct SetReader<'a> {
     store: &'a DocumentStore,
     maker: NgramMaker,

@@ -82,9 +82,10 @@ impl Hit {
 /// Prefixes are used if a match shares at least this part of each document. Below it they are over a third of all
 /// n-grams, and save less than verifying their candidates costs.
 const MIN_SHARE_FOR_PREFIXES: f64 = 0.7;
-/// A prefix is longer than it must be by this share of its document, and then by this many n-grams. The candidates must
-/// have the extra n-grams in common, so that a few common phrases make no candidate.
+/// The share of a document's n-grams that its prefix holds beyond the minimum that exactness needs. Two prefixes must
+/// then have as many more n-grams in common, so that a few common phrases make no candidate.
 const EXTRA_PREFIX_SHARE: f64 = 0.04;
+/// The number of n-grams that a prefix holds on top of [`EXTRA_PREFIX_SHARE`], which matters for short documents.
 const EXTRA_PREFIX_NGRAMS: u32 = 3;
 
 #[derive(Debug, Clone, Copy)]

@@ -12,8 +12,9 @@ const MIN_GAP: f64 = 0.45;
 /// The fewest numbers in a series that numbers every line, and in one that numbers every fifth or tenth line.
 const MIN_DENSE_NUMBERS: usize = 5;
 const MIN_SPARSE_NUMBERS: usize = 3;
-/// In running prose, at least one line in this many continues a sentence: it is long, and starts with a letter that is no capital.
+/// Numbered lines are running prose if `lines that continue a sentence * CONTINUES_ONE_IN >= all lines`.
 const CONTINUES_ONE_IN: usize = 3;
+/// The fewest glyphs in a line that continues a sentence. Such a line also starts with a letter that is no capital.
 const MIN_PROSE_GLYPHS: usize = 30;
 
 pub(super) fn remove(glyphs: Vec<PlacedGlyph>) -> Vec<PlacedGlyph> {

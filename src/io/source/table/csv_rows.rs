@@ -93,13 +93,14 @@ impl<'a, R: Read> CsvRows<'a, R> {
         Ok(Some(GridRow { line, cells }))
     }
 
-    /// The line on which the next row starts.
+    /// The number of the file's line on which the first unread row starts, after any empty lines.
     fn next_line(&self) -> u64 {
         let unread = &self.buffer[self.start..];
         self.line + line_ends(&unread[..unread.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count()])
     }
 
-    /// Where the cells of the next row stand, with their quotes. The first takes in the line ends before the row.
+    /// The byte range of each cell of the first unread row, with its quotes, counted from `self.start` in the buffer.
+    /// The first cell's range includes the line ends before the row. There are no ranges at the end of the file.
     fn next_spans(&mut self) -> Result<Vec<Range<usize>>> {
         loop {
             let (bytes, mut spans, mut start, mut end) = (&self.buffer[self.start..], Vec::new(), 0, 0);

@@ -10,7 +10,7 @@ use crate::io::source::event::{Event, EventBuffer};
 use crate::jsonl::Value;
 use crate::record::{Cell, Row};
 
-/// Rows may lack a text, but a file where this many at the top do is refused.
+/// The number of rows at the top of a file, all without a text, at which the file is refused for lacking a text field.
 const MAX_HELD_BACK: usize = 1_000;
 /// The characters of a field that a message quotes.
 const QUOTED_CHARS: usize = 80;
