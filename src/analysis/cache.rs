@@ -12,8 +12,7 @@ use super::short_words::{NOT_HASHED, ShortWordHasher};
 use super::stem_log::StemLog;
 use crate::error::Result;
 use crate::sys::Slab;
-use crate::sys::simd::prefetch;
-use crate::sys::wide::vectorised;
+use crate::sys::simd::{for_each_passing, prefetch, set_bits};
 
 /// Longer runs, such as Chinese sentences, seldom come twice.
 const LONGEST_RUN: usize = 63;
@@ -38,29 +37,44 @@ pub(super) struct TokenCache {
     rules: WordRules,
     table: CacheTable,
     recent: Slab<CacheEntry>,
-    /// The tokens of a batch of runs, and those that are not recent with their places in it.
+    /// The tokens and the key of each run of the batch that was last looked up.
     batch: Box<[RunTokens; MAX_IN_A_BATCH]>,
-    others: Box<[(RunKey, usize); MAX_IN_A_BATCH]>,
+    keys: Box<[RunKey; MAX_IN_A_BATCH]>,
+    /// Absent while a method has taken it.
+    runs: Option<Box<Runs>>,
     arena: TokenArena,
     log: StemLog,
     misses_when_full: usize,
     /// Present if most words need no cache, because the analysis only changes their case.
-    short_words: Option<Box<ShortWordHasher>>,
+    short_words: Option<Box<(ShortWordHasher, UnhashedRuns)>>,
+}
+
+/// Buffers for the runs of one text that the [`ShortWordHasher`] leaves to the cache.
+#[derive(Default)]
+struct UnhashedRuns {
+    /// The start and end of each run in the text.
+    edges: Vec<[usize; 2]>,
+    /// The index of each run's placeholder among the text's hashes.
+    places: Vec<usize>,
+    /// The text's hashes from the first run on that is not exactly one word.
+    moved: Vec<u64>,
 }
 
 impl TokenCache {
     pub fn new(rules: WordRules, log: StemLog) -> Result<Self> {
         let table = CacheTable { slots: Slab::for_table(SLOTS[0])?, used: 0 };
-        let (batch, others) = (Box::new([RunTokens::UNKNOWN; _]), Box::new([(RunKey::NONE, 0); _]));
+        let (batch, keys) = (Box::new([RunTokens::UNKNOWN; _]), Box::new([RunKey::NONE; _]));
         let recent = Slab::for_table(RECENT_SLOTS)?;
-        let short_words = rules.only_lowers_ascii().then(|| Box::new(ShortWordHasher::new()));
+        let short_words =
+            rules.only_lowers_ascii().then(|| Box::new((ShortWordHasher::new(), UnhashedRuns::default())));
         Ok(Self {
             short_words,
             rules,
             table,
             recent,
             batch,
-            others,
+            keys,
+            runs: None,
             arena: TokenArena::default(),
             log,
             misses_when_full: 0,
@@ -70,10 +84,8 @@ impl TokenCache {
     /// Calls `each` with every word, stop words too, and the start of its run.
     #[inline]
     pub fn for_each_word(&mut self, text: &str, mut each: impl FnMut(usize, AnalysedWord)) {
-        let mut runs = Runs::new(text, self.rules.analysis.symbols);
-        self.for_each_stretch(text, |cache, start, stretch, operator| {
-            runs.restart(stretch);
-            while let batch @ [_, ..] = runs.next_batch() {
+        self.for_each_stretch(text, |cache, runs, start, stretch, operator| {
+            while let batch @ [_, ..] = runs.next_batch(stretch) {
                 cache.look_up(stretch, batch);
                 for (at, &[from, to]) in batch.iter().enumerate() {
                     cache.tokens(&stretch[from..to], cache.batch[at], |token| each(start + from, token));
@@ -83,24 +95,28 @@ impl TokenCache {
         });
     }
 
-    /// Cuts `text` at its operators, if the analysis keeps those. `each` gets the start of a stretch, the stretch, and
-    /// the operator that ends it, whose place counts in `text`.
+    /// Cuts `text` at its operators, if the analysis keeps those. `each` gets a fresh finder of runs, the start of a
+    /// stretch, the stretch, and the operator that ends the stretch, whose place counts in `text`.
     #[inline]
-    fn for_each_stretch<'t>(
+    fn for_each_stretch(
         &mut self,
-        text: &'t str,
-        mut each: impl FnMut(&mut Self, usize, &'t str, Option<AnalysedWord>),
+        text: &str,
+        mut each: impl FnMut(&mut Self, &mut Runs, usize, &str, Option<AnalysedWord>),
     ) {
         self.catch_up(text);
+        let mut runs = self.runs.take().unwrap_or_else(|| Box::new(Runs::new(self.rules.analysis.symbols)));
         let mut start = 0;
         if self.rules.analysis.operators {
             for_each_operator(text, |place, word| {
                 let (stretch, end) = (&text[start..place.start], place.end);
                 let operator = AnalysedWord { stem: word.into(), hash: hash_text(word), stop: false, place };
-                each(self, std::mem::replace(&mut start, end), stretch, Some(operator));
+                runs.restart();
+                each(self, &mut runs, std::mem::replace(&mut start, end), stretch, Some(operator));
             });
         }
-        each(self, start, &text[start..], None);
+        runs.restart();
+        each(self, &mut runs, start, &text[start..], None);
+        self.runs = Some(runs);
     }
 
     /// Calls `each` with all that is not a stop word, in text order; of a usual run it gets what
@@ -112,16 +128,16 @@ impl TokenCache {
         pick: impl Fn(RunTokens) -> T,
         mut each: impl FnMut(KeptTokens<T>),
     ) {
-        let (mut runs, mut found) = (Runs::new(text, self.rules.analysis.symbols), [T::zeroed(); MAX_IN_A_BATCH]);
-        self.for_each_stretch(text, |cache, _, stretch, operator| {
-            cache.kept_in_stretch(stretch, &mut runs, &mut found, &pick, &mut each);
+        let mut found = [T::zeroed(); MAX_IN_A_BATCH];
+        self.for_each_stretch(text, |cache, runs, _, stretch, operator| {
+            cache.kept_in_stretch(stretch, runs, &mut found, &pick, &mut each);
             operator.into_iter().for_each(|token| each(KeptTokens::Other(token)));
         });
     }
 
     /// Appends the hash of every word that is not a stop word.
     pub fn push_hashes(&mut self, text: &str, hashes: &mut Vec<u64>) {
-        let Some(mut hasher) = self.short_words.take() else {
+        let Some(mut short_words) = self.short_words.take() else {
             return self.for_each_kept(
                 text,
                 |tokens| tokens.hash,
@@ -131,51 +147,58 @@ impl TokenCache {
                 },
             );
         };
-        // Each run gets one place in `hashes`. These are the runs that the hasher leaves, with their places.
-        let (mut runs, mut others, mut places) = (Runs::new(text, false), Vec::new(), Vec::new());
-        self.for_each_stretch(text, |_, start, stretch, operator| {
-            runs.restart(stretch);
-            while let batch @ [_, ..] = runs.next_batch() {
+        // Each run first gets one place in `hashes`.
+        let (hasher, UnhashedRuns { edges, places, moved }) = &mut *short_words;
+        self.for_each_stretch(text, |_, runs, start, stretch, operator| {
+            while let batch @ [_, ..] = runs.next_batch(stretch) {
                 let before = hashes.len();
                 // The hasher reads past the end of a word, and so past the end of the stretch.
                 hasher.hash(&text.as_bytes()[start..], batch, hashes);
-                for_each_place(NOT_HASHED, &hashes[before..], |at| {
-                    others.push(batch[at].map(|edge| start + edge));
-                    places.push(before + at);
-                });
+                for_each_passing(
+                    &hashes[before..],
+                    |&hash| hash == NOT_HASHED,
+                    |at| {
+                        edges.push(batch[at].map(|edge| start + edge));
+                        places.push(before + at);
+                    },
+                );
             }
             hashes.extend(operator.map(|token| token.hash));
         });
-        // From the first run that is not exactly one word on, the hashes are moved.
-        let (mut rest, mut moved_from, mut copied) = (Vec::new(), None, 0);
-        for (others, places) in others.chunks(MAX_IN_A_BATCH).zip(places.chunks(MAX_IN_A_BATCH)) {
-            self.look_up(text, others);
-            for (number, (&[start, end], &place)) in others.iter().zip(places).enumerate() {
+        let (mut moved_from, mut copied) = (None, 0);
+        for (edges, places) in edges.chunks(MAX_IN_A_BATCH).zip(places.chunks(MAX_IN_A_BATCH)) {
+            self.look_up(text, edges);
+            for (number, (&[start, end], &place)) in edges.iter().zip(places).enumerate() {
                 let tokens = self.batch[number];
                 hashes[place] = tokens.hash;
                 if tokens.kept != 1 {
                     copied = copied.max(*moved_from.get_or_insert(place));
-                    rest.extend_from_slice(&hashes[std::mem::replace(&mut copied, place + 1)..place]);
-                    self.tokens(&text[start..end], tokens, |token| rest.push(token.hash));
+                    moved.extend_from_slice(&hashes[std::mem::replace(&mut copied, place + 1)..place]);
+                    self.tokens(&text[start..end], tokens, |token| moved.push(token.hash));
                 }
             }
         }
-        hashes.splice(moved_from.unwrap_or(0)..copied, rest);
-        self.short_words = Some(hasher);
+        if let Some(moved_from) = moved_from {
+            moved.extend_from_slice(&hashes[copied..]);
+            hashes.truncate(moved_from);
+            hashes.append(moved);
+        }
+        edges.clear();
+        places.clear();
+        self.short_words = Some(short_words);
     }
 
     /// [`for_each_kept`](Self::for_each_kept) for a text without operators. `runs` and `found` are buffers.
     #[inline]
-    fn kept_in_stretch<'t, T: Pod>(
+    fn kept_in_stretch<T: Pod>(
         &mut self,
-        text: &'t str,
-        runs: &mut Runs<'t>,
+        text: &str,
+        runs: &mut Runs,
         found: &mut [T; MAX_IN_A_BATCH],
         pick: impl Fn(RunTokens) -> T,
         mut each: impl FnMut(KeptTokens<T>),
     ) {
-        runs.restart(text);
-        while let batch @ [_, ..] = runs.next_batch() {
+        while let batch @ [_, ..] = runs.next_batch(text) {
             self.look_up(text, batch);
             let mut at = 0;
             while at < batch.len() {
@@ -207,7 +230,8 @@ impl TokenCache {
         }
     }
 
-    /// Fills the batch. Runs that are not recent are set aside without a branch, and then waited for together.
+    /// Puts the tokens of `runs` into `self.batch`. The runs that are not in the small table are noted without a branch,
+    /// and their slots in the large table are then fetched together.
     #[inline(never)]
     fn look_up(&mut self, text: &str, runs: &[[usize; 2]]) {
         if self.misses_when_full >= MISSES_WHEN_FULL {
@@ -217,23 +241,29 @@ impl TokenCache {
             (self.arena, self.table.used, self.misses_when_full) = (TokenArena::default(), 0, 0);
         }
         let (recent, ignore_case) = (&self.recent[..RECENT_SLOTS], self.rules.ignores_ascii_case());
-        let (others, mut len) = (&mut *self.others, 0);
-        for (at, (&[start, end], tokens)) in runs.iter().zip(&mut *self.batch).enumerate() {
-            let key = RunKey::new(text.as_bytes(), start..end, ignore_case);
-            let slot = &recent[recent_place(key)];
-            (*tokens, others[len % MAX_IN_A_BATCH]) = (slot.tokens, (key, at));
-            len += usize::from(slot.key.differs(key));
+        let mut not_recent = [0_u64; MAX_IN_A_BATCH / 64];
+        let results = self.batch.chunks_mut(64).zip(self.keys.chunks_mut(64)).zip(&mut not_recent);
+        for (runs, ((tokens, keys), not_recent)) in runs.chunks(64).zip(results) {
+            let mut mask = 0;
+            for ((&[start, end], tokens), key) in runs.iter().zip(tokens).zip(keys).rev() {
+                *key = RunKey::new(text.as_bytes(), start..end, ignore_case);
+                let slot = &recent[recent_place(*key)];
+                (*tokens, mask) = (slot.tokens, 2 * mask + u64::from(slot.key.differs(*key)));
+            }
+            *not_recent = mask;
         }
+        let others =
+            || (0..).step_by(64).zip(not_recent).flat_map(|(first, mask)| set_bits(mask).map(move |bit| first + bit));
         let slots = &self.table.slots[..];
-        others[..len].iter().for_each(|&(key, _)| prefetch(slots.as_ptr().wrapping_add(home(key, slots))));
-        for other in 0..len {
-            let (key, at) = self.others[other];
+        others().for_each(|at| prefetch(slots.as_ptr().wrapping_add(home(self.keys[at], slots))));
+        others().for_each(|at| {
+            let key = self.keys[at];
             let mut entry = *self.table.slot(key);
             if entry.key == RunKey::NONE {
                 entry = self.learn(key, &text[runs[at][0]..runs[at][1]]);
             }
             (self.batch[at], self.recent[recent_place(key)]) = (entry.tokens, entry);
-        }
+        });
     }
 
     fn catch_up(&mut self, text: &str) {
@@ -256,19 +286,6 @@ impl TokenCache {
         self.table.insert(entry);
         self.log.record(entry);
         entry
-    }
-}
-
-/// Calls `each` with the places in `hashes` that hold `wanted`.
-#[inline]
-fn for_each_place(wanted: u64, hashes: &[u64], mut each: impl FnMut(usize)) {
-    for (start, some) in (0..).step_by(64).zip(hashes.chunks(64)) {
-        let mut mask =
-            vectorised(|| some.iter().enumerate().fold(0, |mask, (at, &hash)| mask | u64::from(hash == wanted) << at));
-        while mask != 0 {
-            each(start + mask.trailing_zeros() as usize);
-            mask &= mask - 1;
-        }
     }
 }
 

@@ -100,52 +100,55 @@ impl Tokens {
     }
 }
 
-/// Removes repeated hashes.
+/// Removes repeated hashes, with a hash table that uses linear probing.
 #[derive(Default)]
 pub(crate) struct Distinct {
-    /// For each slot, the last place of a hash that falls in it. It is never cleared, since only written slots are read.
+    /// For each slot, 1 more than the index of the hash that occupies the slot, or 0 if the slot is free.
     table: Vec<u16>,
-    /// The places that lost their slot to a later place, and those of their hashes that are no repeats of the later hash.
-    displaced: Vec<u16>,
-    collided: Vec<u64>,
+    /// The indexes of the hashes that equal an earlier hash.
+    repeats: Vec<u16>,
 }
 
 impl Distinct {
-    /// Leaves one of each in `hashes[start..]`, in no particular order.
+    /// Leaves each different value of `hashes[start..]` there once, in no particular order.
     pub fn retain(&mut self, hashes: &mut Vec<u64>, start: usize) {
         let all = &mut hashes[start..];
-        let kept = if all.len() < usize::from(u16::MAX) { self.by_table(all) } else { by_sorting(all) };
+        let kept = self.by_table(all).unwrap_or_else(|| by_sorting(all));
         hashes.truncate(start + kept);
     }
 
-    /// Every hash writes its place into its slot, and the few that find another place there are looked at again.
-    fn by_table(&mut self, all: &mut [u64]) -> usize {
-        /// With 16 slots or more for each hash, about one in 40 collides with another.
-        const SLOTS_PER_HASH: usize = 16;
-        let slots = (all.len() * SLOTS_PER_HASH).next_power_of_two().min(1 << 19);
-        self.table.resize(self.table.len().max(slots), 0);
-        self.displaced.resize(self.displaced.len().max(all.len()), 0);
-        let (table, displaced) = (&mut self.table[..slots], &mut self.displaced[..all.len()]);
-        let (slot, mut count) = (|hash: u64| (hash >> 32) as usize & (slots - 1), 0);
-        all.iter().enumerate().for_each(|(place, &hash)| table[slot(hash)] = place as u16);
-        for (place, &hash) in all.iter().enumerate() {
-            displaced[count] = place as u16;
-            count += usize::from(table[slot(hash)] != place as u16);
+    /// Moves the distinct hashes to the front of `all`, and returns their number. Returns None, and changes nothing, if
+    /// `all` is too long for the table or its hashes collide far more often than by chance.
+    fn by_table(&mut self, all: &mut [u64]) -> Option<usize> {
+        /// The least number of slots for each hash. Every collision is a mispredicted branch, and with 8 slots fewer
+        /// than one hash in 16 collides. More slots cost as much to clear as they save.
+        const SLOTS_PER_HASH: usize = 8;
+        let slots = (usize::from(u16::try_from(all.len()).ok()?) * SLOTS_PER_HASH).next_power_of_two();
+        self.table.clear();
+        self.table.resize(slots, 0);
+        self.repeats.clear();
+        let (table, mut collisions_left) = (&mut self.table[..slots], all.len());
+        'hashes: for (at, &hash) in all.iter().enumerate() {
+            let mut slot = (hash >> 32) as usize & (slots - 1);
+            while let Some(earlier) = table[slot].checked_sub(1) {
+                if all[usize::from(earlier)] == hash {
+                    self.repeats.push(at as u16);
+                    continue 'hashes;
+                }
+                (slot, collisions_left) = ((slot + 1) & (slots - 1), collisions_left.checked_sub(1)?);
+            }
+            table[slot] = at as u16 + 1;
         }
-        let hashes = displaced[..count].iter().map(|&place| all[usize::from(place)]);
-        self.collided.clear();
-        self.collided.extend(hashes.filter(|&hash| all[usize::from(table[slot(hash)])] != hash));
         let mut kept = all.len();
-        for &place in displaced[..count].iter().rev() {
+        for &repeat in self.repeats.iter().rev() {
             kept -= 1;
-            all[usize::from(place)] = all[kept];
+            all[usize::from(repeat)] = all[kept];
         }
-        let distinct = by_sorting(&mut self.collided);
-        all[kept..kept + distinct].copy_from_slice(&self.collided[..distinct]);
-        kept + distinct
+        Some(kept)
     }
 }
 
+/// Moves the distinct hashes to the front of `all`, and returns their number.
 fn by_sorting(all: &mut [u64]) -> usize {
     all.sort_unstable();
     let mut kept = 0;
@@ -179,8 +182,9 @@ mod tests {
     #[test]
     fn distinct_equals_a_set() {
         let mut random = fastrand::Rng::with_seed(3);
-        for len in [0, 1, 50, 65_534, 65_535] {
-            let mut hashes: Vec<u64> = (0..len).map(|_| chain(0, random.u64(..=len))).collect();
+        // A shift of 32 puts all hashes into one slot.
+        for (len, shift) in [(0, 0), (1, 0), (50, 0), (50, 32), (65_535, 0), (65_535, 32), (65_536, 0)] {
+            let mut hashes: Vec<u64> = (0..len).map(|_| chain(0, random.u64(..=len)) >> shift).collect();
             let expected: BTreeSet<u64> = hashes.iter().copied().collect();
             Distinct::default().retain(&mut hashes, 0);
             hashes.sort_unstable();

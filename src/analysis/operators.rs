@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::sys::simd::byte_mask;
+use crate::sys::simd::{mask_where, padded_block, set_bits};
 use crate::sys::wide::vectorised;
 
 /// The sign that `rest` starts with: its length in bytes, and the word that it gives.
@@ -28,58 +28,59 @@ fn sign_at(rest: &str) -> Option<(usize, &str)> {
     Some((length, &rest[..length]))
 }
 
-/// Whether the UTF-8 of a sign can start with `byte`. It has no branches, so that a loop over it is vectorised.
+/// Whether an operator can start with these three bytes. It has no branches, so that a loop over it is vectorised.
 #[inline(always)]
-fn may_start_sign(byte: u8) -> bool {
-    let is_between = |first: u8, last: u8| byte.wrapping_sub(first) <= last - first;
-    is_between(b'*', b'+')
-        | is_between(b'<', b'>')
-        | (byte | 2 == b'/')
-        | (byte == b'!')
-        | (byte == b'^')
-        | (byte == 0xc3)
-        | (byte == 0xe2)
+fn may_start_operator([first, second, third]: [u8; 3]) -> bool {
+    let is_between = |byte: u8, low: u8, high: u8| byte.wrapping_sub(low) <= high - low;
+    let is_ascii_sign = is_between(first, b'*', b'+')
+        | is_between(first, b'<', b'>')
+        | (first | 2 == b'/')
+        | (first == b'!')
+        | (first == b'^');
+    // Most ASCII signs are hyphens and slashes before a letter.
+    is_ascii_sign & !is_between(second | 0x20, b'a', b'z')
+        // These are × and ÷.
+        | (first == 0xc3) & (second | 0x20 == 0xb7)
+        // These are the mathematical signs and the en dash, but not the quotation marks.
+        | (first == 0xe2) & ((second | 1 == 0x89) | (third == 0x93))
 }
 
 /// The bytes that one bit mask covers.
 const BLOCK: usize = 64;
 
-/// Appends two masks for each block: of the bytes that may start a sign, and of the ASCII letters.
-fn push_masks(blocks: &[[u8; BLOCK]], masks: &mut Vec<[u64; 2]>) {
-    let start = masks.len();
-    masks.resize(start + blocks.len(), [0; 2]);
-    vectorised(
-        #[inline(always)]
-        || {
-            for (block, masks) in blocks.iter().zip(&mut masks[start..]) {
-                let (mut signs, mut letters) = ([0; BLOCK], [0; BLOCK]);
-                for at in 0..BLOCK {
-                    signs[at] = if may_start_sign(block[at]) { 0xff } else { 0 };
-                    letters[at] = if (block[at] | 0x20).wrapping_sub(b'a') < 26 { 0xff } else { 0 };
-                }
-                *masks = [byte_mask(&signs, 0xff), byte_mask(&letters, 0xff)];
-            }
-        },
-    );
+/// A bit for each of the first 64 `bytes` at which an operator may start.
+#[inline(always)]
+fn possible_starts(bytes: &[u8]) -> u64 {
+    let padded;
+    let window = match bytes.first_chunk::<{ BLOCK + 2 }>() {
+        Some(window) => window,
+        None => {
+            padded = padded_block(bytes);
+            &padded
+        }
+    };
+    let starts = mask_where(|at| may_start_operator([window[at], window[at + 1], window[at + 2]]));
+    // No operator follows two signs, which passes over a line of dashes at once.
+    starts & !(starts << 1 & starts << 2)
 }
 
 /// Calls `each` with the bytes and the word of every operator in `text`, in text order.
 #[inline]
 pub(super) fn for_each_operator<'t>(text: &'t str, mut each: impl FnMut(Range<usize>, &'t str)) {
-    let (blocks, tail) = text.as_bytes().as_chunks::<BLOCK>();
-    let (mut last_block, mut last_end) = ([0; BLOCK], 0);
-    last_block[..tail.len()].copy_from_slice(tail);
-    let mut masks = Vec::new();
-    push_masks(blocks, &mut masks);
-    push_masks(&[last_block], &mut masks);
-    for (number, [mut starts, letters]) in masks.into_iter().enumerate() {
-        // No operator follows two signs, which passes over a line of dashes at once.
-        starts &= !(starts << 1 & starts << 2);
-        // Most signs are hyphens and slashes beside a letter.
-        starts &= !(letters << 1 | letters >> 1);
-        while starts != 0 {
-            let at = number * BLOCK + starts.trailing_zeros() as usize;
-            starts &= starts - 1;
+    let (bytes, mut next_block, mut last_end) = (text.as_bytes(), 0, 0);
+    while let Some((block, starts)) = vectorised(
+        #[inline(always)]
+        || {
+            for block in (next_block..bytes.len()).step_by(BLOCK) {
+                if let starts @ 1.. = possible_starts(&bytes[block..]) {
+                    return Some((block, starts));
+                }
+            }
+            None
+        },
+    ) {
+        next_block = block + BLOCK;
+        for at in set_bits(starts).map(|bit| block + bit) {
             if at >= last_end
                 && let Some((length, word)) = operator_at(text, at)
             {
@@ -135,7 +136,7 @@ mod tests {
 
     #[test]
     fn the_masks_find_what_trying_every_character_does() {
-        let (alphabet, mut random) = (Vec::from_iter("11  a\n()+-*/=<!−×≤é—".chars()), fastrand::Rng::with_seed(4));
+        let (alphabet, mut random) = (Vec::from_iter("11  a\n()+-*/=<!−–×÷≤≠é—".chars()), fastrand::Rng::with_seed(4));
         for _ in 0..2000 {
             let text: String = (0..random.usize(..200)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
             let mut expected = Vec::<(Range<usize>, _)>::new();

@@ -50,9 +50,9 @@ impl WordRules {
         !is_turkic(self.analysis) && !self.analysis.symbols
     }
 
-    /// Whether a run of ASCII letters and digits always gives one token, which is the run in lower case.
+    /// Whether a run of ASCII letters and digits, or a lone symbol, always gives one token: the run in lower case.
     pub fn only_lowers_ascii(&self) -> bool {
-        self.ignores_ascii_case()
+        !is_turkic(self.analysis)
             && self.stop_words.is_empty()
             && matches!(self.stemmer, Stemmer::None)
             && !self.analysis.respells_words()

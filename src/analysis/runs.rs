@@ -1,79 +1,123 @@
-//! Finds the runs of word bytes in a text.
+//! Cuts a text into *runs*, the pieces that are analysed, and cached, each by itself.
 //!
-//! A run ends only at ASCII that is no part of a word, where normalising cannot join anything, so
-//! each run can be analysed, and cached, by itself. Where symbols are words, only white space ends one.
+//! A run is a maximal sequence of word bytes: ASCII letters and digits, the apostrophe, and all bytes outside ASCII. So
+//! a run ends only at an ASCII character, across which Unicode normalisation joins nothing.
+//!
+//! Where symbols are words, each ASCII symbol starts a run of its own. That run goes on only if a character outside
+//! ASCII follows, since a combining mark can change the symbol, as U+0338 turns `=` into `≠`.
 
-use crate::sys::simd::word_mask;
-use crate::sys::wide::{Width, write_places};
+use crate::sys::simd::{mask_where, padded_block, set_bits, word_mask};
+use crate::sys::wide::{Width, vectorised, write_places};
 
+/// The bytes that one bit mask covers.
 const BLOCK: usize = 64;
-/// A batch ends with the block that takes it to this many edges.
-const BATCH_EDGES: usize = 448;
-pub(super) const MAX_IN_A_BATCH: usize = (BATCH_EDGES + BLOCK) / 2;
+/// The most runs that are handed over at once. Their edges take 4 KiB, and so stay in the first-level cache.
+pub(super) const MAX_IN_A_BATCH: usize = 256;
+/// An edge is the start or the end of a run, as a byte offset.
+const MAX_EDGES: usize = 2 * MAX_IN_A_BATCH;
 
-/// The maximal runs of word bytes, read off bit masks of 64 bytes at a time.
-pub(super) struct Runs<'a> {
-    text: &'a [u8],
+/// Finds the runs of one text after another, in batches, from bit masks of 64 bytes at a time.
+pub(super) struct Runs {
     with_symbols: bool,
+    /// The offset of the first byte that has not been looked at.
     next_block: usize,
-    /// Where the runs start and end, by turns.
-    edges: [usize; BATCH_EDGES + BLOCK],
+    /// The first `len` are the starts and ends of the last batch, by turns. An odd `len` leaves a run open.
+    edges: [usize; MAX_EDGES],
     len: usize,
 }
 
-impl<'a> Runs<'a> {
-    pub fn new(text: &'a str, with_symbols: bool) -> Self {
-        Self { text: text.as_bytes(), with_symbols, next_block: 0, edges: [0; _], len: 0 }
+impl Runs {
+    pub fn new(with_symbols: bool) -> Self {
+        Self { with_symbols, next_block: 0, edges: [0; _], len: 0 }
     }
 
-    /// Starts on another text, which spares clearing a new buffer.
-    pub fn restart(&mut self, text: &'a str) {
-        (self.text, self.next_block, self.len) = (text.as_bytes(), 0, 0);
+    /// Gets ready for a new text.
+    pub fn restart(&mut self) {
+        (self.next_block, self.len) = (0, 0);
     }
 
-    /// The start and end of the next runs; none only at the end of the text.
-    pub fn next_batch(&mut self) -> &[[usize; 2]] {
-        let mut len = self.len % 2;
-        self.edges[0] = self.edges[self.len - len];
-        if !self.with_symbols {
-            (len, self.next_block) =
-                Width::widest().word_edges(self.text, self.next_block, &mut self.edges, len, BATCH_EDGES);
+    /// The start and end of the next runs of `text`. The batch is empty only at the end of the text.
+    pub fn next_batch(&mut self, text: &str) -> &[[usize; 2]] {
+        let open = self.len % 2;
+        (self.edges[0], self.len) = (self.edges[(self.len - open) % MAX_EDGES], open);
+        if self.with_symbols {
+            vectorised(
+                #[inline(always)]
+                || self.find_words_and_symbols(text.as_bytes()),
+            );
+        } else {
+            self.find_words(text.as_bytes());
         }
-        while len < BATCH_EDGES
-            && let Some(room) = self.edges[len..].first_chunk_mut()
-            && let Some(rest) = self.text.get(self.next_block..)
+        self.edges[..self.len].as_chunks().0
+    }
+
+    fn find_words(&mut self, text: &[u8]) {
+        (self.len, self.next_block) =
+            Width::widest().word_edges(text, self.next_block, &mut self.edges, self.len, MAX_EDGES - BLOCK);
+        while let Some(room) = self.edges[self.len..].first_chunk_mut()
+            && let Some(rest) = text.get(self.next_block..)
         {
-            let mask = if self.with_symbols { visible_mask(rest) } else { word_mask(rest) };
-            let changes = mask ^ (mask << 1 | len as u64 & 1);
+            let words = word_mask(rest);
+            let changes = words ^ (words << 1 | self.len as u64 & 1);
             write_places(changes, self.next_block, room);
-            len += changes.count_ones() as usize;
+            self.len += changes.count_ones() as usize;
             self.next_block += BLOCK;
         }
-        self.len = len;
-        self.edges[..len].as_chunks().0
+    }
+
+    #[inline(always)]
+    fn find_words_and_symbols(&mut self, text: &[u8]) {
+        while self.len + 2 * BLOCK <= MAX_EDGES
+            && let Some(rest) = text.get(self.next_block..)
+        {
+            let (block, offset) = (padded_block::<BLOCK>(rest), self.next_block);
+            let (symbols, beyond_ascii) = (mask_where(|at| is_symbol(block[at])), mask_where(|at| block[at] >= 0x80));
+            let in_run = symbols | word_mask(&block);
+            let after_run = in_run << 1 | self.len as u64 & 1;
+            let after_symbol = symbols << 1 | u64::from(offset > 0 && is_symbol(text[offset - 1]));
+            let starts = in_run & (!after_run | symbols | after_symbol & !beyond_ascii);
+            let ends = after_run & (!in_run | starts);
+            for (edges, first) in [(starts, self.len.next_multiple_of(2)), (ends, self.len | 1)] {
+                set_bits(edges).enumerate().for_each(|(number, bit)| self.edges[first + 2 * number] = offset + bit);
+            }
+            self.len += (starts.count_ones() + ends.count_ones()) as usize;
+            self.next_block += BLOCK;
+        }
     }
 }
 
-#[inline(never)]
-fn visible_mask(bytes: &[u8]) -> u64 {
-    bytes.iter().take(BLOCK).rev().fold(0, |mask, &byte| mask << 1 | u64::from(byte > b' '))
+/// Whether `byte` is an ASCII character that `--symbols` keeps as a word. It has no branches, so it is vectorised.
+#[inline(always)]
+fn is_symbol(byte: u8) -> bool {
+    let is_between = |byte: u8, first: u8, last: u8| byte.wrapping_sub(first) <= last - first;
+    let is_alphanumeric = is_between(byte | 0x20, b'a', b'z') | is_between(byte, b'0', b'9');
+    is_between(byte, b'!', b'~') & !(is_alphanumeric | (byte == b'"') | (byte == b'\'') | (byte | 2 == b'.'))
 }
 
 #[cfg(test)]
 mod tests {
+    use regex::Regex;
+
     use super::*;
 
     #[test]
-    fn runs_equal_a_plain_split() {
+    fn runs_equal_those_of_a_regular_expression() {
         let mut random = fastrand::Rng::with_seed(8);
-        for longest in [1, 2, 9, 200].repeat(50) {
-            let pieces = ["a", " "].into_iter().cycle().skip(random.usize(..2)).take(random.usize(..700));
-            let text: String = pieces.map(|piece| piece.repeat(random.usize(1..=longest))).collect();
-            let (mut runs, mut found) = (Runs::new(&text, random.bool()), Vec::new());
-            while let batch @ [_, ..] = runs.next_batch() {
-                found.extend(batch.iter().map(|&[start, end]| &text[start..end]));
+        let (word, symbol) = ("[[:alnum:]'[:^ascii:]]", r#"[[:punct:]--"'.,]"#);
+        let patterns = [format!("{word}+"), format!("{word}+|{symbol}([[:^ascii:]]{word}*)?")];
+        let mut both = [false, true].map(|symbols| (Runs::new(symbols), Regex::new(&patterns[usize::from(symbols)])));
+        for (round, longest) in [1, 1, 2, 2, 9, 9, 200, 200].repeat(50).into_iter().enumerate() {
+            let mut kinds = vec![random.char(..'\u{80}')];
+            kinds.extend("a é=".chars().filter(|_| random.bool()));
+            let pieces = 0..random.usize(..700 / longest + 5);
+            let piece = |_| kinds[random.usize(..kinds.len())].to_string().repeat(random.usize(1..=longest));
+            let text: String = pieces.map(piece).collect();
+            let ((runs, pattern), mut found) = (&mut both[round % 2], Vec::new());
+            runs.restart();
+            while let batch @ [_, ..] = runs.next_batch(&text) {
+                found.extend(batch.iter().map(|&[start, end]| start..end));
             }
-            assert!(found.into_iter().eq(text.split_whitespace()), "{text}");
+            assert!(found.into_iter().eq(pattern.as_ref().unwrap().find_iter(&text).map(|run| run.range())), "{text}");
         }
     }
 }

@@ -32,7 +32,8 @@ impl ShortWordHasher {
         Self([[0; 2]; _])
     }
 
-    /// Appends the hash of each of the `runs` of `text`, or [`NOT_HASHED`]. A run holds only word bytes.
+    /// Appends the hash of each of the `runs` of `text`, or [`NOT_HASHED`]. A run holds only word bytes,
+    /// unless it starts with a symbol.
     #[inline]
     pub fn hash(&mut self, text: &[u8], runs: &[[usize; 2]], hashes: &mut Vec<u64>) {
         for (&[start, _], bytes) in runs.iter().zip(&mut self.0) {
@@ -64,8 +65,12 @@ fn hash_word([first, second]: [u64; 2], length: u64) -> u64 {
     let unusual = |bytes: u64| (bytes | !(bytes << 1 | bytes << 3)) & (0x80 * EACH_BYTE);
     let beyond_end = select(length < 8, 8_u64.wrapping_sub(length).wrapping_mul(8), 0);
     let is_plain = ((unusual(first) | unusual(last)) << (beyond_end % 64) == 0) & (length <= MAX_BYTES as u64);
-    // Digits have the case bit set already.
-    let [first, last] = [first | (0x20 * EACH_BYTE), last | (0x20 * EACH_BYTE)];
+    // Any ASCII run of one byte is a word, a symbol included, unless it is the apostrophe.
+    let is_plain = is_plain | (length == 1) & (first & 0x80 == 0) & (first & 0xff != u64::from(b'\''));
+    // Digits have the case bit set already, and a symbol must not get it.
+    let is_letter = (first & 0xff | 0x20).wrapping_sub(u64::from(b'a')) < 26;
+    let [first, last] =
+        [first | select(is_letter, 0x20 * EACH_BYTE, 0x20 * EACH_BYTE - 0x20), last | (0x20 * EACH_BYTE)];
     let from_byte = |at: u64| first >> (at.wrapping_mul(8) % 64);
 
     let bytes = (first & 0xff) << 16 | (from_byte(length / 2) & 0xff) << 24 | from_byte(length.wrapping_sub(1)) & 0xff;

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Doc;
+use crate::sys::simd::for_each_passing;
 
 /// One n-gram in one document.
 #[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -67,19 +68,19 @@ impl SinglesFilter {
         }
         self.cells.clear();
         self.cells.resize(1 << (bits - 6), [0; 2]);
-        self.kept.resize(postings.len().max(self.kept.len()), Posting::zeroed());
-        let (cells, kept, mut len) = (&mut self.cells[..], &mut self.kept[..], 0);
+        self.kept.clear();
+        let (cells, kept) = (&mut self.cells[..], &mut self.kept);
         for cell in postings.iter().map(|posting| digit(posting.hash, skip, bits)) {
             let ([once, twice], bit) = (&mut cells[cell / 64], 1 << (cell % 64));
             (*once, *twice) = (*once | bit, *twice | *once & bit);
         }
-        for posting in postings {
+        let is_in_shared_cell = |posting: &Posting| {
             let cell = digit(posting.hash, skip, bits);
-            kept[len] = *posting;
-            len += (cells[cell / 64][1] >> (cell % 64) & 1) as usize;
-        }
-        self.resting = if len * 3 > postings.len() * 2 { 32 } else { 0 };
-        &kept[..len]
+            cells[cell / 64][1] >> (cell % 64) & 1 == 1
+        };
+        for_each_passing(postings, is_in_shared_cell, |at| kept.push(postings[at]));
+        self.resting = if kept.len() * 3 > postings.len() * 2 { 32 } else { 0 };
+        kept
     }
 }
 

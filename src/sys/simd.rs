@@ -16,12 +16,7 @@ fn is_string_stop(byte: u8) -> bool {
 /// anything not ASCII.
 #[inline(always)]
 pub(crate) fn word_mask(bytes: &[u8]) -> u64 {
-    if let Some(block) = bytes.first_chunk::<64>() {
-        return mask(block, kernel::word_bytes);
-    }
-    let mut padded = [0; 64];
-    padded[..bytes.len()].copy_from_slice(bytes);
-    mask(&padded, kernel::word_bytes)
+    mask(&padded_block::<64>(bytes), kernel::word_bytes)
 }
 
 /// A bit for each byte of up to four lanes, set where it is `byte`.
@@ -88,6 +83,53 @@ pub(crate) fn push_spaced(json: &str, out: &mut String) -> usize {
         unsafe { out.set_len(out.len() + rest.len()) };
     }
     stop
+}
+
+/// Calls `each` with the index of every item that passes `test`, in rising order.
+///
+/// The answers for 64 items are first gathered in a bit mask, so the tests neither branch nor wait for each other.
+#[inline(always)]
+pub(crate) fn for_each_passing<T>(items: &[T], test: impl Fn(&T) -> bool, mut each: impl FnMut(usize)) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (start, some) in (0..).step_by(64).zip(items.chunks(64)) {
+                let mask = some.iter().enumerate().fold(0, |mask, (at, item)| mask | u64::from(test(item)) << at);
+                set_bits(mask).for_each(|bit| each(start + bit));
+            }
+        },
+    );
+}
+
+/// The numbers of the bits that are set in `mask`, from the lowest.
+#[inline(always)]
+pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// A mask with bit `at` set where `test(at)` holds, for `at` from 0 to 63. It is fast if `test` looks at bytes, has no
+/// branches, and the caller is [`vectorised`].
+#[inline(always)]
+pub(crate) fn mask_where(test: impl Fn(usize) -> bool) -> u64 {
+    let mut flags = [0; 64];
+    for (at, flag) in flags.iter_mut().enumerate() {
+        *flag = if test(at) { 0xff } else { 0 };
+    }
+    byte_mask(&flags, 0xff)
+}
+
+/// The first `N` bytes, with zeros in place of any that are missing.
+#[inline(always)]
+pub(crate) fn padded_block<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; N];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    })
 }
 
 /// Asks for the memory at `item` ahead of its use.

@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::index::{Doc, Posting};
 use crate::parallel;
-use crate::sys::wide::vectorised;
+use crate::sys::simd::for_each_passing;
 
 /// The most records in a group. Comparing each of 16 with the others costs about as much as joining their n-grams.
 const MAX_GROUP_RECORDS: usize = 16;
@@ -29,23 +29,15 @@ pub(crate) fn push_prefix(hashes: &[u64], doc: Doc, scoring: &Scoring, postings:
     // The order is that of the low half of the hashes, since their high bits must stay even for the sort.
     let (start, wanted) = (postings.len(), hashes.len() - scoring.left_out(hashes.len() as u32) as usize);
     // A longer prefix does no harm, so nothing is sorted: a limit is raised until enough hashes are under it. Each step
-    // is one standard deviation of their number, where 0.87 is the root of 3/4, the usual share of hashes
-    // above the limit.
-    let mut limits =
-        (1..).map(|step| (wanted as f64 + f64::from(step) * (wanted as f64).sqrt() * 0.87) / hashes.len() as f64);
-    let under =
-        |limit: u32| vectorised(|| hashes.iter().map(|&hash| u32::from(hash as u32 <= limit)).sum::<u32>()) as usize;
-    let enough = |share: f64| {
-        Some((share * f64::from(u32::MAX)) as u32).map(|limit| (limit, under(limit))).filter(|found| found.1 >= wanted)
-    };
-    let (limit, count) = limits.find_map(enough).expect("every hash is under the highest limit");
-    postings.resize(start + count + 1, Posting { hash: 0, doc });
-    let (room, mut next) = (&mut postings[start..], 0);
-    for &hash in hashes {
-        room[next].hash = hash;
-        next += usize::from(hash as u32 <= limit);
+    // adds one standard deviation of the number of hashes under the limit. In that, 0.87 is the root of 3/4, the usual
+    // share of hashes above the limit.
+    let (step, mut expected) = ((wanted as f64).sqrt() * 0.87, wanted as f64);
+    while postings.len() - start < wanted {
+        expected += step;
+        let limit = (expected / hashes.len() as f64 * f64::from(u32::MAX)) as u32;
+        postings.truncate(start);
+        for_each_passing(hashes, |&hash| hash as u32 <= limit, |at| postings.push(Posting { hash: hashes[at], doc }));
     }
-    postings.pop();
 }
 
 /// The records that may have a match. Two records that match are in the same group, or are both crowded.
