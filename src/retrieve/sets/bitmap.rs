@@ -1,6 +1,8 @@
-//! Dense lists as bitmaps, and a count of hundreds of documents at once.
+//! Dense posting lists as bitmaps, and a count of what a thousand documents lack at once.
 //!
-//! Documents from one template have no rare n-gram, so even their shortest lists are long.
+//! Documents from one template have no rare n-gram, so even their shortest lists are long. Their counts are kept
+//! *bit-sliced*: each binary digit of the counters is a row of bits, with one bit for each document, so that a few
+//! logical operations on vectors add a whole bitmap.
 
 use std::sync::Arc;
 
@@ -8,114 +10,132 @@ use super::list::List;
 use super::query::Sizes;
 use crate::error::Result;
 use crate::index::Doc;
-use crate::parallel;
+use crate::sys::simd::set_bits;
 use crate::sys::wide::vectorised;
 
-/// The words of each bitmap that are summed at a time, so that the sums stay in the first cache.
-const TILE: usize = 192;
+/// The 64-bit words in a tile: two of the widest vectors, so that counters of 12 digits fit into the registers.
+const TILE_WORDS: usize = 16;
+const TILE_DOCUMENTS: usize = TILE_WORDS * 64;
 
+/// One bit for each of [`TILE_DOCUMENTS`] consecutive documents.
+type Tile = [u64; TILE_WORDS];
+
+/// A posting list with one bit for each document of the collection.
 pub(super) struct Bitmap {
-    words: Vec<u64>,
-    /// The fewest n-grams of any of its documents.
+    tiles: Vec<Tile>,
+    /// The fewest n-grams of any document in the list.
     pub least_size: u32,
 }
 
 impl Bitmap {
     pub fn new(list: impl List, documents: usize, size_of: impl Sizes) -> Result<Self> {
-        let (mut words, mut least_size) = (vec![0; documents.div_ceil(64)], u32::MAX);
+        let (mut tiles, mut least_size) = (vec![[0; TILE_WORDS]; documents.div_ceil(TILE_DOCUMENTS)], u32::MAX);
         for doc in list.docs().filter(|&doc| (doc as usize) < documents) {
-            words[doc as usize / 64] |= 1 << (doc % 64);
+            tiles.as_flattened_mut()[doc as usize / 64] |= 1 << (doc % 64);
             least_size = least_size.min(size_of(doc)?);
         }
-        Ok(Self { words, least_size })
+        Ok(Self { tiles, least_size })
     }
 
     pub fn has(&self, doc: Doc) -> bool {
-        self.words[doc as usize / 64] >> (doc % 64) & 1 == 1
+        self.tiles.as_flattened()[doc as usize / 64] >> (doc % 64) & 1 == 1
     }
 }
 
-/// With its weight.
+/// A list's bitmap, and the list's weight: the number of n-grams that the list stands for.
 pub(super) type WeightedBitmap = (Arc<Bitmap>, u32);
 
-/// Sums bitmaps bit-sliced: a row of bits for each binary digit, made by full adders from the bitmaps
-/// whose weights have that digit and from the carries of the digit before.
-#[derive(Default)]
-pub(super) struct BitmapAdder {
-    /// Those that go into a digit, and those that come out.
-    carries: [Vec<[u64; TILE]>; 2],
+/// Calls `each` with every document, from `first` on, for which the bitmaps that lack the document weigh `spare` or
+/// less in all, and perhaps with a few other documents. The first `decisive` bitmaps must weigh more than `spare`.
+///
+/// Those bitmaps are expected to rule out nearly all documents. The other bitmaps are read only for the tiles in which
+/// some document is left.
+pub(super) fn for_each_lacking_at_most(
+    spare: u32,
+    bitmaps: &[WeightedBitmap],
+    decisive: usize,
+    first: Doc,
+    each: &mut dyn FnMut(Doc),
+) {
+    // A word that differs changes as many n-grams wherever it stands, so most weights are often the same. Counting in
+    // units of that weight saves binary digits. Weights are rounded down, which can only let more documents through.
+    let weights = || bitmaps[..decisive].iter().map(|(_, weight)| *weight);
+    let stays_decisive = |unit: &u32| weights().map(|weight| weight / unit).sum::<u32>() >= 2 * (spare / unit + 1);
+    let unit = Some(bitmaps[decisive / 2].1).filter(stays_decisive).unwrap_or(1);
+    let spare = spare / unit;
+    let count = match spare + 1 {
+        ..0x8 => count_with_digits::<3>,
+        0x8..0x20 => count_with_digits::<5>,
+        0x20..0x100 => count_with_digits::<8>,
+        0x100..0x1000 => count_with_digits::<12>,
+        _ => count_with_digits::<32>,
+    };
+    let scaled = bitmaps.iter().map(|(bitmap, weight)| (&bitmap.tiles[..], (weight / unit).min(spare + 1)));
+    count(spare, &Vec::from_iter(scaled), decisive, first, each);
 }
 
-impl BitmapAdder {
-    /// Calls `each` with the documents from `first` on whose bitmaps weigh `needed` or more, which is not 0.
-    pub fn for_each_reaching(
-        &mut self,
-        bitmaps: &[WeightedBitmap],
-        needed: u32,
-        first: Doc,
-        mut each: impl FnMut(Doc),
-    ) {
-        // N-grams overlap, so a word that differs often weighs the same in all lists.
-        let unit = bitmaps.iter().fold(0, |unit, &(_, weight)| gcd(unit, weight)).max(1);
-        let needed = needed.div_ceil(unit);
-        // Sums start at `bias`, so that those that are enough carry out of the last digit.
-        let digits = needed.next_power_of_two().ilog2();
-        let bias = (1 << digits) - needed;
-        let with_digit = |digit: u32| -> Vec<&[u64]> {
-            let has_it = |weight: u32| if digit < digits { weight >> digit & 1 == 1 } else { weight >> digit > 0 };
-            bitmaps.iter().filter(|(_, weight)| has_it(weight / unit)).map(|(bitmap, _)| &bitmap.words[..]).collect()
-        };
-        let (terms, enough): (Vec<_>, _) = ((0..digits).map(with_digit).collect(), with_digit(digits));
-        self.carries.iter_mut().for_each(|rows| rows.resize(rows.len().max(bitmaps.len() + 1), [0; TILE]));
-        let (words, mut sum) = (bitmaps.first().map_or(0, |first| first.0.words.len()), [0; TILE]);
-        for tile in parallel::ranges(first as usize / 64..words, TILE) {
-            let (sum, mut carried) = (&mut sum[..tile.len()], 0);
-            for (digit, terms) in terms.iter().enumerate() {
-                let [before, after] = &mut self.carries;
-                let own = terms.iter().map(|words| &words[tile.clone()]);
-                let mut rows = before[..std::mem::take(&mut carried)].iter().map(|row| &row[..]).chain(own);
-                sum.fill(if bias >> digit & 1 == 1 { !0 } else { 0 });
-                while let Some(one) = rows.next() {
-                    add(sum, [one, rows.next().unwrap_or(&[0; TILE])], &mut after[carried]);
-                    carried += 1;
+/// [`for_each_lacking_at_most`] for a `spare` and weights of at most `DIGITS` binary digits. That number is a constant
+/// so that the counters stay in registers.
+fn count_with_digits<const DIGITS: usize>(
+    spare: u32,
+    bitmaps: &[(&[Tile], u32)],
+    decisive: usize,
+    first: Doc,
+    each: &mut dyn FnMut(Doc),
+) {
+    let sliced = |number: u32| std::array::from_fn::<u64, DIGITS, _>(|digit| u64::from(number >> digit & 1) * u64::MAX);
+    let bitmaps: Vec<_> = bitmaps.iter().map(|&(tiles, weight)| (tiles, sliced(weight))).collect();
+    // Counters start `spare` below their highest value, so that lacking more makes them overflow.
+    let (start, stages) = (sliced(!spare), [&bitmaps[..decisive], &bitmaps[decisive..]]);
+    vectorised(
+        #[inline(always)]
+        || {
+            'tiles: for tile in first as usize / TILE_DOCUMENTS..bitmaps[0].0.len() {
+                let (mut counters, mut ruled_out) = ([[0; TILE_WORDS]; DIGITS], [0; TILE_WORDS]);
+                for digit in 0..DIGITS {
+                    counters[digit] = [start[digit]; _];
                 }
-                self.carries.swap(0, 1);
+                for stage in stages {
+                    for (tiles, weight) in stage {
+                        add_where_missing(&tiles[tile], weight, &mut counters, &mut ruled_out);
+                    }
+                    if ruled_out.iter().fold(u64::MAX, |all, word| all & word) == u64::MAX {
+                        continue 'tiles;
+                    }
+                }
+                report_the_rest(ruled_out, tile, first, each);
             }
-            let own = enough.iter().map(|words| &words[tile.clone()]);
-            sum.fill(0);
-            if self.carries[0][..carried].iter().map(|row| &row[..]).chain(own).fold(false, |_, row| merge(sum, row)) {
-                let docs = sum.iter().zip(tile).filter(|(word, _)| **word != 0).flat_map(|(&word, at)| bits(word, at));
-                docs.filter(|&doc| doc >= first).for_each(&mut each);
-            }
+        },
+    );
+}
+
+/// Adds `weight` to the counter of every document that `tile` lacks, and marks in `overflowed` the counters that
+/// overflow. `counters` has a row for each binary digit, from the lowest, and `weight` a word of zeros or of ones.
+#[inline(always)]
+fn add_where_missing<const DIGITS: usize>(
+    tile: &Tile,
+    weight: &[u64; DIGITS],
+    counters: &mut [Tile; DIGITS],
+    overflowed: &mut Tile,
+) {
+    let mut carries = [0; TILE_WORDS];
+    for digit in 0..DIGITS {
+        for word in 0..TILE_WORDS {
+            let (count, added, carry) = (counters[digit][word], !tile[word] & weight[digit], carries[word]);
+            (counters[digit][word], carries[word]) = (count ^ added ^ carry, count & added | (count ^ added) & carry);
         }
+    }
+    for word in 0..TILE_WORDS {
+        overflowed[word] |= carries[word];
     }
 }
 
-fn add(sum: &mut [u64], [one, other]: [&[u64]; 2], carry: &mut [u64]) {
-    vectorised(|| {
-        for (((sum, carry), one), other) in sum.iter_mut().zip(carry).zip(one).zip(other) {
-            (*sum, *carry) = (*sum ^ one ^ other, one & other | (one ^ other) & *sum);
-        }
-    });
-}
-
-/// Sets the bits of `row` in `all`, and says whether that then has any.
-fn merge(all: &mut [u64], row: &[u64]) -> bool {
-    let set = |(all, word): (&mut u64, &u64)| {
-        *all |= word;
-        *all
-    };
-    vectorised(|| all.iter_mut().zip(row).map(set).fold(0, |any, word| any | word) != 0)
-}
-
-/// The documents in the word at that place of a bitmap.
-fn bits(word: u64, at: usize) -> impl Iterator<Item = Doc> {
-    let rests = std::iter::successors(Some(word), |rest| Some(rest & (rest - 1)).filter(|&rest| rest != 0));
-    rests.map(move |rest| at as Doc * 64 + rest.trailing_zeros())
-}
-
-fn gcd(one: u32, other: u32) -> u32 {
-    if other == 0 { one } else { gcd(other, one % other) }
+/// Calls `each` with the documents of the tile number `tile` that are not `ruled_out`, from `first` on.
+#[inline(never)]
+fn report_the_rest(ruled_out: Tile, tile: usize, first: Doc, each: &mut dyn FnMut(Doc)) {
+    for (word, start) in ruled_out.into_iter().zip((tile * TILE_DOCUMENTS..).step_by(64)) {
+        set_bits(!word).map(|bit| (start + bit) as Doc).filter(|&doc| doc >= first).for_each(&mut *each);
+    }
 }
 
 #[cfg(test)]
@@ -124,22 +144,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sliced_sums_equal_plain_ones() {
+    fn sliced_sums_miss_no_document_and_are_exact_for_equal_weights() {
         let mut random = fastrand::Rng::with_seed(12);
-        let mut adder = BitmapAdder::default();
-        for most in [300, 300, 300, 30_000].repeat(20) {
-            let (documents, unit, heaviest) = (random.u32(1..most), random.u32(1..4), random.u32(1..20));
-            let (mut sums, mut bitmaps) = (vec![0; documents as usize], Vec::new());
+        for most in [300, 300, 300, 9_000].repeat(30) {
+            let (heaviest, is_equal) = ([1, 3, 20, 600, 9_000][random.usize(..5)], random.bool());
+            let documents = random.u32(1..most);
+            let (mut lacking, mut bitmaps) = (vec![0; documents as usize], Vec::new());
             for _ in 0..random.usize(1..12) {
-                let docs: Vec<Doc> = (0..documents).filter(|_| random.bool()).collect();
-                let list = WeightedList { docs: &docs, weight: unit * random.u32(1..=heaviest) };
-                docs.iter().for_each(|&doc| sums[doc as usize] += list.weight);
-                bitmaps.push((Arc::new(Bitmap::new(list, sums.len(), |_| Ok(1)).unwrap()), list.weight));
+                let (docs, others): (Vec<Doc>, Vec<Doc>) = (0..documents).partition(|_| random.bool());
+                let list =
+                    WeightedList { docs: &docs, weight: if is_equal { heaviest } else { random.u32(1..=heaviest) } };
+                others.iter().for_each(|&doc| lacking[doc as usize] += list.weight);
+                bitmaps.push((Arc::new(Bitmap::new(list, lacking.len(), |_| Ok(1)).unwrap()), list.weight));
             }
-            let (needed, first) = (random.u32(1..=sums.iter().max().unwrap() + 1), random.u32(..documents));
+            let (decisive, first) = (random.usize(1..=bitmaps.len()), random.u32(..documents));
+            let spare = random.u32(..bitmaps[..decisive].iter().map(|bitmap| bitmap.1).sum::<u32>());
             let mut found = Vec::new();
-            adder.for_each_reaching(&bitmaps, needed, first, |doc| found.push(doc));
-            assert!(found.into_iter().eq((first..documents).filter(|&doc| sums[doc as usize] >= needed)));
+            for_each_lacking_at_most(spare, &bitmaps, decisive, first, &mut |doc| found.push(doc));
+            assert!(found.iter().all(|doc| (first..documents).contains(doc)));
+            found.retain(|&doc| is_equal || lacking[doc as usize] <= spare);
+            assert!(found.into_iter().eq((first..documents).filter(|&doc| lacking[doc as usize] <= spare)));
         }
     }
 }

@@ -5,7 +5,7 @@
 //! shortest are long, it takes the cheapest of three other ways to the same candidates.
 
 use super::best_first::BestFirst;
-use super::bitmap::{BitmapAdder, WeightedBitmap};
+use super::bitmap::{WeightedBitmap, for_each_lacking_at_most};
 use super::list::{List, weight_of, with_weight_left};
 use super::long_lists::{DENSE, LONG, LongLists};
 use super::query::{CountQuery, Hits, Sizes};
@@ -19,20 +19,20 @@ const ALWAYS_WALKED: usize = 7;
 /// How many bits of a bitmap cost as much as a step along a list, and how many steps it costs to start.
 const BITS_PER_STEP: usize = 512;
 const STEPS_PER_BITMAP: usize = 24;
-/// Bitmaps for this many times the weight that a match may lack leave hardly any other document.
-const BITMAP_WEIGHT: u32 = 3;
+/// The weight of the bitmaps that are read in full, as a multiple of the weight that a match may lack. On the templates
+/// of `scripts/bench/growth.py`, that leaves a document in about one tile of 50.
+const BITMAP_WEIGHT_FACTOR: f32 = 2.5;
 
 /// One thread's buffers.
 pub(super) struct OverlapCounter {
     tally: Tally,
     long: LongLists,
-    adder: BitmapAdder,
 }
 
 impl OverlapCounter {
     /// It holds about `bytes`, besides a count for each document.
     pub fn new(documents: usize, bytes: usize) -> Self {
-        Self { tally: Tally::new(documents), long: LongLists::new(documents, bytes), adder: BitmapAdder::default() }
+        Self { tally: Tally::new(documents), long: LongLists::new(documents, bytes) }
     }
 
     /// Adds to `found` every document that meets the threshold, given the `lists` of the query's
@@ -101,7 +101,7 @@ impl OverlapCounter {
         let documents = self.long.documents - query.first as usize;
         let sparse = lists.partition_point(|list| list.len() < LONG.max(documents / DENSE));
         let (dense, weight) = (&lists[sparse..], weight_of(&lists[sparse..]));
-        let wanted = (weight.checked_sub(query.least_shared())? + 1).saturating_mul(BITMAP_WEIGHT);
+        let wanted = ((weight.checked_sub(query.least_shared())? + 1) as f32 * BITMAP_WEIGHT_FACTOR) as u32;
         let used = with_weight_left(dense).take_while(|(_, left)| weight - left < wanted).count();
         let steps = used * (documents / BITS_PER_STEP + STEPS_PER_BITMAP);
         (steps < steps_to_walk(query.least_shared(), dense)).then_some(BitmapPlan { sparse, used, steps })
@@ -130,15 +130,9 @@ impl OverlapCounter {
         let least_size = summed.iter().map(|(bitmap, _)| bitmap.least_size).min().unwrap_or(0).max(query.least_size);
         let least_shared = CountQuery { least_size, ..*query }.least_shared();
         lists.drain(..sparse).for_each(|list| self.tally.walk(list));
-        self.adder.for_each_reaching(summed, least_shared - others, query.first, |doc| {
-            let spend =
-                |spare: u32, (bitmap, weight): &WeightedBitmap| spare.checked_sub(u32::from(!bitmap.has(doc)) * weight);
-            if !self.tally.is_candidate(doc)
-                && bitmaps.iter().try_fold(weight.saturating_sub(least_shared), spend).is_some()
-            {
-                self.tally.nominate(doc);
-            }
-        });
+        if let Some(spare) = weight.checked_sub(least_shared) {
+            for_each_lacking_at_most(spare, &bitmaps, used, query.first, &mut |doc| self.tally.nominate(doc));
+        }
         Ok(true)
     }
 
