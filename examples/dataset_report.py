@@ -4,8 +4,6 @@
 Usage: dataset_report.py DOCS.jsonl REPORT.html
 """
 
-import json
-import subprocess
 import sys
 
 import datasets
@@ -18,6 +16,4 @@ dataset = datasets.Dataset.from_json(source)
 unique = dataset.select(retold.dedup(dataset))
 pairs = retold.passages(unique, min_run=20, with_docs=True)
 print(f"kept {len(unique)} of {len(dataset)} documents; {len(pairs)} pairs of them share a passage")
-
-lines = "".join(json.dumps(pair) + "\n" for pair in pairs)
-subprocess.run([sys.executable, "-m", "retold", "render-diff", "-o", report], input=lines, text=True, check=True)
+retold.report(pairs).save(report)

@@ -1,7 +1,13 @@
 """The `retold` command."""
 
+import os
 import signal
 import sys
+
+if not __package__:
+    # The package starts this file by its path, to read a PDF in a process of its own. That process must import the same
+    # package, wherever its parent found it.
+    sys.path[0] = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 from retold import _native
 

@@ -1,115 +1,35 @@
-"""The keyword arguments of each function. They are a command's flags, which its --help explains."""
+"""Turns keyword arguments into a command's flags."""
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypedDict
+from typing import Any, get_args
 
-Path = str | os.PathLike[str]
+from retold import _input
 
-
-class Common(TypedDict, total=False):
-    language: str
-    old_spelling: bool
-    threads: int
+# Stands in a flag for documents that go to the native module by themselves.
+PLACEHOLDER = "-"
 
 
-class Reading(Common, total=False):
-    id_field: str
-    text_field: str | Sequence[str]
-    name_fields: str
-    skip_bad: bool
-    max_record: int | str
-    memory: int | str
-    temp_dir: Path
+def parse(flags: Mapping[str, Any], known: type, **documents: Any) -> tuple[list[str], dict[str, list[Any]]]:
+    """The words of a command line, and the sources of all documents by the name of their argument.
 
-
-class Analysis(Reading, total=False):
-    ngram_size: int
-    chars: bool
-    no_stem: bool
-    keep_stopwords: bool
-    stopwords: Path
-    min_words: int
-    dehyphenate: bool
-    symbols: bool
-    operators: bool
-    no_operators: bool
-
-
-class Scoring(TypedDict, total=False):
-    threshold: float
-    ignore: Path | Sequence[Path]
-    max_df: float
-
-
-class Selection(Scoring, total=False):
-    best: int
-    with_docs: bool
-    skip_same_id: bool
-    different: str | Sequence[str]
-    earlier: str
-    within: str
-    date_format: str
-    fields: str | Sequence[str]
-
-
-class Overlap(Analysis, total=False):
-    measure: Literal["containment", "reverse", "jaccard", "cosine"]
-    min_shared: int
-
-
-class QueryFlags(Overlap, Selection, total=False):
-    pass
-
-
-class DedupFlags(Overlap, Scoring, total=False):
-    keep: str
-    date_format: str
-    exact: bool
-    key: str | Sequence[str]
-    against: Path | Sequence[Path]
-
-
-class PassagesFlags(Reading, Selection, total=False):
-    min_run: int
-    max_sources: int
-    min_score: float
-    min_rarity: int
-    ocr: bool
-    summaries: bool
-    skip_quoted: bool
-    excerpts: bool
-    totals: bool
-
-
-class AlignFlags(Common, total=False):
-    min_chars: int
-    ocr: bool
-    ignore: Path | Sequence[Path]
-    with_docs: bool
-
-
-class BuildFlags(Analysis, total=False):
-    no_docs: bool
-    no_positions: bool
-    upgrade: bool
-    on_duplicate: Literal["keep", "skip", "error"]
-    allow_empty: bool
-
-
-def as_words(flags: Mapping[str, object], known: type) -> list[str]:
-    """None and False leave a flag out, and a list repeats it. False turns `operators` off, which may be a default."""
-    words = []
+    `known` is the function's class in `_keywords`, and `documents` are its positional arguments. None and False leave a
+    flag out, and a list repeats the flag. False turns `operators` off, which may be a default.
+    """
+    words, types = [], known.__annotations__
+    sources = {name: [_input.native(name, docs)] for name, docs in documents.items()}
     for name, given in flags.items():
-        if name not in known.__annotations__:
-            raise TypeError(
-                f"unexpected keyword argument {name!r}; there are {', '.join(sorted(known.__annotations__))}"
-            )
+        if name not in types:
+            raise TypeError(f"unexpected keyword argument {name!r}; there are {', '.join(sorted(types))}")
         flag = "--" + name.replace("_", "-")
-        if given is False and f"no_{name}" in known.__annotations__:
+        if given is False and f"no_{name}" in types:
             words.append(f"--no-{flag[2:]}")
+        if given is None or given is False:
+            continue
+        if _input.ArrowStream in get_args(types[name]):
+            sources[name] = _input.of_flag(name, given)
+            given = [PLACEHOLDER] if sources[name] else []
         for value in given if isinstance(given, Sequence) and not isinstance(given, str) else [given]:
-            if value is not None and value is not False:
-                text = os.fspath(value) if isinstance(value, os.PathLike) else value
-                words.append(flag if value is True else f"{flag}={text}")
-    return words
+            text = os.fspath(value) if isinstance(value, os.PathLike) else value
+            words.append(flag if value is True else f"{flag}={text}")
+    return words, sources

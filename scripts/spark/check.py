@@ -36,7 +36,7 @@ class Case:
 
     def __init__(self, job: str, flags: str, inputs: str, single: str | None = None) -> None:
         self.job, self.name = job, f"{job} {flags} {inputs}"
-        self.folder = Path(tempfile.mkdtemp(dir=".")).resolve()
+        self.folder = Path(tempfile.mkdtemp(prefix="é ", dir=".")).resolve()
         self.ours, self.theirs = (self.folder / side for side in ("spark", "single"))
         self.ours.mkdir()
         self.theirs.mkdir()
@@ -46,8 +46,8 @@ class Case:
 
     def outputs(self, folder: Path, flags: str) -> str:
         if self.job == "all_pairs":
-            return f"-o {folder}/pairs"
-        return f"--out-dir {folder}/shards" + f" --dropped {folder}/pairs" * ("--spans" not in flags)
+            return f"-o '{folder}/pairs'"
+        return f"--out-dir '{folder}/shards'" + f" --dropped '{folder}/pairs'" * ("--spans" not in flags)
 
     def run(self, spark: SparkSession, partitions: int) -> None:
         retold_spark.run(

@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """Write the shards that `dedup --out-dir` would, from a corpus too large for one machine. Run it with spark-submit."""
 
-import retold_cleaning
+import retold_arguments
 import retold_spark
 
 
 def parse(arguments: list[str]) -> retold_spark.Request:
-    return retold_cleaning.parse("dedup", __doc__, arguments)
+    return retold_arguments.parse("dedup", __doc__, arguments)
 
 
 if __name__ == "__main__":

@@ -141,7 +141,7 @@ def run(spark: SparkSession, request: Request) -> None:
             job, flags=[*job.flags, "--stopwords=../stopwords"], stopwords=Path(request.stopwords).read_bytes()
         )
     if request.out_dir:
-        job = replace(job, out_dir=hadoop_path(spark, request.out_dir)[1].toUri().toString())
+        job = replace(job, out_dir=hadoop_path(spark, request.out_dir)[1].toUri().toASCIIString())
 
     cluster = SparkCluster(spark, job, contents[0])
     try:

@@ -40,13 +40,17 @@ fn page<C: Command>() -> std::io::Result<String> {
     Ok(page + EXIT_STATUS)
 }
 
-/// With `UPDATE_MAN=1` this writes the page instead.
+/// Fails if the committed man page of the command is stale.
 pub(crate) fn check<C: Command>() {
-    let name = format!("man/{}.1", C::command().get_name());
-    let (path, page) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(&name), page::<C>().unwrap());
+    check_generated(&format!("man/{}.1", C::command().get_name()), &page::<C>().unwrap());
+}
+
+/// Fails unless the project's file `name` holds `content`. With `UPDATE_MAN=1` this writes the file instead.
+pub(crate) fn check_generated(name: &str, content: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
     if std::env::var_os("UPDATE_MAN").is_some() {
-        std::fs::write(&path, &page).unwrap();
+        std::fs::write(&path, content).unwrap();
     }
     let committed = std::fs::read_to_string(path).unwrap_or_default();
-    assert!(committed == page, "{name} is stale: run `UPDATE_MAN=1 cargo test man_page`");
+    assert!(committed == content, "{name} is stale: run `UPDATE_MAN=1 cargo test --lib`");
 }

@@ -28,3 +28,5 @@ pub(crate) use run::Command;
 #[cfg(feature = "sources")]
 pub(crate) use sources::SourceFlags;
 pub(crate) use suite::{Entry, dispatch};
+#[cfg(test)]
+pub(crate) use {manual::check_generated, run::definition};

@@ -53,7 +53,7 @@ pub(super) fn completions_flag() -> Arg {
 }
 
 /// All of a command's flags.
-pub(super) fn definition<C: Command>() -> clap::Command {
+pub(crate) fn definition<C: Command>() -> clap::Command {
     let examples: String = C::EXAMPLES.trim().lines().map(|line| format!("\n  {line}")).collect();
     CommonFlags::augment_args(C::command())
         .version(env!("CARGO_PKG_VERSION"))

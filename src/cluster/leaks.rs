@@ -22,7 +22,7 @@ impl Item for Findings {
 
 impl Benchmarks {
     pub fn read(settings: &DecontaminateSettings, cx: &Context) -> Result<Self> {
-        let (names, items) = settings.read_benchmarks(cx)?;
+        let (names, items) = settings.read_benchmarks(Vec::new(), cx)?;
         Ok(Self { names, items: items.all })
     }
 

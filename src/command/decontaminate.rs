@@ -67,7 +67,7 @@ decontaminate --evals quiz.jsonl --out-dir clean --dropped leaks.jsonl docs.json
         let summary = self.summary.as_deref();
         self.cleaning.run(common, (input, &files), &inputs, ("--summary", summary), &cx, |input, sink| {
             let summary = summary.map(|path| FormatFlags::default().sink(Some(path), &inputs)).transpose()?;
-            decontaminate_with_summary(&self.settings(), input, sink, summary, &cx)
+            decontaminate_with_summary(&self.settings(), Vec::new(), input, sink, summary, &cx)
         })
     }
 }

@@ -10,14 +10,16 @@ pub(crate) mod index_build;
 mod index_info;
 #[cfg(feature = "sources")]
 mod ingest;
+#[cfg(test)]
+mod keywords;
 mod ncd;
 mod ngrams;
 mod normalise;
 pub(crate) mod passages;
-mod phrases;
+pub(crate) mod phrases;
 pub(crate) mod query;
-mod render_diff;
-mod reprints;
+pub(crate) mod render_diff;
+pub(crate) mod reprints;
 #[cfg(feature = "sources")]
 mod steno_similar;
 

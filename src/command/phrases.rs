@@ -45,9 +45,9 @@ pub(crate) struct Args {
     also: Vec<PathBuf>,
 
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
     #[command(flatten)]
-    memory: MemoryFlags,
+    pub memory: MemoryFlags,
 }
 
 impl Command for Args {
@@ -60,20 +60,25 @@ phrases docs.jsonl --count 'the city' 'the council'
     const WRITES_JSON_LINES: bool = true;
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
-        let collection: Vec<_> = [self.collection].into_iter().chain(self.also).collect();
+        let collection: Vec<_> = [&self.collection].into_iter().chain(&self.also).cloned().collect();
         cli::check_inputs(&collection)?;
-        let settings = PhraseSettings {
-            count: self.count,
-            limit: (self.limit > 0).then_some(self.limit),
-            context: self.context.into(),
-            old_spelling: self.old_spelling,
-        };
         job::phrases(
-            settings,
+            self.settings(),
             self.read.input(&collection, 0),
             &self.phrases,
             common.output(&collection)?,
             &self.memory.apply(cx)?,
         )
+    }
+}
+
+impl Args {
+    pub fn settings(&self) -> PhraseSettings {
+        PhraseSettings {
+            count: self.count,
+            limit: (self.limit > 0).then_some(self.limit),
+            context: self.context.into(),
+            old_spelling: self.old_spelling,
+        }
     }
 }

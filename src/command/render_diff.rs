@@ -66,7 +66,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     alignment: AlignFlags,
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
@@ -91,18 +91,25 @@ render-diff --ignore prompt.jsonl essays/essay-1.txt essays/essay-2.txt -o essay
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let (input, paths) = self.alignment.input(&self.read, &cx)?;
-        let text_style = (self.format == ReportFormat::Text)
-            .then(|| TextStyle { colour: self.colours(common), context: self.context });
-        let alignment = self.alignment.settings(&self.read);
-        let Self { title_field: title, url_field: url, date_field: date, source_field: source, date_format, .. } = self;
-        let fields = ShownFields { title, url, date, source, date_format };
-        let settings =
-            ReportSettings { title: self.title, limit: self.limit, only: self.only, alignment, text_style, fields };
-        job::report(settings, input, common.output_for(Content::Report, &paths)?, &cx)
+        job::report(self.settings(common), input, common.output_for(Content::Report, &paths)?, &cx)
     }
 }
 
 impl Args {
+    pub fn settings(&self, common: &CommonFlags) -> ReportSettings {
+        let text_style = (self.format == ReportFormat::Text)
+            .then(|| TextStyle { colour: self.colours(common), context: self.context });
+        let fields = ShownFields {
+            title: self.title_field.clone(),
+            url: self.url_field.clone(),
+            date: self.date_field.clone(),
+            source: self.source_field.clone(),
+            date_format: self.date_format.clone(),
+        };
+        let (title, only, alignment) = (self.title.clone(), self.only.clone(), self.alignment.settings(&self.read));
+        ReportSettings { title, limit: self.limit, only, alignment, text_style, fields }
+    }
+
     fn colours(&self, common: &CommonFlags) -> bool {
         let refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
             || std::env::var_os("TERM").is_some_and(|name| name == "dumb");

@@ -28,9 +28,9 @@ pub(crate) struct Args {
     #[command(flatten)]
     reuse: ReuseFlags,
     #[command(flatten)]
-    read: ReadFlags,
+    pub read: ReadFlags,
     #[command(flatten)]
-    memory: MemoryFlags,
+    pub memory: MemoryFlags,
     #[command(flatten)]
     format: FormatFlags,
 }
@@ -54,8 +54,13 @@ reprints --ocr docs.jsonl new.jsonl | render-diff > reprints.html
         let files = cli::inputs_or_stdin(&self.files)?;
         let inputs = [&files[..], &self.reuse.ignore].concat();
         cli::check_inputs(&inputs)?;
-        let settings = ReprintSettings { reuse: self.reuse.settings(&self.read), min_size: self.min_size as usize };
         let output = self.format.records(common.output.as_deref(), &inputs)?;
-        job::reprints(settings, self.read.input(&files, 0), output, &self.memory.apply(cx)?)
+        job::reprints(self.settings(), self.read.input(&files, 0), output, &self.memory.apply(cx)?)
+    }
+}
+
+impl Args {
+    pub fn settings(&self) -> ReprintSettings {
+        ReprintSettings { reuse: self.reuse.settings(&self.read), min_size: self.min_size as usize }
     }
 }

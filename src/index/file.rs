@@ -18,6 +18,8 @@ use crate::sys::{Bytes, FileVersion, Spool, Stream};
 /// The stored documents that one thread reads at a time.
 const DOCUMENTS_A_TASK: usize = 64;
 
+/// A clone shares the mapping, and the knowledge of which pages have been checked.
+#[derive(Clone)]
 pub(crate) struct OpenIndex {
     /// In the order of their documents. There is at least one.
     pub segments: Vec<Arc<DocumentSegment>>,
@@ -29,6 +31,7 @@ pub(crate) struct OpenIndex {
 }
 
 /// The file that an index was read from.
+#[derive(Clone)]
 pub(super) struct StoredFile {
     pub file: Arc<MappedFile>,
     pub format: u32,
@@ -130,6 +133,18 @@ impl OpenIndex {
             return Ok(());
         };
         version.check_unless(|len_now| *format > 1 && len_now >= *len as u64 && file.bytes[..*len].ends_with(footer))
+    }
+
+    /// Whether the path that the index was opened by still leads to the same file, with no change since.
+    #[cfg(feature = "python")]
+    pub fn is_current(&self) -> bool {
+        // An append rewrites the header last, perhaps within the same tick of the clock as its other writes.
+        let has_same_length = |stored: &StoredFile| {
+            stored.format == 1 || committed_length(&stored.file.bytes).is_ok_and(|(length, _)| length == stored.len)
+        };
+        self.stored.as_ref().is_some_and(|stored| {
+            stored.version.as_ref().is_some_and(FileVersion::is_current) && has_same_length(stored)
+        })
     }
 
     pub fn name(&self) -> &str {

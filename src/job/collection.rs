@@ -21,9 +21,10 @@ pub(super) enum CollectionPart {
     Documents(Operand),
 }
 
-pub(super) struct Collection {
-    pub parts: Vec<CollectionPart>,
-    pub options: ReadOptions,
+/// The operands of a search, of which the indexes have been opened.
+pub(crate) struct Collection {
+    pub(super) parts: Vec<CollectionPart>,
+    pub(super) options: ReadOptions,
 }
 
 impl Collection {
@@ -42,6 +43,13 @@ impl Collection {
             Ok(CollectionPart::Documents(if can_reopen { Operand::Path(path) } else { Operand::Open(stream) }))
         };
         Ok(Self { parts: operands.into_iter().enumerate().map(open).collect::<Result<_>>()?, options })
+    }
+
+    /// Puts an index that is open already, if there is one, before the other operands.
+    #[cfg(feature = "python")]
+    pub fn after(mut self, index: Option<OpenIndex>) -> Self {
+        self.parts.splice(..0, index.map(|index| CollectionPart::Index(index.into())));
+        self
     }
 
     pub fn indexes(&self) -> impl Iterator<Item = &OpenIndex> {
@@ -79,10 +87,9 @@ pub(super) struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    /// Opens each index, and makes temporary segments of each other operand. For a self-join of the sets of one operand
+    /// Takes each index as it is, and makes temporary segments of each other operand. For a self-join of the sets of one operand
     /// of documents, their postings come back apart.
-    pub fn load(self, input: Input, cx: &Context) -> Result<(Corpus, Option<Postings>)> {
-        let collection = Collection::open(input, cx)?;
+    pub fn load(self, collection: Collection, cx: &Context) -> Result<(Corpus, Option<Postings>)> {
         let (mut recipe, positions) = self.recipes(&collection)?;
         let Collection { parts, options } = collection;
         let postings_apart = matches!(self.searched, Searched::SetsAmongThemselves(_)) && parts.len() == 1;

@@ -50,6 +50,12 @@ pub use dedup::{CutUnit, DedupSettings, Keep, SpanSettings, cut_spans, dedup};
 pub use positions::{PassageSettings, PhraseSettings, ReprintSettings, ReuseSettings, passages, phrases, reprints};
 pub use report::{ReportSettings, report};
 pub use search::{SearchSettings, search};
+#[cfg(feature = "python")]
+pub(crate) use {
+    collection::Collection,
+    positions::{passages_in, phrases_in},
+    search::search_in,
+};
 
 pub use crate::analysis::recipe::Language;
 pub use crate::context::{Context, Level, Progress};

@@ -1,6 +1,6 @@
 //! Finds every document that a query shares enough n-grams with.
 
-use super::collection::{Loader, Searched, read_boilerplate, warn_of_short_documents};
+use super::collection::{Collection, Loader, Searched, read_boilerplate, warn_of_short_documents};
 use super::{AnalysisSettings, Context, Input, Pair};
 use crate::corpus::Corpus;
 use crate::error::Result;
@@ -65,6 +65,17 @@ impl SearchSettings {
 pub fn search(
     settings: SearchSettings,
     collection: Input,
+    queries: Option<Input>,
+    sink: impl PairSink,
+    cx: &Context,
+) -> Result<()> {
+    search_in(settings, Collection::open(collection, cx)?, queries, sink, cx)
+}
+
+/// [`search`] in a collection whose indexes are open already.
+pub(crate) fn search_in(
+    settings: SearchSettings,
+    collection: Collection,
     queries: Option<Input>,
     sink: impl PairSink,
     cx: &Context,

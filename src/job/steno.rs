@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::collection::{Loader, Searched};
+use super::collection::{Collection, Loader, Searched};
 use super::search::overlaps;
 use super::{AnalysisSettings, Context, Input, Output, Pair};
 use crate::context::count;
@@ -34,7 +34,7 @@ pub(crate) fn steno_similar(
     let (scoring, min_words) = (Scoring::new(Measure::Containment, settings.threshold, 1)?, indexed.options.min_words);
     let searched = if is_one_collection { Searched::SetsAmongThemselves } else { Searched::Sets };
     let loader = Loader { searched: searched(&settings.analysis), keep_documents: true, allow_empty: true };
-    let (corpus, postings) = loader.load(indexed, cx)?;
+    let (corpus, postings) = loader.load(Collection::open(indexed, cx)?, cx)?;
     cx.verbose(format_args!("indexed {}", count(corpus.documents() as u64, "document")));
 
     // The names alone, since a report may be published and a path is private.

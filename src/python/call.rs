@@ -1,5 +1,6 @@
 //! Runs a job beside the interpreter: the calling thread feeds it, and watches for Ctrl-C.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,8 +15,10 @@ use pyo3::prelude::*;
 use super::documents::{Documents, Items, ItemsReader, Request, import_table};
 use crate::analysis::printable_line;
 use crate::error::{ErrorKind, Result};
+use crate::index::OpenIndex;
 use crate::io::input::{Input, Operand};
-use crate::job::{Context, Level};
+use crate::job::decontaminate::NamedBenchmark;
+use crate::job::{Collection, Context, Level};
 use crate::record::ReadOptions;
 
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
@@ -44,29 +47,92 @@ pub(super) fn program(py: Python) -> PyResult<Vec<OsString>> {
     Ok(vec![python.unwrap_or_default(), package.with_file_name("__main__.py").into()])
 }
 
+/// The sources of a call's documents, by the name of the argument or the flag that gave them.
+pub(super) type Sources<'py> = HashMap<String, Vec<Documents<'py>>>;
+
+/// A collection whose first operand may be an index that is open already.
+pub(super) struct GivenCollection(Option<OpenIndex>, Input);
+
+impl GivenCollection {
+    pub fn open(self, cx: &Context) -> Result<Collection> {
+        Ok(Collection::open(self.1, cx)?.after(self.0))
+    }
+}
+
+/// One call from Python, from its arguments to the end of its job.
 pub(super) struct Call<'py> {
     py: Python<'py>,
+    /// The sources that have not yet been made part of an input.
+    sources: Sources<'py>,
     /// Only the calling thread iterates: some iterators, such as SQLite's cursors, allow no other.
     iterables: Vec<Items<'py>>,
     requests: (Sender<Request>, Receiver<Request>),
 }
 
 impl<'py> Call<'py> {
-    pub fn new(py: Python<'py>) -> Self {
-        Self { py, iterables: Vec::new(), requests: unbounded() }
+    pub fn new(py: Python<'py>, sources: Sources<'py>) -> Self {
+        Self { py, sources, iterables: Vec::new(), requests: unbounded() }
     }
 
-    pub fn input(&mut self, documents: Documents<'py>, options: &ReadOptions, all_columns: bool) -> PyResult<Input> {
-        let input = match documents {
-            Documents::Path(path) => Input::paths([path]),
-            Documents::Table(name, table) => Input::table(name, import_table(&table)?, all_columns),
+    /// The documents of the argument `name`. Without `all_columns`, a table's rows have only their ids and texts.
+    pub fn input(&mut self, name: &str, options: ReadOptions, all_columns: bool) -> PyResult<Input> {
+        self.inputs(&[name], options, all_columns)
+    }
+
+    /// The documents of all those arguments in `names` that the call has, one argument after another.
+    pub fn inputs(&mut self, names: &[&str], options: ReadOptions, all_columns: bool) -> PyResult<Input> {
+        let sources: Vec<_> = names.iter().filter_map(|&name| self.sources.remove(name)).flatten().collect();
+        let operands = sources.into_iter().map(|source| self.operand(source, all_columns)).collect::<PyResult<_>>()?;
+        Ok(Input { operands, options })
+    }
+
+    /// Puts the documents of the flag `name` into `input`, which the flag's placeholder has made if the flag is given.
+    pub fn fill(&mut self, name: &str, input: &mut Option<Input>, all_columns: bool) -> PyResult<()> {
+        *input = input.take().map(|placeholder| self.input(name, placeholder.options, all_columns)).transpose()?;
+        Ok(())
+    }
+
+    /// The collection that is searched, with the documents of `also`.
+    pub fn collection(&mut self, options: &ReadOptions, all_columns: bool) -> PyResult<GivenCollection> {
+        let mut index = None;
+        if let Some([Documents::Index(held)]) = self.sources.get("collection").map(Vec::as_slice) {
+            index = Some(held.get().current()?);
+            self.sources.remove("collection");
+        }
+        Ok(GivenCollection(index, self.inputs(&["collection", "docs", "also"], options.clone(), all_columns)?))
+    }
+
+    /// None if the collection is to be compared with itself.
+    pub fn queries(&mut self, options: &ReadOptions, all_columns: bool) -> PyResult<Option<Input>> {
+        self.sources.contains_key("queries").then(|| self.input("queries", options.clone(), all_columns)).transpose()
+    }
+
+    /// The benchmarks of `evals`: the paths, and each benchmark in memory with its name.
+    pub fn benchmarks(&mut self) -> PyResult<(Vec<PathBuf>, Vec<NamedBenchmark>)> {
+        let (mut paths, mut in_memory) = (Vec::new(), Vec::new());
+        for source in self.sources.remove("evals").unwrap_or_default() {
+            match source {
+                Documents::Index(held) => paths.push(held.get().path.clone()),
+                Documents::Path(path) => paths.push(path),
+                Documents::Table(ref name, _) | Documents::Items(ref name, ..) => {
+                    in_memory.push((name.clone(), self.operand(source, true)?));
+                }
+            }
+        }
+        Ok((paths, in_memory))
+    }
+
+    fn operand(&mut self, source: Documents<'py>, all_columns: bool) -> PyResult<Operand> {
+        Ok(match source {
+            Documents::Index(held) => Operand::Path(held.get().path.clone()),
+            Documents::Path(path) => Operand::Path(path),
+            Documents::Table(name, table) => Operand::table(name, import_table(&table)?, all_columns),
             Documents::Items(name, iterator, encode) => {
                 let lines = ItemsReader::new(self.iterables.len(), self.requests.0.clone());
                 self.iterables.push(Items::new(name.clone(), iterator, encode));
-                Input { operands: vec![Operand::Lines(name, Box::new(lines))], options: Default::default() }
+                Operand::Lines(name, Box::new(lines))
             }
-        };
-        Ok(input.with_options(options.clone()))
+        })
     }
 
     /// The job's warnings become Python's, and its notes go to the logger "retold".

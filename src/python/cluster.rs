@@ -22,6 +22,7 @@ use crate::job::Context;
 #[pyfunction]
 pub(super) fn given_flags(command: &str, words: Flags) -> PyResult<Vec<(String, Vec<OsString>)>> {
     Ok(match command {
+        "query" => embedded::given_flags::<query::Args>(words),
         "dedup" => embedded::given_flags::<dedup::Args>(words),
         _ => embedded::given_flags::<decontaminate::Args>(words),
     }?)
@@ -134,7 +135,7 @@ impl ClusterJob {
         let bodies =
             batches.iter().flat_map(|(kinds, bodies)| kinds.iter().flatten().zip(bodies.iter().flatten())).collect();
         let ((job, cx), inbox) = (self.open()?, Inbox { address, bodies });
-        Call::new(py).run(cx, move |cx| work(&job, &inbox, cx))
+        Call::new(py, Default::default()).run(cx, move |cx| work(&job, &inbox, cx))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The forms in which Python gives documents: a path, an Arrow stream, or items that become JSON lines.
+//! The forms in which Python gives documents: a path, an open index, an Arrow stream, or items that become JSON lines.
 
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
@@ -9,6 +9,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyFloat, PyInt, PyIterator, PyMapping, PyString};
 
+use super::index::HeldIndex;
 use crate::jsonl::{ObjectWriter, Value};
 
 const BYTES_IN_A_REPLY: usize = 1 << 19;
@@ -19,6 +20,7 @@ pub(super) enum Documents<'py> {
     /// With the function that writes any value as JSON.
     Items(String, Bound<'py, PyIterator>, Bound<'py, PyAny>),
     Table(String, Bound<'py, PyAny>),
+    Index(Bound<'py, HeldIndex>),
     Path(PathBuf),
 }
 
@@ -49,10 +51,7 @@ impl<'py> Items<'py> {
             && let Some((at, item)) = self.iterator.next()
         {
             let (item, mut object) = (item?, ObjectWriter::new(&mut lines));
-            // pandas has NaN for a missing text.
-            if item.is_none() || item.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan()) {
-                object.value("text", Value::NULL);
-            } else if item.is_instance_of::<PyString>() {
+            if item.is_instance_of::<PyString>() || is_missing(&item) {
                 self.write_field("text", &item, &mut object)?;
             } else if let Ok(fields) = item.cast::<PyMapping>() {
                 for field in fields.items()? {
@@ -71,6 +70,8 @@ impl<'py> Items<'py> {
     fn write_field(&self, name: &str, value: &Bound<PyAny>, object: &mut ObjectWriter) -> PyResult<()> {
         if let Some(text) = value.cast::<PyString>().ok().and_then(|text| text.to_str().ok()) {
             object.value(name, Value::Text(text));
+        } else if is_missing(value) {
+            object.value(name, Value::NULL);
         } else if let Some(number) = value.cast_exact::<PyInt>().ok().and_then(|number| number.extract().ok()) {
             object.value(name, Value::Integer(number));
         } else {
@@ -78,6 +79,13 @@ impl<'py> Items<'py> {
         }
         Ok(())
     }
+}
+
+/// Whether `value` is None, or the NaN or `NA` that pandas has for a missing value.
+fn is_missing(value: &Bound<PyAny>) -> bool {
+    value.is_none()
+        || value.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan())
+        || value.get_type().name().is_ok_and(|name| name == "NAType")
 }
 
 /// Asks the calling thread for [`Items::next_lines`].

@@ -1,23 +1,22 @@
-//! The native half of the Python package. Each function takes a command's flags, and runs that command's job.
+//! The native half of the Python package. Each function takes a command's flags and the sources of its documents, and
+//! runs that command's job.
 
 mod call;
+mod cleaning;
 mod cluster;
 mod documents;
+mod index;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use parking_lot::Mutex;
 use pyo3::prelude::*;
 
-use self::call::{Call, Error};
-use self::documents::Documents;
+use self::call::{Call, Error, Sources};
 use crate::cli::embedded::parse;
 use crate::command;
-use crate::error::Result;
-use crate::io::sink::{PairWriter, Sink, VerdictSink};
-use crate::job::{self, Context, Input, Output, Verdict};
-use crate::sys::Publication;
+use crate::io::sink::PairWriter::JsonLines;
+use crate::job::{self, Input, Output};
 
 type Flags = Vec<OsString>;
 
@@ -26,96 +25,87 @@ fn with_operand(flags: Flags) -> impl Iterator<Item = OsString> {
     flags.into_iter().chain(["-".into()])
 }
 
-fn json_lines(job: impl FnOnce(PairWriter) -> Result<()>) -> Result<Vec<u8>> {
-    let mut lines = Vec::new();
-    job(PairWriter::JsonLines(Output::writer(&mut lines)))?;
-    Ok(lines)
+/// The bytes that `job` writes to its output.
+fn written_by(job: impl FnOnce(Output) -> PyResult<()>) -> PyResult<Vec<u8>> {
+    let mut bytes = Vec::new();
+    job(Output::writer(&mut bytes))?;
+    Ok(bytes)
 }
 
 #[pyfunction]
-fn search(py: Python, flags: Flags, collection: Documents, queries: Option<Documents>) -> PyResult<Vec<u8>> {
+fn search(py: Python, flags: Flags, sources: Sources) -> PyResult<Vec<u8>> {
     let (args, common) = parse::<command::query::Args>(with_operand(flags))?;
-    let (settings, mut call) = (args.settings()?, Call::new(py));
-    let options = args.read.options(args.analysis.min_words);
-    let all_columns = settings.flag_with_documents().is_some();
-    let mut input = |documents| call.input(documents, &options, all_columns);
-    let (collection, queries) = (input(collection)?, queries.map(input).transpose()?);
-    call.run(args.memory.apply(common.context())?, |cx| {
-        json_lines(|sink| job::search(settings, collection, queries, sink, cx))
+    let (mut settings, mut call) = (args.settings()?, Call::new(py, sources));
+    let (options, all_columns) = (args.read.options(args.analysis.min_words), settings.flag_with_documents().is_some());
+    call.fill("ignore", &mut settings.ignore, false)?;
+    let (collection, queries) = (call.collection(&options, all_columns)?, call.queries(&options, all_columns)?);
+    written_by(|output| {
+        call.run(args.memory.apply(common.context())?, |cx| {
+            job::search_in(settings, collection.open(cx)?, queries, JsonLines(output), cx)
+        })
     })
 }
 
 #[pyfunction]
-fn passages(py: Python, flags: Flags, collection: Documents, queries: Option<Documents>) -> PyResult<Vec<u8>> {
+fn passages(py: Python, flags: Flags, sources: Sources) -> PyResult<Vec<u8>> {
     let (args, common) = parse::<command::passages::Args>(with_operand(flags))?;
-    let (settings, options, mut call) = (args.settings(&common)?, args.read.options(0), Call::new(py));
+    let (mut settings, options, mut call) = (args.settings(&common)?, args.read.options(0), Call::new(py, sources));
     let all_columns = settings.conditions.flag_with_documents(settings.with_docs).is_some();
-    let mut input = |documents| call.input(documents, &options, all_columns);
-    let (collection, queries) = (input(collection)?, queries.map(input).transpose()?);
-    call.run(args.memory.apply(common.context())?, |cx| {
-        json_lines(|sink| job::passages(settings, collection, queries, sink, cx))
+    call.fill("ignore", &mut settings.reuse.ignore, false)?;
+    let (collection, queries) = (call.collection(&options, all_columns)?, call.queries(&options, all_columns)?);
+    written_by(|output| {
+        call.run(args.memory.apply(common.context())?, |cx| {
+            job::passages_in(settings, collection.open(cx)?, queries, JsonLines(output), cx)
+        })
     })
 }
 
 #[pyfunction]
-fn align(py: Python, flags: Flags, a: String, b: String) -> PyResult<Vec<u8>> {
+fn reprints(py: Python, flags: Flags, sources: Sources) -> PyResult<Vec<u8>> {
+    let (args, common) = parse::<command::reprints::Args>(flags)?;
+    let (mut settings, mut call) = (args.settings(), Call::new(py, sources));
+    call.fill("ignore", &mut settings.reuse.ignore, false)?;
+    let input = call.input("docs", args.read.options(0), true)?;
+    written_by(|output| call.run(args.memory.apply(common.context())?, |cx| job::reprints(settings, input, output, cx)))
+}
+
+#[pyfunction]
+fn phrases(py: Python, flags: Flags, sources: Sources, wanted: Vec<String>) -> PyResult<Vec<u8>> {
+    // The second operand stands for the phrases.
+    let (args, common) = parse::<command::phrases::Args>(with_operand(flags).chain(["-".into()]))?;
+    let (settings, mut call) = (args.settings(), Call::new(py, sources));
+    let collection = call.collection(&args.read.options(0), false)?;
+    written_by(|output| {
+        call.run(args.memory.apply(common.context())?, |cx| {
+            job::phrases_in(settings, collection.open(cx)?, &wanted, output, cx)
+        })
+    })
+}
+
+#[pyfunction]
+fn align(py: Python, flags: Flags, sources: Sources, a: String, b: String) -> PyResult<Vec<u8>> {
     let (args, common) = parse::<command::align::Args>(flags)?;
-    let (settings, texts) = (args.settings(), Input::texts([("a", a), ("b", b)]));
-    Call::new(py).run(common.context(), |cx| json_lines(|sink| job::align(settings, texts, sink, cx)))
+    let (mut settings, mut call) = (args.settings(), Call::new(py, sources));
+    call.fill("ignore", &mut settings.ignore, false)?;
+    let texts = Input::texts([("a", a), ("b", b)]);
+    written_by(|output| call.run(common.context(), |cx| job::align(settings, texts, JsonLines(output), cx)))
 }
 
 #[pyfunction]
-fn dedup(py: Python, flags: Flags, docs: Documents) -> PyResult<Vec<u64>> {
-    let (args, common) = parse::<command::dedup::Args>(flags)?;
-    let (settings, mut call) = (args.settings(), Call::new(py));
-    let all_columns = settings.keep_by.is_some() || matches!(settings.identity, Some(job::dedup::Identity::Fields(_)));
-    let (input, kept) = (call.input(docs, &args.read_options(), all_columns)?, Mutex::default());
-    call.run(args.memory.apply(common.context())?, |cx| job::dedup(settings, input, KeptPositions(&kept), cx))?;
-    Ok(kept.into_inner())
-}
-
-/// They count from 0.
-struct KeptPositions<'a>(&'a Mutex<Vec<u64>>);
-
-impl Sink for KeptPositions<'_> {
-    type Batch = Vec<u64>;
-
-    fn write(&self, batch: Vec<u64>) -> Result<()> {
-        self.0.lock().extend(batch);
-        Ok(())
-    }
-
-    fn prepare(self, _: &[&str], _: &Context) -> Result<Publication> {
-        Ok(Publication::default())
-    }
-}
-
-impl VerdictSink for KeptPositions<'_> {
-    fn push(&self, verdict: &Verdict, batch: &mut Vec<u64>) -> Result<()> {
-        batch.extend((!verdict.is_duplicate).then_some(verdict.position - 1));
-        Ok(())
-    }
-
-    fn needs_reasons(&self) -> bool {
-        false
-    }
-
-    fn needs_documents(&self) -> bool {
-        false
-    }
+fn report(py: Python, flags: Flags, sources: Sources) -> PyResult<Vec<u8>> {
+    let (args, common) = parse::<command::render_diff::Args>(flags)?;
+    let (mut settings, mut call) = (args.settings(&common), Call::new(py, sources));
+    call.fill("ignore", &mut settings.alignment.ignore, false)?;
+    let pairs = call.input("pairs", args.read.options(0), true)?;
+    written_by(|output| call.run(common.context(), |cx| job::report(settings, pairs, output, cx)))
 }
 
 #[pyfunction]
-fn build(py: Python, flags: Flags, docs: Documents, path: PathBuf) -> PyResult<()> {
+fn build(py: Python, flags: Flags, sources: Sources, path: PathBuf) -> PyResult<()> {
     let (args, common) = parse::<command::index_build::Args>(flags)?;
-    let (settings, mut call) = (args.settings(), Call::new(py));
-    let input = call.input(docs, &args.read.options(args.analysis.min_words), !settings.no_docs)?;
+    let (settings, mut call) = (args.settings(), Call::new(py, sources));
+    let input = call.inputs(&["collection", "docs"], args.read.options(args.analysis.min_words), !settings.no_docs)?;
     call.run(args.memory.apply(common.context())?, |cx| job::build(settings, input, Output::index_file(path)?, cx))
-}
-
-#[pyfunction]
-fn check_index(path: PathBuf) -> PyResult<()> {
-    Ok(crate::Index::open(path).map(drop)?)
 }
 
 /// The `retold` program. It takes over the process: signals, panics and standard output.
@@ -128,10 +118,11 @@ fn main(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{
-        Error, align, build, check_index, cluster::ClusterJob, cluster::are_data, cluster::given_flags, dedup, main,
-        passages, search,
-    };
+    use super::cleaning::{cut_texts, kept, reasons};
+    #[pymodule_export]
+    use super::cluster::{ClusterJob, are_data, given_flags};
+    #[pymodule_export]
+    use super::{Error, align, build, index::HeldIndex, main, passages, phrases, report, reprints, search};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

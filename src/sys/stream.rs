@@ -70,6 +70,7 @@ impl Read for Stream {
 }
 
 /// The size and time that a file had when it was opened, to tell whether it was written into since.
+#[derive(Clone)]
 pub(crate) struct FileVersion(PathBuf, Metadata);
 
 impl FileVersion {
@@ -85,14 +86,23 @@ impl FileVersion {
 
     /// The same, but a change passes if it `is_harmless`, which is given the file's present length.
     pub fn check_unless(&self, is_harmless: impl Fn(u64) -> bool) -> Result<()> {
-        let Self(path, then) = self;
-        let version = |file: &Metadata| (file.len(), file.mtime(), file.mtime_nsec());
+        let path = &self.0;
         match metadata(path) {
-            Ok(now) if self.is_of(&now) && version(&now) != version(then) && !is_harmless(now.len()) => {
+            Ok(now) if self.is_of(&now) && !self.has_size_and_time_of(&now) && !is_harmless(now.len()) => {
                 Err(Error::io(display_name(path), io::Error::other(CHANGED_IN_USE)))
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether the path still leads to the same file, with the same size and time.
+    #[cfg(feature = "python")]
+    pub fn is_current(&self) -> bool {
+        metadata(&self.0).is_ok_and(|now| self.is_of(&now) && self.has_size_and_time_of(&now))
+    }
+
+    fn has_size_and_time_of(&self, file: &Metadata) -> bool {
+        (file.len(), file.mtime(), file.mtime_nsec()) == (self.1.len(), self.1.mtime(), self.1.mtime_nsec())
     }
 }
 

@@ -2,10 +2,14 @@
 
 import datetime
 import doctest
+import html
 import itertools
+import json
 import logging
 import os
+import pickle
 import re
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -22,7 +26,6 @@ import pytest
 from made_up import as_lines, made_up
 
 import retold
-from retold import _flags
 
 DOCS = made_up(1, 700)
 TEXTS = [doc["text"] for doc in DOCS]
@@ -66,6 +69,106 @@ def test_every_form_gives_the_answers_of_the_commands(form, command):
     index = retold.Index.build(form(DOCS[:100]), "old.idx")
     assert index.query(form(DOCS[100:200]), best=2) == command("query old new -k 2")
     assert command("index-info --docs old.idx") == DOCS[:100]
+
+
+def lines_of(name):
+    return [json.loads(line) for line in Path(name).read_text().splitlines()]
+
+
+@pytest.mark.parametrize("form", TABLES.values(), ids=TABLES)
+def test_every_cleaning_step_gives_the_answers_of_its_command(form, command):
+    docs, items = DOCS[:300], [{"question": " ".join(text.split()[:30]), "answer": "w1"} for text in TEXTS[:60:3]]
+    save("docs", docs)
+    save("evals", items)
+    save("old", DOCS[250:400])
+    save("prompt", DOCS[:20])
+    command("dedup docs -m 0.6 --with-docs --dropped why")
+    assert retold.duplicates(form(docs), threshold=0.6, with_docs=True) == lines_of("why") != []
+    kept = retold.dedup(form(docs), against=form(DOCS[250:400]), ignore=form(DOCS[:20]))
+    assert [docs[at] for at in kept] == command("dedup docs --against old --ignore prompt") != docs
+
+    left = {doc["id"]: doc["text"] for doc in command("dedup docs --spans 8 --min-words 20")}
+    texts = retold.cut_spans(form(docs), 8, min_words=20)
+    assert texts == [left.get(doc["id"]) for doc in docs] and None in texts and set(texts) - {None, *TEXTS}
+
+    expected = command("decontaminate docs --evals evals --dropped why")
+    assert [docs[at] for at in retold.decontaminate(form(docs), form(items))] == expected != docs
+    assert retold.leaks(form(docs), form(items)) == lines_of("why") == retold.leaks(form(docs), "evals")
+    assert {pair["benchmark"] for pair in retold.leaks(docs, {"quiz.v2": form(items)})} == {"quiz.v2"}
+
+
+@pytest.mark.parametrize("form", [list, polars.DataFrame])
+def test_passages_reprints_and_phrases_equal_their_commands(form, command):
+    for name, docs in [("docs", DOCS[:90]), ("known", DOCS[90:150]), ("prompt", DOCS[:3])]:
+        save(name, docs)
+    found = retold.passages(form(DOCS[:90]), also=form(DOCS[90:150]), ignore=TEXTS[:3], totals=True)
+    assert found == command("passages --self docs --also known --ignore prompt --totals")
+    assert retold.reprints(form(DOCS[:90]), min_run=9) == command("reprints docs --min-run 9") != []
+    assert retold.phrases(form(DOCS[:90]), ["w1", "w2"], limit=5) == command("phrases docs w1 w2 --limit 5") != []
+
+
+def test_an_open_index_grows_and_sees_what_others_do_to_its_file(command):
+    save("first", DOCS[:100])
+    save("all", DOCS[:200])
+    save("one", [{"text": TEXTS[150]}])
+    index = retold.Index.build(DOCS[:100], "docs.idx")
+    other = pickle.loads(pickle.dumps(index))
+    before = index.passages(TEXTS[150]), other.count("w1")
+    assert before == (command("passages first one"), command("phrases first --count w1")[0]["count"])
+    index.add(DOCS[100:200])
+    assert index.passages(TEXTS[150]) == command("passages all one") != before[0]
+    assert other.count("w1") == command("phrases all --count w1")[0]["count"] > before[1]
+    command("index-build first -o docs.idx")
+    assert (index.passages(TEXTS[150]), other.count("w1")) == before
+
+
+def test_a_report_is_that_of_the_command_and_stays_inside_its_frame(command):
+    save("docs", [{"id": '"><b>', "text": TEXTS[0]}, {"id": "é", "text": TEXTS[0]}])
+    command("passages --self docs --with-docs -o pairs")
+    command("render-diff pairs --title Copies -o theirs.html")
+    report = retold.report(retold.passages(Path("docs"), with_docs=True), title="Copies")
+    report.save("ours.html")
+    assert Path("ours.html").read_bytes() == Path("theirs.html").read_bytes()
+    [page] = re.fullmatch(r'<iframe [^<>]* srcdoc="([^"<>]*)"></iframe>', report._repr_html_()).groups()
+    assert html.unescape(page).replace('<base href="about:srcdoc">', "") == report.html
+
+
+ODD_FRAMES = {
+    "null": lambda: polars.DataFrame({"odd": [None] * 3}),
+    "nested null": lambda: polars.DataFrame({"odd": [[{"a": None}], [], None]}),
+    "Int128": lambda: polars.DataFrame({"odd": polars.Series([1 << 100, 2, 3], dtype=polars.Int128)}),
+    "objects": lambda: polars.DataFrame({"odd": polars.Series([object(), 1, "a"], dtype=polars.Object)}),
+    "mixed": lambda: pandas.DataFrame({"odd": [1, "a", {"b": 2}]}),
+    "huge": lambda: pandas.DataFrame({"odd": [1 << 100, object(), 1j]}),
+    "complex": lambda: pandas.DataFrame({"odd": [1j, 2j, 3j]}),
+}
+
+
+@pytest.mark.parametrize("make", ODD_FRAMES.values(), ids=ODD_FRAMES)
+def test_no_frame_is_refused_over_another_column(make):
+    frame, texts = make(), [TEXTS[0], "bees", TEXTS[0]]
+    frame = (
+        frame.assign(text=texts)
+        if isinstance(frame, pandas.DataFrame)
+        else frame.with_columns(text=polars.Series(texts))
+    )
+    before = str(frame)
+    assert retold.dedup(frame) == [0, 1]
+    assert retold.duplicates(frame, with_docs=True)[0]["match_doc"]["text"] == TEXTS[0]
+    assert str(frame) == before
+
+
+@pytest.mark.parametrize("missing", [float("nan"), pandas.NA, None])
+def test_a_missing_text_is_no_text(missing):
+    texts = ["bees", missing, "<NA>", "nan", "bees"]
+    for docs in [texts, [{"text": text} for text in texts], pandas.DataFrame({"text": texts}, dtype=object)]:
+        assert retold.dedup(docs) == [0, 1, 2, 3]
+
+
+def test_a_dataset_s_transform_is_applied():
+    dataset = datasets.Dataset.from_dict({"text": ["a: ferry sails", "b: ferry sails"]})
+    without_names = dataset.with_transform(lambda batch: {"text": [text[3:] for text in batch["text"]]})
+    assert (retold.dedup(dataset), retold.dedup(without_names)) == ([0, 1], [0])
 
 
 @pytest.mark.parametrize("form", COLUMNS.values(), ids=COLUMNS)
@@ -119,6 +222,10 @@ def test_offsets_slice_a_string_with_a_lone_surrogate():
         (lambda: retold.dedup(["a", 7]), TypeError, "docs[1] is of type int"),
         (lambda: retold.dedup([], treshold=1), TypeError, "'treshold'"),
         (lambda: retold.dedup([], output="x"), TypeError, "'output'"),
+        (lambda: retold.dedup([], ignore=[__file__]), TypeError, "pathlib.Path"),
+        (lambda: retold.dedup([], exact=True, against=["a"]), retold.Error, "--against"),
+        (lambda: retold.decontaminate(["a"], []), retold.Error, "evals"),
+        (lambda: retold.report(retold.pairs(TEXTS[:1] * 2)), retold.Error, "with-docs"),
         (lambda: retold.dedup([], threshold=80), retold.Error, "write 0.8"),
         (lambda: retold.dedup([], language="xx"), ValueError, "--language"),
         (lambda: retold.pairs(["a", {"text": []}]), retold.Error, 'docs:2: "text" is an array'),
@@ -187,35 +294,19 @@ assert retold.dedup(table, memory="4M", threads=1) == [0]
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize(
-    ("name", "known", "others"),
-    [
-        ("query", _flags.QueryFlags, "self also format text"),
-        ("passages", _flags.PassagesFlags, "self also format text"),
-        (
-            "dedup",
-            _flags.DedupFlags,
-            "state sweep spans whole_lines whole_sentences out_dir dropped with_docs annotate format",
-        ),
-        ("align", _flags.AlignFlags, "id_field text_field name_fields skip_bad max_record format"),
-        ("index-build", _flags.BuildFlags, ""),
-    ],
-)
-def test_the_keyword_arguments_are_the_flags(name, known, others):
-    shown = subprocess.check_output([sys.executable, "-m", "retold", name, "-h"], text=True)
-    flags = {flag.replace("-", "_") for flag in re.findall(r"^ {2,6}(?:-\w, )?--([\w-]+)", shown, re.MULTILINE)}
-    assert flags == {
-        *known.__annotations__,
-        *others.split(),
-        *["help", "version", "output", "quiet", "verbose", "completions"],
-    }
-
-
 def test_pdf_files_are_read_without_importing_from_the_working_folder(project, command):
     Path("retold.py").write_text("raise SystemExit(1)")
     [pdf] = project.glob("tests/fixtures/**/pages.pdf")
     retold.Index.build(pdf, "pdf.idx")
     assert command("index-info --docs pdf.idx") == command(f"ingest {pdf}")
+
+
+def test_pdf_files_are_read_by_a_package_that_was_found_through_the_path(project):
+    shutil.copytree(Path(retold.__file__).parent, "elsewhere/retold")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "bare"], check=True)
+    [pdf] = project.glob("tests/fixtures/**/pages.pdf")
+    script = f"import pathlib, sys; sys.path.append('elsewhere'); import retold; print(retold.dedup(pathlib.{pdf!r}))"
+    assert subprocess.check_output(["bare/bin/python", "-c", script], text=True) == "[0]\n"
 
 
 def test_the_examples_run(project):

@@ -115,16 +115,6 @@ impl Input {
         Self { operands: vec![Operand::Rows(RowSource::of(sources))], options: Default::default() }
     }
 
-    /// A table in memory, whose texts stay where they are. Without `all_columns` a row has only its id and its text.
-    #[cfg(feature = "python")]
-    pub(crate) fn table(
-        name: String,
-        table: impl arrow_array::RecordBatchReader + Send + 'static,
-        all_columns: bool,
-    ) -> Self {
-        Self::rows(None, move |options, cx, sink| source::read_arrow(&name, table, all_columns, options, cx, sink))
-    }
-
     fn rows(
         size: Option<u64>,
         produce: impl FnOnce(&ReadOptions, &Context, RowSink) -> Result<()> + Send + 'static,
@@ -184,6 +174,14 @@ pub(crate) fn files_in(operand: &Path) -> impl Iterator<Item = Result<InputFile>
 }
 
 impl Operand {
+    /// A table in memory, whose texts stay where they are. Without `all_columns` a row has only its id and its text.
+    #[cfg(feature = "python")]
+    pub fn table(name: String, table: impl arrow_array::RecordBatchReader + Send + 'static, all_columns: bool) -> Self {
+        let produce: Box<Producer> =
+            Box::new(move |options, cx, sink| source::read_arrow(&name, table, all_columns, options, cx, sink));
+        Self::Rows(RowSource { size: None, produce })
+    }
+
     pub fn name(&self) -> String {
         match self {
             Self::Path(path) | Self::InPartition(path, _) => sys::display_name(path),

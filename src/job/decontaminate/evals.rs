@@ -6,13 +6,16 @@ use super::layout::Layout;
 use super::leaves::{Leaf, QUESTIONS, flatten};
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
-use crate::io::input::{Input, Outbox, files_in};
+use crate::io::input::{Input, Operand, Outbox, files_in};
 use crate::jsonl::{Compression, Object, Value};
 use crate::record::{InputFile, ReadOptions, TableUse};
 use crate::retrieve::leaks::{Item, Items};
 
 /// In a folder, files other than JSON and these are no benchmarks, but notes, scripts and the like.
 const BENCHMARK_FILES: [&str; 10] = ["arrow", "avro", "csv", "feather", "ods", "orc", "parquet", "tsv", "txt", "xlsx"];
+
+/// The name and the items of a benchmark that is in no file.
+pub(crate) type NamedBenchmark = (String, Operand);
 
 /// The settings of [`decontaminate`](super::decontaminate). `evals` must be set.
 #[derive(Debug, Clone, Default)]
@@ -35,17 +38,24 @@ pub struct DecontaminateSettings {
 }
 
 impl DecontaminateSettings {
-    /// The names of the benchmarks, and their items. Each file is a benchmark.
-    pub(crate) fn read_benchmarks(&self, cx: &Context) -> Result<(Vec<String>, Items)> {
-        if self.evals.is_empty() || self.min_run == Some(0) {
-            return Err(Error::usage("decontaminate needs at least one path in evals, and no min_run of 0"));
+    /// The names of the benchmarks, and their items. Each file is a benchmark, and so is each operand of `in_memory`.
+    pub(crate) fn read_benchmarks(&self, in_memory: Vec<NamedBenchmark>, cx: &Context) -> Result<(Vec<String>, Items)> {
+        if self.evals.is_empty() && in_memory.is_empty() || self.min_run == Some(0) {
+            return Err(Error::usage("decontaminate needs at least one benchmark in evals, and no min_run of 0"));
         }
-        let (files, mut items, mut is_named) = (self.files(cx)?, Vec::new(), [false; 2]);
+        let (mut files, mut items, mut is_named) = (self.files(cx)?, Vec::new(), [false; 2]);
+        let (mut names, mut operands) = (names(&files), Vec::from_iter(files.iter().cloned().map(Operand::Path)));
+        for (name, operand) in in_memory {
+            // Messages call such a benchmark by its name, where they would give a file's path.
+            files.push(name.clone().into());
+            names.push(name);
+            operands.push(operand);
+        }
         if files.is_empty() {
             return Err(Error::new("--evals has no items; did an earlier step fail?"));
         }
-        for (benchmark, file) in files.iter().enumerate() {
-            let records = self.read_records(file, cx)?;
+        for (benchmark, (file, operand)) in files.iter().zip(operands).enumerate() {
+            let records = self.read_records(operand, cx)?;
             let layout = Layout::of(&records);
             is_named = [0, 1].map(|flag| is_named[flag] || layout.named_ranks[flag].is_some());
             items.extend(read_items(file, &records, &layout, benchmark, cx)?);
@@ -75,7 +85,7 @@ impl DecontaminateSettings {
         if let unusable @ 1.. = are_usable.iter().filter(|&&is_usable| !is_usable).count() {
             cx.warn(format_args!("{} had too few words to be looked for", count(unusable as u64, "item")));
         }
-        Ok((names(&files), items))
+        Ok((names, items))
     }
 
     fn files(&self, cx: &Context) -> Result<Vec<PathBuf>> {
@@ -94,11 +104,11 @@ impl DecontaminateSettings {
         Ok(files)
     }
 
-    fn read_records(&self, file: &Path, cx: &Context) -> Result<Vec<Vec<Leaf>>> {
+    fn read_records(&self, benchmark: Operand, cx: &Context) -> Result<Vec<Vec<Leaf>>> {
         let header_names = self.questions.iter().cloned().chain(QUESTIONS.map(String::from)).collect();
         let options = ReadOptions { table_use: TableUse::Items(header_names), ..ReadOptions::default() };
         let (mut records, named) = (Vec::new(), [&self.questions[..], &self.answers]);
-        Input::paths([file]).with_options(options).open(cx)?.for_each_record(
+        Input { operands: vec![benchmark], options }.open(cx)?.for_each_record(
             || (),
             |(), record, out: &mut Outbox<Vec<Vec<Leaf>>>| {
                 // A table's row has no text here, so a row with a text is a whole text file.

@@ -17,6 +17,7 @@ use crate::io::sink::{PairWriter, VerdictSink};
 use crate::record::{Alignment, Document, LazyDocument, Pair, Passage, PassageKind, Provenance, Row, Side, Verdict};
 use crate::retrieve::leaks::{Item, Items, Leak, LeakedPart, Scanner};
 pub use evals::DecontaminateSettings;
+pub(crate) use evals::NamedBenchmark;
 pub(crate) use summary::Findings;
 
 /// Gives `sink` a verdict on every document, in input order, as `decontaminate` decides them.
@@ -29,18 +30,20 @@ pub fn decontaminate(
     sink: impl VerdictSink,
     cx: &Context,
 ) -> Result<()> {
-    decontaminate_with_summary(&settings, input, sink, None, cx)
+    decontaminate_with_summary(&settings, Vec::new(), input, sink, None, cx)
 }
 
-/// Like [`decontaminate`], and writes to `summary` how much of each benchmark was found.
+/// Like [`decontaminate`], and writes to `summary` how much of each benchmark was found. `in_memory` has further
+/// benchmarks, each with its name.
 pub(crate) fn decontaminate_with_summary(
     settings: &DecontaminateSettings,
+    in_memory: Vec<NamedBenchmark>,
     input: Input,
     sink: impl VerdictSink,
     summary: Option<PairWriter>,
     cx: &Context,
 ) -> Result<()> {
-    let (names, items) = settings.read_benchmarks(cx)?;
+    let (names, items) = settings.read_benchmarks(in_memory, cx)?;
     let (outcome, findings) = scan(&names, &items, input, (&sink, settings.with_docs), cx)?;
     let summary = summary.map(|summary| findings.write(&names, &items.all, summary, cx)).transpose()?;
     let documents = sink.prepare(&[&Pair::COLUMNS[..], &["benchmark"], &Pair::COVERAGE_COLUMNS].concat(), cx)?;

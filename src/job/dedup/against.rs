@@ -10,7 +10,7 @@ use crate::corpus::CorpusCursor;
 use crate::error::Result;
 use crate::io::input::{Input, Outbox};
 use crate::io::sink::VerdictSink;
-use crate::job::collection::{Loader, Searched, read_boilerplate, warn_of_short_documents};
+use crate::job::collection::{Collection, Loader, Searched, read_boilerplate, warn_of_short_documents};
 use crate::record::{LazyDocument, Side, Verdict};
 use crate::retrieve::sets::{Measure, Scoring};
 
@@ -24,7 +24,7 @@ pub(super) fn indexes<S: VerdictSink>(
 ) -> Result<Outcome> {
     // Texts in parts, and texts with too few n-grams, are compared by the documents themselves.
     let loader = Loader { searched: Searched::Sets(&analysis), keep_documents: true, allow_empty: false };
-    let (corpus, _) = loader.load(against, cx)?;
+    let (corpus, _) = loader.load(Collection::open(against, cx)?, cx)?;
     if with_docs {
         corpus.need_documents("--with-docs")?;
     }

@@ -21,7 +21,7 @@ use crate::io::input::{Input, Operand};
 use crate::io::sink::Output;
 use crate::job::AnalysisSettings;
 use crate::job::build::{lock_index, prepare_index};
-use crate::job::collection::{Loader, Searched};
+use crate::job::collection::{Collection, Loader, Searched};
 use crate::record::{Document, DocumentStore, LazyDocument, ResolvedRecipe};
 use crate::sys::{Claim, Publication};
 
@@ -83,7 +83,10 @@ impl State {
         let (output, lock) = (Output::index_file(path)?, lock_index(path, cx)?);
         let loader = Loader { searched: Searched::Sets(analysis), keep_documents: true, allow_empty: true };
         let exists = path.metadata().is_ok_and(|found| found.len() > 0);
-        let corpus = exists.then(|| loader.load(Input::paths([path]), cx)).transpose()?.map(|loaded| loaded.0);
+        let corpus = exists
+            .then(|| loader.load(Collection::open(Input::paths([path]), cx)?, cx))
+            .transpose()?
+            .map(|loaded| loaded.0);
         corpus.iter().try_for_each(|corpus| corpus.need_documents("--state"))?;
         let log = corpus.as_ref().map_or(Ok(Vec::new()), read_log).map_err(|error| error.at(&name))?;
         if log.iter().any(|run| run.cuts_spans != cuts_spans) {

@@ -12,8 +12,10 @@ mod tests;
 pub use passages::{PassageSettings, passages};
 pub use phrases::{PhraseSettings, phrases};
 pub use reprints::{ReprintSettings, reprints};
+#[cfg(feature = "python")]
+pub(crate) use {passages::passages_in, phrases::phrases_in};
 
-use super::collection::{Loader, Searched, warn_of_low_max_df};
+use super::collection::{Collection, Loader, Searched, warn_of_low_max_df};
 use super::{Context, Input, Language};
 use crate::align::MIN_RUN;
 use crate::corpus::Corpus;
@@ -49,7 +51,7 @@ impl ReuseSettings {
         if self.ocr { SeedKind::Letters } else { SeedKind::Words }
     }
 
-    fn load(&self, collection: Input, keep_documents: bool, cx: &Context) -> Result<Corpus> {
+    fn load(&self, collection: Collection, keep_documents: bool, cx: &Context) -> Result<Corpus> {
         if self.min_run < 2 {
             return Err(crate::Error::usage("min_run must be at least 2"));
         }

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::index::{Doc, PositionRecipe};
 use crate::io::input::{Input, Outbox};
 use crate::io::sink::PairSink;
+use crate::job::collection::Collection;
 use crate::parallel::{self, emit_if_full};
 use crate::record::{Alignment, Document, Passage};
 use crate::retrieve::filter::{PairFilter, PairJudge, Refusal};
@@ -77,6 +78,17 @@ impl Default for PassageSettings {
 pub fn passages<S: PairSink>(
     settings: PassageSettings,
     collection: Input,
+    queries: Option<Input>,
+    sink: S,
+    cx: &Context,
+) -> Result<()> {
+    passages_in(settings, Collection::open(collection, &cx.within_budget())?, queries, sink, cx)
+}
+
+/// [`passages`] in a collection whose indexes are open already.
+pub(crate) fn passages_in<S: PairSink>(
+    settings: PassageSettings,
+    collection: Collection,
     queries: Option<Input>,
     sink: S,
     cx: &Context,

@@ -7,7 +7,7 @@ use crate::corpus::{Corpus, CorpusCursor};
 use crate::error::{Error, Result};
 use crate::io::input::Input;
 use crate::io::sink::Output;
-use crate::job::collection::{Loader, Searched};
+use crate::job::collection::{Collection, Loader, Searched};
 use crate::jsonl::{ObjectWriter, Value};
 use crate::parallel::emit_if_full;
 use crate::retrieve::phrases::{Occurrences, PhraseFinder, Place, count};
@@ -36,6 +36,17 @@ impl Default for PhraseSettings {
 pub fn phrases(
     settings: PhraseSettings,
     collection: Input,
+    phrases: &[impl AsRef<str>],
+    output: Output,
+    cx: &Context,
+) -> Result<()> {
+    phrases_in(settings, Collection::open(collection, cx)?, phrases, output, cx)
+}
+
+/// [`phrases`] in a collection whose indexes are open already.
+pub(crate) fn phrases_in(
+    settings: PhraseSettings,
+    collection: Collection,
     phrases: &[impl AsRef<str>],
     output: Output,
     cx: &Context,

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::index::Doc;
 use crate::io::input::Input;
 use crate::io::sink::Output;
+use crate::job::collection::Collection;
 use crate::jsonl::{Object, ObjectWriter, Value};
 use crate::parallel::{self, emit_if_full};
 use crate::record::Document;
@@ -52,7 +53,7 @@ pub fn reprints(
     cx: &Context,
 ) -> Result<()> {
     let (cx, ocr) = (&cx.within_budget(), reuse.ocr);
-    let corpus = &reuse.load(input, true, cx)?;
+    let corpus = &reuse.load(Collection::open(input, cx)?, true, cx)?;
     corpus.recipe.report(cx);
     let plan = SearchPlan { max_sources: REPRESENTATIVES, is_close: true, ..reuse.into_plan(corpus, cx)? };
     let clusters = clusters(&copies(&plan, cx)?, min_size);

@@ -3,7 +3,7 @@
 
 use super::{PassageSettings, PhraseSettings, ReprintSettings, ReuseSettings, passages, phrases, reprints};
 use crate::index::{PositionRecipe, SeedKind};
-use crate::job::collection::{Loader, Searched};
+use crate::job::collection::{Collection, Loader, Searched};
 use crate::job::{Context, Input, Output, sink};
 
 /// Invented texts that share pieces, some of them edited, with words whose tokens need every kind of code.
@@ -75,7 +75,8 @@ fn any_words_of_a_document_are_read_back_as_its_tokens() {
             keep_documents: false,
             allow_empty: false,
         };
-        let (corpus, _) = loader.load(Input::texts(texts()), &with_segments_of(Some(700))).unwrap();
+        let cx = &with_segments_of(Some(700));
+        let (corpus, _) = loader.load(Collection::open(Input::texts(texts()), cx).unwrap(), cx).unwrap();
         assert!(corpus.positions.len() > 5);
         let (mut tokeniser, (mut expected, mut read, mut buffers)) =
             (recipe.tokeniser(&Default::default()).unwrap(), Default::default());
