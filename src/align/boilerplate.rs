@@ -8,6 +8,7 @@ use crate::analysis::recipe::Analysis;
 use crate::analysis::{Analyser, SENTENCE_MARKS, StemLogs, chain_in_place};
 use crate::error::Result;
 
+/// The n-grams of the documents of `--ignore`, with an analyser that finds those n-grams in other texts.
 pub(crate) struct IgnoredNgrams {
     analyser: Analyser,
     n: usize,
@@ -26,7 +27,7 @@ impl IgnoredNgrams {
         Ok(Self { analyser, n, ngrams: hashes.into_iter().collect() })
     }
 
-    /// Ordered byte ranges that do not touch.
+    /// The byte ranges of `text` that lie under an ignored n-gram. They are in rising order, and do not touch.
     pub fn find(&mut self, text: &str) -> Vec<Range<usize>> {
         let mut words = Vec::new();
         self.analyser.words(text, |word| words.push(word));

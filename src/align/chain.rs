@@ -1,34 +1,40 @@
-//! Chains: anchors that follow each other in both texts. Order is what tells a copy from a text on the same subject.
+//! Co-linear chaining: finds sequences of anchors that follow each other in both texts.
+//!
+//! Order is what tells a copy from a text on the same subject. Dynamic programming gives each anchor the best chain
+//! that ends in it, looking back over a bounded number of anchors, as read mappers such as minimap2 do.
 
 use std::cmp::Reverse;
 
-/// How many earlier anchors are tried as the one before another.
+/// The number of earlier anchors that are tried as the predecessor of an anchor. The limit makes chaining linear.
 const LOOK_BACK: usize = 48;
+/// Stands for the predecessor of the first anchor of a chain.
 const NONE: u32 = u32::MAX;
 
-/// A place in each text where the two agree.
+/// A place in each of two texts where the texts agree, and the score that a chain gains from that agreement.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Anchor {
     pub at: [u32; 2],
     pub weight: f32,
 }
 
-/// What it costs to go from one anchor to the next.
+/// What a chain pays for the gap between two consecutive anchors: `open + skip * passed + shift * |gap in the first
+/// text - gap in the second|`. Distances are in the anchors' own unit, words or letters.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct GapCosts {
-    /// The longest step forward, in either text.
+    /// The longest allowed step forward, in either text.
     pub forward: u32,
-    /// The longest step back in the second text, for words that changed places.
+    /// The longest allowed step back in the second text, for words that have changed places.
     pub back: u32,
-    /// For any step but that to the very next place in both.
+    /// The fixed cost of any step, except a step to the very next place in both texts.
     pub open: f32,
-    /// For each place that the step passes in both texts.
+    /// The cost for each place that the step passes over in both texts.
     pub skip: f32,
-    /// For each place by which its lengths in the two texts differ.
+    /// The cost for each place by which the step is longer in one text than in the other.
     pub shift: f32,
 }
 
 impl GapCosts {
+    /// The cost of the step `from` one anchor `to` another, or None if that step is not allowed.
     pub fn between(&self, from: &Anchor, to: &Anchor) -> Option<f32> {
         let [ours, theirs] = [0, 1].map(|side| i64::from(to.at[side]) - i64::from(from.at[side]));
         let (forward, back) = (i64::from(self.forward), -i64::from(self.back));
@@ -41,8 +47,8 @@ impl GapCosts {
     }
 }
 
-/// The chains that score `least` or more, the best first. `anchors` are in the order of the first
-/// text, and each goes into one chain at most.
+/// The chains that score at least `least`, the best first. `anchors` must be in the order of the first text. No anchor
+/// is in two chains.
 pub(crate) fn chains(anchors: &[Anchor], costs: &GapCosts, least: f32) -> Vec<Vec<Anchor>> {
     // For each anchor, the score of the best chain that ends in it, and the anchor before it.
     let mut best: Vec<(f32, u32)> = Vec::with_capacity(anchors.len());

@@ -1,12 +1,12 @@
-//! Single-link clustering of seeds, in one sweep.
+//! Single-linkage clustering of seeds, in one sweep along the first text.
 
 use super::ranges::extents;
 use super::seeds::Seed;
 use super::sets::DisjointSets;
 use super::{MATCH, QUERY};
 
-/// The groups of at least `least` seeds, linked by steps of at most `gaps` words in each text.
-/// `seeds` are in the query's order, and so is each group.
+/// The clusters of at least `least` seeds. Two seeds are linked if they are at most `gaps[side]` words apart in each
+/// text. `seeds` must be in the order of the first text, and each cluster keeps that order.
 pub(super) fn clusters(seeds: &[Seed], gaps: [u32; 2], least: usize) -> Vec<Vec<Seed>> {
     let Some([_, extent]) = extents(seeds.iter().map(|seed| seed.at)) else { return Vec::new() };
     // The match is cut into bands as wide as its gap. Recent seeds of one band are all linked

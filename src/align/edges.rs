@@ -1,4 +1,5 @@
-//! Gives passages their last edges, and their places in the untouched texts.
+//! Finishes passages: adjusts their edges, splits them at ignored text, scores them, and turns their ranges of words
+//! into ranges of code points.
 
 use std::collections::BTreeMap;
 
@@ -14,10 +15,11 @@ use super::{Found, Passage, Ranges, SIDES, Token, TokenText};
 use crate::error::Result;
 use crate::record::PassageKind;
 
-/// What is left of a passage between two ignored parts needs this many seeds.
+/// The fewest seeds that a part of a passage needs to be kept, when ignored text has split the passage.
 const LEAST_SEEDS: usize = 4;
 
-/// Takes back the few verbatim words that an edge may have given up to fall between sentences.
+/// Widens both ends of a passage over up to [`MARGIN`] words that are the same in both texts. An edge may have given
+/// such words up in order to fall between sentences.
 pub(super) fn with_equal_words(words: &[Words; 2], ranges: &Ranges) -> Ranges {
     let before = |side: usize| words[side].tokens[..ranges[side].start].iter().rev().take(MARGIN);
     let after = |side: usize| words[side].tokens[ranges[side].end..].iter().take(MARGIN);
@@ -69,7 +71,7 @@ impl WordPassage {
         self
     }
 
-    /// The passages in code points, in the order of the first text.
+    /// Turns passages that count words into passages that count code points, sorted in the order of the first text.
     pub fn place_all(passages: impl IntoIterator<Item = Self>, texts: [&TokenText; 2]) -> Vec<Passage> {
         let mut placed: Vec<_> = passages.into_iter().map(|passage| passage.placed(texts)).collect();
         placed.sort_by_key(|passage| (passage.query_start, passage.match_start));
@@ -93,7 +95,7 @@ impl WordPassage {
     }
 }
 
-/// Gives what was found its kind, its score and its rarity.
+/// Gives a passage that was `found` its final kind, its score and its rarity.
 pub(super) fn scored(words: &[Words; 2], found: &Found, rarity: &mut dyn TermRarity) -> Result<WordPassage> {
     let tokens = SIDES.map(|side| &words[side].tokens[found.ranges[side].clone()]);
     let [ours, theirs] = tokens.map(|tokens| tokens.iter().map(|token| token.word));
@@ -104,7 +106,8 @@ pub(super) fn scored(words: &[Words; 2], found: &Found, rarity: &mut dyn TermRar
     Ok(WordPassage { words: found.ranges.clone(), kind, score, rarity: SharedTerms::of(tokens, rarity)?.bits })
 }
 
-/// The share of words and of adjacent word pairs that the other side has too, to three places.
+/// The score of a passage: the share of the words and adjacent word pairs, on both sides, that the other side has too.
+/// It is rounded down to three decimal places.
 fn score(words: &[Words; 2], ranges: &Ranges) -> f64 {
     let terms = SIDES.map(|side| &words[side].terms[ranges[side].clone()]);
     let features = |side: usize| {

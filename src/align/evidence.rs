@@ -1,7 +1,9 @@
-//! Weighs each word of a passage: how much likelier is it if it came from the other side?
+//! Weighs the words of a region by a log-likelihood ratio: how much likelier is each word if it was taken from the
+//! other side than if it was written independently?
 //!
-//! A word that the other side has counts for more the rarer it is in the two texts, and one that
-//! it lacks counts against. A passage's edges are those that make the sum greatest.
+//! A word that the other side has gives positive *evidence*, in nats, and the more the rarer it is in the two texts. A
+//! word that the other side lacks gives negative evidence. The edges of a region are those with the greatest sum, which
+//! Kadane's maximum subarray algorithm finds.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -11,10 +13,11 @@ use super::tuning::{CLOSE, SEED_BONUS, SENTENCE_BONUS, TAKEN_ODDS, UNSEEN_WORDS,
 use super::words::Words;
 use super::{Ranges, SIDES};
 
-/// A word that comes again in a passage is half as surprising.
+/// The share of its evidence that a term gives at its second and later uses in a region.
 const REPEAT_WEIGHT: f32 = 0.5;
 
-/// What the other side of a passage has for a word.
+/// How well the other side of a region accounts for a word: not at all, by having the term anywhere, by a loose seed,
+/// or by a verbatim run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Support {
     Nothing,
@@ -24,6 +27,8 @@ enum Support {
 }
 
 impl Support {
+    /// The score of a word when the ends of a close copy are trimmed: positive for a seed, and negative for any other
+    /// word.
     fn closeness(self, stop: bool) -> f32 {
         match self {
             Self::Verbatim | Self::Seeded => 1.0,
@@ -34,9 +39,10 @@ impl Support {
     }
 }
 
-/// One side of a passage, summed up.
+/// The sums over the words on one side of a region.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Evidence {
+    /// The sum of the words' log-likelihood ratios, in nats.
     pub evidence: f32,
     /// The share of content words that the other side has.
     pub found: f32,
@@ -50,14 +56,15 @@ impl Evidence {
     }
 }
 
+/// The term frequencies of a pair of texts, and the methods that weigh a region's words by those frequencies.
 pub(super) struct Scales<'a> {
     words: &'a [Words<'a>; 2],
     /// How often each text has each term.
     pub counts: Vec<[u32; 2]>,
     content_words: f32,
-    /// The logarithm of the number of words that frequencies are reckoned by.
+    /// The natural logarithm of the smoothed number of content words in both texts.
     log_of_words: f32,
-    /// Counts by term. All zero between calls.
+    /// A buffer with a count for each term. All counts are zero between calls.
     bag: Vec<u32>,
 }
 
@@ -77,13 +84,14 @@ impl<'a> Scales<'a> {
         }
     }
 
-    /// How surprising a term is in these texts.
+    /// The inverse frequency of a term in the two texts together, in nats.
     pub fn rarity(&self, term: u32) -> f32 {
         let [ours, theirs] = self.counts[term as usize];
         self.log_of_words - logarithm(ours + theirs)
     }
 
-    /// Gives one side its best edges, up to `margin` words beyond those it has.
+    /// Moves the edges of `ranges[side]` to where the evidence is greatest, at most `margin` words outwards. Each
+    /// content word costs `word_cost` nats.
     pub fn fit(&mut self, ranges: &mut Ranges, seeds: &[Seed], side: usize, margin: usize, word_cost: f32) {
         let words = &self.words[side];
         let around = ranges[side].start.saturating_sub(margin)..words.len().min(ranges[side].end + margin);
@@ -102,8 +110,8 @@ impl<'a> Scales<'a> {
         }
     }
 
-    /// Cuts from both ends of one side of a close copy whatever merely resembles the other:
-    /// all up to a stretch as good as a verbatim run of `run` words.
+    /// Cuts from both ends of `ranges[side]`, a close copy, the words that only resemble the other side. Cutting stops
+    /// at the first words that score as much as a verbatim run of `run` words.
     pub fn trim(&mut self, ranges: &mut Ranges, seeds: &[Seed], side: usize, run: usize) {
         let (words, Range { start, end }) = (&self.words[side], ranges[side].clone());
         let weighed = self.weigh(ranges, seeds, side, 0.0);
@@ -118,6 +126,7 @@ impl<'a> Scales<'a> {
         }
     }
 
+    /// Sums up the evidence of the words in `ranges[side]`, against the region's other side.
     pub fn measure(&mut self, ranges: &Ranges, seeds: &[Seed], side: usize, word_cost: f32) -> Evidence {
         let words = &self.words[side];
         let (mut evidence, mut content, mut found, mut verbatim) = (0.0, 0_u32, 0_u32, 0_u32);
@@ -134,7 +143,7 @@ impl<'a> Scales<'a> {
         Evidence { evidence, found: share(found, content as usize), verbatim: share(verbatim, ranges[side].len()) }
     }
 
-    /// The evidence and the support of each word on one side.
+    /// For each word in `ranges[side]`: its evidence in nats, and how the region's other side accounts for the word.
     fn weigh(&mut self, ranges: &Ranges, seeds: &[Seed], side: usize, word_cost: f32) -> Vec<(f32, Support)> {
         let (ours, theirs) = (&self.words[side], &self.words[1 - side]);
         let mut their_content = 0_u32;
@@ -189,8 +198,8 @@ pub(super) fn lies_in(seed: &Seed, ranges: &Ranges) -> bool {
     SIDES.into_iter().all(|side| ranges[side].contains(&seed.at(side)))
 }
 
-/// How many words come before the first stretch that scores `firm`, or else before the best one.
-/// Each word comes with its score and the bonus for starting at it.
+/// The number of words before the first subsequence whose scores sum to `firm`, or else before the subsequence with the
+/// greatest sum. Each word comes with its score and with the bonus for starting at that word.
 fn weak_lead<'a>(words: impl Iterator<Item = (&'a f32, f32)>, firm: f32) -> usize {
     let (mut best, mut lead, mut sum, mut start, mut head_start) = (f32::MIN, 0, f32::MIN, 0, 0.0);
     for (at, (score, bonus)) in words.enumerate() {

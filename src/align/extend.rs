@@ -3,13 +3,17 @@
 //! It follows, for each number of edits, the furthest point on each diagonal (Ukkonen; Zhang and
 //! others), so that the time depends on the edits and not on the length.
 
-/// An alignment earns this for each letter of either string, and pays that for each edit.
+/// The score that an alignment gains for each letter that it covers in either string.
 const LETTER: i32 = 2;
+/// The score that an alignment loses for each inserted, deleted or replaced letter. With [`LETTER`], an alignment gains
+/// as long as under 4 in 7 letters are wrong.
 const EDIT_COST: i32 = 7;
-/// A path that has fallen this far below the best is given up.
+/// The X-drop limit: a path whose score has fallen this far below the best score is given up.
 const DROP: i32 = 100;
+/// Marks a diagonal whose path has been given up.
 const DEAD: i32 = i32::MIN / 2;
 
+/// An alignment of the starts of two strings: the letters that it covers in each string, its edits and its score.
 #[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Extension {
     pub lengths: [usize; 2],
@@ -17,10 +21,11 @@ pub(super) struct Extension {
     pub score: i32,
 }
 
-/// The starts of the two strings that align with the best score.
+/// The best-scoring alignment of a prefix of one string with a prefix of the other.
 pub(super) fn extend(strings: [&[u8]; 2]) -> Extension {
     let [ours, theirs] = strings.map(|string| &string[..string.len().min(1 << 27)]);
-    // How far each diagonal has come in `ours`, with two dead ones at each end. `low` is the first of the next wave.
+    // `wave` holds how far each diagonal has come in `ours`, with two dead diagonals at each end. `low` is the number
+    // of the first diagonal of the next wave.
     let (mut wave, mut next, mut low) = (vec![DEAD, -1, DEAD], Vec::new(), 0);
     let mut best = Extension::default();
     for edits in 0.. {

@@ -1,4 +1,4 @@
-//! The two sides of an alignment, and a passage while it is still in words.
+//! The numbers of the two sides of an alignment, and a passage while its edges still count words.
 
 use super::ranges::length;
 use crate::record::{PassageKind, Ranges};
@@ -16,15 +16,17 @@ const CLOSE_COPY_LOOSENESS: f32 = 0.35;
 /// A passage, as ranges of words.
 pub(super) struct Found {
     pub ranges: Ranges,
-    /// A copy is `Edited` until its words are compared.
+    /// Every copy is `Edited` here. It becomes `Verbatim` at the end, if its words turn out to be the same in both
+    /// texts.
     pub kind: PassageKind,
-    /// The share of its words that do not correspond in order, from 0 to 1.
+    /// The share of the passage's words that do not correspond in order, from 0 to 1.
     pub looseness: f32,
-    /// How many of its words were found as a copy, and not as a rewording.
+    /// The number of the passage's words that were found as a copy, and not as a rewording.
     pub copied_words: usize,
-    /// Whether it has a verbatim run, or nearly a run, that makes it long enough.
+    /// Whether the passage has a verbatim run, or nearly a run, that makes it long enough whatever its length in code
+    /// points.
     pub holds_run: bool,
-    /// Present if its words do not tell the score.
+    /// The score of a passage that was aligned by letters. Other passages are scored later, from their words.
     pub score: Option<f64>,
 }
 

@@ -1,6 +1,8 @@
 //! Aligns texts by their letters, for OCR: misread letters, split and joined words and hyphens cost little.
 //!
-//! Short runs of the same letters are chained, and from each chain an alignment with gaps grows both ways.
+//! This is seed, chain and extend on the letters without the spaces. Short runs of the same letters are chained, and
+//! from each chain a gapped alignment (see `extend`) grows in both directions. `scripts/eval/ocr.py` shows what a
+//! change of the numbers does.
 
 use super::chain::{Anchor, GapCosts, chains};
 use super::extend::extend;
@@ -8,20 +10,30 @@ use super::ranges::{Owners, distance, hull};
 use super::seeds::{Seed, SeedOrigin};
 use super::{Found, Ranges, SIDES, TokenText};
 
-/// Letters in a seed, for texts of up to [`SHORT_TEXT`] letters. Each fourfold length adds one.
+/// The letters in a seed, where the second text has fewer than [`SHORT_TEXT`] letters. Each fourfold length adds a
+/// letter, which keeps chance matches rare.
 const SEED_LETTERS: usize = 5;
+/// The length of a text, in letters, from which seeds are longer than [`SEED_LETTERS`].
 const SHORT_TEXT: usize = 4000;
-/// A seed with more places than this says nothing about where a passage lies.
+/// The most places that a seed may have in the second text. A commoner seed says nothing about where a passage lies.
 const MAX_PLACES: usize = 8;
-/// A run of the same letters weighs no more for being longer than this.
+/// The most letters of one anchor. A longer run of the same letters is cut into several anchors.
 const LONG_RUN: usize = 24;
+/// What a gap between two anchors of a chain costs, with distances in letters.
 const COSTS: GapCosts = GapCosts { forward: 150, back: 0, open: 0.0, skip: 0.02, shift: 0.15 };
+/// The least score of a chain from which an alignment is grown. An anchor of the shortest length weighs 2, and each
+/// further letter adds 1.
 const MIN_CHAIN: f32 = 10.0;
-/// Alignments this many letters apart are one passage, from which a line or two was lost.
+/// The greatest distance, in letters, at which two alignments make one passage. That is a line or two that the scan has
+/// lost.
 const MAX_GAP: usize = 120;
-/// The scores of an alignment that counts for anything, of a passage, and of a second copy of one.
+/// The least score of an alignment that is kept for joining. A letter that both texts have scores 4, so this is 20
+/// letters without an error.
 const MIN_PIECE: i32 = 80;
+/// The least score of a passage: that of 55 letters without an error.
 const MIN_PASSAGE: i32 = 220;
+/// The least score of a passage of which one side lies in a stronger passage already: that of 120 letters without an
+/// error.
 const MIN_SECOND_COPY: i32 = 480;
 
 /// A text's letters without the spaces, and the word that each lies in.
@@ -34,7 +46,8 @@ impl LetterText {
     fn new(text: &TokenText, side: usize) -> Self {
         let (mut letters, mut words) = (Vec::new(), Vec::new());
         for (word, (token, own)) in text.tokens.iter().zip(&text.letters).enumerate() {
-            // No letter has a code as low as these, and the two sides differ.
+            // An ignored word's letters become 0 in one text and 1 in the other. No real letter has those codes, so
+            // they never match.
             let own = own.iter().take_while(|&&letter| letter != 0);
             letters.extend(own.map(|&letter| if token.is_ignored() { side as u8 } else { letter }));
             words.resize(letters.len(), word as u32);
@@ -43,15 +56,16 @@ impl LetterText {
     }
 }
 
+/// A gapped alignment of a range of letters in each text.
 #[derive(Clone)]
 struct Piece {
     ranges: Ranges,
     score: i32,
-    /// The letters of both sides that agree.
+    /// The number of letters that agree, counted in both texts.
     agreeing: usize,
 }
 
-/// The passages, and the words in which their seeds lie.
+/// The passages that two texts share, found from their letters, and the pairs of words in which the chained seeds lie.
 pub(super) fn passages(texts: [&TokenText; 2]) -> (Vec<Found>, Vec<Seed>) {
     let texts = SIDES.map(|side| LetterText::new(texts[side], side));
     let letters = texts.each_ref().map(|text| &text.letters[..]);
@@ -90,7 +104,7 @@ fn run_length(letters: [&[u8]; 2], start: [usize; 2], most: usize) -> usize {
     letters[0][start[0]..].iter().zip(&letters[1][start[1]..]).take(most).take_while(|(a, b)| a == b).count()
 }
 
-/// The starts of the runs of letters that both texts have.
+/// An anchor for the start of each run of letters that both texts have.
 fn anchors(letters @ [ours, theirs]: [&[u8]; 2]) -> Vec<Anchor> {
     let length = SEED_LETTERS + (theirs.len() / SHORT_TEXT * 4).max(1).ilog(4) as usize;
     let bits = theirs.len().next_power_of_two().ilog2() + 3;
@@ -150,8 +164,9 @@ fn grown(letters: [&[u8]; 2], chains: &[Vec<Anchor>]) -> Vec<Piece> {
     pieces
 }
 
-/// Joins each piece to one that it follows closely in both texts.
+/// Joins each alignment to an earlier alignment that it follows closely in both texts.
 fn joined(mut pieces: Vec<Piece>) -> Vec<Piece> {
+    /// The number of earlier alignments that are tried for each alignment.
     const LOOK_BACK: usize = 16;
     pieces.sort_by_key(|piece| piece.ranges.clone().map(|range| range.start));
     let mut joined: Vec<Piece> = Vec::new();

@@ -1,10 +1,18 @@
-//! Finds the passages that two texts share, be they verbatim, edited, reordered or condensed.
+//! Text alignment: finds the passages that two texts share, be they verbatim, edited, reworded or condensed.
 //!
-//! `seeds` finds words that correspond. `regions` gathers those that lie close in both texts, and
-//! `stretches` those that keep their order; `select` decides from both what was copied. `rarity` weighs the shared
-//! words by their frequency in the collection, which tells a copy from a form, and `reworded` finds the same content in
-//! other sentences. `letters` does the work of all these for OCR. `runs` then adds any verbatim run that is still outside.
-//! Things that exist once for each text come as an array.
+//! The technique is *seed and extend*, as in the alignment of DNA, with words in place of bases:
+//!
+//! 1. `seeds` finds single words that probably correspond in the two texts.
+//! 2. `stretches` chains the seeds that keep their order, and `regions` clusters the seeds that lie close together in
+//!    any order.
+//! 3. `select` decides from both what was copied. For that, `rarity` weighs the shared words by their inverse frequency
+//!    in the collection, which tells a copy from two uses of one form.
+//! 4. `reworded` looks for the same content in other sentences, outside the copies.
+//! 5. `runs` adds any long verbatim run that is still outside a passage.
+//!
+//! For OCR text, `letters` takes the place of the first four steps.
+//!
+//! The two texts are called *sides*, 0 and 1. Whatever exists once for each text is an array that is indexed by side.
 
 mod boilerplate;
 mod chain;

@@ -1,4 +1,5 @@
-//! Aligns two texts that have been read into tokens.
+//! Aligns two texts that have been read into tokens: runs the steps that the parent module lists, and gives each
+//! passage its final edges and score.
 
 use super::ranges::length;
 use super::rarity::TermRarity;
@@ -7,12 +8,13 @@ use super::words::TermNumbers;
 use super::{Found, Shortest, TokenText, Wanted, WordPassage, edges, letters, runs, select};
 use crate::error::Result;
 
-/// One thread's buffers.
+/// Aligns one pair of token sequences after another. It holds buffers, so each thread has its own.
 #[derive(Default)]
 pub(crate) struct TokenAligner(TermNumbers);
 
 impl TokenAligner {
-    /// The passages, in no order. Texts that come with their letters are aligned by those.
+    /// The passages that the two `texts` share, in no order. Texts that carry their letters are aligned letter by
+    /// letter, for OCR.
     pub fn passages(
         &mut self,
         mut texts: [&TokenText; 2],
@@ -26,7 +28,7 @@ impl TokenAligner {
         if !matches!(shortest, Shortest::Chars(_)) && texts[0].has_same_words(texts[1]) {
             return Ok(vec![WordPassage::verbatim(texts.map(|text| 0..text.tokens.len()), texts[0], rarity)?]);
         }
-        // The texts go in an order of their own, so that it makes no difference which was given first.
+        // The two texts are put in a canonical order, so that the result does not depend on which was given first.
         let [ours, theirs] = texts.map(|text| text.tokens.iter().map(|token| (token.word as u32, token.flags)));
         let query = usize::from(ours.len().cmp(&theirs.len()).then_with(|| ours.cmp(theirs)).is_gt());
         texts.rotate_left(query);

@@ -38,8 +38,9 @@ pub(crate) trait TermRarity {
     /// The rarity of the [term](Token::term) of `tokens[at]`, in bits.
     fn bits(&mut self, tokens: &[Token], at: usize) -> Result<f32>;
 
-    /// How much of these `words` other texts have together too, within `reach` words: from 0 for a combination that is
-    /// nowhere else, to 1 for the everyday vocabulary of a subject. It is 0 if there are no other texts.
+    /// How far these `words` are just the vocabulary of a subject: the share of them that other texts of the collection
+    /// also have within `reach` words of each other. It runs from 0, for a combination that is nowhere else, to 1. It
+    /// is 0 if there are no other texts.
     fn topical_share(&mut self, _words: &[Token], _reach: usize) -> Result<f32> {
         Ok(0.0)
     }
@@ -73,11 +74,11 @@ impl TermRarity for &TermCounts {
 /// What the two sides of a passage have in common, and in which names they differ. Each term counts once.
 #[derive(Debug, Default)]
 pub(super) struct SharedTerms {
-    /// The sum of the rarities of the shared terms.
+    /// The sum of the rarities of the shared terms, in bits.
     pub bits: f32,
-    /// The same for content words alone, and only for what each has above [`COMMON_BITS`].
+    /// The sum, over the shared content words, of the bits by which each word's rarity exceeds [`COMMON_BITS`].
     content_bits: f32,
-    /// For each side, the names and numbers that the other side lacks.
+    /// For each side, the number of its names and numbers that the other side lacks.
     differing_names: [u32; 2],
 }
 

@@ -1,4 +1,7 @@
-//! Regions: stretches of the two texts that have many of the same words, in whatever order.
+//! Finds *regions*: parts of the two texts that have many of the same words, in whatever order.
+//!
+//! The seeds are clustered by single linkage. Each cluster then gets the edges that maximise its evidence (see
+//! `evidence`). Regions give heavily edited copies their edges, and show summaries.
 
 use std::ops::Range;
 
@@ -10,15 +13,17 @@ use super::tuning::{GAP, Limits, MARGIN, MIN_FOUND, WORD_COST, summary};
 use super::words::Words;
 use super::{Ranges, SIDES};
 
-/// Two pairs of neighbours, or a verbatim run.
+/// The fewest seeds of a cluster that is weighed as a region. Two shared pairs of neighbours give that number.
 const LEAST_SEEDS: usize = 4;
-/// Three times that, before a summary is worth weighing.
+/// The fewest seeds of a cluster that is weighed as a summary.
 const LEAST_SUMMARY_SEEDS: usize = 3 * LEAST_SEEDS;
-/// How often the seeds that a region leaves out are clustered again.
+/// The most times that the seeds which a region leaves outside are clustered again.
 const MAX_ROUNDS: usize = 8;
-/// A candidate with this share of the evidence needed may yet be joined to another.
+/// The share of the least evidence with which a candidate region is kept for the time being, since it may yet be joined
+/// to another candidate.
 const PROMISING: f32 = 1.0 / 3.0;
 
+/// A possible region, with its seeds and the evidence of each side.
 struct Candidate {
     ranges: Ranges,
     seeds: Vec<Seed>,
@@ -43,7 +48,7 @@ impl Candidate {
     }
 }
 
-/// The regions whose two sides are about as long, the strongest first.
+/// The regions whose two sides are about equally long, the strongest first.
 pub(super) fn similar(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scales: &mut Scales) -> Vec<Ranges> {
     let mut candidates = Vec::new();
     propose(seeds, MAX_ROUNDS, limits, scales, &mut candidates);
@@ -52,7 +57,7 @@ pub(super) fn similar(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scale
     finished.filter(|region| region.is_convincing(limits.min_evidence)).map(|region| region.ranges).collect()
 }
 
-/// The regions in which side `short` condenses a far longer stretch of the other, the strongest first.
+/// The regions in which the text `short` summarises a far longer part of the other text, the strongest first.
 pub(super) fn condensed(seeds: &[Seed], short: usize, scales: &mut Scales) -> Vec<Ranges> {
     let gaps = SIDES.map(|side| if side == short { GAP } else { summary::GAP });
     let wide = clusters(seeds, gaps, LEAST_SUMMARY_SEEDS).into_iter();
@@ -61,6 +66,8 @@ pub(super) fn condensed(seeds: &[Seed], short: usize, scales: &mut Scales) -> Ve
     found.into_iter().map(|region| region.ranges).collect()
 }
 
+/// Adds a candidate for each promising cluster of `seeds`, and clusters the seeds that are left over for up to `rounds`
+/// rounds in all.
 fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, candidates: &mut Vec<Candidate>) {
     for seeds in clusters(seeds, [GAP; 2], LEAST_SEEDS.min(limits.run)) {
         let Some(mut ranges) = extents(seeds.iter().map(|seed| seed.at)) else { continue };
@@ -76,7 +83,7 @@ fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, 
         if candidate.is_convincing(limits.min_evidence * PROMISING) {
             let outside: Vec<_> = candidate.seeds.extract_if(.., |seed| !lies_in(seed, &candidate.ranges)).collect();
             candidates.push(candidate);
-            // Stray seeds can chain two regions into one cluster, of which one is found so far.
+            // Stray seeds can link two regions into one cluster, and the fitted edges enclose only the better region.
             if rounds > 1 {
                 propose(&outside, rounds - 1, limits, scales, candidates);
             }
@@ -84,7 +91,8 @@ fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, 
     }
 }
 
-/// Takes candidates from the strongest down. One that continues a stronger one is joined to it.
+/// Goes through the candidates from the strongest down. Drops a candidate whose words a stronger candidate has taken,
+/// and joins a candidate to a stronger one that it continues.
 fn without_rivals(mut candidates: Vec<Candidate>, words: &[Words; 2]) -> Vec<Candidate> {
     candidates.sort_by(|a, b| b.evidence().total_cmp(&a.evidence()));
     let mut kept: Vec<Candidate> = Vec::new();
@@ -123,6 +131,7 @@ fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, scales: &mut Scale
     Candidate::new(ranges, seeds, scales, WORD_COST)
 }
 
+/// The cluster `seeds` as a summary in the text `short`, if it meets the thresholds for summaries.
 fn as_summary(mut seeds: Vec<Seed>, short: usize, scales: &mut Scales) -> Option<Candidate> {
     let (long, mut ranges) = (1 - short, extents(seeds.iter().map(|seed| seed.at))?);
     if ranges[long].len() < ranges[short].len() * summary::MIN_RATIO / 2 {

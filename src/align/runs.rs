@@ -1,4 +1,5 @@
-//! Runs of the very same words. Whatever else is found, each one lies in a passage.
+//! Keeps the promise of `--min-run`: every run of that number of identical words lies in a passage, whatever the other
+//! steps have found. Runs are compared by rolling hashes, and then word by word.
 
 use rustc_hash::FxHashMap;
 
@@ -7,7 +8,7 @@ use super::words::Words;
 use super::{Found, SIDES, Token};
 use crate::analysis::run_hashes;
 
-/// The start and the hash of every `length` words in a row, of which none is ignored.
+/// The first word and the hash of every run of `length` words in which no word is ignored.
 fn hashed_runs(tokens: &[Token], length: usize) -> Vec<(usize, u64)> {
     let (words, mut runs, mut start) = (Vec::from_iter(tokens.iter().map(|token| token.word)), Vec::new(), 0);
     for stretch in tokens.split(|token| token.is_ignored()) {
@@ -17,7 +18,7 @@ fn hashed_runs(tokens: &[Token], length: usize) -> Vec<(usize, u64)> {
     runs
 }
 
-/// False only if the first text has no `length` words in a row that are all somewhere in the second text.
+/// A quick test with a Bloom filter of words. If it is false, the two texts have no `length` words in a row in common.
 pub(super) fn may_share_run(words: &[Words; 2], length: usize) -> bool {
     let mut bits = [0_u64; 64];
     let bit = |token: &Token| (token.word as usize / 64 % 64, 1 << (token.word % 64));
@@ -29,7 +30,8 @@ pub(super) fn may_share_run(words: &[Words; 2], length: usize) -> bool {
     })
 }
 
-/// Adds or widens passages, until every run of `length` words that both texts have lies in copies on both sides.
+/// Adds passages to `found`, or widens them, until every run of `length` words that both texts have lies in a copied
+/// passage in both texts.
 pub(super) fn cover(texts: [&[Token]; 2], length: usize, found: &mut Vec<Found>) {
     let mut owners = Owners::new(texts.map(<[Token]>::len));
     for (index, copy) in found.iter().enumerate().filter(|(_, found)| !found.is_summary()) {
@@ -62,7 +64,8 @@ pub(super) fn cover(texts: [&[Token]; 2], length: usize, found: &mut Vec<Found>)
     }
 }
 
-/// The starts of our runs that have a word without an owner, each with its first place among theirs.
+/// The runs of `ours` that `theirs` has too, and that have a word outside all passages. Each comes as its first word in
+/// our text and in their text. `owners` tells which of our words lie in a passage.
 fn open_runs(
     ours: &[(usize, u64)],
     theirs: &[(usize, u64)],

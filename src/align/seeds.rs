@@ -1,4 +1,8 @@
-//! Seeds: words of the two texts that probably correspond. Their number is linear in the texts.
+//! Finds *seeds*: pairs of words, one in each text, that probably correspond.
+//!
+//! *Verbatim* seeds are the words of shared runs, which are found by greedy string tiling over hashed word n-grams.
+//! *Loose* seeds are content words that have the same neighbour nearby in both texts, as in skip-gram matching. Limits
+//! on repeated material keep the number of seeds linear in the length of the texts.
 
 use std::cmp::Reverse;
 
@@ -8,19 +12,22 @@ use super::tuning::{FORMULA_PLACES, FORMULA_WORDS, LONG_RUN, Limits, NEIGHBOURHO
 use super::words::Words;
 use super::{MATCH, QUERY, SIDES};
 
-/// How many places are tried for a run. This and the next keep repetitive texts cheap.
+/// The most places in the other text at which a repeated n-gram is extended to a run. The limit keeps repetitive texts
+/// cheap.
 const MAX_PLACES: usize = 16;
-/// Neighbours that pair up in more ways than this say nothing about where a passage lies.
+/// The most ways in which the occurrences of two neighbouring terms may pair up between the texts. Neighbours that pair
+/// up in more ways say nothing about where a passage lies, and give no seeds.
 const MAX_PAIRINGS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum SeedOrigin {
-    /// Part of a verbatim run.
+    /// The word lies in a run of words that both texts have.
     Verbatim,
-    /// It has the same neighbour in both texts, in either order.
+    /// The word has the same neighbour in both texts, before it or after it.
     Loose,
 }
 
+/// A word of each text, by its index there, and the reason to think that the two words correspond.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Seed {
     pub at: [u32; 2],
@@ -33,13 +40,15 @@ impl Seed {
     }
 }
 
+/// A run of words that both texts have: its length, and its first word in each text. Longer runs sort first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct SeedRun {
     length: Reverse<usize>,
     start: [usize; 2],
 }
 
-/// Every seed once, in the query's order. `counts` tells how often each text has each term.
+/// All seeds of the two texts, each once, in the order of the first text. `counts` tells how often each text has each
+/// term.
 pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], limits: &Limits) -> Vec<Seed> {
     let is_shared = |term: u32| counts[term as usize][QUERY].min(counts[term as usize][MATCH]) > 0;
     let grams = words.each_ref().map(|words| shared_grams(words.terms, limits.run, is_shared));
@@ -73,7 +82,7 @@ pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], limits: &Limits) -> 
     seeds
 }
 
-/// The hash and start of every `length` words in a row that all occur in both texts.
+/// The hash and the first word of every n-gram of `length` words whose terms all occur in both texts.
 fn shared_grams(terms: &[u32], length: usize, is_shared: impl Fn(u32) -> bool) -> Vec<(u64, usize)> {
     let mix = |hash: u64, &term: &u32| (hash.rotate_left(23) ^ u64::from(term)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let (mut grams, mut streak) = (Vec::with_capacity(terms.len()), 0);
@@ -87,7 +96,8 @@ fn shared_grams(terms: &[u32], length: usize, is_shared: impl Fn(u32) -> bool) -
     grams
 }
 
-/// Covers one side, left to right, with the longest runs that the other has.
+/// Greedy string tiling: goes through the text `side` from left to right, and adds to `runs` the longest run that the
+/// other text has from each place on. `grams` are the [`shared_grams`] of both texts.
 fn tile(words: &[Words; 2], grams: &[Vec<(u64, usize)>; 2], side: usize, limits: &Limits, runs: &mut Vec<SeedRun>) {
     let (ours, theirs, shortest) = (words[side].terms, words[1 - side].terms, limits.run);
     let mut places = grams[1 - side].clone();
@@ -117,14 +127,18 @@ fn common_prefix<'a>(a: impl Iterator<Item = &'a u32>, b: impl Iterator<Item = &
     a.zip(b).take_while(|(a, b)| a == b).count()
 }
 
-/// Two content words near each other, the one with the lower term first.
+/// Two content words that stand near each other in one text: their two terms in one number, and their places. The word
+/// with the lower term comes first in both.
 struct Neighbours {
     terms: u64,
     places: [u32; 2],
 }
 
+/// Every two wanted content words of a text that are at most [`NEIGHBOURHOOD`] content words apart, sorted by their
+/// terms.
 fn neighbours(words: &Words, is_wanted: impl Fn(usize) -> bool) -> Vec<Neighbours> {
-    // Each wanted word's rank among the content words, and its place. No branch, as none is predictable.
+    // This collects each wanted word's rank among the content words, and its place. The loop has no branch, since the
+    // processor could not predict which words are wanted.
     let (mut wanted, mut count, mut rank) = (vec![(0, 0); words.len()], 0, 0);
     for (at, &stop) in words.stop.iter().enumerate() {
         wanted[count] = (rank, at);
@@ -146,6 +160,7 @@ fn neighbours(words: &Words, is_wanted: impl Fn(usize) -> bool) -> Vec<Neighbour
     found
 }
 
+/// Adds two loose seeds for each two neighbours that both texts have, by merging the two sorted lists.
 fn pair_up(neighbours: [Vec<Neighbours>; 2], seeds: &mut Vec<Seed>) {
     let groups = |side: usize| neighbours[side].chunk_by(|a, b| a.terms == b.terms);
     let mut in_match = groups(MATCH).peekable();

@@ -1,4 +1,8 @@
-//! Decides what was copied, and what only has the same subject.
+//! Decides which stretches and regions were copied, and which only have the same subject.
+//!
+//! Stretches are taken greedily, the highest score first. A stretch becomes a passage if it holds a long run, is a
+//! close copy or scores enough, and if its shared words are neither a form nor stock phrases. Rewordings and then
+//! summaries are looked for in the text that is left.
 
 use super::evidence::Scales;
 use super::ranges::{Owners, TAKEN, length, middle};
@@ -10,16 +14,18 @@ use super::words::Words;
 use super::{Found, Ranges, SIDES, regions, reworded};
 use crate::error::Result;
 
+/// The kinds of passage that a caller wants. Fewer kinds cost less time.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Wanted {
+    /// Copies, rewordings and summaries.
     All,
-    /// No summaries.
+    /// Copies and rewordings.
     Copies,
-    /// No summaries and no rewordings, and the edges of edited passages only as order shows them. It takes half the time.
+    /// Only copies, whose edges come from their stretches alone. This takes half the time of `Copies`.
     RoughCopies,
 }
 
-/// The passages that words alone show, and their seeds. Summaries are looked for on side `query`.
+/// The passages of two texts, found from their words, and all seeds. Summaries are looked for only in the text `query`.
 pub(super) fn passages(
     words: &[Words; 2],
     query: usize,
@@ -95,7 +101,7 @@ fn least_score(stretch: &Stretch, limits: &Limits) -> f32 {
     limits.min_order * (1.0 + order::LOOSE_FACTOR * stretch.looseness())
 }
 
-/// How many words the edges of a stretch may move, to those of the region around it.
+/// The most words by which an edge of `stretch` may move to the edge of the region around the stretch.
 fn edge_reach(stretch: &Stretch) -> usize {
     (order::EDGE_REACH * (stretch.looseness() - order::EXACT)) as usize
 }
@@ -105,7 +111,8 @@ fn is_settled(stretch: &Stretch, limits: &Limits) -> bool {
     edge_reach(stretch) == 0 && (stretch.longest_run >= limits.min_run || stretch.is_close())
 }
 
-/// Order shows where heavily edited text ends only roughly. The region around it knows better, by words and sentences.
+/// The ranges of `stretch`, with each edge moved to that of `region` if the two edges are close enough. Word order
+/// shows only roughly where heavily edited text ends, and the region also goes by shared words and sentence ends.
 fn with_edges_of(region: &Ranges, stretch: &Stretch) -> Ranges {
     let reach = edge_reach(stretch);
     let edge = |of_region: usize, own: usize| if of_region.abs_diff(own) <= reach { of_region } else { own };

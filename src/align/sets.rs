@@ -1,8 +1,9 @@
-//! Union-find.
+//! Union-find (disjoint sets), with path halving.
 
-/// The numbers below some size, in sets that can be joined.
+/// A partition of the numbers from 0 up to some size into sets, which can be joined.
 pub(crate) struct DisjointSets {
-    /// Never above its index, so a set's root is its least member.
+    /// Each member's parent in the tree of its set. A parent is never greater than its child, so the root of a set is
+    /// its least member.
     parents: Vec<u32>,
 }
 
@@ -16,7 +17,8 @@ impl DisjointSets {
         self.parents[a.max(b)] = a.min(b) as u32;
     }
 
-    /// The sets with at least `least` members, each in order, and ordered by their first.
+    /// The sets that have at least `least` members. Each set is in rising order, and the sets are ordered by their
+    /// least members.
     pub fn groups(mut self, least: usize) -> Vec<Vec<usize>> {
         let mut sizes = vec![0_u32; self.parents.len()];
         for member in 0..self.parents.len() {

@@ -1,4 +1,7 @@
-//! Stretches: words that the two texts have in the same order, with few others between them.
+//! Finds *stretches*: parts of the two texts whose words correspond in the same order, with few other words between.
+//!
+//! The seeds are weighed by rarity and chained (see `chain`). A chain is cut where exact copying stops, and chains that
+//! lie close together in both texts are then joined, so that moved phrases stay in one stretch.
 
 use super::chain::{Anchor, chains};
 use super::evidence::Scales;
@@ -8,20 +11,23 @@ use super::tuning::{CLOSE, Limits, MIN_RUN, order};
 use super::words::Words;
 use super::{Ranges, SIDES};
 
-/// Anchors that follow each other word for word.
+/// Anchors that follow each other word for word in both texts.
 type Run<'a> = &'a [Anchor];
 
+/// A range of words in each text, and the score of the chains that it was made from.
 #[derive(Clone)]
 pub(super) struct Stretch {
     pub ranges: Ranges,
     pub score: f32,
-    /// The words that correspond, and those of them that lie in verbatim runs.
+    /// The number of words that correspond.
     matched: usize,
+    /// The number of corresponding words that lie in verbatim runs.
     verbatim: usize,
     pub longest_run: usize,
 }
 
 impl Stretch {
+    /// Whether the stretch is a close copy: one whose words mostly lie in verbatim runs.
     pub fn is_close(&self) -> bool {
         self.verbatim as f32 >= CLOSE * length(&self.ranges) as f32
     }
@@ -32,19 +38,22 @@ impl Stretch {
         limits.min_run < MIN_RUN && 2 * self.matched >= length(&self.ranges) + limits.min_run
     }
 
-    /// How heavily it is edited, from 0 to 1.
+    /// The share of the stretch's words that correspond to no word of the other text, from 0 for an exact copy to 1.
     pub fn looseness(&self) -> f32 {
         (1.0 - self.matched as f32 / length(&self.ranges) as f32).max(0.0)
     }
 
-    /// The longest gap that passes for an edit of it. In a close copy, a gap is where the copying stopped.
+    /// The longest gap, in words, that counts as an edit inside this stretch. A longer gap is where the copying
+    /// stopped.
     fn max_gap(&self) -> usize {
         (order::EDIT + order::LOOSE_GAP * self.looseness()) as usize
     }
 
+    /// Widens this stretch to cover `other`, and adds the share of the counts of `other` that lay outside.
     fn absorb(&mut self, other: &Self) {
         let ranges = hull(&self.ranges, &other.ranges);
-        // One that lies inside adds nothing: it is most likely a phrase that the text has twice.
+        // A stretch that lies inside this stretch adds nothing, since it is most likely a phrase that the text has
+        // twice.
         let new = (length(&ranges) - length(&self.ranges)) as f32 / length(&other.ranges) as f32;
         let part = |count: usize| (count as f32 * new.min(1.0)) as usize;
         *self = Self {
@@ -57,7 +66,7 @@ impl Stretch {
     }
 }
 
-/// The strongest first.
+/// The stretches that the `seeds` form, the highest score first.
 pub(super) fn find(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scales: &Scales) -> Vec<Stretch> {
     let anchors: Vec<_> =
         seeds.iter().map(|seed| Anchor { at: seed.at, weight: weight(seed, words, scales) }).collect();
@@ -79,7 +88,7 @@ fn is_long(run: &Run) -> bool {
     run.len() >= order::LONG_RUN
 }
 
-/// A rare word says most, and more if the words beside it agree as well.
+/// What a seed adds to the score of a chain. A rare word adds most, and more if the words beside it agree as well.
 fn weight(seed: &Seed, words: &[Words; 2], scales: &Scales) -> f32 {
     if words[0].stop[seed.at(0)] {
         return order::STOP_WORD;
@@ -92,12 +101,14 @@ fn weight(seed: &Seed, words: &[Words; 2], scales: &Scales) -> f32 {
     rarity + order::NEIGHBOUR * (agrees(-1) + agrees(1))
 }
 
+/// The score of the chain that consists of `runs`.
 fn score(runs: &[Run]) -> f32 {
     let gaps = runs.windows(2).filter_map(|runs| order::COSTS.between(runs[0].last()?, &runs[1][0]));
     runs.iter().copied().flatten().map(|anchor| anchor.weight).sum::<f32>() - gaps.sum::<f32>()
 }
 
-/// A word or two that agree just beyond an exact copy do so by chance.
+/// Cuts off the runs before the first and after the last long run, if they score little. A word or two that agree just
+/// beyond an exact copy do so by chance.
 fn without_weak_ends<'a>(runs: &'a [Run<'a>]) -> &'a [Run<'a>] {
     let Some((first, last)) = runs.iter().position(is_long).zip(runs.iter().rposition(is_long)) else { return runs };
     let is_weak = |end: &[Run]| score(end) < order::MIN_END;
@@ -119,7 +130,8 @@ fn stretch(runs: &[Run], limits: &Limits) -> Option<Stretch> {
     })
 }
 
-/// Lets each stretch, from the strongest down, take in those that lie close to it in both texts, in any order.
+/// Lets each stretch, from the highest score down, absorb the stretches that lie close to it in both texts, in any
+/// order.
 fn joined(mut stretches: Vec<Stretch>) -> Vec<Stretch> {
     stretches.sort_by_key(|stretch| stretch.ranges[0].start);
     let mut order: Vec<usize> = (0..stretches.len()).collect();
@@ -153,6 +165,8 @@ fn joined(mut stretches: Vec<Stretch>) -> Vec<Stretch> {
     joined
 }
 
+/// Whether a stretch of `words` words would widen another stretch in only one text, given the words `added` in each
+/// text.
 fn is_one_sided(added: [usize; 2], words: usize) -> bool {
     (2 * added[0] < words) != (2 * added[1] < words)
 }

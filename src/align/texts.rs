@@ -12,11 +12,11 @@ use crate::record::Alignment;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct AlignOptions {
-    /// Goes before the language of a pair's recipe.
+    /// The language for stems and stop words. It overrides the language of the search that found the pair.
     pub language: Option<Language>,
     /// Folds early modern spellings, even if the pair's recipe does not.
     pub old_spelling: bool,
-    /// The shortest passage. By default it suits the texts.
+    /// The least length of a passage, in code points. None means the default, which is lower for short texts.
     pub min_chars: Option<usize>,
     /// Aligns letters, not words.
     pub ocr: bool,
@@ -26,7 +26,7 @@ pub(crate) struct AlignOptions {
 }
 
 impl AlignOptions {
-    /// How the texts of a pair are read, if it was found by `recipe`.
+    /// The analysis by which the texts of a pair are read, given the `recipe` of the search that found the pair.
     pub fn analysis(&self, recipe: Option<Recipe>) -> Analysis {
         let mut analysis = recipe.and_then(Recipe::analysis).unwrap_or_default();
         analysis.language = self.language.unwrap_or(analysis.language);
@@ -70,9 +70,10 @@ impl TextReader {
 /// Tokenises two whole texts and finds their shared passages. It holds buffers, so each thread has its own `Aligner`.
 pub(crate) struct Aligner<'a> {
     options: Cow<'a, AlignOptions>,
-    /// For each recipe met so far; nearly always there is one.
+    /// A reader for each recipe that has been met. Nearly always there is only one recipe.
     readers: Vec<TextReader>,
-    /// Pairs come grouped by query, so the last one's tokens are often of use.
+    /// The recipe and the text of the last query, whose tokens are still in `texts`. Pairs come grouped by query, so
+    /// those tokens can often be used again.
     query: Option<(Option<Recipe>, String)>,
     texts: [TokenText; 2],
     aligner: TokenAligner,
@@ -81,6 +82,7 @@ pub(crate) struct Aligner<'a> {
 }
 
 impl<'a> Aligner<'a> {
+    /// The most readers that are kept. Each holds some megabytes of caches.
     const MAX_RECIPES: usize = 8;
 
     pub fn new(options: &'a AlignOptions) -> Self {

@@ -1,127 +1,166 @@
-//! The tuned numbers for copies and summaries. Lengths count words, stop words included; evidence is in nats.
-//! `rarity` and `reworded` hold their own numbers.
+//! The tuned numbers for copies and summaries. `rarity` and `reworded` hold their own numbers.
 //!
-//! They were chosen on the corpora of `docs/passages.md`.
+//! Lengths count words, stop words included. *Evidence* is a log-likelihood ratio in nats (see `evidence`).
+//!
+//! How they were chosen: the scores, shares and gaps were tuned for plagdet on the PAN 2013 training corpus and on the
+//! trials of known amounts. `docs/passages.md` describes both, and `scripts/eval/pan_alignment.py` and `coverage.py`
+//! show what a change does. The least lengths of a passage are promises to users, and were not tuned.
 
 use super::Ranges;
 use super::ranges::length;
 use super::words::Words;
 use crate::analysis::Token;
 
-/// The shortest passage by default, in characters...
+/// The length, in code points, from which a passage is long enough by default.
 const MIN_CHARS: usize = 100;
-/// ...or in words, which suits scripts whose characters are words.
+/// The length, in words, from which a passage is long enough even if it has fewer than [`MIN_CHARS`] code points. This
+/// matters in scripts such as Chinese, where each character is a word.
 const MIN_WORDS: usize = 25;
 
-/// This many words in the same order always lie in a passage.
+/// The default of `--min-run`: two texts that have this number of words in a row always get a passage there.
 pub(crate) const MIN_RUN: usize = 15;
-/// This many words in the same order are a verbatim run.
+/// The fewest words in a row that both texts must have for those words to be verbatim seeds.
 const RUN: usize = 6;
-/// A run this long explains its words, so that they seed nothing weaker elsewhere.
+/// The length, in words, from which a verbatim run *explains* its words: they then take part in no shorter run and in
+/// no loose seed elsewhere.
 pub(super) const LONG_RUN: usize = 24;
-/// A run with more places than this in one text, such as a log line's wording, is a formula...
+/// A run that one text has in more places than this is a *formula*, such as the wording of a log line.
 pub(super) const FORMULA_PLACES: usize = 3;
-/// ...and is no seed unless it goes on for this many words.
+/// The fewest words that a formula (see [`FORMULA_PLACES`]) must have to give seeds.
 pub(super) const FORMULA_WORDS: usize = 15;
-/// Two content words are neighbours up to this many content words apart.
+/// The greatest distance, in content words, at which two content words are neighbours. Two neighbours that both texts
+/// have give loose seeds.
 pub(super) const NEIGHBOURHOOD: usize = 4;
 
-/// Seeds this close in both texts belong together.
+/// The greatest distance, in words of either text, at which two seeds belong to one cluster or chain.
 pub(super) const GAP: u32 = 24;
-/// How far beyond its seeds a passage may reach.
+/// The most words by which the edge of a passage may lie beyond its outermost seed.
 pub(super) const MARGIN: usize = 10;
 
-/// The odds that a word of a passage was taken over, not written anew.
+/// The prior odds that a word of a copied passage was taken from the source, against its being written anew.
 pub(super) const TAKEN_ODDS: f32 = 0.5;
-/// Word frequencies are reckoned as if the texts were longer by this many content words.
+/// The number of content words that is added to the length of the two texts when word frequencies are estimated from
+/// them. Without this smoothing, every word of a short text would seem common.
 pub(super) const UNSEEN_WORDS: f32 = 2000.0;
-/// What each content word must earn.
+/// The evidence, in nats, that is subtracted for each content word of a region, so that a word that the other text
+/// lacks counts against the region.
 pub(super) const WORD_COST: f32 = 1.15;
+/// The evidence, in nats, that a shared content word gains if it is also a seed.
 pub(super) const SEED_BONUS: f32 = 1.0;
+/// The evidence, in nats, that any word gains if it lies in a verbatim run.
 pub(super) const VERBATIM_BONUS: f32 = 0.5;
-/// For an edge that falls between sentences.
+/// The evidence, in nats, that a region gains for each of its edges that falls between two sentences.
 pub(super) const SENTENCE_BONUS: f32 = 4.0;
 
+/// The least evidence, in nats, of a region that is no close copy: the mean over its two sides.
 const MIN_EVIDENCE: f32 = 28.0;
-/// The least share of content words that the other side must have.
+/// The least share of a region's content words that the region's other side must have too.
 pub(super) const MIN_FOUND: f32 = 0.34;
-/// With this share of its words in verbatim runs, a passage is a close copy.
+/// A passage is a *close copy* if at least this share of its words lie in verbatim runs.
 pub(super) const CLOSE: f32 = 0.75;
 
-/// A summary: a stretch of the query that draws on a far longer stretch of the match.
+/// The numbers for a *summary*: a part of the query that draws on a far longer part of the match, its source.
 pub(super) mod summary {
-    /// The gap between seeds in the match.
+    /// The greatest distance, in words of the source, at which two seeds belong to one summary.
     pub const GAP: u32 = 250;
+    /// The evidence, in nats, that is subtracted for each content word of a summary.
     pub const WORD_COST: f32 = 1.0;
+    /// The fewest words of a summary.
     pub const MIN_WORDS: usize = 55;
-    /// How many times longer the source is.
+    /// The least ratio between the length of the source and the length of the summary.
     pub const MIN_RATIO: usize = 3;
+    /// The least share of a summary's content words that its source must have too.
     pub const MIN_FOUND: f32 = 0.63;
-    /// For each of its words. Two texts on one topic share many words too, but the same few again and again.
+    /// The least evidence for each word of a summary, in nats. Two texts on one topic share many words too, but those
+    /// are the same few words again and again, and repeats give less evidence.
     pub const MIN_EVIDENCE: f32 = 0.5;
-    /// It says nothing new if more than this share of it is copied, or lies in regions of equal length.
+    /// A summary is not reported if more than this share of its words lie in copied passages already.
     pub const MAX_COPIED: f32 = 0.2;
+    /// A summary is not reported if more than this share of its words lie in regions whose two sides are about equally
+    /// long.
     pub const MAX_SIMILAR: f32 = 0.7;
-    /// Such a region is a summary too, if nothing in it keeps its order and it has this many words.
+    /// A region whose two sides are about equally long, but which holds no copy, is reported as a summary if it has at
+    /// least this number of words in the query.
     pub const MIN_SIMILAR_WORDS: usize = 25;
 }
 
-/// Words in the same order, and the scores of their chains.
+/// The numbers for *stretches*: chains of seeds that keep their order. A chain's score is the sum of its seeds'
+/// weights, less the costs of its gaps.
 pub(super) mod order {
     use crate::align::GapCosts;
 
+    /// What a gap between two seeds of a chain costs, with distances in words.
     pub const COSTS: GapCosts = GapCosts { forward: super::GAP, back: 8, open: 0.5, skip: 0.2, shift: 0.25 };
+    /// The weight of a seed that is a stop word.
     pub const STOP_WORD: f32 = 0.7;
-    /// A content word scores its rarity less this, up to the next.
+    /// The inverse frequency, in nats, that is subtracted from that of a content word to give its weight as a seed:
+    /// `weight = clamp(idf - COMMON, 0.3, RAREST)`.
     pub const COMMON: f32 = 4.0;
+    /// The greatest weight that a seed can have from its word's rarity. See [`COMMON`].
     pub const RAREST: f32 = 3.0;
-    /// For each word beside it that agrees too.
+    /// The weight that a seed gains for each of the two adjacent words that is the same in both texts.
     pub const NEIGHBOUR: f32 = 0.3;
 
-    /// The scores of a chain that counts for anything, and of what carries an exact copy further.
+    /// The least score of a chain. A weaker chain is dropped before stretches are joined.
     pub const MIN_CHAIN: f32 = 9.0;
+    /// The least score of the seeds before the first, or after the last, [`LONG_RUN`] of a stretch. Weaker ends are
+    /// taken for chance and cut off.
     pub const MIN_END: f32 = 6.0;
-    /// That of a passage. It grows by the next for one that is all edits, and by the third outside a region.
+    /// The least score of a stretch that becomes a passage. [`LOOSE_FACTOR`] and [`ALONE_FACTOR`] raise it.
     pub const MIN_PASSAGE: f32 = 22.0;
+    /// A stretch must score `MIN_PASSAGE * (1 + LOOSE_FACTOR * looseness)`, where looseness is the share of its words
+    /// that are edited.
     pub const LOOSE_FACTOR: f32 = 1.5;
+    /// The factor by which the least score rises for a stretch that lies in no region.
     pub const ALONE_FACTOR: f32 = 1.1;
 
-    /// A run this long is exact copying, in which a gap of more than the next is no edit but an end.
+    /// The length, in words, from which a verbatim run shows exact copying. Next to such a run, a gap of more than
+    /// [`EDIT`] words ends the stretch.
     pub const LONG_RUN: usize = 14;
+    /// The longest gap, in words, that counts as an edit inside an exact copy.
     pub const EDIT: f32 = 6.0;
-    /// How much longer a gap may be in text that is all edits.
+    /// The words by which the longest allowed gap grows with editing: `gap = EDIT + LOOSE_GAP * looseness`.
     pub const LOOSE_GAP: f32 = 60.0;
-    /// How much more of a stretch may be edited than of one that takes it in.
+    /// A stretch absorbs a nearby stretch only if the nearby stretch's looseness exceeds its own by at most this share.
     pub const LOOSER: f32 = 0.45;
-    /// How far the edges of such text may move to those of its region. With less than the next edited, they stay.
+    /// The edges of an edited stretch move to the edges of its region if those are at most `EDGE_REACH * (looseness -
+    /// EXACT)` words away.
     pub const EDGE_REACH: f32 = 50.0;
+    /// The looseness up to which a stretch counts as an exact copy, whose edges never move. See [`EDGE_REACH`].
     pub const EXACT: f32 = 0.05;
-    /// How many stretches that start outside another are tried as its continuation, on each side.
+    /// The most stretches beyond each end of a stretch that are tried as its continuation. The limit keeps joining
+    /// linear.
     pub const MAX_BEYOND: usize = 8;
 }
 
-/// The shortest passage that is wanted.
+/// How the caller sets the least length of a passage.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Shortest {
-    /// The default, or less where a text is short.
+    /// [`MIN_CHARS`] code points, or half of the shorter text if that is less.
     SuitsTexts,
+    /// This number of code points, from `--min-chars`.
     Chars(usize),
-    /// The default, and this many words. A verbatim run of so many is always enough.
+    /// The default length, and also at least this number of words, from `--min-run`. A verbatim run of that number of
+    /// words is always long enough.
     Run(usize),
 }
 
-/// What is asked of a passage. Where short ones are wanted, less is asked.
+/// The thresholds for one pair of texts. They are the constants above, scaled down if shorter passages than usual are
+/// wanted.
 pub(super) struct Limits {
     shortest: Shortest,
     min_chars: usize,
-    /// The words of a run that is a seed, and of one that is a passage.
+    /// The fewest words in a row that give verbatim seeds.
     pub run: usize,
+    /// The fewest words in a row that make a passage by themselves.
     pub min_run: usize,
-    /// The shortest passage as a share of the default length, up to 1.
+    /// The least length of a passage as a share of [`MIN_CHARS`], up to 1.
     pub scale: f32,
+    /// The least evidence of a region, in nats.
     pub min_evidence: f32,
-    /// The scores of a chain that counts for anything, and of a passage.
+    /// The least score of a chain.
     pub min_chain: f32,
+    /// The least score of a stretch that becomes a passage.
     pub min_order: f32,
 }
 
@@ -147,14 +186,15 @@ impl Limits {
         }
     }
 
-    /// Whether a passage is long enough.
+    /// Whether a passage with these `ranges` of words is long enough in both texts.
     pub fn admits(&self, words: &[Words; 2], ranges: &Ranges) -> bool {
         let min_words = if matches!(self.shortest, Shortest::Chars(_)) { usize::MAX } else { MIN_WORDS };
         let is_long = |side: usize| ranges[side].len() >= min_words || chars(words, ranges, side) >= self.min_chars;
         is_long(0) && is_long(1) && !matches!(self.shortest, Shortest::Run(least) if length(ranges) < least)
     }
 
-    /// The same for one that holds a verbatim run, or is a piece of a longer one.
+    /// Whether a passage that holds a verbatim run, or is a part of a longer passage, is long enough. Only an explicit
+    /// `--min-chars` can refuse such a passage.
     pub fn admits_run(&self, words: &[Words; 2], ranges: &Ranges) -> bool {
         !matches!(self.shortest, Shortest::Chars(_)) || self.admits(words, ranges)
     }

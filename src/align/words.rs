@@ -1,12 +1,13 @@
-//! A pair of texts with their terms numbered, so that arrays can count them.
+//! Numbers the terms of a pair of texts from 0, so that arrays can count them in place of hash tables.
 
 use rustc_hash::FxHashMap;
 
 use super::{SIDES, Token, TokenText};
 
+/// The number of entries below which the table of terms is never shrunk between pairs.
 const SMALL_TABLE: usize = 4096;
 
-/// Turns pairs of texts into [`Words`].
+/// The buffers that turn a pair of texts into [`Words`].
 #[derive(Default)]
 pub(super) struct TermNumbers {
     numbers: FxHashMap<u32, u32>,
@@ -26,7 +27,7 @@ impl TermNumbers {
             stop[side].extend(tokens.clone().map(|token| token.is_stop()));
             terms[side].clear();
             terms[side].extend(tokens.enumerate().map(|(at, token)| {
-                // Each side has a term of its own for ignored words.
+                // Ignored words get the term 0 in one text and 1 in the other, so that they never match.
                 let fresh = (SIDES.len() + numbers.len()) as u32;
                 if token.is_ignored() {
                     side as u32
@@ -40,9 +41,11 @@ impl TermNumbers {
     }
 }
 
+/// One text of a pair, with each word's term as a small number.
 pub(super) struct Words<'a> {
     pub tokens: &'a [Token],
-    /// Equal for equal stems, in both texts. They are below `vocabulary`.
+    /// The number of each word's term, which is below `vocabulary`. Words with the same stem have the same number in
+    /// both texts.
     pub terms: &'a [u32],
     pub stop: &'a [bool],
     pub vocabulary: usize,

@@ -1,8 +1,8 @@
-//! Names every pair that could meet the threshold, without looking at every pair.
+//! Prefix filtering across a cluster: names every pair that could meet the threshold, without looking at every pair.
 //!
-//! Put each document's n-grams in one global order, rarest first. If a pair must share T of a
-//! document's n, the first that it shares is among that document's first n − T + 1: its prefix. So
-//! documents meet only in the buckets of their prefixes.
+//! Each document's n-grams are put in one global order, the rarest first. If a match must share T of a document's n
+//! n-grams, the first shared n-gram is among the document's first n − T + 1, which are its *prefix*. So documents need
+//! to meet only in the buckets of their prefixes. There, a positional filter and a bitmap filter rule most pairs out.
 //!
 //! A text in parts has a prefix for each part. It seeks its matches with only the part whose prefix is rarest.
 
@@ -21,20 +21,21 @@ use super::{ClusterJob, Join, Role};
 use crate::error::Result;
 use crate::retrieve::sets::Scoring;
 
-/// A document with only the n-grams that another could share.
+/// A document, reduced to the n-grams that some other document has too. Candidates are verified on these.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct SharedSet {
     pub card: Card,
     pub parts: Vec<SharedPart>,
 }
 
+/// One part of a [`SharedSet`].
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct SharedPart {
-    /// The hash of its text.
+    /// The hash of the part's text.
     pub key: u64,
-    /// All its n-grams, less the boilerplate.
+    /// The number of all the part's distinct n-grams, less the boilerplate.
     pub size: u32,
-    /// Their codes.
+    /// The codes of the n-grams that another document has too, in rising order.
     #[serde(with = "gaps")]
     pub shared: Vec<u64>,
 }
@@ -43,7 +44,8 @@ impl Item for SharedSet {
     const KIND: &str = "shared";
 }
 
-/// The lower is kept first.
+/// A document's place in the order of keeping: its merit by `--keep`, and then its place in the input. The document
+/// with the lower rank is kept.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
 struct Rank((bool, f64), Place);
 
@@ -53,33 +55,36 @@ impl Rank {
     }
 }
 
-/// What a bucket knows of one part of a document.
+/// What a bucket is told about one part of a document, besides the n-grams of its prefix.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Profile {
     rank: Rank,
-    /// Its place among its document's parts, and their number.
+    /// The part's index among its document's parts, and the number of those parts.
     slot: [u32; 2],
     size: u32,
     shared: u32,
-    /// A bit for each shared n-gram, by a hash of its code.
+    /// A 256-bit Bloom filter of the part's shared n-grams, with one bit for each n-gram.
     signature: [u64; 4],
-    /// A hash of the sizes and the shared n-grams of its whole document, if documents with the same hash match.
+    /// A hash of the sizes and the shared n-grams of the whole document. It is present only if two documents with that
+    /// same hash match each other, which makes them *twins*.
     twins: Option<u128>,
 }
 
 impl Profile {
-    /// A bit that only this signature has is an n-gram that the two do not share.
+    /// An upper bound on the n-grams that this part shares with `other`. Each bit that only this part's signature has
+    /// stands for an n-gram that `other` lacks.
     fn most_shared_with(&self, other: &Self) -> u32 {
         self.shared
             - self.signature.iter().zip(other.signature).map(|(own, theirs)| (own & !theirs).count_ones()).sum::<u32>()
     }
 }
 
-/// The part of a document's prefixes that falls into one bucket.
+/// The message by which a document enters one bucket.
 #[derive(Serialize, Deserialize)]
 enum Prefix {
+    /// One part of the document, with the n-grams of its prefix that fall into this bucket.
     Ngrams(Profile, Vec<PrefixNgram>),
-    /// For one that only an identical document can match.
+    /// The key of a document that has too few n-grams, and so matches only a document with the same key.
     Key(u128, Rank),
 }
 
@@ -87,15 +92,18 @@ impl Item for Prefix {
     const KIND: &str = "prefixes";
 }
 
+/// An n-gram of a prefix, and whether it is in the part's prefix as a query, as a match, or both.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct PrefixNgram {
     code: u64,
-    /// The document's shared n-grams from this one on.
+    /// The number of the part's shared n-grams from this n-gram on, in the global order. No pair whose first shared
+    /// n-gram is this one can share more.
     left: u32,
     as_query: bool,
     as_match: bool,
 }
 
+/// Two documents that may match. `is_identical` tells that they have the same key, and so need no verifying.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Candidate {
     pub matched: Place,
@@ -107,8 +115,8 @@ impl Item for Candidate {
     const KIND: &str = "candidates";
 }
 
-/// A part without its boilerplate and the n-grams that no other document has, and the frequency and the code of the
-/// n-grams that are left, rarest first. `known` has those two by position.
+/// Reduces a part to its shared n-grams. Also returns the document frequency and the code of each of those n-grams, the
+/// rarest first. `known` has the frequency and the code of the piece's n-grams, by position.
 fn shared_part(PartNgrams { ngrams, key }: PartNgrams, known: &[Option<(u32, u64)>]) -> (SharedPart, Vec<(u32, u64)>) {
     let mut rarest: Vec<_> = ngrams.iter().filter_map(|&position| *known.get(position as usize)?).collect();
     let size = (ngrams.len() - rarest.extract_if(.., |(frequency, _)| *frequency == CUT).count()) as u32;
@@ -134,6 +142,7 @@ fn twins(parts: &[SharedPart], scoring: Scoring) -> Option<u128> {
 }
 
 impl ClusterJob {
+    /// The step at a piece that sorts each document's n-grams by frequency, and sends the prefixes to their buckets.
     pub(super) fn rank(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
         let known = frequencies::by_position(inbox)?;
         let (scoring, role) = (join.scoring()?, self.roles[inbox.address as usize]);
@@ -189,6 +198,8 @@ impl ClusterJob {
         Ok(())
     }
 
+    /// The step at a bucket that pairs the documents whose prefixes share an n-gram, and sends each candidate pair to
+    /// the piece of its match.
     pub(super) fn meet(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
         let (scoring, mut profiles, mut keys) = (join.scoring()?, Vec::new(), Vec::new());
         for prefix in inbox.all()? {

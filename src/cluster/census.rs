@@ -1,4 +1,4 @@
-//! The first step, which reads every piece, and what is then known of the input as a whole.
+//! The first step, which reads every piece, and the summary of the whole input that is made from its reports.
 
 use std::sync::Arc;
 
@@ -14,23 +14,24 @@ use crate::io::input::{self, Tally};
 use crate::io::sink::PairWriter;
 use crate::job::dedup::Outcome;
 
-/// Every piece may have the same to say.
+/// The most distinct warnings that are passed on to the user. Each of thousands of pieces may have a warning.
 const MAX_WARNINGS: usize = 10;
 
-/// What the reading of one piece has turned up.
+/// What reading one piece has found: its counts of records, and the facts that all pieces must agree on.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Reading {
     pub tally: Tally,
     pub documents: u64,
-    /// Absent without documents, or without n-grams.
+    /// The recipe of the piece's n-grams. It is absent if the piece has no documents, or the job uses no n-grams.
     pub recipe: Option<String>,
     pub has_dates: bool,
 }
 
+/// The message in which a piece reports on its reading.
 #[derive(Serialize, Deserialize)]
 struct Report {
     piece: u32,
-    /// A bad record is no reason for the cluster to try again, so it travels as a result.
+    /// The error of a bad record travels as a value, since the cluster would run a failed step again in vain.
     reading: Result<Reading, String>,
     warnings: Vec<String>,
 }
@@ -39,11 +40,12 @@ impl Item for Report {
     const KIND: &str = "report";
 }
 
+/// The facts about the whole input that later steps need. The driver makes them from the pieces' reports.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Census {
-    /// For each piece, those of its own input.
+    /// For each piece, the number of records in the earlier pieces of the same input.
     records_before: Vec<u64>,
-    /// In the collection.
+    /// The number of documents in the collection.
     pub(super) documents: u64,
     pub(super) recipe: Option<String>,
     /// Whether the values that `--keep` goes by are dates.
@@ -78,7 +80,8 @@ impl ClusterJob {
         Ok(())
     }
 
-    /// Fails, or warns, as one machine would have on reading. `inbox` has every report.
+    /// Sums up the reports of all pieces, which `inbox` holds. It fails, or warns, as the command would have while
+    /// reading the same input.
     pub fn take_census(&self, inbox: &Inbox, cx: &Context) -> Result<Census> {
         let (mut reports, mut census, mut warnings) = (inbox.all::<Report>()?, Census::default(), Vec::new());
         reports.sort_by_key(|report| report.piece);

@@ -1,7 +1,8 @@
-//! Counts the documents of every n-gram. Each piece adds up its own first, so a footer overloads no bucket.
+//! Counts the document frequency of every n-gram. Each piece first adds up its own documents, as a combiner does, so
+//! that a footer on every document overloads no bucket.
 //!
-//! Only this step sends hashes. A piece knows its n-grams by their *positions* among its sorted hashes,
-//! and the buckets give a small *code* to each that documents share.
+//! Only this step sends 64-bit hashes. A piece knows its n-grams by their *positions* among its own sorted hashes, and
+//! the buckets give a small number, a *code*, to each n-gram that documents share.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +12,11 @@ use crate::error::Result;
 use crate::index::{Doc, Posting};
 use crate::retrieve::sets::Parts;
 
-/// The frequency that marks boilerplate.
+/// The frequency that is sent for an n-gram that is boilerplate. No real n-gram has the frequency 0.
 pub(super) const CUT: u32 = 0;
 
-/// A piece's n-grams in one bucket, each with its number of documents there.
+/// The message from a piece to a bucket: the piece's n-grams in that bucket, each as its hash and its number of
+/// documents in the piece.
 #[derive(Serialize, Deserialize)]
 struct Counts {
     piece: u32,
@@ -26,7 +28,8 @@ impl Item for Counts {
     const KIND: &str = "counts";
 }
 
-/// The same with their numbers in all pieces, and without those that can be in no match, which are most.
+/// A bucket's answer to [`Counts`]: the position, the code and the frequency in the whole input of each n-gram. It
+/// leaves out the n-grams that can be in no match, which are most of them.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Frequencies {
     #[serde(with = "gaps")]
@@ -40,7 +43,8 @@ impl Item for Frequencies {
     const KIND: &str = "frequencies";
 }
 
-/// The frequency and the code of a piece's n-grams, by position.
+/// Gathers the buckets' answers to one piece: for each position, the n-gram's frequency and code, or None if the n-gram
+/// can be in no match.
 pub(super) fn by_position(inbox: &Inbox) -> Result<Vec<Option<(u32, u64)>>> {
     let answers = inbox.all::<Frequencies>()?;
     let last = answers.iter().filter_map(|answer| answer.positions.last()).max();
@@ -54,7 +58,8 @@ pub(super) fn by_position(inbox: &Inbox) -> Result<Vec<Option<(u32, u64)>>> {
 }
 
 impl ClusterJob {
-    /// `postings` are all the piece's. `place` gets the part of each with its position, rising.
+    /// Sends the counts of the n-grams in `postings`, which are all those of one piece. `place` is called for each
+    /// posting with its part and the position of its n-gram, in rising order of positions.
     pub(super) fn send_counts(
         &self,
         piece: u32,
@@ -86,6 +91,7 @@ impl ClusterJob {
         !self.roles.contains(&Role::Queries)
     }
 
+    /// The step at a bucket that adds up the pieces' counts, gives codes to the shared n-grams, and answers each piece.
     pub(super) fn count(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
         let most = join.max_df().map_or(u64::MAX, |max_df| max_df.of(self.census.documents as usize) as u64);
         let (mut all, is_self_join) = (Vec::new(), self.is_self_join());
@@ -93,7 +99,7 @@ impl ClusterJob {
             let placed = ngrams.into_iter().zip(first_position..);
             all.extend(placed.map(|((hash, documents), position)| (hash, piece, documents, position)));
         }
-        // This sort merges what is sorted already.
+        // Each piece's hashes are sorted already, and the stable sort merges such runs quickly.
         all.sort_by_key(|&(hash, ..)| hash);
         let (mut answers, mut code) = (vec![Frequencies::default(); self.roles.len()], u64::from(inbox.address));
         for same in all.chunk_by(|a, b| a.0 == b.0) {

@@ -1,8 +1,9 @@
-//! `dedup`'s verdicts. A document is dropped once one of its earlier matches is kept, and kept once all
-//! of them are dropped.
+//! The greedy verdicts of `dedup`, across a cluster. A document is dropped once one of its earlier matches is known to
+//! be kept, and kept once all of them are known to be dropped. This computes the lexicographically first maximal
+//! independent set of the graph of matches.
 //!
-//! Each match is a question to the piece of the earlier document, which answers when it knows. Chains
-//! inside a piece are settled at once, and each link between two pieces takes a round.
+//! For each match, a document sends a question to the piece of the earlier document, which answers as soon as it knows.
+//! A chain of matches inside one piece is settled at once, and each link between two pieces takes one round.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -23,25 +24,29 @@ use crate::job::dedup::{Outcome, Reasons};
 use crate::record::{LazyDocument, Side, Verdict};
 use crate::retrieve::sets::Hit;
 
+/// An earlier document that a document matches.
 #[derive(Serialize, Deserialize)]
 struct Match {
     card: Card,
-    /// Its `doc` means nothing here.
+    /// The counts and the score. The hit's `doc` is unused here, since `card` names the document.
     hit: Hit,
 }
 
-/// A document with earlier matches. Any other is kept.
+/// What is known so far of a document that has earlier matches. A document without earlier matches is kept, and needs
+/// no such record.
 #[derive(Serialize, Deserialize)]
 struct Fate {
     place: Place,
-    /// Best first.
+    /// The earlier matches, the best first.
     matches: Vec<Match>,
+    /// The number of matches for which it is not yet known whether they are kept.
     unanswered: usize,
-    /// The first of them that is known to be kept.
+    /// The index in `matches` of the best match that is known to be kept.
     best_kept: Option<usize>,
 }
 
 impl Fate {
+    /// Whether the document is kept, or None while that is not yet known.
     fn is_kept(&self) -> Option<bool> {
         (self.best_kept.is_some() || self.unanswered == 0).then_some(self.best_kept.is_none())
     }
@@ -51,11 +56,12 @@ impl Item for Fate {
     const KIND: &str = "fates";
 }
 
+/// The message in which the document `from` asks whether the earlier document `about` is kept.
 #[derive(Serialize, Deserialize)]
 struct Question {
     about: Place,
     from: Place,
-    /// The match's place in the asker's list.
+    /// The index of `about` among the matches of `from`.
     number: usize,
 }
 
@@ -74,6 +80,7 @@ impl Item for Answer {
 }
 
 impl ClusterJob {
+    /// The step at a piece that verifies its documents' candidates, and asks about every earlier match.
     pub(super) fn link(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
         let Verified { offered, queries } = verify(join.scoring()?, inbox)?;
         for (query, mut hits) in queries {
@@ -88,6 +95,7 @@ impl ClusterJob {
         Ok(())
     }
 
+    /// The last step at a piece, which writes its shard without the dropped documents.
     pub(super) fn keep(
         &self,
         settings: &DedupSettings,
@@ -130,7 +138,8 @@ impl ClusterJob {
     }
 }
 
-/// One round. There must be another while it sends questions or answers.
+/// One round at a piece: takes in the answers, and answers the questions that can be answered now. The caller must run
+/// another round as long as any piece sends questions or answers.
 pub(super) fn settle(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
     let mut fates: BTreeMap<Place, Fate> = inbox.all()?.into_iter().map(|fate: Fate| (fate.place, fate)).collect();
     let (mut answers, mut waiting) = (inbox.all::<Answer>()?, BTreeMap::<Place, Vec<Question>>::new());

@@ -10,19 +10,21 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 
-/// What steps send. The kind has the name that the caller knows it by.
+/// A value that one step sends to another. `KIND` is the name by which the caller routes messages of this type.
 pub(super) trait Item: Serialize + DeserializeOwned {
     const KIND: &str;
 }
 
+/// The messages that one step receives at one address.
 pub(crate) struct Inbox<'a> {
     /// The number of the piece or the bucket.
     pub address: u32,
-    /// Each with its kind.
+    /// The kind and the body of each message.
     pub bodies: Vec<(&'a str, &'a [u8])>,
 }
 
 impl Inbox<'_> {
+    /// Decodes all items of the type `T` that the inbox holds.
     pub(super) fn all<T: Item>(&self) -> Result<Vec<T>> {
         let mut items = Vec::new();
         for &(_, mut body) in self.bodies.iter().filter(|(kind, _)| *kind == T::KIND) {
@@ -35,7 +37,7 @@ impl Inbox<'_> {
     }
 }
 
-/// The bodies, by kind and address.
+/// The messages that one step sends: a body for each kind and address.
 #[derive(Default)]
 pub(crate) struct Outbox(pub BTreeMap<(&'static str, u32), Vec<u8>>);
 
@@ -46,7 +48,8 @@ impl Outbox {
             .expect("plain data, written to memory");
     }
 
-    /// A part of the job's output: JSON lines, without the last line feed.
+    /// Sends a part of the job's output, which is JSON lines. The last line feed is left off, and nothing is sent for
+    /// no lines.
     pub(super) fn send_lines(&mut self, address: u32, mut lines: Vec<u8>) {
         self.0.extend(lines.pop().map(|_| (("lines", address), lines)));
     }

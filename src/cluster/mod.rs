@@ -1,9 +1,17 @@
-//! The jobs, cut into steps that a cluster can run.
+//! The jobs, cut into the steps of a MapReduce that a cluster can run.
 //!
-//! The input is in pieces, and hashes fall into buckets. Each step runs once for every piece or every
-//! bucket: it reads the messages addressed there, and sends others. A step has no other state, and gives
-//! the same whatever the order of its messages, so it may run anywhere and be run again. Moving the
-//! messages, and the order of the steps, is left to the caller.
+//! The input is cut into *pieces*, such as files, and hashes are divided among *buckets*. Each step runs once for every
+//! piece or every bucket, which is its *address*. It reads the messages that were sent to that address, and sends other
+//! messages. A step has no other state, and gives the same result whatever the order of its messages, so it may run
+//! anywhere and be run again. The caller moves the messages and orders the steps.
+//!
+//! The join for `query` and `dedup` is a distributed prefix-filter join, after Vernica, Carey and Li:
+//!
+//! 1. `read` analyses each piece, and `count` adds up the document frequency of every n-gram (`frequencies`).
+//! 2. `rank` sends each document's rarest n-grams to their buckets, and `meet` pairs the documents there
+//!    (`candidates`).
+//! 3. `offer` sends each candidate's set to its query's piece, where `pairs` or `link` verifies it (`verify`).
+//! 4. For `dedup`, rounds of `settle` decide what is kept, and `write` writes the shards (`greedy`).
 
 mod candidates;
 mod census;
@@ -26,6 +34,7 @@ use crate::job::dedup::SpanSettings;
 use crate::job::{DedupSettings, SearchSettings};
 use crate::record::ReadOptions;
 
+/// The job that the cluster runs, with its settings.
 #[expect(clippy::large_enum_variant, reason = "a job has only one")]
 pub(crate) enum Work {
     Join(Join),
@@ -33,22 +42,26 @@ pub(crate) enum Work {
     Leaks(DecontaminateSettings),
 }
 
+/// The two jobs that are set similarity joins.
 pub(crate) enum Join {
     Pairs(SearchSettings),
     Dedup(DedupSettings),
 }
 
+/// All that a step needs to know besides its messages. It is the same at every address.
 pub(crate) struct ClusterJob {
     pub work: Work,
     pub options: ReadOptions,
-    /// What shards get besides the documents that are kept.
+    /// Whether the shards keep every document, with its verdict in two more fields.
     pub annotate: bool,
+    /// Whether a pair is written for each removal.
     pub reasons: bool,
+    /// Whether those pairs carry their documents.
     pub with_docs: bool,
     pub buckets: u32,
-    /// Of every piece, in input order.
+    /// For every piece, in input order, the input that it belongs to.
     pub roles: Vec<Role>,
-    /// Empty until every piece has been read once.
+    /// What is known of the whole input. It is empty until every piece has been read once.
     pub census: Census,
 }
 
@@ -76,7 +89,7 @@ impl ClusterJob {
         Ok(out)
     }
 
-    /// By the leading bits, so that sorted hashes come a bucket at a time.
+    /// The bucket of a hash. It is chosen by the hash's leading bits, so that sorted hashes come one bucket at a time.
     fn bucket(&self, hash: u64) -> u32 {
         (((hash >> 32) * u64::from(self.buckets)) >> 32) as u32
     }

@@ -14,16 +14,17 @@ use crate::job::Output;
 use crate::job::dedup::Outcome;
 use crate::record::{PieceStart, ReadOptions};
 
+/// A part of the input that one task reads: a file, or some lines of a file.
 pub(crate) struct Piece {
     pub number: u32,
     pub path: PathBuf,
-    /// The lines of its file that earlier pieces have.
+    /// The number of lines of the same file that are in earlier pieces, for the line numbers in messages.
     pub lines_before: u64,
-    /// A new folder, for its shard.
+    /// A new folder, into which the piece's shard is written.
     pub out_dir: PathBuf,
 }
 
-/// Which input a piece is of.
+/// The input of the job that a piece belongs to: the documents that are searched, the queries, or `--ignore`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     Collection,
@@ -31,11 +32,11 @@ pub(crate) enum Role {
     Ignored,
 }
 
-/// A document's place, which sorts in input order.
+/// Identifies a document by its piece and its position in that piece. Places sort in input order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Place {
     pub piece: u32,
-    /// Its position there, from 1.
+    /// The document's position in its piece, from 1.
     pub record: u32,
 }
 

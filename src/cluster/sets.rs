@@ -1,4 +1,4 @@
-//! A piece's documents as sets of n-grams, which stand for them through a join.
+//! Reads a piece's documents into sets of n-grams, which stand for the documents throughout a join.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,19 +14,21 @@ use crate::job::dedup::{Identity, Keep, Merit};
 use crate::record::{Document, FieldChoice, LazyDocument, NgramMaker, PartSets, Provenance, Row};
 use crate::retrieve::sets::{MaxDf, Parts, Scoring};
 
+/// A document as the join sees it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct NgramSet {
     pub card: Card,
     /// Only `dedup` compares a text part by part. For any other job the whole text is one part.
     pub parts: Vec<PartNgrams>,
     pub merit: Option<Merit>,
-    /// What makes it a duplicate if it has too few n-grams.
+    /// For `dedup`: the hash by which the document is compared if it has too few n-grams.
     pub key: Option<u128>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct PartNgrams {
-    /// Their positions. While the piece is being read, their hashes.
+    /// The positions of the part's n-grams among the piece's sorted hashes. While the piece is being read, these are
+    /// the hashes themselves.
     #[serde(with = "gaps")]
     pub ngrams: Vec<u64>,
     /// The hash of the part's text, by which it is compared if it has too few n-grams.
@@ -37,7 +39,7 @@ impl Item for NgramSet {
     const KIND: &str = "sets";
 }
 
-/// As much of a document as the job's output needs: nothing but its place, its id, or all of it.
+/// As much of a document as the job's output needs: only its place, or also its id, or the whole record.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Card {
     pub place: Place,
@@ -45,7 +47,7 @@ pub(super) struct Card {
 }
 
 impl Card {
-    /// For one that has more than its place.
+    /// Parses the id or the record that is packed here. It must not be called if only the place was kept.
     pub fn document<'a>(&'a self, census: &Census, choice: &'a FieldChoice) -> Result<Document<'a>> {
         let position = census.records_before(self.place.piece) + u64::from(self.place.record);
         LazyDocument::Packed { bytes: &self.packed, position, choice }.parse()

@@ -23,7 +23,7 @@ impl Item for Runs {
     const KIND: &str = "counts";
 }
 
-/// Those of them that an earlier piece has.
+/// A bucket's answer to a piece: the hashes of the piece's runs that an earlier piece has too.
 #[derive(Serialize, Deserialize)]
 struct Earlier(Vec<u64>);
 
@@ -75,6 +75,7 @@ impl ClusterJob {
     }
 }
 
+/// The step at a bucket that tells each piece which of its runs an earlier piece has.
 pub(super) fn find_earlier(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
     let (mut pieces, mut seen) = (inbox.all::<Runs>()?, rustc_hash::FxHashSet::default());
     pieces.sort_by_key(|runs| runs.piece);

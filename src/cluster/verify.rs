@@ -19,10 +19,12 @@ use crate::record::{Document, Side};
 use crate::retrieve::filter::PairJudge;
 use crate::retrieve::sets::{Hit, Matches, RecentValues, Scoring, Selection};
 
-/// A set this many times longer than another is searched, and not merged with it.
+/// The ratio of lengths above which two sorted sets are intersected by binary search in the longer set, and not by
+/// merging.
 const LOPSIDED: usize = 12;
 
-/// A possible match, for those of one piece's queries that it has met. Each tells whether it is identical.
+/// The message that carries a candidate's set to a piece, with the queries in that piece that the candidate may match.
+/// Each query comes with whether it is known to be identical to the candidate.
 #[derive(Serialize, Deserialize)]
 struct Offer(SharedSet, Vec<(Place, bool)>);
 
@@ -30,11 +32,11 @@ impl Item for Offer {
     const KIND: &str = "offers";
 }
 
-/// What a piece's queries match.
+/// The matches of one piece's queries.
 pub(super) struct Verified {
-    /// In input order. A hit's `doc` is a position here.
+    /// The candidates that were offered to the piece, in input order. A hit's `doc` is an index into this list.
     pub offered: Vec<Card>,
-    /// Those with hits, in input order.
+    /// The queries that have hits, in input order, each with its hits.
     pub queries: Vec<(Card, Vec<Hit>)>,
 }
 
@@ -42,6 +44,7 @@ fn by_place(inbox: &Inbox) -> Result<FxHashMap<Place, SharedSet>> {
     Ok(inbox.all()?.into_iter().map(|set: SharedSet| (set.card.place, set)).collect())
 }
 
+/// The step at a piece that sends the sets of its documents to the pieces whose queries they may match.
 pub(super) fn offer(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
     let (sets, mut candidates) = (by_place(inbox)?, inbox.all::<Candidate>()?);
     candidates.sort_unstable();
@@ -53,6 +56,7 @@ pub(super) fn offer(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
     Ok(())
 }
 
+/// Scores each candidate pair of one piece's queries on the whole sets.
 pub(super) fn verify(scoring: Scoring, inbox: &Inbox) -> Result<Verified> {
     let (sets, mut offers, mut found) = (by_place(inbox)?, inbox.all::<Offer>()?, BTreeMap::<Place, Vec<Hit>>::new());
     offers.sort_unstable_by_key(|offer| offer.0.card.place);

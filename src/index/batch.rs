@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::parallel::Batch;
 use crate::record::{Document, Fields, NgramMaker, PartSets, ResolvedRecipe, StoreBatch};
 
-/// Documents that a worker has made ready to add. The buffers hold one part for each.
+/// Documents that a worker has analysed, ready to be added to an index. Each buffer holds the data of all those
+/// documents, end to end.
 #[derive(Default)]
 pub(super) struct IndexBatch {
     pub files: Vec<String>,
@@ -37,7 +38,7 @@ pub(super) struct AnalysedDocument {
     pub fields: usize,
 }
 
-/// What is to be made of each document.
+/// Which of a document's n-grams, tokens and record an index needs.
 #[derive(Clone)]
 pub(super) struct AnalysisPlan {
     pub recipe: ResolvedRecipe,
@@ -78,7 +79,7 @@ impl DocumentAnalyser {
         Ok(Some(tokens))
     }
 
-    /// If this fails, `batch` is as it was.
+    /// Analyses `document` and appends the result to `batch`. If this fails, `batch` is as it was.
     pub fn add(&mut self, document: &Document, batch: &mut IndexBatch) -> Result<()> {
         let tokens = self.tokens(document)?;
         let (Self { plan, maker, hashes, .. }, record) = (self, &document.record);
@@ -117,7 +118,8 @@ impl DocumentAnalyser {
     }
 }
 
-/// Whether `hashes`, the set of a document, lack more n-grams of one of its parts than the set of its text could.
+/// Whether some part of `document` has more than [`EDGE_NGRAMS`](super::EDGE_NGRAMS) n-grams that are missing from
+/// `hashes`, the document's own set. That can happen only if a user has edited the document's tokens.
 fn lacks_part_ngrams(document: &Document, hashes: &[u64], maker: &mut NgramMaker) -> bool {
     if document.recipe().is_none() || document.parts().is_empty() {
         return false;

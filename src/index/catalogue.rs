@@ -11,19 +11,20 @@ use crate::error::Result;
 use crate::record::Fields;
 use crate::sys::{Budget, Spool};
 
-/// Set in a stored size if the document has too few tokens for a whole n-gram.
+/// A flag in a document's stored size. It is set if the document has too few tokens for a whole n-gram.
 pub(super) const SHORT: u32 = 1 << 31;
 
-/// The n-grams that a part may have and its whole text may lack: at each end of a part, a sign may be an operator in the
-/// part alone.
+/// The most n-grams that a part of a text may have while the whole text lacks them. At each end of a part, a sign may
+/// be an operator in the part alone.
 pub(crate) const EDGE_NGRAMS: u32 = 2;
 
-/// The order of these fields is part of the format.
+/// The metadata of a document segment, as it is stored. The order of these fields is part of the format.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct SegmentMetadata {
     pub recipe: String,
     pub documents: u32,
-    /// Skipped ones too: documents appended without an id count on from here.
+    /// The number of records that were read for the segment, skipped records included. Documents that are appended
+    /// without an id are numbered on from here.
     pub records_read: u64,
     pub ngrams: u64,
     pub postings: u64,
@@ -36,7 +37,7 @@ pub(super) struct SegmentMetadata {
     pub id_ends: u64,
     pub ids: u64,
     pub records: Option<RecordSection>,
-    /// The field names from each of these documents on.
+    /// The names of the id and text fields. Each entry applies from its document on, up to the next entry.
     pub fields: Vec<(Doc, Fields)>,
 }
 
@@ -52,7 +53,7 @@ pub(super) struct SegmentTables {
     pub lacks_part_ngrams: bool,
 }
 
-/// One document, as it is added.
+/// What the catalogue stores of one document that is being added.
 pub(super) struct CatalogueEntry<'a> {
     /// As JSON.
     pub id: &'a [u8],
@@ -63,6 +64,7 @@ pub(super) struct CatalogueEntry<'a> {
     pub record: &'a [u8],
 }
 
+/// Collects the sizes, ids and records of a segment's documents while the segment is built.
 pub(super) struct Catalogue {
     pub metadata: SegmentMetadata,
     sizes: Spool,

@@ -13,9 +13,10 @@ use super::envelope::{PAGE, SEGMENT_END, WriteBytes, checksum, damaged, number_a
 use crate::error::{Error, Result};
 use crate::sys::Bytes;
 
-/// The most reads of one segment that are copied: enough for a query of some pages.
+/// The most reads of one segment that are copied from the file before the mapping is used: enough for one query of a
+/// few pages of text.
 const MAX_COPIES: usize = 4096;
-/// Linux maps this many pages at a fault.
+/// The number of pages that Linux maps at one page fault in a file.
 const PAGES_A_FAULT: usize = 16;
 
 /// The bytes of an index file, which its segments share.
@@ -33,8 +34,9 @@ pub(super) struct CheckedBytes {
     extent: Range<usize>,
     body_len: usize,
     checked_pages: Vec<AtomicU64>,
-    /// How many reads may be copied from the file, and how many have asked to be.
+    /// The number of reads that may be copied from the file.
     max_copies: usize,
+    /// The number of reads that have asked to be copied so far.
     copies_made: AtomicUsize,
     /// The copies that [`get_scattered`](Self::get_scattered) has lent out.
     lent: OnceLock<Vec<OnceLock<Box<[u8]>>>>,
@@ -97,6 +99,8 @@ impl CheckedBytes {
         self.file.bytes.release();
     }
 
+    /// The `len` bytes from the offset `start` in the segment, read through the mapping. It fails if a page of them has
+    /// a wrong checksum.
     #[inline(always)]
     pub fn get(&self, start: u64, len: u64) -> Result<&[u8]> {
         let range = self.within_body(start, len)?;
@@ -108,14 +112,15 @@ impl CheckedBytes {
         Ok(self.mapped(range))
     }
 
-    /// The same, for bytes whose neighbours are unlikely to be wanted soon.
+    /// Like [`get`](Self::get), for bytes whose neighbours are unlikely to be wanted soon. They may be copied from the
+    /// file, and the copy lives as long as the segment.
     #[inline(always)]
     pub fn get_scattered(&self, start: u64, len: u64) -> Result<&[u8]> {
         let range = self.within_body(start, len)?;
         if self.are_checked(pages_of(&range)) { Ok(self.mapped(range)) } else { self.lend_copy(range) }
     }
 
-    /// The same, for scattered bytes that are needed only until `buffer` is used again.
+    /// Like [`get_scattered`](Self::get_scattered), for bytes that are needed only until `buffer` is used again.
     #[inline(always)]
     pub fn read<'a>(&'a self, start: u64, len: u64, buffer: &'a mut PageBuffer) -> Result<&'a [u8]> {
         let range = self.within_body(start, len)?;

@@ -10,13 +10,15 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::error::{Error, Result};
 use crate::sys::{Budget, Spool};
 
+/// The last eight bytes of every segment.
 pub(super) const SEGMENT_END: &[u8; 8] = b"\nDLOTER\x89";
 /// The bytes of a footer: two lengths, a checksum and an end mark.
 pub(super) const FOOTER: usize = 32;
-/// The bytes that one checksum covers.
+/// The number of bytes that one checksum covers. It is the size of a page of memory, so that checking some bytes reads
+/// no other page.
 pub(super) const PAGE: usize = 4096;
 
-/// Where an index's bytes go.
+/// A function that takes the bytes of an index as they are written.
 pub(crate) type WriteBytes<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<()> + Send);
 
 /// Writes a segment in one pass, so that the index can go to a pipe. Places count from the start of the segment.

@@ -15,15 +15,17 @@ use crate::parallel::{self, Batch};
 use crate::record::{Document, ResolvedRecipe};
 use crate::sys::{Bytes, FileVersion, Spool, Stream};
 
-/// The stored documents that one thread reads at a time.
+/// The number of stored documents that one thread reads at a time.
 const DOCUMENTS_A_TASK: usize = 64;
 
-/// A clone shares the mapping, and the knowledge of which pages have been checked.
+/// The segments of an index, ready to be searched. A clone shares the mapping, and the knowledge of which pages have
+/// been checked.
 #[derive(Clone)]
 pub(crate) struct OpenIndex {
-    /// In the order of their documents. There is at least one.
+    /// The document segments, in the order of their documents. There is at least one segment.
     pub segments: Vec<Arc<DocumentSegment>>,
-    /// The same documents in the same order, if the index has positions. They are cut into segments at other places.
+    /// The position segments, if the index has positions. They hold the same documents in the same order, but may be
+    /// cut at other places.
     pub positions: Option<Vec<Arc<PositionSegment>>>,
     /// The log that `dedup --state` keeps of its runs. It is empty in any other index.
     pub run_log: Vec<u8>,
@@ -44,13 +46,15 @@ pub(super) struct StoredFile {
 }
 
 impl OpenIndex {
-    /// Whether a file starts as an index does. One wrong byte, or too few, makes a damaged index.
+    /// Whether a file starts as an index does. A start with one wrong byte, or with too few bytes, counts too, so that
+    /// it is reported as a damaged index.
     pub fn recognises(stream: &Stream) -> bool {
         let right = stream.head().iter().zip(MAGIC).filter(|(found, expected)| found == expected).count();
         right > 0 && MAGIC.starts_with(stream.head()) || right >= MAGIC.len() - 1
     }
 
-    /// With `hold_open` it keeps a descriptor, which makes its first lookups quicker.
+    /// Maps the index in `stream`, or copies it first if the stream is a pipe. With `hold_open`, the index keeps a file
+    /// descriptor, which makes its first look-ups quicker.
     pub fn open(mut stream: Stream, hold_open: bool, cx: &Context) -> Result<Self> {
         let name = stream.name.clone();
         let failed = |error| Error::io(&name, error);
@@ -126,8 +130,8 @@ impl OpenIndex {
                 .all(|segment| (segment.recipe(), segment.has_records()) == (self.recipe(), self.has_records()))
     }
 
-    /// Call it before results go out: a page is checked only once, so later writes into the file would go unseen.
-    /// An append does no harm, since it leaves every byte of this index in its place, down to the footer.
+    /// Fails if another program has written into the file. It must be called before results go out, since each page is
+    /// checked only once. An append passes, since it leaves every byte of this index in its place.
     pub fn check_unchanged(&self) -> Result<()> {
         let Some(StoredFile { file, format, len, footer, version: Some(version), .. }) = &self.stored else {
             return Ok(());
@@ -175,7 +179,8 @@ impl OpenIndex {
         self.segments.iter().map(|segment| segment.documents()).sum()
     }
 
-    /// The records behind the index, skipped ones too. Documents that are appended without an id count on from here.
+    /// The number of records that were read to build the index, skipped records included. Documents that are appended
+    /// without an id are numbered on from here.
     pub fn records_read(&self) -> u64 {
         self.segments.iter().map(|segment| segment.records_read()).sum()
     }

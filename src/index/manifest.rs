@@ -12,24 +12,26 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use super::envelope::{SEGMENT_END, WriteBytes, damaged, decoded, number_at, read_footer, truncated, with_footer};
 use crate::error::{Error, Result};
 
-/// No text starts like this.
+/// The first eight bytes of every index file. No UTF-8 text starts with the byte 0x89.
 pub(crate) const MAGIC: &[u8; 8] = b"\x89RETOLD\n";
 /// The format that is written.
 pub(crate) const FORMAT: u32 = 2;
+/// The last eight bytes of a file of format 2, after its manifest.
 const FILE_END: &[u8; 8] = b"\nDLOTER\x8a";
-/// The bytes that name a file's format.
+/// The number of bytes at the start of a file that name its format.
 const PREAMBLE: usize = 16;
-/// The places of the two copies of the file's length.
+/// The offsets in the header of the two copies of the file's length. They lie in different disk sectors.
 pub(super) const SLOTS: [usize; 2] = [16, 512];
 const SLOT_BYTES: usize = 16;
+/// The length of the header, in bytes.
 pub(super) const HEADER: usize = SLOTS[1] + SLOT_BYTES;
 
-/// The order of these fields is part of the format.
+/// The list of an index's segments, as it is stored. The order of these fields is part of the format.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Manifest {
-    /// The bytes of each document segment, in the order of the documents.
+    /// The byte range of each document segment within the file, in the order of the documents.
     pub documents: Vec<Range<usize>>,
-    /// The same for the position segments, if the index has positions.
+    /// The byte range of each position segment, if the index has positions.
     pub positions: Option<Vec<Range<usize>>>,
     pub run_log: Vec<u8>,
     /// A hash of the segments that were written with this manifest. It makes the footers of different files differ.
@@ -71,8 +73,8 @@ pub(super) fn format_of(bytes: &[u8]) -> Result<u32> {
     }
 }
 
-/// The length of the index of format 2 that starts with `bytes`, which are all that its file held a moment ago. Also
-/// tells whether the whole header is sound.
+/// The length of an index of format 2 as its header records it, and whether the whole header is sound. `bytes` are all
+/// that the file held a moment ago.
 pub(super) fn committed_length(bytes: &[u8]) -> Result<(usize, bool)> {
     // An append may be writing the header, so it is read once.
     let found: [u8; HEADER] = *bytes.first_chunk().ok_or_else(truncated)?;

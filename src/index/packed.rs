@@ -10,14 +10,14 @@ use super::checked::{CheckedBytes, PageBuffer};
 use super::envelope::PageWriter;
 use crate::error::Result;
 
-/// Zeros after an array, so that any of its numbers can be read as sixteen bytes.
+/// The number of zero bytes after an array, so that any of its numbers can be read with one load of sixteen bytes.
 const PADDING: u64 = 16;
 /// The widest number, in bits: sixteen bytes, less the bits by which a number may start inside a byte.
 const MAX_BITS: u8 = 120;
 /// The bytes that a writer gathers before it hands them on.
 const FLUSH_BYTES: usize = 1 << 16;
 
-/// The bits that `largest` needs.
+/// The number of bits that is needed to write `largest`.
 pub(super) fn bits_for(largest: u64) -> u8 {
     (u64::BITS - largest.leading_zeros()) as u8
 }
@@ -87,7 +87,7 @@ pub(super) struct PackedSlice<'a> {
 }
 
 impl PackedSlice<'_> {
-    /// For an array of at most 56 bits a number.
+    /// The number at `index`, for an array whose numbers have at most 56 bits.
     #[inline(always)]
     pub fn get(&self, index: usize) -> u64 {
         let bit = self.first_bit + index * self.bits;

@@ -1,9 +1,10 @@
-//! Gathers postings within a memory budget, and gives them back sorted, a shard at a time.
+//! An external radix sort for postings: gathers them within a memory budget, and gives them back sorted, one *shard* at
+//! a time. A shard holds the hashes that start with the same bits.
 //!
-//! Postings are cut into runs, which any thread scatters into 256 buckets by their hash's first byte,
-//! and which go to temporary files when memory is full. A bucket too large to sort goes through the
-//! same again by the next byte. Shards depend only on the number of postings, so the result is the
-//! same under any budget.
+//! The postings are cut into *runs*. Any thread scatters a run into 256 buckets by the first byte of the hashes, and
+//! runs go to temporary files once memory is full. A bucket that is too large to sort in memory goes through the same
+//! process again, by the next byte. The shards depend only on the number of postings, so the result is the same under
+//! any budget.
 
 use std::fs::File;
 use std::ops::Range;
@@ -17,17 +18,20 @@ use crate::error::Result;
 use crate::parallel::{self, Delegated};
 use crate::sys::Budget;
 
-/// Two huge pages. Later runs are longer, so that a large collection has few.
+/// The number of postings in one of the first runs: two huge pages of them. Later runs are longer, so that a large
+/// collection has few runs.
 const RUN_POSTINGS: usize = (4 << 20) / size_of::<Posting>();
-/// A file system lets one thread at a time write to a file.
+/// The most temporary files that runs are spread over. A file system lets only one thread at a time write to one file.
 const MAX_FILES: usize = 8;
-/// Few enough postings to sort inside the cache.
+/// The greatest mean number of postings in a shard. At 192 KiB, a shard is sorted inside the second-level cache.
 const SHARD_POSTINGS: usize = 1 << 14;
-/// Up to four shards are quicker to sort as one than to separate first.
+/// A bucket of up to 2 to this power shards is sorted whole, which is quicker than to separate its shards first.
 const MAX_BITS_SORTED_TOGETHER: u32 = 2;
-/// Sorting holds a bucket twice, and several results wait for their turn.
+/// The memory that a thread needs to sort a bucket, as a multiple of the bucket's size. Sorting holds the bucket twice,
+/// and several results wait for their turn.
 const COPIES_WHILE_SORTING: usize = 6;
 
+/// Postings that are being gathered, to be sorted by hash.
 pub(crate) struct Postings {
     budget: Budget,
     threads: usize,
@@ -35,13 +39,13 @@ pub(crate) struct Postings {
     skip: u32,
     len: usize,
     needs_singles: bool,
-    /// The batches of the next run, each with the number that its documents count from.
+    /// The batches of the run that is being filled. Each comes with the number that must be added to its documents.
     open: Vec<(Vec<Posting>, Doc)>,
     open_len: usize,
     scattering: Delegated<Run>,
     runs: Vec<Run>,
     bytes_in_memory: usize,
-    /// Each with its length.
+    /// The temporary files, each with its length in bytes.
     files: Vec<(Arc<File>, u64)>,
 }
 
@@ -64,8 +68,8 @@ impl Postings {
         }
     }
 
-    /// Adds postings whose documents count from `first`. Those of any one n-gram must come in the
-    /// order of their documents. The caller's thread does not touch them.
+    /// Adds a batch of postings, after adding `first` to each of their documents. The postings of any one n-gram must
+    /// come in the order of their documents. Another thread does the work, so the call itself is cheap.
     pub fn add(&mut self, batch: Vec<Posting>, first: Doc) -> Result<()> {
         let most = (self.budget.bytes / size_of::<Posting>() / 8 / self.threads).clamp(BUCKETS, 1 << 28);
         if self.open_len + batch.len() > RUN_POSTINGS.max(self.len / 256).min(most) {
@@ -76,7 +80,7 @@ impl Postings {
         Ok(())
     }
 
-    /// The same for a few at a time.
+    /// Like [`add`](Self::add), for a caller that has only a few postings at a time.
     pub fn extend(&mut self, postings: impl Iterator<Item = Posting>) -> Result<()> {
         for posting in postings {
             match self.open.last_mut() {
@@ -94,7 +98,8 @@ impl Postings {
         Ok(())
     }
 
-    /// Lets shards leave out a posting if no other's hash starts with the same 32 bits.
+    /// Allows the sort to leave out a posting if no other posting's hash starts with the same 32 bits. A self-join has
+    /// no use for such postings.
     pub fn without_singles(self) -> Self {
         Self { needs_singles: false, ..self }
     }
@@ -108,7 +113,8 @@ impl Postings {
         self.len().div_ceil(SHARD_POSTINGS).next_power_of_two().ilog2()
     }
 
-    /// Gives `work` every shard, sorted by hash and then document, and `sink` its results in order.
+    /// Calls `work`, on any thread, with every shard, sorted by hash and then by document. Gives the results of `work`
+    /// to `sink` in the order of the hashes.
     pub fn into_shards<U: Default + Send>(
         self,
         cx: &Context,

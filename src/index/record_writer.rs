@@ -1,6 +1,6 @@
-//! Cuts the original records into blocks, and has them compressed by whichever thread has time.
+//! Cuts the original records into blocks, and has whichever thread has time compress the blocks with zstd.
 //!
-//! Where a block ends depends on all records before it, so the threads that read them cannot know.
+//! Where a block ends depends on all records before it, so the threads that read the records cannot cut the blocks.
 
 use zstd::bulk::Compressor;
 
@@ -10,11 +10,14 @@ use crate::error::{Error, Result};
 use crate::parallel::Delegated;
 use crate::sys::{Budget, Spool};
 
-/// A block ends with the record that takes it to this size.
+/// The uncompressed size, in bytes, at which a block ends after the current record. Reading one record means
+/// decompressing its whole block.
 const BLOCK_BYTES: usize = 16 << 10;
-/// Enough blocks to be worth a compressor of their own.
+/// The uncompressed bytes of blocks that make one task of compression: enough to repay setting a compressor up.
 const GROUP_BYTES: usize = 32 * BLOCK_BYTES;
+/// The most tasks of compression that may be unfinished at once, which bounds their memory.
 const WAITING_GROUPS: usize = 3;
+/// The zstd level of the blocks: the fastest of the ordinary levels.
 const LEVEL: i32 = 1;
 
 /// Where the records are in their segment.

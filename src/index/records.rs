@@ -15,7 +15,7 @@ use crate::record::LazyDocument;
 #[derive(Default)]
 pub(crate) struct RecordCursor {
     decompressor: Option<Decompressor<'static>>,
-    /// Which documents of which file the block holds.
+    /// The segment that the decompressed block comes from, and the numbers of the block's documents.
     holds: Option<(Arc<CheckedBytes>, Range<u64>)>,
     block: Vec<u8>,
     line_ends: Vec<usize>,
@@ -38,7 +38,7 @@ impl RecordCursor {
         Ok(LazyDocument::Indexed { json: self.get(segment, doc)?, fields: segment.fields(doc)? })
     }
 
-    /// Loads the block of `doc`, and returns its first document.
+    /// Decompresses the block that holds `doc`, and returns the number of the block's first document.
     fn load(&mut self, file: &Arc<CheckedBytes>, place: RecordSection, doc: u64) -> Result<u64> {
         self.holds = None;
         let column = |block: u64, column| file.number::<8>(place.table, block * 3 + column);

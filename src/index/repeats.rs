@@ -17,18 +17,19 @@ pub(crate) enum OnDuplicate {
     Error,
 }
 
-/// What tells a document from others.
+/// What is compared to decide whether a document has been added before: its id, and for a numeric id also its content.
 #[derive(Clone, Copy)]
 pub(super) struct Identity {
     key: u128,
-    /// Whether its id is its place in its file, as retold numbers documents that have none.
+    /// Whether the id equals the document's position in its input, which is how retold numbers documents without an id.
     is_position: bool,
-    /// The sum of its n-grams' hashes, if its id is a number.
+    /// The sum of the hashes of the document's n-grams. It is present only if the id is a number.
     content: Option<u64>,
 }
 
 impl Identity {
-    /// `positions` are the numbers that it may have been given.
+    /// `positions` are the ids that the document could have got from its position alone. `content` is called only for a
+    /// numeric id.
     pub fn new(id: Value, positions: RangeInclusive<u64>, content: impl FnOnce() -> u64) -> Self {
         let number = id.is_number().then(|| id.to_f64()).flatten();
         Self {
@@ -49,10 +50,11 @@ impl Identity {
     }
 }
 
-/// How many documents met one fate, and the id and place of the first.
+/// The number of documents with one kind of repeated id, and the id and place of the first, for a message.
 #[derive(Default)]
 struct Cases(u64, String);
 
+/// Recognises repeated ids while an index is built, and applies `--on-duplicate`.
 pub(super) struct RepeatedIds {
     pub policy: OnDuplicate,
     pub is_quiet: bool,
@@ -62,7 +64,7 @@ pub(super) struct RepeatedIds {
     buffers: TableBuffers,
     kept: Cases,
     skipped: Cases,
-    /// Skipped, though only their numbers were repeated.
+    /// The documents that were skipped for a repeated numeric id although their content differs.
     skipped_unlike: Cases,
 }
 

@@ -16,13 +16,14 @@ use crate::sys::{Budget, Slab};
 pub(super) const BUCKET_BITS: u32 = 8;
 pub(super) const BUCKETS: usize = 1 << BUCKET_BITS;
 
-/// Where a run is to be kept.
+/// Where a run is to be kept: in memory, or in a temporary file.
 pub(super) enum RunPlace {
     Memory,
-    /// At this offset.
+    /// In this file from this byte offset on. The budget is only for the message if writing fails.
     File(Arc<File>, u64, Budget),
 }
 
+/// Some postings, grouped into [`BUCKETS`] buckets.
 pub(super) struct Run {
     /// Where each bucket starts, and where the last one ends.
     starts: Vec<usize>,
@@ -35,7 +36,8 @@ enum Storage {
 }
 
 impl Run {
-    /// Each batch has the number that its documents count from. The byte is that after the first `skip` bits.
+    /// Scatters `batches` into buckets by the byte of each hash that follows its first `skip` bits. Each batch comes
+    /// with the number that is added to its documents.
     pub fn new(batches: &[(Vec<Posting>, Doc)], skip: u32, place: RunPlace) -> Result<Self> {
         let (mut next, bucket) = ([0; BUCKETS], |hash| digit(hash, skip, BUCKET_BITS) % BUCKETS);
         batches.iter().for_each(|(batch, _)| batch.iter().for_each(|posting| next[bucket(posting.hash)] += 1));
@@ -63,7 +65,7 @@ impl Run {
         self.starts[bucket + 1] - self.starts[bucket]
     }
 
-    /// Appends some buckets, each with its postings in the order in which they came.
+    /// Appends the postings of these `buckets` to `out`. Within a bucket they keep the order in which they were added.
     pub fn read(&self, buckets: Range<usize>, out: &mut Vec<Posting>, budget: &Budget) -> Result<()> {
         let (range, before) = (self.starts[buckets.start]..self.starts[buckets.end], out.len());
         match &self.storage {

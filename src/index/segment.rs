@@ -17,7 +17,7 @@ use crate::jsonl::Value;
 use crate::record::Fields;
 use crate::sys::simd::prefetch;
 
-/// N-grams looked up together, so that their cache misses overlap.
+/// The number of n-grams that are looked up together, so that their cache misses overlap.
 const LOOKUP_BATCH: usize = 32;
 
 /// The ids, records and n-gram sets of some documents, which it numbers from 0.
@@ -83,7 +83,7 @@ impl DocumentSegment {
         self.metadata.records_read
     }
 
-    /// In format 1, the log of `dedup --state` follows the shard table.
+    /// The bytes of the segment after its shard table. In format 1, those are the log of `dedup --state`.
     pub(super) fn after_shard_table(&self) -> Result<&[u8]> {
         self.file.rest_of_body(self.metadata.shard_table.saturating_add(ShardInfo::BYTES << self.metadata.shard_bits))
     }
@@ -209,7 +209,8 @@ impl DocumentSegment {
         Ok(())
     }
 
-    /// Keeps a pass over all documents from filling memory with the file's pages.
+    /// To be called with each `doc` of a pass over all documents. At intervals it lets the kernel take back the pages
+    /// that were read, so that the pass does not fill memory.
     pub fn release_now_and_then(&self, doc: Doc) {
         if doc % 1024 == 1023 {
             self.file.release();

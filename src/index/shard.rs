@@ -1,23 +1,25 @@
-//! One shard of the dictionary: from an n-gram's hash to the documents that have it.
+//! One shard of the inverted index's dictionary: a hash table from an n-gram's hash to its posting list.
 //!
-//! The shard and a cell of its directory imply a hash's first bits, so a slot keeps only the rest.
-//! An n-gram of one document, as most are, keeps that document in its slot.
+//! The first bits of a hash choose the shard, and the next bits choose a *cell* of the shard's directory. A cell is a
+//! range of *slots*, one for each n-gram, and a slot keeps only the remaining bits of the hash (quotienting). An n-gram
+//! that only one document has, as most do, keeps that document in its slot, and needs no list.
 
 use super::Doc;
 use super::checked::CheckedBytes;
 use super::sort::{Posting, digit};
 use crate::error::Result;
 
-/// Zeros after a shard, so that any of its numbers can be read as eight bytes.
+/// The number of zero bytes after a shard, so that any of its numbers can be read with one load of eight bytes.
 const PADDING: u64 = 8;
+/// The number of bytes that are read at the start of a list. Most lists fit into those, together with their length.
 const LIST_HEAD: u64 = 64;
 
-/// A shard's line in the shard table.
+/// A shard's entry in the segment's table of shards.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct ShardInfo {
     pub start: u64,
     pub ngrams: u32,
-    /// The numbers in its lists, their lengths included.
+    /// The count of all numbers in the shard's lists: their documents and their lengths.
     pub list_numbers: u32,
 }
 
@@ -35,14 +37,15 @@ impl ShardInfo {
     }
 }
 
-/// What every shard of an index has in common.
+/// The sizes that all shards of a segment have in common.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Geometry {
     pub shard_bits: u32,
     pub documents: u32,
 }
 
-/// Where a shard's parts lie, and how wide its numbers are in bytes. All follows from its entry.
+/// Where the parts of a shard lie, and how many bytes each kind of number takes. All of it is computed from the shard's
+/// [`ShardInfo`].
 #[derive(Debug, Clone, Copy)]
 pub(super) struct ShardLayout {
     geometry: Geometry,
@@ -103,13 +106,13 @@ impl ShardLayout {
         digit(hash, self.geometry.shard_bits, self.cell_bits)
     }
 
-    /// Where in the file a cell is described.
+    /// The offset in the segment of the directory's entry for `cell`.
     #[inline]
     pub fn cell_place(&self, cell: usize) -> u64 {
         self.directory + cell as u64 * self.cell_width
     }
 
-    /// The slots of one cell, with padding.
+    /// The bytes of the slots of one cell, followed by padding.
     #[inline(always)]
     pub fn slots<'a>(&self, file: &'a CheckedBytes, cell: usize) -> Result<&'a [u8]> {
         let bounds = file.get_scattered(self.cell_place(cell), self.cell_width + PADDING)?;
@@ -126,7 +129,7 @@ impl ShardLayout {
         self.keyed(slots).find(|(key, _)| *key == wanted).map(|(_, value)| self.list(file, value)).transpose()
     }
 
-    /// Every n-gram of one cell of shard number `shard`.
+    /// Calls `each` with the hash and the list of every n-gram in one cell of the shard with the number `shard`.
     pub fn for_each_in_cell<'a>(
         &self,
         file: &'a CheckedBytes,
@@ -196,7 +199,8 @@ impl PackedList<'_> {
     }
 }
 
-/// Appends the shard for `sorted` postings to `out`. The entry's start counts within `out`.
+/// Appends to `out` the shard that holds the `sorted` postings, and returns its entry, whose start is an offset within
+/// `out`.
 pub(super) fn encode(geometry: Geometry, sorted: &[Posting], out: &mut Vec<u8>) -> ShardInfo {
     let (mut ngrams, mut list_numbers) = (0, 0);
     let mut starts = vec![0; sorted.len() + 1];

@@ -1,4 +1,5 @@
-//! Stable sorts for postings, which lean on hashes being evenly spread.
+//! Stable sorts for postings. Hashes are evenly spread, so one counting sort by their leading bits, into *cells*,
+//! leaves little for an insertion sort to do.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -19,9 +20,11 @@ impl Posting {
     }
 }
 
-/// Cells with more postings than this are too much for an insertion sort.
+/// The number of postings from which a cell is sorted by a merge sort, since an insertion sort would take quadratic
+/// time.
 const CROWDED: u32 = 24;
-/// Fewer postings than this, two usual shards, are sorted in the cache whatever their hashes.
+/// The fewest postings, two usual shards, in which a hash that most postings have is looked for. Fewer postings fit
+/// into the cache whatever their hashes are.
 const MIN_HEAVY: usize = 1 << 15;
 
 /// The `bits` bits of `hash` that follow the first `skip`.
@@ -48,18 +51,21 @@ fn heavy_hash(postings: &[Posting]) -> Option<u64> {
     sample.into_iter().find(|hash| sample.iter().filter(|&other| other == hash).count() > sample.len() / 2)
 }
 
-/// Drops most postings whose hash no other has, at a third of the cost of sorting them.
+/// Drops most of the postings whose hash no other posting has, at a third of the cost of sorting them. It counts up to
+/// two postings in each of many cells, and keeps the postings of the cells that reach two.
 #[derive(Default)]
 pub(super) struct SinglesFilter {
-    /// For each cell, a bit for one posting and a bit for two.
+    /// For each 64 cells, a mask of the cells with at least one posting, and a mask of the cells with at least two.
     cells: Vec<[u64; 2]>,
     kept: Vec<Posting>,
-    /// It rests for a while after it has kept most.
+    /// The number of shards that the filter will still skip. After keeping over two thirds of a shard, it skips the
+    /// next shards, since it would not pay there.
     resting: u32,
 }
 
 impl SinglesFilter {
-    /// The first `skip` bits of `postings` are the same. It looks at none after the first 32.
+    /// Returns `postings` without most of those whose hash is unique. The first `skip` bits of all hashes must be the
+    /// same. No bit after the first 32 is looked at.
     pub fn apply<'a>(&'a mut self, postings: &'a [Posting], skip: u32) -> &'a [Posting] {
         let bits = (postings.len().max(4).ilog2() + 4).min(20);
         self.resting = self.resting.saturating_sub(1);
@@ -85,13 +91,14 @@ impl SinglesFilter {
 }
 
 impl Sorter {
-    /// Splits `postings` by a [`digit`], and gives every part, empty or not.
+    /// Groups `postings` by the `bits` bits of their hashes that follow the first `skip` bits, and gives every group in
+    /// order, empty groups too.
     pub fn partition(&mut self, postings: &[Posting], skip: u32, bits: u32) -> impl Iterator<Item = &[Posting]> {
         self.count_sort(postings, skip, bits);
         (0..self.ends.len()).map(|cell| &self.sorted[self.cell(cell)])
     }
 
-    /// Sorts postings whose first `skip` bits are the same.
+    /// Sorts `postings` by hash, stably. The first `skip` bits of all hashes must be the same.
     pub fn sort(&mut self, postings: &[Posting], skip: u32) -> &[Posting] {
         let Some(heavy) = heavy_hash(postings) else { return self.sort_by_cells(postings, skip) };
         // The postings of the heavy hash are in order already, and would push the others out of the cache.

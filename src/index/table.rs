@@ -23,10 +23,10 @@ const ENTRIES_A_CELL_LOG: u32 = 3;
 const MAX_CELL_BITS: u32 = 30;
 /// A cell with at most this many entries is scanned, and a larger cell is searched by halves.
 const SCANNED: u64 = 48;
-/// How many hashes ahead the directory, and then the entries, are prefetched.
+/// The number of hashes by which prefetching runs ahead of a look-up, first for the directory and then for the entries.
 const AHEAD: usize = 8;
 
-/// The order of these fields is part of the format.
+/// Where a table lies in its segment, and how wide its numbers are. The order of these fields is part of the format.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct HashTable {
     /// How many leading bits of a hash are kept.
@@ -106,7 +106,8 @@ impl HashTable {
         self.find_among(file, cell, hash, prefix_bits, buffers)
     }
 
-    /// The same, given `cell`: the entries of the hash's cell, or those of a shorter prefix of the hash.
+    /// Like [`find`](Self::find), but searches only the entries in `cell`. Those are the entries of the hash's cell, or
+    /// of a shorter prefix of the hash.
     #[inline]
     pub fn find_among(
         &self,

@@ -72,11 +72,11 @@ struct SegmentWriter {
     lacks_part_ngrams: bool,
 }
 
-/// An index that is in no file of its own.
+/// A finished index that serves only this run, or is still to be appended to a file.
 pub(crate) struct Unpublished {
     pub index: OpenIndex,
     pub store: Option<DocumentStore>,
-    /// Present if they were left out of the index.
+    /// The n-grams' postings, if they were kept apart and no dictionary was built.
     pub postings: Option<Postings>,
 }
 
@@ -126,7 +126,7 @@ impl IndexWriter {
         self.segment.catalogue.metadata.documents as usize
     }
 
-    /// The records behind all that was added, skipped ones too.
+    /// The number of records that were read for all documents added so far, skipped records included.
     pub fn records_read(&self) -> u64 {
         self.segment.catalogue.metadata.records_read
     }
@@ -188,7 +188,8 @@ impl IndexWriter {
         self.store.as_mut().map_or(Ok(()), |store| store.add(batch.stored))
     }
 
-    /// The document's number, unless it is skipped as a repeat.
+    /// Adds a document's entry, and returns the document's number. Returns None if the document is skipped for a
+    /// repeated id.
     fn admit(&mut self, entry: &CatalogueEntry, identity: Identity, place: impl Fn() -> String) -> Result<Option<Doc>> {
         if !self.repeats.admit(identity, entry.id, place)? {
             return Ok(None);
@@ -210,7 +211,7 @@ impl IndexWriter {
         Ok(())
     }
 
-    /// The same for the first `documents` of an index.
+    /// Like [`add_index`](Self::add_index), for only the first `documents` documents of `index`.
     pub fn add_start_of(&mut self, index: &OpenIndex, documents: Doc) -> Result<()> {
         let (plan, cx) = (self.plan.clone(), self.segment.cx.clone());
         if index.recipe() != plan.recipe.recipe {

@@ -11,23 +11,25 @@ use crate::index::id_key;
 use crate::jsonl::Value;
 use crate::record::{CopiedFields, Document, Moment, Period, read_date};
 
+/// The settings of `-k` and of the flags for fields and dates.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct PairFilter {
     pub best: Option<usize>,
     pub skip_same_id: bool,
     /// Pairs that agree on any of these fields are skipped.
     pub different: Vec<String>,
-    /// The field by whose date a match must come before its query...
+    /// The field of `--earlier`: a pair is kept only if the match's date in this field is before the query's.
     pub earlier: Option<String>,
-    /// ...and by at most this many milliseconds.
+    /// The greatest time, in milliseconds, by which the match may come before the query.
     pub within: Option<Moment>,
     pub date_format: Option<String>,
-    /// The fields that pairs repeat.
+    /// The fields of both documents that are copied into each pair.
     pub fields: Vec<String>,
 }
 
 impl PairFilter {
-    /// The number of best hits to keep, if scores alone decide which.
+    /// The value of `-k`, unless another filter may refuse some of the best hits. A search may stop once it has that
+    /// number of best hits.
     pub fn best_by_score(&self) -> Option<usize> {
         self.best.filter(|_| !self.skip_same_id && self.different.is_empty() && self.earlier.is_none())
     }
@@ -52,14 +54,15 @@ impl PairFilter {
 /// What a [`PairFilter`] needs to know of one document.
 #[derive(Default)]
 pub(crate) struct FieldValues {
-    /// They compare as ids do. A field that is missing or null agrees with nothing.
+    /// A hash of each field of [`PairFilter::different`], in which `1` equals `"1"`. None stands for a field that is
+    /// missing or null, which agrees with nothing.
     different: Vec<Option<u128>>,
     pub date: Option<Period>,
     /// The JSON of each field of [`PairFilter::fields`].
     pub copied: Vec<String>,
 }
 
-/// A flag that has left out a pair.
+/// The flag that has caused a pair to be left out. A search that ends without pairs names such flags to the user.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Refusal {
     Different,
@@ -80,7 +83,7 @@ impl Refusal {
     }
 }
 
-/// A filter at work, on any number of threads.
+/// Applies a [`PairFilter`] on any number of threads, and keeps the counts for its closing messages.
 pub(crate) struct PairJudge {
     pub filter: PairFilter,
     names: Vec<[String; 2]>,
@@ -156,7 +159,8 @@ impl PairJudge {
         (noted != 0).then(|| format!("some documents share text, but {flags} left out every pair"))
     }
 
-    /// Whether a pair is skipped for its ids. `is_unlike` tells that it cannot be one document twice.
+    /// Whether `--skip-same-id` skips the pair of these two ids. `is_unlike` tells that the texts differ, so that equal
+    /// ids are probably a coincidence, which is counted for a warning.
     pub fn skips(&self, [query, matched]: [Value; 2], is_unlike: bool) -> bool {
         let skips = self.filter.skip_same_id && id_key(query) == id_key(matched);
         if skips {

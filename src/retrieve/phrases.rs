@@ -18,7 +18,7 @@ pub(crate) fn count(occurrences: &Occurrences) -> usize {
     occurrences.iter().map(Range::len).sum()
 }
 
-/// One thread's means of looking up the phrases of one text after another.
+/// Looks up phrases of one text after another in a corpus. It holds buffers, so each thread has its own.
 pub(crate) struct PhraseFinder<'a> {
     pub corpus: &'a Corpus,
     /// For each position segment, the vocabulary's entry for each word of the text.
@@ -91,12 +91,12 @@ impl<'a> PhraseFinder<'a> {
         self.locate(&found, 1, usize::MAX)
     }
 
-    /// Where the `occurrences` of a phrase stand, in the order of the corpus.
+    /// The document and the word at which each of a phrase's `occurrences` starts, in the order of the corpus.
     pub fn places(&mut self, occurrences: &Occurrences) -> Result<Vec<Place>> {
         self.first_places(occurrences, usize::MAX)
     }
 
-    /// The first `limit` of those places.
+    /// The first `limit` of the [`places`](Self::places) of a phrase.
     pub fn first_places(&mut self, occurrences: &Occurrences, limit: usize) -> Result<Vec<Place>> {
         self.locate(occurrences, 0, limit)
     }

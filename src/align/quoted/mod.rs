@@ -18,7 +18,7 @@ const WRAPPED_CHARS: usize = 120;
 /// line, such as "Introduction:", is taken for a heading. Each earlier line of the same paragraph counts as a word.
 const ANNOUNCING_WORDS: usize = 3;
 
-/// Ordered byte ranges, which do not touch.
+/// What a text openly takes from others. Each list has byte ranges in rising order, which do not touch.
 pub(crate) struct Quoted {
     pub quotations: Vec<Range<usize>>,
     pub references: Vec<Range<usize>>,

@@ -4,6 +4,9 @@
 //! what each word counts for. Around a seed, `region` finds the edges with the greatest sum of those scores, and
 //! `verdict` then tells a rewording from an independent text on the same subject. Words that are already in a copy
 //! score nothing, so a copy never vouches for the text around it.
+//!
+//! The numbers in these modules were tuned on model-written rewordings of press releases, against independent
+//! paragraphs on like subjects. `scripts/eval/rewording.py` runs that trial, and a held-out trial too.
 
 mod region;
 mod scores;

@@ -12,7 +12,7 @@ use crate::align::words::Words;
 use crate::align::{Found, Ranges, SIDES};
 use crate::error::Result;
 
-/// The words on each side of a seed with which the search starts.
+/// The number of words before and after a seed, in each text, with which the search for a region starts.
 const START_REACH: usize = 70;
 /// How many words an edge may move outwards in one step.
 const GROWTH: usize = 40;
@@ -21,10 +21,12 @@ const SENTENCE_EDGE: f32 = 7.0;
 /// The least sum of word scores and [`SENTENCE_EDGE`] bonuses for the best stretch of either text. A lower sum ends the
 /// search for a region.
 const MIN_STRETCH: f32 = 20.0;
-/// The least score of a region.
+/// The least score of a region: the mean of its two sides' sums of word scores, less the penalty for unequal lengths.
 const MIN_SCORE: f32 = 8.0;
-/// The content words of an ordinary paragraph, and the fewest content words that a side is taken to have.
+/// The number of content words in an ordinary paragraph. Against a side of that length, a shared term keeps its full
+/// rarity. See [`BITS_A_DOUBLING`].
 const ORDINARY_LENGTH: f32 = 64.0;
+/// The fewest content words that a side is taken to have when rarities are adjusted for its length.
 const MIN_LENGTH: f32 = 40.0;
 /// The rarity, in bits, that a shared term loses each time the other text's side of the region doubles in length, since
 /// a longer text has more terms by chance.
@@ -47,13 +49,14 @@ pub(super) struct Region {
     pub score: f32,
 }
 
-/// What a word is to a region.
+/// How a word counts when the words of a region are scored.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
+    /// A word that gets a score.
     Content,
-    /// A stop word, or a word of a passage that the region may take in.
+    /// A word that scores 0: a stop word, or a word of a passage that the region may absorb.
     Neutral,
-    /// An ignored word, or a word of any other passage.
+    /// A word that no region may hold: an ignored word, or a word of any other passage.
     Wall,
 }
 
@@ -68,6 +71,7 @@ struct TermUse {
     previous_term: u32,
 }
 
+/// Finds and scores the possible rewordings in one pair of texts.
 pub(super) struct RegionScorer<'a> {
     words: &'a [Words<'a>; 2],
     /// For each shared term, the rarity of its commonest form.
@@ -93,7 +97,8 @@ impl<'a> RegionScorer<'a> {
         Ok(Self { words, counts, uses: vec![TermUse::default(); bits.len()], bits, calls: 0, scores: Vec::new() })
     }
 
-    /// The best region around the words at `start`, unless it is too weak. `owners` has the words of what was `found`.
+    /// The best region around the pair of words `start`, or None if that region scores too little. `owners` tells which
+    /// words lie in the passages that were `found` so far.
     pub fn best_region(&mut self, start: [u32; 2], owners: &Owners, found: &[Found]) -> Option<Region> {
         let words = self.words;
         let widened = |range: &Range<usize>, by: usize, side: usize| {

@@ -8,11 +8,13 @@
 pub(super) const ORDINARY_BITS: f32 = 11.0;
 /// The cap on a term's rarity, in bits, when the term is scored: one word in 2 million.
 pub(super) const MAX_BITS: f32 = 21.0;
-/// The score of a shared term of [`ORDINARY_BITS`], and what each further bit adds.
+/// The score of a shared term whose rarity is [`ORDINARY_BITS`].
 const SHARED: f32 = 1.5;
+/// What a shared term's score gains for each bit of rarity above [`ORDINARY_BITS`].
 const SHARED_A_BIT: f32 = 0.2;
-/// What a shared name or number of [`ORDINARY_BITS`] scores on top of that, and what each further bit adds.
+/// What a shared name or number of [`ORDINARY_BITS`] scores in addition to [`SHARED`].
 const SHARED_NAME: f32 = 1.4;
+/// What a shared name or number gains for each further bit of rarity, in addition to [`SHARED_A_BIT`].
 const SHARED_NAME_A_BIT: f32 = 0.18;
 /// The score of a content word that the other text lacks.
 pub(super) const MISSING: f32 = -0.17;

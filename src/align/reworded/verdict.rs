@@ -37,20 +37,23 @@ const MAX_USES: usize = 3;
 struct Signs {
     /// The score of the best chain of free terms that keep their order.
     order: f32,
-    /// The free terms that are names or numbers, and the other free terms.
+    /// The number of free terms that are names or numbers.
     names: f32,
+    /// The number of other free terms.
     words: f32,
     /// The free terms that a side has more than once, as a text has the words of its subject.
     repeated: f32,
     /// The sum of what the free terms have above [`VERY_RARE_BITS`].
     very_rare_bits: f32,
+    /// The number of shared terms that are in a phrase.
     in_phrases: f32,
     /// The names and numbers that only one side has.
     missing_names: f32,
     /// The share of the content words that are names or numbers.
     name_share: f32,
-    /// The natural logarithms of the mean number of content words, and of the ratio between the two sides' numbers.
+    /// The natural logarithm of the mean number of content words of the two sides.
     log_length: f32,
+    /// The absolute natural logarithm of the ratio between the two sides' numbers of content words.
     log_ratio: f32,
 }
 

@@ -71,7 +71,7 @@ impl PositionRecipe {
     }
 }
 
-/// The order of these fields is part of the format.
+/// Where the sections of a position segment lie. The order of these fields is part of the format.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct PositionMetadata {
     /// See [`PositionRecipe::name`].

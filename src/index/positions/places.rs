@@ -8,11 +8,15 @@
 
 use crate::analysis::Token;
 
+/// The bits of a token's code that hold its length in code points.
 const LENGTH_MASK: u8 = 15;
+/// The bit of a token's code that marks a name or a number.
 const IS_NAME: u8 = 16;
+/// The position of the two bits of a token's code that tell what stands before the token.
 const KIND_SHIFT: u32 = 5;
-/// The token flags of each of the four kinds.
+/// For each value of the two bits at [`KIND_SHIFT`], the flags that the token has.
 const KINDS: [u8; 4] = [0, Token::SURE_BREAK, Token::DOUBTFUL_BREAK, Token::UNSPACED];
+/// The bit of a token's code that announces an explicit distance from the token before.
 const HAS_GAP: u8 = 128;
 
 /// A word's stem and whether it is a stop word, as one number: twice the stem's hash, plus 1 for a stop word.

@@ -2,15 +2,16 @@
 
 use crate::analysis::{Token, TokenText};
 
-/// An odd number with well-mixed bits.
+/// The multiplier that mixes the bits of a seed's hash: 2⁶⁴ divided by the golden ratio.
 const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
-/// The content words of a seed of words.
+/// The number of content words in a seed of words.
 pub(crate) const SEED_WORDS: usize = 3;
 /// The bits of a word seed's hash. In a collection of a billion seeds, one look-up in 70 meets an unrelated seed, which
 /// then finds no other seed to chain with.
 const WORD_HASH_BITS: u8 = 36;
 /// The letters in the shortest seed of letters. A common seed is lengthened to at most `2 * LETTERS` letters.
 const LETTERS: u8 = 6;
+/// The number of bits that each letter takes in the hash of a seed of letters.
 const LETTER_BITS: u8 = 5;
 /// The bits of the hash of a letter seed's first [`LETTERS`] letters.
 const FIRST_LETTERS_HASH_BITS: u8 = 32;
@@ -47,7 +48,8 @@ pub(crate) fn for_each_seed(text: &TokenText, kind: SeedKind, each: impl FnMut(u
     }
 }
 
-/// A seed's word is the last of its three.
+/// Calls `each` for every [`SEED_WORDS`] content words in a row, with the index of the last of those words and with
+/// their hash.
 #[inline]
 fn word_seeds(tokens: &[Token], mut each: impl FnMut(usize, u64)) {
     let (mut recent, mut streak) = ([0_u64; SEED_WORDS], 0);

@@ -20,7 +20,7 @@ use crate::index::packed::{PackedArray, PackedWriter, partition_point};
 const LARGE_RANGE: usize = if cfg!(test) { 16 } else { 8192 };
 /// Counts are stored for phrases of up to this many words. A longer phrase mostly has the range of its first words.
 const COUNTED_WORDS: usize = 4;
-/// The suffixes that are read at once.
+/// The number of suffixes that are read from the array at once.
 const SUFFIXES_A_READ: u32 = 1 << 14;
 
 /// Writes the suffix array of `words`, and what belongs to it. `documents` are the first position of each document,

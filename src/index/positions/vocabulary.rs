@@ -11,7 +11,7 @@ use crate::sys::{Budget, Slab};
 /// The bits of a stored word: its hash, and above that its [`StemCode`].
 pub(super) const STORED_WORD_BITS: u8 = 97;
 
-/// A word that has been met. All zero stands for a free slot.
+/// A slot of the vocabulary's hash table: a word's hash, stem and number. A slot of all zeros is free.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct KnownWord {
@@ -35,7 +35,7 @@ impl KnownWord {
 /// A hash table with open addressing.
 pub(super) struct Vocabulary {
     budget: Budget,
-    /// Their number is a power of two.
+    /// The slots, whose number is a power of two.
     slots: Slab<KnownWord>,
     pub len: usize,
 }

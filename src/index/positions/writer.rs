@@ -21,7 +21,7 @@ use crate::index::table::HashTable;
 use crate::index::{Posting, Postings};
 use crate::sys::{Bytes, Spool};
 
-/// The seeds that are handed to the sort at once.
+/// The number of seeds that are handed to the sort at once.
 const SEEDS_A_BATCH: usize = 1 << 14;
 
 /// How many words ahead the vocabulary is prefetched.

@@ -24,23 +24,31 @@ use crate::analysis::recipe::Analysis;
 use crate::analysis::{Analyser, StemLogs, StopList, WithoutMarkup, hash_text, run_hash};
 use crate::error::Result;
 
-/// From this many words on, a pattern is long. In a shorter question one other word often makes another question.
+/// The length, in words, from which a pattern is *long*, and so may be found with edits. In a shorter question, one
+/// other word often makes another question.
 const LONG_WORDS: usize = 20;
-/// A long pattern may be edited only if this many of its words are in no template.
+/// The fewest words outside templates that a long pattern must have to be found with edits. With fewer, it must be
+/// there word for word.
 const MIN_OWN_WORDS: usize = 8;
-/// A longer pattern is looked for by its first words, to keep the table of the alignment small.
+/// The most words of a pattern. A longer text is looked for by its first words, to keep the table of the edit distance
+/// small.
 const MAX_WORDS: usize = 4000;
-/// A seed that more different texts have is left out, or every use of their template would be aligned with them all.
+/// A seed is left out if more different texts than this have it. Otherwise every use of their template would be aligned
+/// with all those texts.
 const MAX_TEXTS_PER_SEED: u8 = 16;
-/// A question of this many words needs no support, if [`MIN_CONTENT_WORDS`] of them are no stop words.
+/// The fewest words of a question that is a leak by itself, without a choice or an answer beside it.
+/// [`MIN_CONTENT_WORDS`] is a further condition.
 const TELLING_WORDS: usize = 8;
+/// The fewest words other than stop words in a question that is a leak by itself.
 const MIN_CONTENT_WORDS: usize = 3;
 /// An answer is distinctive with this many different words of two characters or more. Textbook code has fewer: a loop
 /// that tests for primes has up to 10, where 94% of GSM8K's training answers have enough.
 const MIN_ANSWER_VOCABULARY: usize = 11;
-/// The entry of an anchor has this in place of a pattern, and the words of the longest pattern that the anchor opens.
+/// Stands in a table's entry in place of a pattern's number, to mark the entry of an anchor. The entry's second number
+/// is then the length, in words, of the longest pattern that starts with the anchor.
 pub(super) const ANCHOR: u32 = u32::MAX;
 
+/// A text whose presence in a document gives an item away, and the rule by which it is looked for.
 pub(super) struct Pattern {
     pub item: usize,
     /// Its bytes in the item's [text](Item::text).
@@ -51,10 +59,11 @@ pub(super) struct Pattern {
     pub rule: Rule,
 }
 
+/// How a pattern is looked for.
 pub(super) enum Rule {
-    /// With a flag for each word that is in no template.
+    /// The pattern may have edits. For each of its words, the flag tells whether the word is in no template.
     Edited(Vec<bool>),
-    /// With the support that it needs, if any.
+    /// The pattern must be there word for word, and with this support beside it if any is given.
     Exact(Option<Box<Support>>),
     /// Any run of `--min-run` words of it.
     Runs,

@@ -11,9 +11,9 @@ use crate::analysis::SENTENCE_MARKS;
 
 /// The most words after a list of choices, such as "Answer with a letter". More show that the list is no choices.
 const MAX_WORDS_AFTER_CHOICES: usize = 20;
-/// What opens the description in a coding item.
+/// The marks that open a docstring or a comment, and so show a question to be a coding item.
 const COMMENT_MARKS: [&str; 5] = ["\"\"\"", "'''", "/*", "// ", ">>>"];
-/// What a line with an example of a call has.
+/// The marks by which a line of a coding item is recognised as an example of a call.
 const EXAMPLE_MARKS: [&str; 5] = [">>>", "==", "=>", "➞", "assert "];
 
 /// Byte ranges of an item's question.

@@ -23,12 +23,14 @@ const MIN_SHARE: f32 = 0.35;
 /// What a stretch's score loses for each name or number that the question lacks. A table or a timetable has many of a
 /// question's numbers by chance, and many others between them.
 const FOREIGN_NAME: f32 = 1.5;
-/// The share that the stretch must reach before it is stemmed.
+/// The share of a question's own score that a stretch must reach with unstemmed words, for the document to be stemmed
+/// and scored in full.
 const MIN_SHARE_OF_WORDS: f32 = 0.2;
 /// The least score of a leak. A question whose own score is lower says too little to be told in other words.
 const MIN_SCORE: f32 = 12.0;
-/// The number of a question's keys, and how many of them must stand close together.
+/// The number of a question's rarest words that serve as its keys.
 const KEYS: usize = 12;
+/// The fewest keys of a question that must stand close together in a document, for the place to be scored.
 const MIN_KEYS: u32 = 3;
 /// The distance, in words of a document, below which two keys of a question stand close together.
 const KEY_GAP: u64 = 40;
@@ -37,7 +39,7 @@ const KEY_GAP: u64 = 40;
 const MAX_QUESTIONS_A_KEY: usize = 64;
 /// The greatest length of a rewording, as a multiple of its question's length in words.
 const MAX_GROWTH: f32 = 1.5;
-/// A longer question is looked for by its first words.
+/// The most words of a question that are used. A longer question is looked for by its first words.
 const MAX_WORDS: usize = 400;
 
 /// A distinct content term of a question.

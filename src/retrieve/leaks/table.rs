@@ -3,7 +3,7 @@
 /// A pattern's number, and a number of words whose meaning depends on the table.
 pub(super) type Entry = (u32, u32);
 
-/// The entries for each word of the filter, on average. Each sets three of the word's 64 bits.
+/// The mean number of entries for each 64-bit word of the blocked Bloom filter. Each entry sets three bits of one word.
 const ENTRIES_PER_WORD: usize = 3;
 
 pub(super) struct Table {

@@ -6,9 +6,10 @@ use crate::analysis::{run_hash, run_hashes};
 use crate::error::Result;
 use crate::sys::Slab;
 
-/// The words in a seed, and in the shortest run that can be a template.
+/// The number of words in a seed, which is also the length of the shortest run that can be a template.
 pub(super) const SEED_WORDS: usize = 4;
-/// Words that this many different texts have in a row are a template. Two items may well be variants of each other.
+/// The fewest different texts that must have a run for it to be a template. It is above 2, since two items may well be
+/// variants of each other.
 pub(super) const TEMPLATE_TEXTS: u8 = 3;
 
 /// For each run that is a template, the number of different texts that have it, up to 255.

@@ -9,7 +9,8 @@ use super::patterns::{Pattern, Rule};
 use super::templates::SEED_WORDS;
 use crate::analysis::{Analyser, Word};
 
-/// The counters with which the words of a pattern and of a document are compared as bags.
+/// The number of hashed counters with which a pattern and a document's words are compared as bags of words, before they
+/// are aligned.
 const BAG_SLOTS: usize = 1024;
 /// The most words by which a question may run on to its question mark, for it to count as a longer question.
 const MAX_RUN_ON: usize = 6;

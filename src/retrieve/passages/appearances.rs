@@ -1,19 +1,23 @@
-//! Appearances: the stretches of a document that other documents have too.
+//! Groups the passages of each document into *appearances*: ranges of its text that other documents have too.
+//!
+//! A document that shares one story with four others has four passages with nearly the same edges. One sweep along the
+//! document merges such passages, and the appearance gets their median edges.
 
 use std::ops::Range;
 
 use crate::index::Doc;
 use crate::record::Ranges;
 
-/// Passages of one document that are this much alike are one appearance.
+/// The least [`likeness`] of two passages of one document that belong to the same appearance.
 const SAME_EDGES: f32 = 0.8;
 
-/// A passage of two documents.
+/// A passage that two documents share, with its range of code points in each.
 pub(crate) struct Shared {
     pub docs: [Doc; 2],
     pub ranges: Ranges,
 }
 
+/// A range of one document that other documents have too.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Appearance {
     pub doc: Doc,
@@ -21,16 +25,18 @@ pub(crate) struct Appearance {
     pub range: Range<usize>,
 }
 
+/// The number of code points that two ranges have in common.
 pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> f32 {
     a.end.min(b.end).saturating_sub(a.start.max(b.start)) as f32
 }
 
-/// The share of the longer that the other covers.
+/// The overlap of two ranges as a share of the longer range, from 0 to 1.
 pub(super) fn likeness(a: &Range<usize>, b: &Range<usize>) -> f32 {
     overlap(a, b) / a.len().max(b.len()) as f32
 }
 
-/// The appearances in the order of the text, and for each passage those at its two ends.
+/// The appearances, sorted by document and start. Also returns, for each passage of `shared`, the indexes of the
+/// appearances that it belongs to in its two documents.
 pub(super) fn appearances(shared: &[Shared]) -> (Vec<Appearance>, Vec<[usize; 2]>) {
     let place = |end: usize| (shared[end / 2].docs[end % 2], &shared[end / 2].ranges[end % 2]);
     let mut ends: Vec<usize> = (0..2 * shared.len()).collect();

@@ -13,11 +13,12 @@ use crate::analysis::{Token, TokenText};
 use crate::error::Result;
 use crate::index::Doc;
 
-/// What is worked out for some documents of a corpus when it is first needed, and then shared by all threads.
+/// A value for each document of a corpus, which is computed when it is first needed and then shared by all threads.
 pub(crate) struct DocumentCache<T>(Vec<OnceLock<Box<[OnceLock<T>]>>>);
 
 impl<T> DocumentCache<T> {
-    /// Room is made for this many documents at a time, so that a look-up in a large corpus pays for few of them.
+    /// The number of documents whose slots are allocated together, so that one look-up in a large corpus allocates
+    /// little.
     const PAGE: usize = 128;
 
     pub fn new(documents: usize) -> Self {
@@ -38,7 +39,7 @@ impl<T> DocumentCache<T> {
 /// a document meets the same boilerplate. The key is a hash of all that the aligner sees, so results do not depend on
 /// what the cache holds.
 pub(crate) struct AlignmentCache {
-    /// The key chooses a shard. A full shard starts again.
+    /// The key of a pair chooses its shard. A shard is emptied whenever it exceeds `shard_bytes`.
     shards: Vec<Mutex<Alignments>>,
     shard_bytes: usize,
 }
@@ -51,13 +52,14 @@ struct Alignments {
 }
 
 impl Alignments {
-    /// Both collections have up to as much free room again.
+    /// The memory that the shard may hold: twice that of its content, since growing collections double their capacity.
     fn bytes(&self) -> usize {
         2 * (self.places.len() * size_of::<(u128, Range<usize>)>() + size_of_val(&self.passages[..]))
     }
 }
 
 impl AlignmentCache {
+    /// The number of separately locked parts of the cache, so that threads seldom wait for each other.
     const SHARDS: usize = 64;
 
     pub fn new(bytes: usize) -> Self {

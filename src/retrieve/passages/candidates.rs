@@ -1,4 +1,7 @@
-//! Gathers a query's runs and hits by document, and keeps those that are worth aligning.
+//! Gathers a query's runs and seed hits by document, and keeps the documents that are worth aligning.
+//!
+//! A document with a shared run is always a candidate. Other hits are chained (see `align::chains`), and a chain must
+//! meet a [`ChainRule`].
 
 use std::ops::Range;
 
@@ -12,7 +15,8 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::record::{merged, total_length};
 
-/// When hits are evidence enough. A hit weighs 1 if its seed has one place, and less if the seed has more.
+/// The thresholds that a chain of hits must meet to make its document a candidate. A hit weighs 1 if its seed has one
+/// place in the corpus, and less if the seed has more places.
 #[derive(Clone, Copy)]
 pub(super) struct ChainRule {
     costs: GapCosts,
@@ -36,25 +40,27 @@ impl ChainRule {
     pub const LOOSE: Self = Self { least: 0.85, nearby: Nearby::Copy(24.0), ..Self::FAINT };
     /// For a rewording, whose hits are seeds and rare words. Any hit is enough, if the words around it agree.
     pub const REWORDED: Self = Self { least: 0.0, sure: f32::INFINITY, nearby: Nearby::Rewording, ..Self::FAINT };
-    /// For a reprint.
+    /// For `reprints`, which wants only close copies, and so asks for a long chain with short gaps.
     pub const CLOSE: Self = Self {
         costs: GapCosts { forward: 24, back: 0, open: 0.0, skip: 0.05, shift: 0.1 },
         least: 6.0,
         sure: 0.0,
         nearby: Nearby::Copy(0.0),
     };
-    /// For the samples of common seeds of words.
+    /// For the sampled places of common word seeds. A chain that passes is aligned, to see whether those seeds must be
+    /// followed to all their documents.
     pub const SAMPLED: Self = Self { least: 3.5, ..Self::CLOSE };
-    /// For seeds of letters.
+    /// For the seeds of letters that `--ocr` uses.
     pub const LETTERS: Self = Self {
         costs: GapCosts { forward: 50, back: 0, open: 0.0, skip: 0.01, shift: 0.08 },
         least: 2.2,
         ..Self::CLOSE
     };
-    /// For the samples of common seeds of letters, of which each word has several.
+    /// Like [`SAMPLED`](Self::SAMPLED), for seeds of letters. Each word gives several such seeds, so the chain must
+    /// weigh more.
     pub const SAMPLED_LETTERS: Self = Self { least: 6.0, ..Self::LETTERS };
 
-    /// Whether `hits` weigh enough to hold a chain.
+    /// Whether `hits` together weigh enough that some chain of them could meet this rule.
     pub fn may_hold(&self, hits: &[Anchor]) -> bool {
         weight_of(hits) >= self.least
     }
@@ -146,7 +152,7 @@ fn weight_of(hits: &[Anchor]) -> f32 {
     hits.iter().map(|hit| hit.weight).sum()
 }
 
-/// The same runs by document, with those that continue each other made one.
+/// Sorts `runs` by document, and merges the runs that overlap or touch at the same offset between the two texts.
 fn joined_runs(runs: &mut [SharedRun]) -> Vec<SharedRun> {
     let diagonal = |run: &SharedRun| (run.doc, run.at[1].wrapping_sub(run.at[0]));
     runs.sort_unstable_by_key(|run| (diagonal(run), run.at[0]));

@@ -1,8 +1,14 @@
-//! Groups passages into texts that were printed more than once.
+//! Clusters the appearances of passages into texts that were printed more than once.
 //!
-//! A passage joins the two appearances at its ends into a version of a text. Since their edges must
-//! agree, two texts on one page stay apart. Then each version may join one larger one, of which it
-//! is a part or a longer form. Having one parent, it cannot be a bridge between two.
+//! Each passage links the two appearances at its ends, and a connected component of those links is a *version* of a
+//! text. Since the edges of linked appearances must agree, two texts on one page stay apart.
+//!
+//! Then each version may join one version of higher rank, its *parent*, of which it is a part or a longer form. The
+//! rank is the number of appearances. A version has only one parent, so it cannot bridge two texts, as it would under
+//! single linkage. The roots of these trees are the clusters.
+//!
+//! An appearance that is only several texts side by side is called *joint*, and is in no cluster. `scripts/eval/ocr.py`
+//! scores the clusters against those of real newspaper reprints.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -13,24 +19,28 @@ use super::appearances::{Appearance, Shared, appearances, likeness, overlap};
 use crate::align::DisjointSets;
 use crate::record::merged;
 
-/// An appearance is a part of one that holds this share of it.
+/// An appearance lies *inside* another appearance if that one covers at least this share of it.
 const INSIDE: f32 = 0.6;
-/// It is another form of a text that makes up this share of it...
+/// An appearance is another form of a text if that text covers at least this share of the appearance.
 const MOSTLY: f32 = 0.55;
-/// ...and so is its version, if that goes for this share of its appearances.
+/// A version joins a text if at least this share of the version's appearances are [other forms](MOSTLY) of that text.
 const MANY: f32 = 0.25;
-/// It is joint if other texts cover this share of it, and the second of them the next.
+/// An appearance is joint only if commoner texts together cover at least this share of it.
 const JOINT: f32 = 0.7;
+/// An appearance is joint only if, besides the text that covers most of it, other texts cover at least this share.
 const SECOND_TEXT: f32 = 0.1;
-/// A printing is at most this much longer than is typical of its version.
+/// The greatest length of one printing of a text, as a multiple of the text's median length. What a text covers beyond
+/// that counts as a second printing.
 const LONGEST: f32 = 1.2;
-/// Parts of a text that are this many characters apart are one printing, with an illegible patch.
+/// The greatest distance, in code points, at which two parts of a text in one document are one printing with an
+/// illegible patch.
 const MAX_GAP: usize = 300;
 
-/// For each version, the one that it has joined.
+/// For each version, the version that it has joined, if it has joined any.
 type Parents = Vec<Option<usize>>;
 
-/// The clusters of `min_size` appearances or more, the largest first, each in the order of the documents.
+/// Groups the passages in `shared` into clusters of appearances. Returns the clusters of at least `min_size`
+/// appearances, the largest first, each in the order of the documents.
 pub(crate) fn clusters(shared: &[Shared], min_size: usize) -> Vec<Vec<Appearance>> {
     let (appearances, ends) = appearances(shared);
     let mut versions = Versions::new(appearances, &ends);
@@ -41,7 +51,8 @@ pub(crate) fn clusters(shared: &[Shared], min_size: usize) -> Vec<Vec<Appearance
     let is_mostly_joint =
         |members: &Vec<usize>| 2 * members.iter().filter(|&&at| is_joint[at]).count() >= members.len();
     versions.stays_apart = versions.members.iter().map(is_mostly_joint).collect();
-    // A part that one page has printed alone is found in every whole too, so it must not rank by those.
+    // A part that one page has printed by itself is also found inside every printing of the whole, and those
+    // appearances must not raise its rank.
     let outermost = versions.count_outermost();
     versions.sizes.iter_mut().zip(outermost).for_each(|(size, alone)| *size = (*size).min(3 * alone));
     let parents = versions.with_rewritten(versions.parents(&ends));
@@ -64,16 +75,20 @@ fn is_inside(own: &Range<usize>, other: &Range<usize>) -> bool {
     overlap(own, other) >= INSIDE * own.len() as f32
 }
 
+/// The appearances of a corpus, grouped into versions.
 struct Versions {
     appearances: Vec<Appearance>,
-    /// For each appearance, those that overlap it, and its version.
+    /// For each appearance, the other appearances in its document that overlap it.
     neighbours: Vec<Vec<usize>>,
+    /// For each appearance, its version.
     version_of: Vec<usize>,
-    /// For each version, its appearances, their median length, and whether it may neither join nor be joined.
+    /// For each version, its appearances.
     members: Vec<Vec<usize>>,
+    /// For each version, the median length of its appearances, in code points.
     typical_length: Vec<usize>,
+    /// For each version, whether it is mostly joint, so that it may neither join another version nor be joined.
     stays_apart: Vec<bool>,
-    /// By which they rank.
+    /// For each version, the number of appearances by which it is ranked.
     sizes: Vec<usize>,
 }
 
@@ -110,7 +125,7 @@ impl Versions {
         (self.sizes[version], Reverse(version))
     }
 
-    /// For each version, its appearances that are not just a part of a longer one.
+    /// For each version, the number of its appearances that do not lie inside a longer appearance.
     fn count_outermost(&self) -> Vec<usize> {
         let is_outermost = |&&at: &&usize| {
             let mut others = self.neighbours[at].iter().filter(|&&other| !self.stays_apart[self.version_of[other]]);
@@ -124,14 +139,16 @@ impl Versions {
         !self.stays_apart[version] && !self.stays_apart[parent] && self.rank(parent) > self.rank(version)
     }
 
-    /// The largest version that an appearance may join, among those of its neighbours that `fit`.
+    /// Of the versions of the appearances that overlap the appearance `at`, the highest-ranking version that its own
+    /// version may join. Only overlaps for which `fit(own range, other range)` holds count.
     fn neighbour(&self, at: usize, fit: impl Fn(&Range<usize>, &Range<usize>) -> bool) -> Option<usize> {
         let fitting = self.neighbours[at].iter().filter(|&&other| fit(self.range(at), self.range(other)));
         let versions = fitting.map(|&other| self.version_of[other]);
         versions.filter(|&other| self.may_join(self.version_of[at], other)).max_by_key(|&other| self.rank(other))
     }
 
-    /// Joins each version to one that it is much like, or else to one that most of its passages lie in.
+    /// Chooses each version's parent: a version that many of its appearances are much like, or else a version inside
+    /// which most of its passages lie. `ends` has the two appearances of each passage.
     fn parents(&self, ends: &[[usize; 2]]) -> Parents {
         let holders: Vec<_> = (0..self.appearances.len()).map(|at| self.neighbour(at, is_inside)).collect();
         let mut passages = vec![Vec::new(); self.members.len()];
@@ -148,7 +165,8 @@ impl Versions {
         self.members.iter().zip(passages).map(parent).collect()
     }
 
-    /// Also joins a version to a text that it has only in pieces, since the rest was written anew.
+    /// Adds to `parents`: a version without a parent joins a text whose pieces together cover most of its appearances,
+    /// as in a printing that was partly rewritten.
     fn with_rewritten(&self, parents: Parents) -> Parents {
         let parent = |(version, members): (usize, &Vec<usize>)| {
             let shares = members.iter().flat_map(|&at| self.shares(at, &parents));
@@ -158,9 +176,11 @@ impl Versions {
         self.members.iter().enumerate().map(parent).collect()
     }
 
-    /// Whether an appearance is little more than texts side by side, each of which was printed `alone` too.
+    /// Whether the appearance `at` is little more than several texts side by side, each of which was also printed by
+    /// itself. `alone` has, for each version, the number of its printings by itself.
     fn is_joint(&self, at: usize, parents: &Parents, alone: &[usize]) -> bool {
-        // So a text that stands twice in a row counts as two.
+        // One text's share is capped at the length of one printing, so that a text that stands twice in a row counts as
+        // two.
         let one_printing = |text: usize| LONGEST * self.typical_length[text] as f32 / self.range(at).len() as f32;
         let shares = self.shares(at, parents).into_iter().map(|(text, share)| share.min(one_printing(text)));
         let mut parts = self.parts(at, parents);
@@ -169,7 +189,8 @@ impl Versions {
         all >= JOINT && all - shares.fold(0.0, f32::max) >= SECOND_TEXT
     }
 
-    /// The shorter neighbours of an appearance that belong to commoner texts, by those texts.
+    /// The shorter appearances that overlap the appearance `at` and belong to higher-ranking texts. Each comes as its
+    /// text's root version and its own index, sorted.
     fn parts(&self, at: usize, parents: &Parents) -> Vec<(usize, usize)> {
         let shorter = self.neighbours[at].iter().filter(|&&other| self.range(other).len() < self.range(at).len());
         let mut parts: Vec<_> = shorter.map(|&other| (root(parents, self.version_of[other]), other)).collect();
@@ -178,7 +199,8 @@ impl Versions {
         parts
     }
 
-    /// How much of an appearance each commoner text covers.
+    /// For each higher-ranking text that overlaps the appearance `at`, the text's root version and the share of the
+    /// appearance that it covers.
     fn shares(&self, at: usize, parents: &Parents) -> Vec<(usize, f32)> {
         self.parts(at, parents).chunk_by(|a, b| a.0 == b.0).map(|parts| (parts[0].0, self.share(at, parts))).collect()
     }
@@ -189,7 +211,7 @@ impl Versions {
     }
 }
 
-/// The commonest of `votes`, if it has `least` or more.
+/// The version that occurs most often in `votes`, if it occurs at least `least` times.
 fn elected(votes: impl Iterator<Item = usize>, least: f32) -> Option<usize> {
     let mut counts = FxHashMap::<usize, usize>::default();
     votes.for_each(|version| *counts.entry(version).or_default() += 1);
@@ -197,7 +219,8 @@ fn elected(votes: impl Iterator<Item = usize>, least: f32) -> Option<usize> {
     best.filter(|&(_, count)| count as f32 >= least).map(|(version, _)| version)
 }
 
-/// Makes one appearance of the pieces of one printing. Each comes with whether it is only a part of the text.
+/// Merges the appearances of one cluster that are pieces of one printing in one document. Each appearance comes with
+/// whether it is only a part of the cluster's text.
 fn mended(mut pieces: Vec<(Appearance, bool)>) -> Vec<Appearance> {
     pieces.dedup_by(|(next, next_is_part), (last, last_is_part)| {
         let shorter = next.range.len().min(last.range.len());

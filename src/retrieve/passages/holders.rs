@@ -12,19 +12,22 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::retrieve::phrases::Place;
 
-/// Of the holders of one text, those with the lowest ranks are paired with a query.
+/// A document's priority as a source. Among the many holders of one text, those with the lowest ranks are paired with a
+/// query.
 pub(crate) type Rank = u64;
 
-/// Which documents one query may be paired with.
+/// Tells which documents one query may be paired with, and in what order of preference.
 pub(crate) trait Partners {
     /// A document's rank, which must be the same for every query.
     fn rank(&self, doc: Doc) -> Result<Rank>;
 
-    /// The ranks, in rising order, outside which no document is accepted.
+    /// Two ranges of ranks, in rising order. No document with a rank outside both is accepted, so such holders need not
+    /// be tried.
     fn ranks(&self) -> [Range<Rank>; 2] {
         [0..Rank::MAX, 0..0]
     }
 
+    /// Whether the filters allow a pair of the query and `doc`.
     fn accepts(&self, doc: Doc) -> Result<bool>;
 
     /// False if the query's search will not align `doc`: it is not accepted, or its own search gives their pair.
@@ -67,7 +70,7 @@ impl Holders {
         &self.words[at.checked_sub(1).map_or(0, |before| self.docs[before].2)..self.docs[at].2]
     }
 
-    /// The last holder, if `own` is the holder before it.
+    /// The holder with the highest rank, if `own` is the holder just before that one.
     pub fn last_after(&self, own: Doc) -> Option<Doc> {
         self.docs.last_chunk().filter(|[before, _]| before.1 == own).map(|[_, last]| last.1)
     }
@@ -106,14 +109,15 @@ impl Holders {
     }
 }
 
-/// The holders of a run whose occurrences all start `shift` words after those of another run, whose list it shares.
+/// The holders of a run, as the list of an earlier run that has the same holders. Each occurrence of this run starts
+/// `shift` words after the place in the list.
 #[derive(Clone)]
 pub(super) struct ShiftedHolders {
     pub holders: Rc<Holders>,
     pub shift: u32,
 }
 
-/// The holders that one thread has read, by the hash of their run or seed. It starts again when it is full.
+/// The holders that one thread has read, by the hash of their run or seed. The cache is emptied whenever it is full.
 pub(super) struct HolderCache {
     known: FxHashMap<u64, ShiftedHolders>,
     bytes: usize,

@@ -11,10 +11,11 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::record::Document;
 
-/// A text in which more than this share of the words is quotation has made nothing of its own, and is not excused.
+/// If more than this share of a text's words are quotations, `--skip-quoted` ignores none of those quotations.
+/// Otherwise a pair of quotation marks around a copied essay would hide it.
 const MOST_QUOTATION: f64 = 0.9;
 
-/// One thread's means of marking texts.
+/// Marks the ignored words of one text after another. Each thread has its own.
 pub(super) struct Marker<'a> {
     plan: &'a SearchPlan<'a>,
     ignored: Option<IgnoredNgrams>,

@@ -12,9 +12,9 @@ use crate::error::Result;
 use crate::index::{Doc, PositionBuffers};
 use crate::retrieve::phrases::PhraseFinder;
 
-/// The words on each side of a hit that are compared for an edited copy.
+/// The number of words before and after a hit that are compared to see whether the hit may lie in an edited copy.
 const COPY_WORDS: usize = 25;
-/// The distinct terms that must agree there.
+/// The fewest distinct terms that both texts must have within [`COPY_WORDS`] words of a hit.
 const MIN_COPY_TERMS: f32 = 6.0;
 /// The inverse frequency of a word that says nothing about a copy, in nats: one word in 150. A shared word weighs
 /// `max(ln(words of the corpus / its occurrences) - COMMON_NATS, MIN_WORD_NATS)`.
@@ -24,11 +24,12 @@ const MIN_WORD_NATS: f32 = 1.5;
 /// The number of words that are added to the corpus's size when a shared word is weighed for a copy, so that a small
 /// corpus passes more hits on.
 const UNSEEN_WORDS: u64 = 1_000_000;
-/// The words on each side of a hit that are compared for a rewording.
+/// The number of words before and after a hit that are compared to see whether the hit may lie in a rewording.
 const REWORDED_WORDS: usize = 90;
-/// The least sum of [`WordScores`] that some stretch of those words must reach.
+/// The least sum of [`WordScores`] that some consecutive words within [`REWORDED_WORDS`] of a hit must reach.
 const MIN_REWORDED_SCORE: f32 = 22.0;
-/// The share of its cost that a missing name has here, where every word of a name counts and no stem does.
+/// The factor on the negative score of a name that the document lacks. It is below 1 because this test counts every
+/// word of a name, and knows no stems.
 const MISSING_NAME_SHARE: f32 = 0.6;
 
 /// The fixed-point scale of [`WordScores`] here: the number of integer steps in a score of 1.
@@ -56,7 +57,8 @@ struct ContentWord {
     missing: i16,
 }
 
-/// One thread's buffers.
+/// Tests whether two texts agree enough around a hit to be worth aligning. It holds buffers, so each thread has its
+/// own.
 pub(super) struct NearbyTest<'a> {
     corpus: &'a Corpus,
     /// The share of [`Nearby::Copy`] that must agree. It is below 1 where short passages are wanted.

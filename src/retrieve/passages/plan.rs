@@ -7,12 +7,12 @@ use crate::analysis::TokenText;
 use crate::corpus::Corpus;
 use crate::index::{Doc, SeedKind};
 
-/// What all threads of a search go by.
+/// The settings and the shared caches of a search for passages. All threads of the search read it.
 pub(crate) struct SearchPlan<'a> {
     pub corpus: &'a Corpus,
     pub seeds: SeedKind,
     pub min_run: usize,
-    /// Text that more than this many documents have is paired with this many.
+    /// Text that more than `max_sources` documents have is paired with only `max_sources` of them.
     pub max_sources: usize,
     /// Whether only close copies are wanted, as for reprints.
     pub is_close: bool,
@@ -22,7 +22,7 @@ pub(crate) struct SearchPlan<'a> {
     /// A run that more than this many documents have is boilerplate.
     pub max_df: Option<usize>,
     pub skip_quoted: bool,
-    /// What each thread may spend on remembering holders.
+    /// The bytes that each thread may use to cache the holders of common runs and seeds.
     pub cache_bytes: usize,
     pub marks: DocumentCache<Marks>,
     /// Present if the same alignments are likely to be asked for again.
@@ -68,11 +68,12 @@ pub(crate) struct Query<'a> {
     pub doc: Option<Doc>,
 }
 
-/// What a document leaves out when it is a source.
+/// The text of a document that is ignored when the document is a source.
 #[derive(Default)]
 pub(crate) struct Marks {
-    /// Its ignored words, and their code points, as ordered ranges.
+    /// The ignored words, as ranges in rising order.
     pub words: Vec<Range<usize>>,
+    /// The code points of the ignored words, as ranges in rising order.
     pub chars: Vec<Range<usize>>,
     /// Whether `--skip-quoted` leaves out more when the document is the query.
     pub has_quotations: bool,

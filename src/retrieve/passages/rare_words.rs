@@ -11,13 +11,13 @@ use crate::analysis::Token;
 use crate::error::Result;
 use crate::retrieve::phrases::{Occurrences, PhraseFinder};
 
-/// The words in a stretch of the query: about a paragraph.
+/// The length, in words, of the stretches into which the query is cut: about a paragraph.
 const STRETCH_WORDS: usize = 128;
-/// The places that a stretch may read, for each of its words.
+/// The budget of a stretch: it may read `PLACES_A_WORD` places in the corpus for each of its words.
 const PLACES_A_WORD: usize = 4;
 /// The limit of a rare word: it has at most `words of the corpus / RARE_ONE_IN` occurrences.
 const RARE_ONE_IN: usize = 4096;
-/// The weight of a hit: that of the commonest of the rare seeds.
+/// The weight of the hit of a rare word. It is about that of a seed with 32 places, the commonest of the rare seeds.
 const WEIGHT: f32 = 0.5;
 
 /// Adds a hit for each place of the query's rarest words. Words that are `served` have enough partners already.

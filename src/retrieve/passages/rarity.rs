@@ -14,9 +14,9 @@ const RARITY_BITS: u32 = 12;
 /// The fixed-point scale of the rarity in a cache slot: the number of integer steps in one bit.
 const STEPS_A_BIT: f32 = 64.0;
 
-/// One thread's means of looking rarities up.
+/// Looks up the rarity of terms in a corpus, with a cache. Each thread has its own.
 ///
-/// The index counts words and not stems, so a term is as rare as the very word that the text has.
+/// The index counts words and not stems, so a term is taken to be as rare as the very word that the text has.
 pub(super) struct CorpusRarity<'a> {
     phrases: PhraseFinder<'a>,
     words: u64,

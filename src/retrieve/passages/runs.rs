@@ -19,17 +19,19 @@ use crate::retrieve::phrases::{Occurrences, PhraseFinder, count};
 
 /// A phrase with at most this many occurrences has each of them extended, which costs less than ranking its holders.
 const FEW_OCCURRENCES: usize = 50;
-/// A probe starts at the rarest of this many words, since the binary search is over the occurrences of its first word.
+/// The number of adjacent words among which the first word of a probe is chosen. The rarest is taken, since the binary
+/// search runs over the occurrences of a probe's first word.
 const PROBE_CHOICES: usize = 3;
 
-/// Words that a document has in the same order as the query.
+/// A run of `len` words that the document `doc` has in the same order as the query.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct SharedRun {
     pub doc: Doc,
     /// The first word in the query, and in the document.
     pub at: [u32; 2],
     pub len: u32,
-    /// Whether the document is the last holder of a one-way search, which no later query would be paired with.
+    /// Whether the document is the last holder of a widespread run, in a search that pairs a query only with later
+    /// documents. That document has no later partner, so this pair must be reported.
     pub is_last_holder: bool,
 }
 
@@ -48,19 +50,21 @@ struct CommonStretch {
     is_new: bool,
 }
 
-/// One thread's buffers, and what it has found for the last query.
+/// Finds the shared runs of one query after another, and holds the results for the last query. Each thread has its own.
 pub(super) struct RunFinder<'a> {
     pub phrases: PhraseFinder<'a>,
     min_run: usize,
-    /// Text that more than this many documents have is *widespread*.
+    /// The value of `--max-sources`. Text that more than `limit` documents have is *widespread*.
     limit: usize,
     cache: HolderCache,
     pub runs: Vec<SharedRun>,
     /// For each word of the query, the most holders of a widespread run that it lies in; or 0.
     pub spread: Vec<u32>,
-    /// For each word of the query, whether `limit` holders of it have been chosen.
+    /// For each word of the query, whether it lies in a widespread run for which `limit` holders have been chosen. Such
+    /// a word is called *served*, and needs no further partners.
     pub is_served: Vec<bool>,
-    /// For each segment and offset between the query and the segment, the query's word up to which it has been compared.
+    /// For each segment and *diagonal*, the offset between a word of the query and a position in the segment: the
+    /// query's word up to which that diagonal has been compared. It keeps a run from being extended twice.
     diagonals: FxHashMap<(usize, u32), usize>,
     seen_runs: FxHashSet<u64>,
     /// The query's own segment and positions, if it is a document of the corpus.
@@ -75,6 +79,7 @@ impl<'a> RunFinder<'a> {
         Self { phrases, min_run, limit, cache, runs, spread, is_served, diagonals, seen_runs, own, positions }
     }
 
+    /// Fills `runs`, `spread` and `is_served` for `query`.
     pub fn find(&mut self, query: &Query, partners: &impl Partners) -> Result<()> {
         let tokens = &query.text.tokens;
         self.phrases.set_text(tokens.iter().map(|token| token.word))?;
@@ -99,7 +104,8 @@ impl<'a> RunFinder<'a> {
         Ok(())
     }
 
-    /// A text that is shorter than a run is shared only with the texts that have the very same words.
+    /// Searches for a query that is shorter than `min_run` words. Such a query shares a passage only with the documents
+    /// that have the very same words.
     fn search_whole(&mut self, query: &Query, partners: &impl Partners) -> Result<()> {
         let words = Vec::from_iter(query.text.tokens.iter().map(|token| token.word));
         let hash = run_hashes(&words, words.len()).sum();
@@ -205,6 +211,8 @@ impl<'a> RunFinder<'a> {
         Ok(())
     }
 
+    /// Adds a shared run for each chosen holder of the stretch `common`, and marks the stretch's words if it is
+    /// widespread.
     fn add_holders(&mut self, common: CommonStretch, query: &Query, partners: &impl Partners) -> Result<()> {
         let CommonStretch { found: ShiftedHolders { holders, shift }, words, is_new } = common;
         let last = query.doc.filter(|_| partners.is_one_way()).and_then(|own| holders.last_after(own));

@@ -1,4 +1,5 @@
-//! Aligns a query with its candidates, around their runs and hits only.
+//! Takes one query from its look-ups to its passages: gathers the candidates, decides which are still needed, and has
+//! those aligned around their runs and hits.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -20,14 +21,17 @@ use crate::error::Result;
 use crate::index::{Doc, PositionBuffers, SeedKind};
 use crate::record::{Document, Passage};
 
-/// How many other printings each part of a document is aligned with, to find reprints.
+/// In `reprints`, the number of other printings with which each word of a document is aligned. A few links for each
+/// printing connect a whole cluster, so time stays linear in the number of copies.
 const REPRINT_PARTNERS: u32 = 4;
-/// One more printing is tried if its hits in the parts that have fewer partners weigh this much.
+/// In `reprints`, the least weight that a candidate's hits must have among the words with fewer than
+/// [`REPRINT_PARTNERS`] partners, for the candidate to be aligned.
 const MIN_OPEN_WEIGHT: f32 = 1.4;
-/// Texts that score less are more often two uses of one form, such as a table of earnings, than two printings.
+/// The least score of a passage that links two printings. Texts that score less are more often two uses of one form,
+/// such as a table of earnings.
 const MIN_REPRINT_SCORE: f64 = 0.7;
 
-/// One thread's part of a search.
+/// Finds the passages of one query after another. It holds buffers and caches, so each thread has its own.
 pub(crate) struct Searcher<'a> {
     plan: &'a SearchPlan<'a>,
     marker: Marker<'a>,
@@ -39,7 +43,8 @@ pub(crate) struct Searcher<'a> {
     cursor: CorpusCursor,
     /// For each word of the query, the number of documents that it has been found in so far.
     partners: Vec<u32>,
-    /// For each word of the query, how many documents have it, if those are more than `max_sources`; or 0.
+    /// For each word of the query, the number of documents that have the text there, if that is more than
+    /// `max_sources`, and otherwise 0.
     sources: Vec<u32>,
 }
 
@@ -103,7 +108,8 @@ impl<'a> Searcher<'a> {
         segment.chars(doc, &mut self.buffers)
     }
 
-    /// Starts on a new query. Its candidates come by the `group` of their rank, and then those that share most first.
+    /// Starts on a new query, and returns the documents that may share passages with it. They are sorted by
+    /// `group(rank)`, and within a group by falling number of shared words.
     pub fn candidates(
         &mut self,
         query: &Query,
@@ -200,7 +206,7 @@ impl<'a> Searcher<'a> {
         Ok(passages)
     }
 
-    /// Counts one more partner for the query's words in `passages`, which one document shares with it.
+    /// Records that one more document shares `passages` with the query: each word in those passages gains a partner.
     pub fn count_partner(&mut self, query: &Query, passages: &[Passage]) {
         let copies = passages.iter().filter(|passage| passage.is_copy());
         for words in crate::record::merged(copies.map(|passage| query.text.words_at(&passage.ranges()[0]))) {
@@ -208,7 +214,8 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    /// The most documents that have a run of the last query, if more than `max_sources` do, and that run's first word.
+    /// For the last query's most widespread run: the number of documents that have the run, and the run's first word.
+    /// None if no run has more than `max_sources` documents.
     pub fn commonest_run(&self) -> Option<(u32, usize)> {
         self.runs.spread.iter().copied().zip(0..).filter(|word| word.0 > 0).min_by_key(|word| Reverse(word.0))
     }
@@ -218,8 +225,8 @@ impl<'a> Searcher<'a> {
         self.aligner.passages(query, candidate, ignored, wanted)
     }
 
-    /// Adds what the query, a document of the corpus, has copied from one partner after another, until each part of it
-    /// has enough partners to connect it with the other printings of its text.
+    /// For `reprints`: aligns the query, a document of the corpus, with one candidate after another, and adds the
+    /// passages to `found`. Candidates are skipped once the words that they share have [`REPRINT_PARTNERS`] partners.
     pub fn copies(&mut self, query: &Query, partners: &impl Partners, found: &mut Vec<Shared>) -> Result<()> {
         // The likest partners would hide that a text also comes in other versions, so they come by rank.
         for candidate in self.candidates(query, partners, |rank| rank)? {

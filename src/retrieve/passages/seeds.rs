@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::index::{Doc, PositionBuffers, SEED_WORDS, SeedKind, for_each_seed};
 use crate::retrieve::phrases::{PhraseFinder, Place};
 
-/// The most places of a rare seed.
+/// The most places in the corpus that a seed may have to count as *rare*. A seed with more places is *common*.
 const MAX_PLACES: u64 = 32;
 /// A seed of letters with more places than this is lengthened by a letter, for as long as it can be.
 const MAX_LETTER_PLACES: u64 = 16;
@@ -27,20 +27,22 @@ const WEIGHT_SLOPE: f32 = 0.15;
 /// A seed is common too if random text with the corpus's word frequencies would have it more often than this. Otherwise
 /// the chance hits of a text with few different words, such as a table of numbers, would grow with the corpus.
 const MAX_CHANCE_PLACES: f32 = 0.04;
-/// For that estimate the corpus counts as having this many more words, so that a few short texts have no such seeds.
+/// The number of words that is added to the size of the corpus for the estimate of [`MAX_CHANCE_PLACES`], so that in a
+/// corpus of a few short texts no seed seems likely by chance.
 const UNSEEN_WORDS: u64 = 20_000;
-/// The orders in which a seed's words can stand.
+/// The number of orders in which the three words of a seed can stand. All of those orders have the same hash.
 const SEED_ORDERS: f32 = 6.0;
 /// A seed with more places than this in one document says nothing about where a passage lies in that document.
 const MAX_PLACES_IN_A_DOCUMENT: usize = 4;
-/// The documents in the sample of a common seed.
+/// The number of documents whose places are read as the sample of a common seed.
 const SAMPLE: usize = 2;
 /// The weight of a hit of an expanded seed: half of that of a seed with 32 places.
 const EXPANDED_WEIGHT: f32 = 0.24;
-/// The seeds that are looked up together. It bounds the memory that a very long query takes.
+/// The number of seeds that are looked up together. It bounds the memory that a very long query takes.
 const SEEDS_A_BATCH: usize = 4096;
 
-/// A seed of the query at a place in a document.
+/// A place at which a document has a seed of the query: the document, and an anchor with the seed's word in the query
+/// and in the document.
 pub(super) type Hit = (Doc, Anchor);
 
 /// A seed of the query that some other document has too.
@@ -51,7 +53,7 @@ struct FoundSeed {
     is_common: bool,
 }
 
-/// One thread's buffers, and what it has found for the last query.
+/// Looks up the seeds of one query after another, and holds the results for the last query. Each thread has its own.
 pub(super) struct SeedFinder<'a> {
     corpus: &'a Corpus,
     kind: SeedKind,
@@ -145,7 +147,7 @@ impl<'a> SeedFinder<'a> {
         &self.entries[seed * self.corpus.positions.len()..][..self.corpus.positions.len()]
     }
 
-    /// The places of a seed of the last look-up.
+    /// The number of places in the corpus of the seed with the index `seed` in the last look-up.
     fn count(&self, seed: usize) -> u64 {
         self.entries_of(seed).iter().map(|entries| entries.end - entries.start).sum()
     }

@@ -11,9 +11,9 @@ use crate::analysis::Token;
 use crate::error::Result;
 use crate::retrieve::phrases::{Occurrences, PhraseFinder, Place};
 
-/// The rarest words whose places are sampled.
+/// The number of the rarest shared words whose places are sampled.
 const SAMPLED_WORDS: usize = 4;
-/// The places in the sample of one word.
+/// The number of places that are sampled for each of those words.
 const SAMPLED_PLACES: usize = 12;
 /// The most places of a word that is sampled, since to choose a sample is to read all the places.
 const MAX_PLACES: usize = 1 << 13;

@@ -16,16 +16,19 @@ use crate::record::{Passage, Ranges};
 
 /// How many words are aligned on each side of a run or a hit, when summaries are wanted.
 const SUMMARY_REACH: usize = 330;
-/// The same when only copies are wanted.
+/// The number of words that are aligned before and after a run or a hit, when only copies are wanted.
 const COPY_REACH: usize = 80;
-/// The same for a candidate that may be reworded: the length of a paragraph.
+/// The number of words that are aligned before and after a hit in a candidate that may be reworded: the length of a
+/// paragraph.
 const REWORDED_REACH: usize = 130;
-/// A run is a passage as it stands if at most [`MAX_FLANK_TERMS`] terms agree in this many words beside either end. For
-/// 98 of 100 such runs in press releases, the aligner finds the very same passage.
+/// The number of words beside each end of a run that are compared to see whether the run stands alone. A run that
+/// stands alone becomes a passage without aligning. For 98 of 100 such runs in press releases, the aligner finds the
+/// very same passage.
 const FLANK_WORDS: usize = 14;
+/// The most terms that may agree within [`FLANK_WORDS`] beside an end of a run that stands alone.
 const MAX_FLANK_TERMS: u32 = 1;
 
-/// One thread's buffers.
+/// Aligns the windows of one query and candidate after another. It holds buffers, so each thread has its own.
 pub(super) struct WindowAligner<'a> {
     corpus: &'a Corpus,
     min_run: usize,

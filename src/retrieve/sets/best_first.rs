@@ -1,8 +1,10 @@
-//! Finds a query's best few matches in long lists, and stops when no other can be among them.
+//! Top-k retrieval with early termination: finds a query's best few matches in long posting lists, and stops when no
+//! unseen document can be among them.
 //!
-//! A document that is first met in some list shares at most the weight of that list and the longer
-//! ones. Each list is read in the order of the best score that this allows, and ties go to the
-//! earlier document. So a flood of copies, or a footer on everything, is left after its first few.
+//! The lists are read from the shortest to the longest. A document that is first met in some list can share at most the
+//! weight of that list and of all longer lists, which bounds its score, as in the MaxScore algorithm. Each list is read
+//! in falling order of that bound, and ties go to the earlier document. So a flood of copies, or a footer on every
+//! document, is left after its first few documents.
 
 use super::list::{List, with_weight_left};
 use super::long_lists::LongLists;
@@ -11,37 +13,43 @@ use super::{Hit, Measure};
 use crate::error::Result;
 use crate::index::Doc;
 
+/// The state of one search for the `best` matches of a query.
 pub(super) struct BestFirst<'a> {
     query: CountQuery<'a>,
     best: usize,
-    /// The best so far, in order.
+    /// The best hits so far, the best first.
     pub hits: Vec<Hit>,
-    /// How often it may still look for a document in a list.
+    /// The number of times that the search may still look a document up in a list, before it gives up in favour of
+    /// plain counting.
     probes_left: usize,
 }
 
-/// What a look at one document means for the rest of its list.
+/// The outcome of examining one document of a list.
 enum Look {
+    /// The document has been dealt with, whether or not it is among the best.
     Taken,
-    /// It could not be among the best, whatever it shared.
+    /// The document could not be among the best, even if it were in all remaining lists.
     OutOfReach,
+    /// The search has used up its look-ups.
     OutOfProbes,
 }
 
 impl<'a> BestFirst<'a> {
-    /// `hits` are the matches that are in some other list too.
+    /// Starts a search that may make `probes` look-ups. `hits` are the matches that the query's short lists have given
+    /// already.
     pub fn new(query: CountQuery<'a>, best: usize, mut hits: Vec<Hit>, probes: usize) -> Self {
         hits.sort_unstable_by(Hit::best_first);
         hits.truncate(best);
         Self { query, best, hits, probes_left: probes }
     }
 
-    /// The hit that another must beat, once there are enough.
+    /// The worst of the best hits, which a new hit must beat. None while there are fewer hits than wanted.
     pub fn last(&self) -> Option<&Hit> {
         self.hits.get(self.best.wrapping_sub(1))
     }
 
-    /// `lists` rise in length. False if it gave up, since counting them costs less.
+    /// Searches `lists`, which must be sorted by rising length. Returns false if the search ran out of look-ups, and
+    /// the caller must then count the lists in full.
     pub fn search(&mut self, lists: &[impl List], long: &mut LongLists, size_of: impl Sizes) -> Result<bool> {
         for (at, (list, left)) in with_weight_left(lists).enumerate() {
             if self.is_out_of_reach(0, left) {
@@ -72,9 +80,11 @@ impl<'a> BestFirst<'a> {
         Ok(true)
     }
 
-    /// Takes `doc` among the best if it belongs there. It is in one list, which with the `later` ones weighs `most`.
+    /// Adds `doc`, which has `size` n-grams, to the best hits if it belongs there. `most` is the weight of the list in
+    /// which `doc` was met plus the weights of the `later` lists.
     ///
-    /// If it was met before, it gets too low a score here, which does no harm: the bar only rises.
+    /// A document that was met in an earlier list gets too low a score here. That does no harm, since it was scored
+    /// rightly then.
     fn look(&mut self, doc: Doc, size: u32, mut most: u32, later: &[impl List]) -> Look {
         let Some(probes_left) = self.probes_left.checked_sub(1) else { return Look::OutOfProbes };
         self.probes_left = probes_left;
@@ -98,12 +108,14 @@ impl<'a> BestFirst<'a> {
         Look::Taken
     }
 
-    /// Whether no document from `doc` on, of whatever size, is among the best if it shares at `most` so much.
+    /// Whether no document from `doc` on, of any size, could be among the best while it shares at most `most` n-grams
+    /// with the query.
     fn is_out_of_reach(&self, doc: Doc, most: u32) -> bool {
         self.admit(doc, most, most.max(self.query.least_size)).is_none()
     }
 
-    /// The hit, if it would be among the best.
+    /// The hit for a document that has `size` n-grams and `shared` of them in common with the query, if that hit would
+    /// be among the best.
     fn admit(&self, doc: Doc, shared: u32, size: u32) -> Option<Hit> {
         let hit = self.query.judge(doc, shared.min(size), size)?;
         self.last().is_none_or(|last| hit.best_first(last).is_lt()).then_some(hit)

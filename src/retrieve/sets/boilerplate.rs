@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-/// The most documents that an n-gram may be in: a count, or a fraction if below 1.
+/// The value of `--max-df`: the most documents that may have an n-gram before it counts as boilerplate. A value below 1
+/// is a share of all documents.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct MaxDf(pub f64);
 
 impl MaxDf {
+    /// The limit as a number of documents, in a collection of `documents` documents.
     pub fn of(self, documents: usize) -> usize {
         if self.0 >= 1.0 || documents == 0 {
             return self.0 as usize;
@@ -17,6 +19,7 @@ impl MaxDf {
     }
 }
 
+/// The n-grams that no score counts: the hashes from `--ignore`, and those that exceed `--max-df`.
 #[derive(Debug, Default, Clone)]
 pub(crate) struct Boilerplate {
     pub ignored: FxHashSet<u64>,

@@ -1,8 +1,12 @@
-//! The heart of every search: counts shared n-grams without walking the longest lists.
+//! Counts the n-grams that documents share with a query, without reading the query's longest posting lists.
 //!
-//! A match that must share T of a query's L n-grams has one of any L − T + 1 of them. So the
-//! shortest lists name the candidates, and the others are only asked about those. Where even the
-//! shortest are long, it takes the cheapest of three other ways to the same candidates.
+//! This is the T-occurrence problem, and the method is prefix filtering on the query's side. A match that must share T
+//! of a query's L n-grams is in at least one of any L − T + 1 of its lists. So the shortest lists are *walked*, read in
+//! full, to name the candidates, and the other lists are only probed for those candidates.
+//!
+//! Where even the shortest lists are long, as with templates, the search takes a cheaper way to the same candidates if
+//! it has one: top-k retrieval (`best_first`), bitmaps (`bitmap`), or lists that are sorted by the documents' sizes.
+//! Costs are estimated in *steps*, where reading one document of a list is one step.
 
 use super::best_first::BestFirst;
 use super::bitmap::{WeightedBitmap, for_each_lacking_at_most};
@@ -14,29 +18,31 @@ use super::{Hit, Measure, Scoring};
 use crate::error::Result;
 use crate::index::Doc;
 
-/// Lists up to this length cost less to walk than to put aside.
+/// The length, in documents, up to which a list is always walked, since that costs less than to probe it later.
 const ALWAYS_WALKED: usize = 7;
-/// How many bits of a bitmap cost as much as a step along a list, and how many steps it costs to start.
+/// The number of a bitmap's bits that cost as much to add up as one step along a list: one vector of the widest kind.
 const BITS_PER_STEP: usize = 512;
+/// The fixed cost of using a bitmap, in steps along a list.
 const STEPS_PER_BITMAP: usize = 24;
 /// The weight of the bitmaps that are read in full, as a multiple of the weight that a match may lack. On the templates
 /// of `scripts/bench/growth.py`, that leaves a document in about one tile of 50.
 const BITMAP_WEIGHT_FACTOR: f32 = 2.5;
 
-/// One thread's buffers.
+/// Finds the documents that share enough n-grams with a query. It holds buffers and caches, so each thread has its own.
 pub(super) struct OverlapCounter {
     tally: Tally,
     long: LongLists,
 }
 
 impl OverlapCounter {
-    /// It holds about `bytes`, besides a count for each document.
+    /// A counter for a collection of `documents` documents. Its caches take about `bytes`, besides four bytes for each
+    /// document.
     pub fn new(documents: usize, bytes: usize) -> Self {
         Self { tally: Tally::new(documents), long: LongLists::new(documents, bytes) }
     }
 
-    /// Adds to `found` every document that meets the threshold, given the `lists` of the query's
-    /// n-grams, which it uses up.
+    /// Adds to `found` every document that meets the query's threshold. `lists` are the posting lists of the query's
+    /// n-grams, and their content is unspecified afterwards.
     pub fn search<L: List>(
         &mut self,
         mut query: CountQuery,
@@ -69,7 +75,8 @@ impl OverlapCounter {
         self.tally.finish(&query, lists, &mut self.long, size_of, &mut found.hits)
     }
 
-    /// If it gives up, it has raised the threshold as far as it could.
+    /// Tries to find only the `best` matches, and returns whether that has succeeded. If it has not, the threshold of
+    /// `query` is raised to the score of the worst of the best hits so far.
     fn search_best_first<L: List>(
         &mut self,
         query: &mut CountQuery,
@@ -96,7 +103,8 @@ impl OverlapCounter {
         Ok(is_done)
     }
 
-    /// None unless bitmaps cost less than walking. `lists` rise in length.
+    /// How the dense ones among `lists`, which are sorted by rising length, would be counted as bitmaps. None if
+    /// walking them costs less.
     fn bitmap_plan(&self, query: &CountQuery, lists: &[impl List]) -> Option<BitmapPlan> {
         let documents = self.long.documents - query.first as usize;
         let sparse = lists.partition_point(|list| list.len() < LONG.max(documents / DENSE));
@@ -107,7 +115,8 @@ impl OverlapCounter {
         (steps < steps_to_walk(query.least_shared(), dense)).then_some(BitmapPlan { sparse, used, steps })
     }
 
-    /// Walks the sparse lists, and finds what is only in the others by their bitmaps. False if it did nothing.
+    /// Names the candidates by walking the sparse lists and adding up the dense lists as bitmaps. The walked lists are
+    /// removed from `lists`. Returns false, and does nothing, if bitmaps would not pay or are not made yet.
     fn walk_by_bitmaps<L: List>(
         &mut self,
         query: &CountQuery,
@@ -136,8 +145,9 @@ impl OverlapCounter {
         Ok(true)
     }
 
-    /// The same for the reverse measure, where any one n-gram may be enough, but only for a small document:
-    /// one that is first met in some list shares at most the weight of that list and the longer ones.
+    /// Names the candidates for the reverse measure, and returns false for any other measure. Under that measure one
+    /// shared n-gram can make a match, but only of a small document. A document that is first met in some list shares
+    /// at most the weight of that list and the longer lists, so only the smallest documents of each long list are read.
     fn walk_by_size<L: List>(&mut self, query: &CountQuery, lists: &mut Vec<L>, size_of: impl Sizes) -> Result<bool> {
         if query.scoring.measure != Measure::Reverse {
             return Ok(false);
@@ -154,31 +164,37 @@ impl OverlapCounter {
     }
 }
 
+/// How a query's lists, sorted by rising length, are divided between walking and bitmaps.
 struct BitmapPlan {
-    /// How many lists are walked, and how many of the next are counted as bitmaps.
+    /// The number of lists at the start that are walked.
     sparse: usize,
+    /// The number of lists after those that are added up as bitmaps.
     used: usize,
+    /// The estimated cost of the bitmaps, in steps along a list.
     steps: usize,
 }
 
-/// The length of the lists that name the candidates, among `lists` that rise in length.
+/// The total length of the lists that must be walked to meet every document that shares `least_shared` n-grams with the
+/// query. `lists` must be sorted by rising length.
 pub(super) fn steps_to_walk(least_shared: u32, lists: &[impl List]) -> usize {
     with_weight_left(lists).take_while(|(_, left)| *left >= least_shared).map(|(list, _)| list.len()).sum()
 }
 
+/// The length class of a list: the binary logarithm of its length, with all the shortest lists in one class.
 fn class(len: usize) -> usize {
     (len | ALWAYS_WALKED).ilog2() as usize
 }
 
-/// The shortest lists, by their powers of two, among which every match is.
+/// Chooses the lists to walk without sorting them: all lists below some [length class](class), and enough lists of that
+/// class. Every match is in at least one of the chosen lists.
 struct Prefix {
     last_class: usize,
-    /// The weight that is still to be taken from that class.
+    /// The weight of lists that is still to be chosen from the class `last_class`.
     wanted: u32,
 }
 
 impl Prefix {
-    /// None if nothing can match.
+    /// The choice for a query with these `lists`. None if the lists together weigh too little for any match.
     fn of(lists: &[impl List], query: &CountQuery) -> Option<Self> {
         let mut class_weights = [0; usize::BITS as usize];
         lists.iter().for_each(|list| class_weights[class(list.len())] += list.weight());
@@ -191,6 +207,7 @@ impl Prefix {
         Some(Self { last_class, wanted })
     }
 
+    /// Whether `list` is to be walked. It must be called once for each list.
     #[inline(always)]
     fn takes(&mut self, list: impl List) -> bool {
         let in_last = class(list.len()) == self.last_class && self.wanted > 0;

@@ -1,8 +1,10 @@
-//! Keeps each document unless it matches one that is kept already.
+//! Greedy deduplication: goes through the documents in order, and keeps each document unless it matches a document that
+//! is kept already.
 //!
-//! Each kept document looks for its later copies, and a dropped one looks for nothing. So
-//! similarity never chains, and a flood of copies costs one search. Threads go ahead on a guess
-//! of what is dropped, and the verdicts are then made in order.
+//! Each kept document searches for its later copies, and a dropped document searches for nothing. So similarity never
+//! chains, and a flood of copies costs one search. To run in parallel, threads search speculatively and skip the
+//! documents that seem to be dropped. The verdicts are then made in order, and a wrongly skipped search is made up for
+//! there.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -13,14 +15,16 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::parallel::{self, emit_if_full};
 
-/// The weakest part of a matched record, and how many n-grams that part shares with its counterpart.
+/// A match of two records: the part with the lowest score, and the number of n-grams that this part shares with its
+/// counterpart.
 type Shared = (Doc, u32);
 
-/// Turns, each with its number of copies if it was searched; and those copies.
+/// The result of one task. The first list has each turn, with the number of copies that it found, or None if its search
+/// was skipped. The second list has all those copies, end to end.
 type Searched = (Vec<(usize, Option<usize>)>, Vec<Shared>);
 
-/// Goes through the documents in `order`, and returns those dropped, in rising order, each with
-/// the best of the kept documents that it matched.
+/// Goes through the records in `order`, and returns the dropped records in rising order. Each comes with the best of
+/// the kept records that it matches.
 pub(crate) fn drop_duplicates(
     overlaps: &Overlaps,
     order: &[Doc],

@@ -1,4 +1,5 @@
-//! Searches indexes for one query after another.
+//! Searches stored indexes for one query after another: looks up the posting lists of the query's n-grams in each
+//! segment, and has `counter` count them.
 
 use rustc_hash::FxHashSet;
 
@@ -18,13 +19,13 @@ pub(crate) struct Finder<'a> {
     corpus: &'a Corpus,
     scoring: Scoring,
     ignored: FxHashSet<u64>,
-    /// How many of each document's n-grams are ignored; empty if none are.
+    /// For each document, the number of its n-grams that are ignored. It is empty if no n-gram is ignored.
     removed: Vec<u32>,
-    /// What each thread may hold for each index.
+    /// The bytes that each thread may use to cache the long lists of each segment.
     counter_bytes: usize,
 }
 
-/// One thread's part of a search.
+/// One thread's buffers for searching with a [`Finder`].
 pub(crate) struct Searcher<'a> {
     finder: &'a Finder<'a>,
     counters: Vec<OverlapCounter>,
@@ -34,7 +35,7 @@ pub(crate) struct Searcher<'a> {
 }
 
 impl<'a> Finder<'a> {
-    /// Each thread may keep `bytes` from one query to the next.
+    /// `bytes` is the memory that each thread may use for caches that last from one query to the next.
     pub fn new(corpus: &'a Corpus, scoring: Scoring, boilerplate: Boilerplate, bytes: usize) -> Result<Self> {
         let mut ignored = boilerplate.ignored;
         if let Some(max_df) = boilerplate.max_df {
@@ -96,7 +97,8 @@ impl Searcher<'_> {
         self.hashes.len() >= self.finder.scoring.min_shared as usize
     }
 
-    /// The matches of `query`, in no order. Those after the `best` so many may be left out.
+    /// The matches of `query`, in no order. If `best` is given, matches that are not among that number of best matches
+    /// may be left out.
     pub fn search(&mut self, query: &Document, best: Option<usize>, maker: &mut NgramMaker) -> Result<&mut Hits> {
         self.search_among(query, best, maker, &|_| true)
     }
@@ -143,7 +145,7 @@ impl Searcher<'_> {
     }
 }
 
-/// The n-grams of more than `most` documents.
+/// The hashes of the n-grams that more than `most` documents of the corpus have.
 fn widespread(corpus: &Corpus, most: usize) -> Result<Vec<u64>> {
     let mut hashes = Vec::new();
     for (_, index) in corpus.segments() {

@@ -1,6 +1,7 @@
-//! The forward index: for each document, the posting lists that hold it.
+//! The forward index: for each document, the posting lists that hold that document.
 //!
-//! That takes more memory than the lists do, so it is done in waves of as many documents as fit.
+//! A forward index takes more memory than the lists do, so it is built in *waves*, each for as many documents as fit
+//! into the budget. A document's *turn* is its place in the queue of documents that search.
 
 use std::ops::Range;
 
@@ -16,11 +17,13 @@ use crate::parallel;
 use crate::sys::Slab;
 use crate::sys::simd::prefetch;
 
+/// The number of low bits of [`Link::place`] that hold a list's length.
 const LEN_BITS: u32 = MAX_DOCUMENTS.ilog2() + 1;
-/// With one more document's, a wave's links can still be counted in 32 bits.
+/// The number of links at which a wave ends whatever the budget is, so that its links can be numbered in 32 bits.
 const MAX_LINKS: usize = 1 << 30;
 
-/// A piece of an array that is laid out like the lists, and the weight of the list that it is from.
+/// A reference from a document to one of its posting lists: a range within [`Lists::docs`](super::lists::Lists::docs),
+/// and the weight of the list.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed(4))]
 pub(super) struct Link {
@@ -41,21 +44,21 @@ impl Link {
     }
 }
 
-/// A wave's links into one section of the lists.
+/// The links of a wave's documents into one section of the lists, which one thread has built.
 struct SectionLinks {
     links: Slab<Link>,
-    /// Where each turn's links are.
+    /// For each turn of the wave, the range of that document's links within `links`.
     ranges: Vec<Range<u32>>,
 }
 
-/// The links of the documents whose turn is in `turns`.
+/// The forward index of the documents whose turns are in `turns`.
 pub(super) struct Wave {
     pub turns: Range<usize>,
     parts: Vec<SectionLinks>,
 }
 
 impl Wave {
-    /// One document's links, in a few pieces.
+    /// The links of the document that has this `turn`, as one slice for each section of the lists.
     pub fn links(&self, turn: usize) -> impl Iterator<Item = &[Link]> + Clone {
         self.parts.iter().map(move |part| {
             let range = &part.ranges[turn - self.turns.start];
@@ -64,10 +67,10 @@ impl Wave {
     }
 }
 
-/// Calls `each` with waves that cover `queue`, the documents that need links, in their turn.
+/// Builds the forward index of the documents in `queue`, one wave after another, and calls `each` with every wave.
 ///
-/// `linker` gets a list, and returns what makes the link for the document at some
-/// place in it. Empty links are left out.
+/// `linker` decides which part of a list a document is linked to. It is given a list, and returns a function from a
+/// document's place in that list to its link. Links to no documents are left out.
 pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
     overlaps: &'a Overlaps,
     queue: &[Doc],

@@ -1,4 +1,4 @@
-//! Searches a collection for its own documents.
+//! A self-join: searches a collection's posting lists with each of the collection's own documents as the query.
 
 use super::counter::{OverlapCounter, steps_to_walk};
 use super::forward::{Link, Wave, for_each_wave};
@@ -12,21 +12,25 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::sys::simd::prefetch;
 
+/// The number of searches that a thread takes on at a time.
 pub(super) const QUERIES_PER_TASK: usize = 64;
 
+/// What all threads of a self-join share.
 pub(super) struct Join<'a> {
     overlaps: &'a Overlaps,
     scoring: Scoring,
+    /// The fewest n-grams of any document that shares an n-gram with another.
     least_size: u32,
-    /// The records that may have a match, in their turn, each as all of its parts.
+    /// The parts of the records that share enough n-grams to have a match, in the order in which the records search. An
+    /// index into this queue is a *turn*.
     pub queue: Vec<Doc>,
-    /// Whether a document finds only those with higher numbers.
+    /// Whether a document finds only the documents with higher numbers than its own.
     pub later_only: bool,
-    /// Matches after the best so many may be left out.
+    /// If present, the number of best matches that each search must find. Other matches may be left out.
     pub best: Option<usize>,
 }
 
-/// One thread's part of a join.
+/// One thread's buffers for the searches of one wave of a [`Join`].
 pub(super) struct JoinSearcher<'a> {
     join: &'a Join<'a>,
     wave: &'a Wave,
@@ -52,7 +56,8 @@ impl<'a> Join<'a> {
         let linker = |StoredList { start, docs, weight }: StoredList| {
             let last = docs.len() - 1;
             let ends = [docs[0] as usize, docs[last] as usize];
-            // A link to one document points at its own number, which saves a visit to the list.
+            // A link to a single document points at that document's own number at the start of the array, which saves a
+            // cache miss on the list.
             move |place: usize| match later_only {
                 true if place + 1 == last => Link::new(ends[1], 1, weight),
                 true => Link::new(start + place + 1, last - place, weight),
@@ -70,13 +75,15 @@ impl<'a> Join<'a> {
 }
 
 impl JoinSearcher<'_> {
-    /// The matches, in no order, of the record whose first part has this `turn`. See [`search_parts`].
+    /// The matches, in no order, of the record whose first part has this `turn`, among the records that are wanted. See
+    /// [`search_parts`].
     pub fn search(&mut self, turn: usize, is_wanted: &dyn Fn(Doc) -> bool) -> Result<&mut Hits> {
         self.load(turn);
         self.search_loaded(turn, is_wanted)
     }
 
-    /// The same, unless it would take more than `steps_per_ngram` steps along lists for each of the record's n-grams.
+    /// Like [`search`](Self::search), but returns None if the search would read more than `steps_per_ngram` documents
+    /// of lists for each of the record's n-grams.
     pub fn search_if_cheap(
         &mut self,
         turn: usize,
@@ -97,7 +104,7 @@ impl JoinSearcher<'_> {
         is_cheap.then(|| self.search_loaded(turn, is_wanted)).transpose()
     }
 
-    /// Makes the record's lists the query.
+    /// Fills `self.query` with the sizes and the posting lists of the record whose first part has this `turn`.
     fn load(&mut self, turn: usize) {
         let overlaps = self.join.overlaps;
         let (parts, docs, sizes) = (&overlaps.parts, overlaps.lists.docs(), &overlaps.sizes[..]);

@@ -1,17 +1,19 @@
-//! A posting list, as a search sees it.
+//! The interface through which a search reads a posting list, be it in a stored index or in memory.
 
 use crate::index::{Doc, PackedList};
 
-/// Documents in rising order, which all have the same `weight` n-grams.
+/// A posting list: the documents, in rising order, that have some n-gram. N-grams with the very same documents may
+/// share one list, whose `weight` is then their number.
 pub(super) trait List: Copy {
     fn weight(self) -> u32;
     fn len(self) -> usize;
     fn docs(self) -> impl Iterator<Item = Doc>;
     fn has(self, doc: Doc) -> bool;
-    /// Tells it from all other long lists, except its own tails.
+    /// A number that identifies a long list, as the key of a cache. A list and its own tails may have the same number.
     fn address(self) -> usize;
 }
 
+/// A posting list in memory, which stands for `weight` n-grams.
 #[derive(Clone, Copy)]
 pub(super) struct WeightedList<'a> {
     pub docs: &'a [Doc],
@@ -54,7 +56,8 @@ impl List for PackedList<'_> {
     }
 
     fn has(self, doc: Doc) -> bool {
-        // In a flood of copies it is the first that is asked for.
+        // This is a binary search with a shortcut for the first document, which in a flood of copies is the one that is
+        // asked for.
         let (mut first, mut len) = (0, if self.len() > 0 && self.get(0) >= doc { 1 } else { self.len() });
         while len > 1 {
             let half = len / 2;
@@ -73,7 +76,7 @@ pub(super) fn weight_of(lists: &[impl List]) -> u32 {
     lists.iter().map(|list| list.weight()).sum()
 }
 
-/// Each list, with its weight and that of all after it.
+/// Pairs each list with the sum of its own weight and the weights of all later lists.
 pub(super) fn with_weight_left<L: List>(lists: &[L]) -> impl Iterator<Item = (L, u32)> {
     let mut left = weight_of(lists);
     lists.iter().map(move |&list| {

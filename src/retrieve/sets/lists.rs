@@ -1,6 +1,7 @@
-//! Lists of documents, each stored once with a weight: the number of n-grams that it stands for.
+//! The posting lists of a self-join. Equal lists are stored once, with a *weight*: the number of n-grams that the list
+//! stands for.
 //!
-//! Two versions of a text share hundreds of n-grams, and nearly all of those have the same list.
+//! Two versions of a text share hundreds of n-grams, and nearly all of those n-grams have the same list.
 
 use std::ops::Range;
 
@@ -12,13 +13,15 @@ use crate::index::Doc;
 use crate::sys::simd::prefetch;
 use crate::sys::{Budget, Bytes, Slab, Spool};
 
-/// A table of one huge page.
+/// The slots of the direct-mapped table by which equal lists are recognised. At 16 bytes each they fill one huge page.
 const REMEMBERED: usize = 1 << 17;
+/// The number of lists by which prefetching runs ahead of the list that is being added.
 const LOOK_AHEAD: usize = 16;
 
+/// One list of [`Lists`], with its weight.
 #[derive(Clone, Copy)]
 pub(super) struct StoredList<'a> {
-    /// Its place in [`Lists::docs`].
+    /// The index of the list's first document in [`Lists::docs`].
     pub start: usize,
     pub docs: &'a [Doc],
     pub weight: u32,
@@ -30,16 +33,18 @@ pub(super) struct ListRange {
     start: usize,
 }
 
+/// All posting lists, in memory or in a mapped temporary file.
 pub(super) struct Lists {
     docs: Bytes,
     lens: Bytes,
-    /// Of the first lists; later ones weigh 1.
+    /// The weights of the first lists, as many as the budget allows. Every later list weighs 1.
     weights: Vec<u32>,
     documents: usize,
 }
 
 impl Lists {
-    /// Every document's own number, so that any one is a slice too; then the lists, end to end.
+    /// One array that starts with the number of every document, from 0, and goes on with all lists, end to end. Its
+    /// start lets a single document be named by a slice, as a list is.
     pub fn docs(&self) -> &[Doc] {
         bytemuck::cast_slice(&self.docs)
     }
@@ -54,7 +59,7 @@ impl Lists {
         })
     }
 
-    /// All lists, in `count` ranges of as many lists each.
+    /// Divides all lists into `count` ranges with equal numbers of lists.
     pub fn ranges(&self, count: usize) -> Vec<ListRange> {
         let (lens, mut next) = (self.lens(), self.documents);
         let range = |part: usize| {
@@ -70,19 +75,20 @@ impl Lists {
     }
 }
 
-/// The lists of some n-grams, end to end.
+/// The posting lists that one thread has made from some sorted postings, before equal lists are merged.
 #[derive(Default)]
 pub(super) struct NewLists {
     docs: Vec<Doc>,
     heads: Vec<ListKey>,
 }
 
+/// Identifies the content of a list.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct ListKey {
-    /// The documents themselves if they fit, else 96 bits of their hash.
+    /// The documents themselves if there are at most three, and otherwise 96 bits of their hash.
     key: [u32; 3],
-    /// A new list's length, or a stored one's number.
+    /// In [`NewLists`], the length of the list. In the table of a [`ListWriter`], the number of the stored list.
     value: u32,
 }
 
@@ -114,7 +120,8 @@ impl ListKey {
     }
 }
 
-/// A list that has been forgotten is stored again, which costs only time.
+/// Stores lists, and raises the weight of a stored list when an equal list comes. A list that has been evicted from the
+/// table of known lists is stored again, which costs time and changes no result.
 pub(super) struct ListWriter {
     docs: Spool,
     lens: Spool,

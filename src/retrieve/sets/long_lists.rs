@@ -1,4 +1,5 @@
-//! Other forms of the long lists that one thread meets again and again.
+//! Caches two other forms of the long posting lists that one thread meets again and again: a bitmap, and the documents
+//! sorted by size.
 
 use std::sync::Arc;
 
@@ -10,16 +11,20 @@ use super::query::Sizes;
 use crate::error::Result;
 use crate::index::Doc;
 
-/// From this length on, a list is worth some thought. It is a power of two.
+/// The length, in documents, from which a list counts as long, and is worth an estimate of the cheapest way to search
+/// it. It must be a power of two.
 pub(super) const LONG: usize = 64;
-/// A list is dense if it has one in so many documents.
+/// A list is *dense* if it holds at least one of every `DENSE` documents of the collection. Its bitmap then takes at
+/// most four times the bytes of the list.
 pub(super) const DENSE: usize = 128;
-/// Making another form costs several walks, which a list that is seldom met would not repay.
+/// The number of times that a list must be asked for before another form of it is made. Making the form costs several
+/// readings of the list, which a list that is seldom met would not repay.
 const USES: u32 = 4;
 
 /// A list's documents with their sizes, by size and then by number.
 pub(super) type BySize = [(u32, Doc)];
 
+/// One thread's caches of the other forms of long lists.
 pub(super) struct LongLists {
     pub documents: usize,
     by_size: Cache<BySize>,
@@ -31,11 +36,13 @@ impl LongLists {
         Self { documents, by_size: Cache::new(bytes / 2), bitmaps: Cache::new(bytes / 2) }
     }
 
+    /// The length, in documents, from which a list of this collection is [dense](DENSE).
     pub fn dense_len(&self) -> usize {
         LONG.max(self.documents / DENSE)
     }
 
-    /// It may be that of a longer list, whose tail this one is.
+    /// The documents of `list` sorted by size, or None if the list has not been asked for often enough yet. The result
+    /// may be that of a longer list, of which `list` is the tail.
     pub fn by_size(&mut self, list: impl List, size_of: impl Sizes) -> Result<Option<Arc<BySize>>> {
         self.by_size.get(list, list.len() * size_of_val(&(0_u32, 0 as Doc)), || {
             let docs = list.docs().filter(|&doc| (doc as usize) < self.documents);
@@ -45,13 +52,13 @@ impl LongLists {
         })
     }
 
-    /// The same.
+    /// The bitmap of `list`, under the same conditions as in [`by_size`](Self::by_size).
     pub fn bitmap(&mut self, list: impl List, size_of: impl Sizes) -> Result<Option<Arc<Bitmap>>> {
         self.bitmaps.get(list, self.documents / 8, || Bitmap::new(list, self.documents, size_of).map(Arc::new))
     }
 }
 
-/// It starts again when it is full.
+/// A cache of one form of lists, by their addresses. It is emptied whenever it exceeds `most_bytes`.
 struct Cache<T: ?Sized> {
     entries: FxHashMap<usize, CacheEntry<T>>,
     bytes: usize,
@@ -60,7 +67,7 @@ struct Cache<T: ?Sized> {
 
 struct CacheEntry<T: ?Sized> {
     uses: u32,
-    /// With the length of the list that it was made from.
+    /// The length of the list that the form was made from, and the form.
     made: Option<(usize, Arc<T>)>,
 }
 

@@ -1,4 +1,13 @@
-//! Finds every match: for a query against indexes, among documents themselves, and for dedup.
+//! An exact set similarity join: finds every document whose set of n-grams overlaps enough with that of a query.
+//!
+//! An inverted index gives each n-gram a *posting list* of the documents that have it. `counter` counts in how many of
+//! a query's lists each document is, and reads as few of the long lists as it can. `scoring` turns a count into a
+//! score.
+//!
+//! - For queries against a stored index, `finder` looks the lists up.
+//! - For a collection against itself, `overlaps` sorts all postings into lists, `forward` gives each document its own
+//!   lists, and `join` searches with each document in turn. `self_join` and `dedup` are its two uses.
+//! - At high thresholds, `prefixes` first narrows `dedup`'s input down to a few candidates.
 
 mod best_first;
 mod bitmap;

@@ -1,7 +1,7 @@
-//! The n-grams that documents share with each other, reduced to lists of documents.
+//! Reduces the postings of a collection to the lists of documents that share an n-gram.
 //!
-//! Comparing a collection with itself needs no dictionary: once postings are sorted, hashes and
-//! the n-grams of a single document have no further use.
+//! Comparing a collection with itself needs no dictionary. Once the postings are sorted, the hashes have no further
+//! use, and nor have the n-grams that only one document has.
 
 use super::lists::{ListRange, ListWriter, Lists, NewLists};
 use super::{Boilerplate, Parts};
@@ -10,36 +10,39 @@ use crate::error::Result;
 use crate::index::{Doc, Posting, Postings};
 use crate::parallel;
 
-/// What each section costs for every document, at its peak.
+/// The bytes of memory that each [`Section`] takes for every document, at the peak.
 const SECTION_BYTES: usize = 16;
 
+/// The posting lists of a collection's shared n-grams, and the sizes of its documents: all that a self-join needs.
 pub(crate) struct Overlaps {
-    /// For `dedup`, each part of a record is a document here.
+    /// Which record each document belongs to. For `dedup`, each part of a record is a document of its own here.
     pub parts: Parts,
-    /// Each document's distinct n-grams, less the boilerplate.
+    /// For each document, the number of its distinct n-grams, less the boilerplate.
     pub sizes: Vec<u32>,
-    /// How many of those some other document has too.
+    /// For each document, the number of its n-grams that some other document has too.
     pub(super) shared: Vec<u32>,
     pub(super) lists: Lists,
     pub(super) sections: Vec<Section>,
 }
 
-/// One thread's share of the lists.
+/// A range of the lists, for which one thread builds the forward index.
 pub(super) struct Section {
     pub range: ListRange,
-    /// How many of its lists each document is in.
+    /// For each document, the number of this section's lists that hold the document.
     pub memberships: Vec<u32>,
 }
 
-/// What some shards hold.
+/// The posting lists that are made from some shards of sorted postings.
 #[derive(Default)]
 struct GroupedPostings {
     lists: NewLists,
-    /// A document for every posting of boilerplate.
+    /// The document of every posting that is boilerplate. Each entry lowers that document's size by 1.
     removed: Vec<Doc>,
 }
 
 impl GroupedPostings {
+    /// Makes a list of each n-gram in `sorted` that two documents have, unless the n-gram is ignored or more than
+    /// `most` records have it.
     fn add(&mut self, sorted: &[Posting], parts: &Parts, boilerplate: &Boilerplate, most: usize) {
         if boilerplate.ignored.is_empty() && sorted.len() <= most {
             return self.add_all(sorted);
@@ -58,7 +61,8 @@ impl GroupedPostings {
         self.lists.extend(&docs, &lens);
     }
 
-    /// The same without boilerplate, and without branches, which group lengths would defeat.
+    /// Like [`add`](Self::add), where no n-gram is boilerplate. The loop has no branches, since the processor could not
+    /// predict the lengths of the lists.
     fn add_all(&mut self, sorted: &[Posting]) {
         let (mut docs, mut lens) = (vec![0; sorted.len()], vec![0; sorted.len() / 2 + 1]);
         let (mut docs_len, mut lists, mut len) = (0, 0, 0);
@@ -75,13 +79,15 @@ impl GroupedPostings {
 }
 
 impl Overlaps {
-    /// For documents that are compared as wholes.
+    /// Sorts `postings` into lists, for documents that are compared as wholes. `sizes` has each document's number of
+    /// distinct n-grams.
     pub fn new(postings: Postings, sizes: Vec<u32>, boilerplate: &Boilerplate, cx: &Context) -> Result<Self> {
         let mut parts = Parts::default();
         sizes.iter().for_each(|_| parts.push(&[0]));
         Self::of_parts(parts, postings, sizes, boilerplate, cx)
     }
 
+    /// Like [`new`](Self::new), where the documents of `postings` are the `parts` of records.
     pub fn of_parts(
         parts: Parts,
         postings: Postings,
@@ -126,7 +132,7 @@ impl Overlaps {
         Ok(Self { parts, sizes, shared, lists, sections })
     }
 
-    /// Frees the lists.
+    /// Frees the lists, and returns the rest.
     pub fn into_parts_and_sizes(self) -> (Parts, Vec<u32>) {
         (self.parts, self.sizes)
     }
@@ -136,7 +142,7 @@ impl Overlaps {
         self.sections.iter().map(|section| section.memberships[doc as usize] as usize).sum()
     }
 
-    /// The fewest n-grams of any document that shares one.
+    /// The fewest n-grams of any document that shares an n-gram with another document.
     pub(super) fn least_size(&self) -> u32 {
         self.sizes.iter().zip(&self.shared).filter(|(_, shared)| **shared > 0).map(|(size, _)| *size).min().unwrap_or(0)
     }

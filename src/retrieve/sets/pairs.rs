@@ -1,4 +1,4 @@
-//! Makes pairs of the hits in a corpus, and says what came of the search.
+//! Turns the hits of a search in a corpus into pairs, and gives the search's closing messages.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -10,7 +10,7 @@ use crate::index::Doc;
 use crate::record::{Pair, Provenance, Side};
 use crate::retrieve::filter::{PairFilter, PairJudge};
 
-/// What all threads of a search share.
+/// Chooses and counts the pairs of a search. All threads of the search share it.
 pub(crate) struct PairSelector<'a> {
     pub(super) corpus: &'a Corpus,
     pub(super) scoring: Scoring,
@@ -73,7 +73,7 @@ impl<'a> PairSelector<'a> {
         Ok(())
     }
 
-    /// The closing words on a search.
+    /// Tells the user what the filters have skipped, and why nothing was found if no pair was.
     pub fn report(&self) {
         let selected = self.selected.load(Relaxed);
         self.judge.report(selected > 0, self.cx);

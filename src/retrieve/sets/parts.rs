@@ -22,7 +22,7 @@ use crate::record::ResolvedRecipe;
 #[derive(Default)]
 pub(crate) struct Parts {
     records: usize,
-    /// For each record, the number after its last part.
+    /// For each record, 1 more than the number of its last part.
     ends: Vec<Doc>,
     record_of: Vec<Doc>,
     /// The hash of each part's text, by which a part with too few n-grams is compared.
@@ -49,6 +49,7 @@ impl Parts {
         self.records
     }
 
+    /// The numbers of a record's parts.
     #[inline]
     pub fn of(&self, record: Doc) -> Range<Doc> {
         let Some(&end) = self.ends.get(record as usize) else { return record..record + 1 };
@@ -70,15 +71,16 @@ impl Parts {
     }
 }
 
-/// One part of the record that searches.
+/// One part of the record that is the query: its number of n-grams, the hash of its text, and its posting lists.
 pub(super) struct QueryPart<L> {
     pub size: u32,
     pub key: u64,
     pub lists: Vec<L>,
 }
 
-/// Leaves in `found` a hit for each record that matches `query` part by part. The hit's `doc` is the matched record's
-/// weakest part: the first with the lowest score. `base.is_wanted` is asked about records, and `base.size` is unused.
+/// Fills `found` with a hit for each record that matches `query` part by part. A hit's `doc` is the matched record's
+/// weakest part: the first part with the lowest score. `base` has the settings of the search. Its `is_wanted` is asked
+/// about records, and its `size` is unused.
 pub(super) fn search_parts<L: List>(
     query: &mut [QueryPart<L>],
     base: CountQuery,
@@ -121,7 +123,7 @@ pub(super) fn search_parts<L: List>(
     Ok(())
 }
 
-/// The n-grams of a part that count, and the hash of its text.
+/// The hashes of a part's n-grams, less the boilerplate, and the hash of the part's text.
 pub(crate) type PartSet = (Vec<u64>, u64);
 
 /// Builds a [`PartIndex`].

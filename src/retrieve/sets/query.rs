@@ -4,15 +4,17 @@ use super::{Hit, Scoring};
 use crate::error::Result;
 use crate::index::Doc;
 
+/// The settings of one search in posting lists.
 #[derive(Clone, Copy)]
 pub(super) struct CountQuery<'a> {
     pub scoring: Scoring,
+    /// The number of the query's distinct n-grams.
     pub size: u32,
     /// The fewest n-grams of any document that might match.
     pub least_size: u32,
-    /// Matches after the best so many may be left out.
+    /// If present, the number of best matches that must be found. Other matches may be left out.
     pub best: Option<usize>,
-    /// Its lists start at this document or later.
+    /// The lowest document number in any of the query's lists. Documents before it are not searched.
     pub first: Doc,
     pub is_wanted: &'a dyn Fn(Doc) -> bool,
 }
@@ -32,7 +34,8 @@ impl CountQuery<'_> {
     }
 }
 
-/// Gives a document's number of n-grams, the same for every query.
+/// A function from a document to its number of n-grams. It must give the same numbers for every query, since they are
+/// cached.
 pub(super) trait Sizes: Fn(Doc) -> Result<u32> + Copy {}
 
 impl<F: Fn(Doc) -> Result<u32> + Copy> Sizes for F {}
@@ -41,9 +44,9 @@ impl<F: Fn(Doc) -> Result<u32> + Copy> Sizes for F {}
 #[derive(Debug, Default)]
 pub(crate) struct Hits {
     pub hits: Vec<Hit>,
-    /// How many of its n-grams a large share of all documents have.
+    /// The number of the query's n-grams that a quarter or more of all documents have.
     pub(super) widespread: u32,
-    /// Whether a long list of matches was left after its best few.
+    /// Whether the search stopped after the best few matches, so that there may be many more.
     pub(super) is_cut_short: bool,
 }
 
@@ -53,7 +56,8 @@ impl Hits {
         (self.widespread, self.is_cut_short) = (0, false);
     }
 
-    /// Whether there are many hits, most of them owed to a few widespread n-grams.
+    /// Whether the query has many hits in a collection of `documents` documents, and most of those hits are owed to
+    /// widespread n-grams, such as a footer's.
     pub(super) fn looks_like_boilerplate(&self, documents: usize) -> bool {
         let owed = |hit: &&Hit| self.widespread * 2 >= hit.shared;
         (self.is_cut_short || self.hits.len() >= (documents / 10).clamp(10, 100))

@@ -32,7 +32,7 @@ impl Measure {
         }
     }
 
-    /// The one that gives the same score when query and match change places.
+    /// The measure that gives the same score when the query and the match change places.
     pub(crate) fn turned(self) -> Self {
         match self {
             Self::Containment => Self::Reverse,
@@ -45,13 +45,14 @@ impl Measure {
         self == self.turned()
     }
 
-    /// Whether two documents of one collection make one pair, with the earlier as its query.
+    /// Whether a self-join reports two documents as one pair, with the earlier document as the query, and not as a pair
+    /// in each direction.
     pub(crate) fn gives_once(self, filter: &PairFilter) -> bool {
         self.is_symmetric() && !filter.is_directed()
     }
 }
 
-/// A document that matches a query.
+/// A document that matches a query: the n-grams that the two share, the n-grams that each has, and the score.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Hit {
     pub doc: Doc,
@@ -62,12 +63,13 @@ pub(crate) struct Hit {
 }
 
 impl Hit {
-    /// By falling score, then in index order.
+    /// Orders hits by falling score, and hits of equal score by their documents' numbers.
     pub fn best_first(&self, other: &Self) -> Ordering {
         other.score.total_cmp(&self.score).then(self.doc.cmp(&other.doc))
     }
 
-    /// Of the hits of two parts of a record, that with the lower score, or else that of the earlier part.
+    /// Of the hits of two parts of one record, the hit with the lower score. On a tie it is the hit of the earlier
+    /// part.
     pub fn weaker(self, other: Self) -> Self {
         std::cmp::min_by(self, other, |a, b| a.score.total_cmp(&b.score).then(a.doc.cmp(&b.doc)))
     }
@@ -88,12 +90,13 @@ const EXTRA_PREFIX_SHARE: f64 = 0.04;
 /// The number of n-grams that a prefix holds on top of [`EXTRA_PREFIX_SHARE`], which matters for short documents.
 const EXTRA_PREFIX_NGRAMS: u32 = 3;
 
+/// A measure with its threshold, and the least number of n-grams that a match must share.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Scoring {
     pub measure: Measure,
     pub threshold: f64,
     pub min_shared: u32,
-    /// See [`on_prefixes`](Self::on_prefixes).
+    /// Whether the counts of shared n-grams are those of prefixes. See [`on_prefixes`](Self::on_prefixes).
     pub is_on_prefixes: bool,
 }
 
@@ -130,9 +133,10 @@ impl Scoring {
         (((self.least_share() - EXTRA_PREFIX_SHARE) * f64::from(size)) as u32).saturating_sub(EXTRA_PREFIX_NGRAMS)
     }
 
-    /// The hit, if it meets the threshold. This alone decides; the bounds below only prune.
+    /// The hit for `doc`, if the score of `shared` n-grams between sets of these sizes meets the threshold. This method
+    /// alone decides what matches, and the bounds below only prune.
     ///
-    /// One correctly rounded division gives 7 / 100 the very number that "0.07" is parsed to.
+    /// The score is one correctly rounded division, so that 7 / 100 equals the number that "0.07" is parsed to.
     pub fn judge(&self, doc: Doc, shared: u32, query_size: u32, match_size: u32) -> Option<Hit> {
         if self.is_on_prefixes {
             let hit = Hit { doc, shared, query_size, match_size, score: 1.0 };
@@ -155,7 +159,8 @@ impl Scoring {
         })
     }
 
-    /// No match of a query shares less, if no document is smaller than `least_size`.
+    /// A lower bound on the n-grams that any match shares with a query of `query_size` n-grams, given that no document
+    /// has fewer than `least_size` n-grams.
     pub fn least_shared(&self, query_size: u32, least_size: u32) -> u32 {
         let whatever_the_size = self.round_up(self.least_share() * f64::from(query_size));
         if self.is_on_prefixes {
@@ -168,7 +173,7 @@ impl Scoring {
         whatever_the_size.max(self.needed(query_size, least_size))
     }
 
-    /// No match between documents of these sizes shares less.
+    /// A lower bound on the n-grams that two documents of these sizes share if they match.
     #[inline]
     pub fn needed(&self, query_size: u32, match_size: u32) -> u32 {
         let (threshold, query, matched) = (self.threshold, f64::from(query_size), f64::from(match_size));
@@ -185,7 +190,8 @@ impl Scoring {
         }
     }
 
-    /// Errs low, so that rounding never prunes a match.
+    /// Rounds `bound` up to a whole number that is at least `min_shared`. It allows for floating-point error downwards,
+    /// so that rounding never prunes a match.
     #[inline]
     fn round_up(&self, bound: f64) -> u32 {
         ((bound * (1.0 - 1e-12)) as u32).saturating_add(1).max(self.min_shared)

@@ -8,16 +8,18 @@ use crate::index::Doc;
 use crate::record::{Pair, Provenance, Side};
 use crate::retrieve::filter::{FieldValues, PairJudge};
 
+/// The most documents whose field values one thread remembers. The cache is emptied when it is full.
 const MAX_RECENT_VALUES: usize = 1 << 17;
 
-/// The documents that hits stand for.
+/// Gives the id, and if need be the record, of the document that a hit names.
 pub(crate) trait Matches {
     fn side(&mut self, doc: Doc, with_document: bool) -> Result<Side<'_>>;
 }
 
-/// What the filter needs to know of recent matches, so that each is parsed once.
+/// A cache of the fields that the filter needs of recent matches, so that each match is parsed only once.
 pub(crate) type RecentValues = FxHashMap<Doc, FieldValues>;
 
+/// Applies the filters and `-k` to the hits of a query.
 pub(crate) struct Selection<'a> {
     pub judge: &'a PairJudge,
     /// Present if pairs carry their documents.
@@ -25,7 +27,8 @@ pub(crate) struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// Calls `each` with a query's pairs, best first, and counts them.
+    /// Calls `each` with every pair of `query` that passes the filters, the best first, and returns the number of
+    /// pairs.
     pub fn each_pair(
         &self,
         query: Side,
@@ -70,7 +73,7 @@ impl Selection<'_> {
         Ok(selected)
     }
 
-    /// None if the filter looks at no fields.
+    /// The values of the fields that the filter needs of one document. None if the filter needs no fields.
     fn field_values(&self, side: Side) -> Result<Option<FieldValues>> {
         let document = side.document.filter(|_| self.judge.filter.flag_with_fields().is_some());
         document.map(|(document, _)| self.judge.values(side.id, &document.parse()?)).transpose()

@@ -1,4 +1,8 @@
-//! Counts the n-grams that a query shares with its candidates.
+//! The ScanCount algorithm: an array with a counter for each document adds up the n-grams that the document shares with
+//! a query.
+//!
+//! Walking a list makes its documents candidates. The lists that are not walked are then searched only for the
+//! candidates, each of which is dropped as soon as it can no longer reach the threshold.
 
 use super::Hit;
 use super::list::{List, weight_of};
@@ -7,20 +11,22 @@ use super::query::{CountQuery, Sizes};
 use crate::error::Result;
 use crate::index::Doc;
 
-/// How many steps along a list cost as much as one binary search in it.
+/// The cost of one binary search in a list, as a number of documents that could be read from the list in the same time.
 pub(super) const STEPS_PER_SEARCH: usize = 12;
-/// So many candidates are worth looking for a list's bitmap.
+/// The fewest candidates for which it pays to fetch a dense list's bitmap, in place of searching the list.
 const MANY: usize = 8;
-/// Added to the count of a candidate that is in no list that was walked.
+/// A flag in the counter of a candidate that is in none of the walked lists. It keeps that counter from being 0, which
+/// means no candidate.
 const NOMINATED: u32 = 1 << 31;
 
+/// A document that may still match: its number of n-grams, and the number that it must share with the query.
 struct Candidate {
     doc: Doc,
     size: u32,
     needed: u32,
 }
 
-/// One thread's counters, which are all zero between searches.
+/// One thread's counter for each document. All counters are zero between searches.
 pub(super) struct Tally {
     counts: Vec<u32>,
     touched: Vec<Doc>,
@@ -32,7 +38,7 @@ impl Tally {
         Self { counts: vec![0; documents], touched: Vec::new(), candidates: Vec::new() }
     }
 
-    /// Counts a list, and makes all its documents candidates.
+    /// Adds the weight of `list` to the counter of each of its documents, and makes those documents candidates.
     #[inline(always)]
     pub fn walk(&mut self, list: impl List) {
         let (counts, touched) = (&mut self.counts[..], &mut self.touched);
@@ -50,6 +56,7 @@ impl Tally {
         self.counts[doc as usize] > 0
     }
 
+    /// Makes `doc` a candidate without counting anything for it.
     #[inline]
     pub fn nominate(&mut self, doc: Doc) {
         if !self.is_candidate(doc) {
@@ -58,7 +65,8 @@ impl Tally {
         }
     }
 
-    /// Adds the candidates that match to `hits`, given the query's lists that were not walked.
+    /// Completes the candidates' counts from `rest`, the query's lists that were not walked. Adds the candidates that
+    /// match to `hits`, and clears the counters.
     pub fn finish(
         &mut self,
         query: &CountQuery,
@@ -96,7 +104,8 @@ impl Tally {
         outcome
     }
 
-    /// Completes the candidates' counts, and drops each as soon as it can no longer match.
+    /// Adds to each candidate's counter the weight of those `lists` that hold the candidate. `weight_left` is the
+    /// weight of all of `lists`. A candidate is dropped as soon as it can no longer match.
     fn ask_the_rest<L: List>(
         &mut self,
         lists: &mut [L],
