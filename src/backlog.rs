@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 pub(crate) struct Backlog(Mutex<VecDeque<Weak<dyn Chore>>>);
 
 /// The result of work that was put off. If it is dropped first, the work is not done.
-pub(crate) struct Deferred<T>(Arc<Mutex<State<T>>>);
+pub(crate) struct Deferred<T>(Arc<Mutex<BacklogState<T>>>);
 
-struct State<T> {
+struct BacklogState<T> {
     work: Option<Box<dyn FnOnce() -> T + Send>>,
     result: Option<T>,
 }
@@ -20,13 +20,13 @@ trait Chore: Send + Sync {
     fn run_unless_taken(&self);
 }
 
-impl<T: Send> Chore for Mutex<State<T>> {
+impl<T: Send> Chore for Mutex<BacklogState<T>> {
     fn run_unless_taken(&self) {
         self.try_lock().iter_mut().for_each(|state| state.run());
     }
 }
 
-impl<T> State<T> {
+impl<T> BacklogState<T> {
     fn run(&mut self) {
         if let Some(work) = self.work.take() {
             self.result = Some(work());
@@ -36,7 +36,7 @@ impl<T> State<T> {
 
 impl Backlog {
     pub fn add<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Deferred<T> {
-        let state = Arc::new(Mutex::new(State { work: Some(Box::new(work)), result: None }));
+        let state = Arc::new(Mutex::new(BacklogState { work: Some(Box::new(work)), result: None }));
         let mut chores = self.0.lock();
         while chores.pop_front_if(|chore| chore.strong_count() == 0).is_some() {}
         chores.push_back(Arc::downgrade(&state) as _);

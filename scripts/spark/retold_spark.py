@@ -146,7 +146,7 @@ def run(spark: SparkSession, request: Request) -> None:
     cluster = SparkCluster(spark, job, contents[0])
     try:
         read = cluster.keep(cluster.step("read", *contents[0], *contents[1], *contents[2]))
-        cluster.job = replace(job, census=job.native().take_census(cluster.only(read, "report").toArrow()))
+        cluster.job = replace(job, input_summary=job.native().summarise_input(cluster.only(read, "report").toArrow()))
         results = cluster.keep(request.plan(cluster, read))
         if request.pairs_dir:
             lines = cluster.only(results, "lines").orderBy("address")

@@ -54,11 +54,11 @@ class Job:
     buckets: int
     out_dir: str | None = None
     stopwords: bytes | None = None
-    census: bytes | None = None
+    input_summary: bytes | None = None
 
     def native(self) -> ClusterJob:
         collection, queries, ignored = map(len, self.pieces)
-        return ClusterJob(self.command, self.flags, (collection, queries, ignored), self.buckets, self.census)
+        return ClusterJob(self.command, self.flags, (collection, queries, ignored), self.buckets, self.input_summary)
 
 
 def as_table(messages: Iterable[tuple[str, int, bytes]]) -> pa.Table:

@@ -11,7 +11,7 @@ use super::rarity::{SharedTerms, TermRarity};
 use super::seeds::Seed;
 use super::tuning::MARGIN;
 use super::words::Words;
-use super::{Found, Passage, Ranges, SIDES, Token, TokenText};
+use super::{FoundPassage, Passage, Ranges, SIDES, Token, TokenText};
 use crate::error::Result;
 use crate::record::PassageKind;
 
@@ -96,7 +96,7 @@ impl WordPassage {
 }
 
 /// Gives a passage that was `found` its final kind, its score and its rarity.
-pub(super) fn scored(words: &[Words; 2], found: &Found, rarity: &mut dyn TermRarity) -> Result<WordPassage> {
+pub(super) fn scored(words: &[Words; 2], found: &FoundPassage, rarity: &mut dyn TermRarity) -> Result<WordPassage> {
     let tokens = SIDES.map(|side| &words[side].tokens[found.ranges[side].clone()]);
     let [ours, theirs] = tokens.map(|tokens| tokens.iter().map(|token| token.word));
     let (kind, score) = match ours.eq(theirs) && !found.is_summary() {

@@ -19,14 +19,14 @@ const REPEAT_WEIGHT: f32 = 0.5;
 /// How well the other side of a region accounts for a word: not at all, by having the term anywhere, by a loose seed,
 /// or by a verbatim run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Support {
+enum WordSupport {
     Nothing,
     Found,
     Seeded,
     Verbatim,
 }
 
-impl Support {
+impl WordSupport {
     /// The score of a word when the ends of a close copy are trimmed: positive for a seed, and negative for any other
     /// word.
     fn closeness(self, stop: bool) -> f32 {
@@ -57,7 +57,7 @@ impl Evidence {
 }
 
 /// The term frequencies of a pair of texts, and the methods that weigh a region's words by those frequencies.
-pub(super) struct Scales<'a> {
+pub(super) struct TermWeights<'a> {
     words: &'a [Words<'a>; 2],
     /// How often each text has each term.
     pub counts: Vec<[u32; 2]>,
@@ -68,7 +68,7 @@ pub(super) struct Scales<'a> {
     bag: Vec<u32>,
 }
 
-impl<'a> Scales<'a> {
+impl<'a> TermWeights<'a> {
     pub fn new(words: &'a [Words<'a>; 2]) -> Self {
         let mut counts = vec![[0; 2]; words[0].vocabulary];
         for side in SIDES {
@@ -117,7 +117,7 @@ impl<'a> Scales<'a> {
         let weighed = self.weigh(ranges, seeds, side, 0.0);
         let scores: Vec<f32> = weighed.iter().zip(start..).map(|(word, at)| word.1.closeness(words.stop[at])).collect();
         // A copy without edits keeps its exact edges; an edited one tends to whole sentences.
-        let edited = weighed.iter().any(|word| word.1 == Support::Seeded);
+        let edited = weighed.iter().any(|word| word.1 == WordSupport::Seeded);
         let bonus = |edge: usize| if edited { SENTENCE_BONUS * words.sentence_break(edge) } else { 0.0 };
         let first = start + weak_lead(scores.iter().zip((start..end).map(bonus)), run as f32);
         let last = end - weak_lead(scores.iter().rev().zip((start + 1..=end).rev().map(bonus)), run as f32);
@@ -132,11 +132,14 @@ impl<'a> Scales<'a> {
         let (mut evidence, mut content, mut found, mut verbatim) = (0.0, 0_u32, 0_u32, 0_u32);
         for (at, (weight, support)) in ranges[side].clone().zip(self.weigh(ranges, seeds, side, word_cost)) {
             let repeated = std::mem::replace(&mut self.bag[words.terms[at] as usize], 1) == 1;
-            evidence +=
-                if repeated && weight > 0.0 && support != Support::Verbatim { weight * REPEAT_WEIGHT } else { weight };
+            evidence += if repeated && weight > 0.0 && support != WordSupport::Verbatim {
+                weight * REPEAT_WEIGHT
+            } else {
+                weight
+            };
             content += u32::from(!words.stop[at]);
-            found += u32::from(!words.stop[at] && support != Support::Nothing);
-            verbatim += u32::from(support == Support::Verbatim);
+            found += u32::from(!words.stop[at] && support != WordSupport::Nothing);
+            verbatim += u32::from(support == WordSupport::Verbatim);
         }
         self.empty_bag(ranges, side);
         let share = |part: u32, whole: usize| part as f32 / whole.max(1) as f32;
@@ -144,24 +147,27 @@ impl<'a> Scales<'a> {
     }
 
     /// For each word in `ranges[side]`: its evidence in nats, and how the region's other side accounts for the word.
-    fn weigh(&mut self, ranges: &Ranges, seeds: &[Seed], side: usize, word_cost: f32) -> Vec<(f32, Support)> {
+    fn weigh(&mut self, ranges: &Ranges, seeds: &[Seed], side: usize, word_cost: f32) -> Vec<(f32, WordSupport)> {
         let (ours, theirs) = (&self.words[side], &self.words[1 - side]);
         let mut their_content = 0_u32;
         for at in ranges[1 - side].clone() {
             self.bag[theirs.terms[at] as usize] += u32::from(!theirs.stop[at]);
             their_content += u32::from(!theirs.stop[at]);
         }
-        let mut weighed = vec![(0.0, Support::Nothing); ranges[side].len()];
+        let mut weighed = vec![(0.0, WordSupport::Nothing); ranges[side].len()];
         for seed in seeds.iter().filter(|seed| lies_in(seed, ranges)) {
             let (_, support) = &mut weighed[seed.at(side) - ranges[side].start];
-            *support =
-                (*support).max(if seed.kind == SeedOrigin::Verbatim { Support::Verbatim } else { Support::Seeded });
+            *support = (*support).max(if seed.kind == SeedOrigin::Verbatim {
+                WordSupport::Verbatim
+            } else {
+                WordSupport::Seeded
+            });
         }
         let odds = TAKEN_ODDS * (self.content_words + UNSEEN_WORDS) / their_content.max(1) as f32;
         // Most shared terms are as often in the other side of the passage as outside it.
         let even = (1.0 + odds).ln();
         for (at, (weight, support)) in ranges[side].clone().zip(&mut weighed) {
-            *weight = if *support == Support::Verbatim { VERBATIM_BONUS } else { 0.0 };
+            *weight = if *support == WordSupport::Verbatim { VERBATIM_BONUS } else { 0.0 };
             if ours.stop[at] {
                 continue;
             }
@@ -174,8 +180,8 @@ impl<'a> Scales<'a> {
                 } else {
                     (1.0 + odds * self.bag[term] as f32 / elsewhere as f32).ln()
                 };
-                *weight += if *support >= Support::Seeded { SEED_BONUS } else { 0.0 };
-                *support = (*support).max(Support::Found);
+                *weight += if *support >= WordSupport::Seeded { SEED_BONUS } else { 0.0 };
+                *support = (*support).max(WordSupport::Found);
             }
         }
         self.empty_bag(ranges, 1 - side);

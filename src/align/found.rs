@@ -10,11 +10,11 @@ pub(super) const SIDES: [usize; 2] = [QUERY, MATCH];
 /// The fewest words of a copy that stays a passage of its own beside reworded text. A shorter copy becomes part of the
 /// reworded passage.
 const LONG_COPY_WORDS: usize = 40;
-/// The greatest [`Found::looseness`] of a copy that stays a passage of its own beside reworded text.
+/// The greatest [`FoundPassage::looseness`] of a copy that stays a passage of its own beside reworded text.
 const CLOSE_COPY_LOOSENESS: f32 = 0.35;
 
 /// A passage, as ranges of words.
-pub(super) struct Found {
+pub(super) struct FoundPassage {
     pub ranges: Ranges,
     /// Every copy is `Edited` here. It becomes `Verbatim` at the end, if its words turn out to be the same in both
     /// texts.
@@ -30,7 +30,7 @@ pub(super) struct Found {
     pub score: Option<f64>,
 }
 
-impl Found {
+impl FoundPassage {
     pub fn copy(ranges: Ranges) -> Self {
         let copied_words = length(&ranges);
         Self { ranges, kind: PassageKind::Edited, looseness: 0.0, copied_words, holds_run: false, score: None }

@@ -8,7 +8,7 @@ use super::chain::{Anchor, GapCosts, chains};
 use super::extend::extend;
 use super::ranges::{Owners, distance, hull};
 use super::seeds::{Seed, SeedOrigin};
-use super::{Found, Ranges, SIDES, TokenText};
+use super::{FoundPassage, Ranges, SIDES, TokenText};
 
 /// The letters in a seed, where the second text has fewer than [`SHORT_TEXT`] letters. Each fourfold length adds a
 /// letter, which keeps chance matches rare.
@@ -58,7 +58,7 @@ impl LetterText {
 
 /// A gapped alignment of a range of letters in each text.
 #[derive(Clone)]
-struct Piece {
+struct LetterAlignment {
     ranges: Ranges,
     score: i32,
     /// The number of letters that agree, counted in both texts.
@@ -66,7 +66,7 @@ struct Piece {
 }
 
 /// The passages that two texts share, found from their letters, and the pairs of words in which the chained seeds lie.
-pub(super) fn passages(texts: [&TokenText; 2]) -> (Vec<Found>, Vec<Seed>) {
+pub(super) fn passages(texts: [&TokenText; 2]) -> (Vec<FoundPassage>, Vec<Seed>) {
     let texts = SIDES.map(|side| LetterText::new(texts[side], side));
     let letters = texts.each_ref().map(|text| &text.letters[..]);
     let chains = chains(&anchors(letters), &COSTS, MIN_CHAIN);
@@ -78,14 +78,14 @@ pub(super) fn passages(texts: [&TokenText; 2]) -> (Vec<Found>, Vec<Seed>) {
     pieces.sort_by_key(|piece| -piece.score);
 
     let (mut owners, mut found) = (Owners::new(letters.map(<[u8]>::len)), Vec::new());
-    for Piece { ranges, score, agreeing } in pieces {
+    for LetterAlignment { ranges, score, agreeing } in pieces {
         if owners.has_room(&ranges, score >= MIN_SECOND_COPY) {
             owners.claim(&ranges, found.len());
             // Two letters that reach into a word by chance do not make it part of the copy.
             let word = |side: usize, letter: usize| texts[side].words[letter] as usize;
             let words = SIDES.map(|side| word(side, ranges[side].start + 2)..word(side, ranges[side].end - 3) + 1);
             let score = (agreeing * 1000 / (ranges[0].len() + ranges[1].len())).min(1000) as f64 / 1000.0;
-            found.push(Found { score: Some(score), ..Found::copy(words) });
+            found.push(FoundPassage { score: Some(score), ..FoundPassage::copy(words) });
         }
     }
     // A run may be many words long, and those that follow its start are seeds as well.
@@ -141,7 +141,7 @@ fn anchors(letters @ [ours, theirs]: [&[u8]; 2]) -> Vec<Anchor> {
 }
 
 /// The alignments that grow from the anchors of `chains`.
-fn grown(letters: [&[u8]; 2], chains: &[Vec<Anchor>]) -> Vec<Piece> {
+fn grown(letters: [&[u8]; 2], chains: &[Vec<Anchor>]) -> Vec<LetterAlignment> {
     let backwards = letters.map(|letters| letters.iter().rev().copied().collect::<Vec<_>>());
     let (mut owners, mut pieces) = (Owners::new(letters.map(<[u8]>::len)), Vec::new());
     for chain in chains {
@@ -157,7 +157,7 @@ fn grown(letters: [&[u8]; 2], chains: &[Vec<Anchor>]) -> Vec<Piece> {
             if before.score + after.score >= MIN_PIECE {
                 owners.claim(&ranges, pieces.len());
                 let agreeing = ranges[0].len() + ranges[1].len() - 2 * (before.edits + after.edits);
-                pieces.push(Piece { ranges, score: before.score + after.score, agreeing });
+                pieces.push(LetterAlignment { ranges, score: before.score + after.score, agreeing });
             }
         }
     }
@@ -165,13 +165,13 @@ fn grown(letters: [&[u8]; 2], chains: &[Vec<Anchor>]) -> Vec<Piece> {
 }
 
 /// Joins each alignment to an earlier alignment that it follows closely in both texts.
-fn joined(mut pieces: Vec<Piece>) -> Vec<Piece> {
+fn joined(mut pieces: Vec<LetterAlignment>) -> Vec<LetterAlignment> {
     /// The number of earlier alignments that are tried for each alignment.
     const LOOK_BACK: usize = 16;
     pieces.sort_by_key(|piece| piece.ranges.clone().map(|range| range.start));
-    let mut joined: Vec<Piece> = Vec::new();
+    let mut joined: Vec<LetterAlignment> = Vec::new();
     for piece in pieces {
-        let leads_to_it = |before: &&mut Piece| {
+        let leads_to_it = |before: &&mut LetterAlignment| {
             let follows =
                 |side: usize| before.ranges[side].end < piece.ranges[side].start.midpoint(piece.ranges[side].end);
             distance(&before.ranges, &piece.ranges) <= MAX_GAP && follows(0) && follows(1)

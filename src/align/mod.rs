@@ -44,7 +44,7 @@ use crate::record::{Passage, Ranges};
 pub(crate) use boilerplate::IgnoredNgrams;
 pub(crate) use chain::{Anchor, GapCosts, chains};
 pub(crate) use edges::WordPassage;
-use found::{Found, MATCH, QUERY, SIDES};
+use found::{FoundPassage, MATCH, QUERY, SIDES};
 pub(crate) use pair::TokenAligner;
 pub(crate) use quoted::{Quoted, block_quotes_of};
 pub(crate) use rarity::{COMMON_BITS, TermCounts, TermRarity, rarity_bits};

@@ -5,7 +5,7 @@ use super::ranges::length;
 use super::rarity::TermRarity;
 use super::tuning::Limits;
 use super::words::TermNumbers;
-use super::{Found, Shortest, TokenText, Wanted, WordPassage, edges, letters, runs, select};
+use super::{FoundPassage, Shortest, TokenText, Wanted, WordPassage, edges, letters, runs, select};
 use crate::error::Result;
 
 /// Aligns one pair of token sequences after another. It holds buffers, so each thread has its own.
@@ -50,7 +50,7 @@ impl TokenAligner {
                     let longest = parts.into_iter().max_by_key(length);
                     parts = Vec::from_iter(longest.filter(|part| limits.admits(&words, part)));
                 }
-                kept.extend(parts.into_iter().map(|ranges| Found { ranges, ..found }));
+                kept.extend(parts.into_iter().map(|ranges| FoundPassage { ranges, ..found }));
             }
         }
         if runs::may_share_run(&words, limits.min_run) {

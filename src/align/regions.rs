@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::cluster::clusters;
-use super::evidence::{Evidence, Scales, lies_in};
+use super::evidence::{Evidence, TermWeights, lies_in};
 use super::ranges::{Owners, distance, extents, hull};
 use super::seeds::Seed;
 use super::tuning::{GAP, Limits, MARGIN, MIN_FOUND, WORD_COST, summary};
@@ -24,15 +24,15 @@ const MAX_ROUNDS: usize = 8;
 const PROMISING: f32 = 1.0 / 3.0;
 
 /// A possible region, with its seeds and the evidence of each side.
-struct Candidate {
+struct RegionCandidate {
     ranges: Ranges,
     seeds: Vec<Seed>,
     measures: [Evidence; 2],
 }
 
-impl Candidate {
-    fn new(ranges: Ranges, seeds: Vec<Seed>, scales: &mut Scales, word_cost: f32) -> Self {
-        Self { measures: SIDES.map(|side| scales.measure(&ranges, &seeds, side, word_cost)), ranges, seeds }
+impl RegionCandidate {
+    fn new(ranges: Ranges, seeds: Vec<Seed>, weights: &mut TermWeights, word_cost: f32) -> Self {
+        Self { measures: SIDES.map(|side| weights.measure(&ranges, &seeds, side, word_cost)), ranges, seeds }
     }
 
     fn evidence(&self) -> f32 {
@@ -49,43 +49,49 @@ impl Candidate {
 }
 
 /// The regions whose two sides are about equally long, the strongest first.
-pub(super) fn similar(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scales: &mut Scales) -> Vec<Ranges> {
+pub(super) fn similar(words: &[Words; 2], seeds: &[Seed], limits: &Limits, weights: &mut TermWeights) -> Vec<Ranges> {
     let mut candidates = Vec::new();
-    propose(seeds, MAX_ROUNDS, limits, scales, &mut candidates);
+    propose(seeds, MAX_ROUNDS, limits, weights, &mut candidates);
     let joined = without_rivals(candidates, words).into_iter();
-    let finished = joined.map(|Candidate { ranges, seeds, .. }| trimmed(ranges, seeds, limits, scales));
+    let finished = joined.map(|RegionCandidate { ranges, seeds, .. }| trimmed(ranges, seeds, limits, weights));
     finished.filter(|region| region.is_convincing(limits.min_evidence)).map(|region| region.ranges).collect()
 }
 
 /// The regions in which the text `short` summarises a far longer part of the other text, the strongest first.
-pub(super) fn condensed(seeds: &[Seed], short: usize, scales: &mut Scales) -> Vec<Ranges> {
+pub(super) fn condensed(seeds: &[Seed], short: usize, weights: &mut TermWeights) -> Vec<Ranges> {
     let gaps = SIDES.map(|side| if side == short { GAP } else { summary::GAP });
     let wide = clusters(seeds, gaps, LEAST_SUMMARY_SEEDS).into_iter();
-    let mut found: Vec<_> = wide.filter_map(|seeds| as_summary(seeds, short, scales)).collect();
+    let mut found: Vec<_> = wide.filter_map(|seeds| as_summary(seeds, short, weights)).collect();
     found.sort_by(|a, b| b.measures[short].evidence.total_cmp(&a.measures[short].evidence));
     found.into_iter().map(|region| region.ranges).collect()
 }
 
 /// Adds a candidate for each promising cluster of `seeds`, and clusters the seeds that are left over for up to `rounds`
 /// rounds in all.
-fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, candidates: &mut Vec<Candidate>) {
+fn propose(
+    seeds: &[Seed],
+    rounds: usize,
+    limits: &Limits,
+    weights: &mut TermWeights,
+    candidates: &mut Vec<RegionCandidate>,
+) {
     for seeds in clusters(seeds, [GAP; 2], LEAST_SEEDS.min(limits.run)) {
         let Some(mut ranges) = extents(seeds.iter().map(|seed| seed.at)) else { continue };
         // Each side's edges depend on the other's, so a second round follows if any moved.
         for _ in 0..2 {
             let before = ranges.clone();
-            SIDES.into_iter().for_each(|side| scales.fit(&mut ranges, &seeds, side, MARGIN, WORD_COST));
+            SIDES.into_iter().for_each(|side| weights.fit(&mut ranges, &seeds, side, MARGIN, WORD_COST));
             if ranges == before {
                 break;
             }
         }
-        let mut candidate = trimmed(ranges, seeds, limits, scales);
+        let mut candidate = trimmed(ranges, seeds, limits, weights);
         if candidate.is_convincing(limits.min_evidence * PROMISING) {
             let outside: Vec<_> = candidate.seeds.extract_if(.., |seed| !lies_in(seed, &candidate.ranges)).collect();
             candidates.push(candidate);
             // Stray seeds can link two regions into one cluster, and the fitted edges enclose only the better region.
             if rounds > 1 {
-                propose(&outside, rounds - 1, limits, scales, candidates);
+                propose(&outside, rounds - 1, limits, weights, candidates);
             }
         }
     }
@@ -93,16 +99,16 @@ fn propose(seeds: &[Seed], rounds: usize, limits: &Limits, scales: &mut Scales, 
 
 /// Goes through the candidates from the strongest down. Drops a candidate whose words a stronger candidate has taken,
 /// and joins a candidate to a stronger one that it continues.
-fn without_rivals(mut candidates: Vec<Candidate>, words: &[Words; 2]) -> Vec<Candidate> {
+fn without_rivals(mut candidates: Vec<RegionCandidate>, words: &[Words; 2]) -> Vec<RegionCandidate> {
     candidates.sort_by(|a, b| b.evidence().total_cmp(&a.evidence()));
-    let mut kept: Vec<Candidate> = Vec::new();
+    let mut kept: Vec<RegionCandidate> = Vec::new();
     let mut owners = Owners::new(words.each_ref().map(Words::len));
     for mut candidate in candidates {
         if !owners.has_room(&candidate.ranges, candidate.is_close()) {
             continue;
         }
         let reach = GAP as usize + MARGIN / 2;
-        let continues = |other: &Candidate| {
+        let continues = |other: &RegionCandidate| {
             !(candidate.is_close() && other.is_close()) && distance(&candidate.ranges, &other.ranges) < reach
         };
         let Range { start, end } = candidate.ranges[0];
@@ -121,30 +127,30 @@ fn without_rivals(mut candidates: Vec<Candidate>, words: &[Words; 2]) -> Vec<Can
 }
 
 /// Measures a candidate, and trims it if it is a close copy on either side.
-fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, scales: &mut Scales) -> Candidate {
-    let candidate = Candidate::new(ranges, seeds, scales, WORD_COST);
+fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, weights: &mut TermWeights) -> RegionCandidate {
+    let candidate = RegionCandidate::new(ranges, seeds, weights, WORD_COST);
     if !candidate.measures.iter().any(Evidence::is_close) {
         return candidate;
     }
-    let Candidate { mut ranges, seeds, .. } = candidate;
-    SIDES.into_iter().for_each(|side| scales.trim(&mut ranges, &seeds, side, limits.run));
-    Candidate::new(ranges, seeds, scales, WORD_COST)
+    let RegionCandidate { mut ranges, seeds, .. } = candidate;
+    SIDES.into_iter().for_each(|side| weights.trim(&mut ranges, &seeds, side, limits.run));
+    RegionCandidate::new(ranges, seeds, weights, WORD_COST)
 }
 
 /// The cluster `seeds` as a summary in the text `short`, if it meets the thresholds for summaries.
-fn as_summary(mut seeds: Vec<Seed>, short: usize, scales: &mut Scales) -> Option<Candidate> {
+fn as_summary(mut seeds: Vec<Seed>, short: usize, weights: &mut TermWeights) -> Option<RegionCandidate> {
     let (long, mut ranges) = (1 - short, extents(seeds.iter().map(|seed| seed.at))?);
     if ranges[long].len() < ranges[short].len() * summary::MIN_RATIO / 2 {
         return None;
     }
-    scales.fit(&mut ranges, &seeds, short, MARGIN, summary::WORD_COST);
+    weights.fit(&mut ranges, &seeds, short, MARGIN, summary::WORD_COST);
     seeds.retain(|seed| lies_in(seed, &ranges));
     let left = extents(seeds.iter().map(|seed| seed.at)).filter(|_| seeds.len() >= LEAST_SUMMARY_SEEDS)?;
     ranges[long] = left[long].clone();
-    scales.fit(&mut ranges, &seeds, short, MARGIN, summary::WORD_COST);
+    weights.fit(&mut ranges, &seeds, short, MARGIN, summary::WORD_COST);
     // Most of a source is missing from its summary, so missing words cost nothing there.
-    scales.fit(&mut ranges, &seeds, long, summary::GAP as usize, 0.0);
-    let candidate = Candidate::new(ranges, seeds, scales, summary::WORD_COST);
+    weights.fit(&mut ranges, &seeds, long, summary::GAP as usize, 0.0);
+    let candidate = RegionCandidate::new(ranges, seeds, weights, summary::WORD_COST);
     let (measure, words) = (candidate.measures[short], candidate.ranges[short].len());
     let condensed = words >= summary::MIN_WORDS && candidate.ranges[long].len() >= words * summary::MIN_RATIO;
     let convincing = measure.found >= summary::MIN_FOUND && measure.evidence >= summary::MIN_EVIDENCE * words as f32;

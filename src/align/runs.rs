@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::ranges::{Owners, distance, hull};
 use super::words::Words;
-use super::{Found, SIDES, Token};
+use super::{FoundPassage, SIDES, Token};
 use crate::analysis::run_hashes;
 
 /// The first word and the hash of every run of `length` words in which no word is ignored.
@@ -32,7 +32,7 @@ pub(super) fn may_share_run(words: &[Words; 2], length: usize) -> bool {
 
 /// Adds passages to `found`, or widens them, until every run of `length` words that both texts have lies in a copied
 /// passage in both texts.
-pub(super) fn cover(texts: [&[Token]; 2], length: usize, found: &mut Vec<Found>) {
+pub(super) fn cover(texts: [&[Token]; 2], length: usize, found: &mut Vec<FoundPassage>) {
     let mut owners = Owners::new(texts.map(<[Token]>::len));
     for (index, copy) in found.iter().enumerate().filter(|(_, found)| !found.is_summary()) {
         owners.claim(&copy.ranges, index);
@@ -57,7 +57,7 @@ pub(super) fn cover(texts: [&[Token]; 2], length: usize, found: &mut Vec<Found>)
             owners.claim(&ranges, met.unwrap_or(found.len()));
             match met {
                 Some(index) => found[index].ranges = hull(&found[index].ranges, &ranges),
-                None => found.push(Found::copy(ranges)),
+                None => found.push(FoundPassage::copy(ranges)),
             }
             resume = start + same + 1 - length;
         }

@@ -4,14 +4,14 @@
 //! close copy or scores enough, and if its shared words are neither a form nor stock phrases. Rewordings and then
 //! summaries are looked for in the text that is left.
 
-use super::evidence::Scales;
+use super::evidence::TermWeights;
 use super::ranges::{Owners, TAKEN, length, middle};
 use super::rarity::{SharedTerms, TermRarity};
 use super::seeds::{self, Seed};
 use super::stretches::{self, Stretch};
 use super::tuning::{Limits, order, summary};
 use super::words::Words;
-use super::{Found, Ranges, SIDES, regions, reworded};
+use super::{FoundPassage, Ranges, SIDES, regions, reworded};
 use crate::error::Result;
 
 /// The kinds of passage that a caller wants. Fewer kinds cost less time.
@@ -32,11 +32,11 @@ pub(super) fn passages(
     limits: &Limits,
     wanted: Wanted,
     rarity: &mut dyn TermRarity,
-) -> Result<(Vec<Found>, Vec<Seed>)> {
-    let mut scales = Scales::new(words);
-    let seeds = seeds::find(words, &scales.counts, limits);
+) -> Result<(Vec<FoundPassage>, Vec<Seed>)> {
+    let mut weights = TermWeights::new(words);
+    let seeds = seeds::find(words, &weights.counts, limits);
     let lengths = words.each_ref().map(Words::len);
-    let mut stretches = stretches::find(words, &seeds, limits, &scales);
+    let mut stretches = stretches::find(words, &seeds, limits, &weights);
     // Most pairs of texts end here, before the costly search for regions.
     stretches.retain(|stretch| {
         stretch.longest_run >= limits.min_run
@@ -46,7 +46,7 @@ pub(super) fn passages(
     });
     let needs_regions = wanted == Wanted::All
         || wanted == Wanted::Copies && stretches.iter().any(|stretch| !is_settled(stretch, limits));
-    let similar = if needs_regions { regions::similar(words, &seeds, limits, &mut scales) } else { Vec::new() };
+    let similar = if needs_regions { regions::similar(words, &seeds, limits, &mut weights) } else { Vec::new() };
     let mut in_similar = Owners::new(lengths);
     similar.iter().enumerate().rev().for_each(|(index, region)| in_similar.claim(region, index));
 
@@ -69,12 +69,12 @@ pub(super) fn passages(
         if is_copy {
             copied.claim(&ranges, found.len());
             let holds_run = holds_run || stretch.is_nearly_a_run(limits);
-            found.push(Found { holds_run, looseness: stretch.looseness(), ..Found::copy(ranges) });
+            found.push(FoundPassage { holds_run, looseness: stretch.looseness(), ..FoundPassage::copy(ranges) });
         }
     }
 
     if wanted != Wanted::RoughCopies {
-        reworded::add(words, &seeds, &scales.counts, rarity, &mut copied, &mut found)?;
+        reworded::add(words, &seeds, &weights.counts, rarity, &mut copied, &mut found)?;
     }
     if wanted != Wanted::All {
         return Ok((found, seeds));
@@ -83,14 +83,14 @@ pub(super) fn passages(
     let adds_to_similar = |region: &Ranges| {
         in_similar.share(region, query) <= summary::MAX_SIMILAR && copied.share(region, query) <= summary::MAX_COPIED
     };
-    let condensed = regions::condensed(&seeds, query, &mut scales).into_iter().filter(adds_to_similar);
+    let condensed = regions::condensed(&seeds, query, &mut weights).into_iter().filter(adds_to_similar);
     let adds_to_copies = |region: &&Ranges| {
         copied.share(region, query) <= summary::MAX_COPIED && region[query].len() >= summary::MIN_SIMILAR_WORDS
     };
     for region in condensed.chain(similar.iter().filter(adds_to_copies).cloned()) {
         if summarised.share(&region, query) < TAKEN {
             summarised.claim(&region, found.len());
-            found.push(Found::summary(region));
+            found.push(FoundPassage::summary(region));
         }
     }
     Ok((found, seeds))

@@ -4,7 +4,7 @@
 //! lie close together in both texts are then joined, so that moved phrases stay in one stretch.
 
 use super::chain::{Anchor, chains};
-use super::evidence::Scales;
+use super::evidence::TermWeights;
 use super::ranges::{distance, extents, hull, length};
 use super::seeds::Seed;
 use super::tuning::{CLOSE, Limits, MIN_RUN, order};
@@ -12,7 +12,7 @@ use super::words::Words;
 use super::{Ranges, SIDES};
 
 /// Anchors that follow each other word for word in both texts.
-type Run<'a> = &'a [Anchor];
+type AnchorRun<'a> = &'a [Anchor];
 
 /// A range of words in each text, and the score of the chains that it was made from.
 #[derive(Clone)]
@@ -67,14 +67,14 @@ impl Stretch {
 }
 
 /// The stretches that the `seeds` form, the highest score first.
-pub(super) fn find(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scales: &Scales) -> Vec<Stretch> {
+pub(super) fn find(words: &[Words; 2], seeds: &[Seed], limits: &Limits, weights: &TermWeights) -> Vec<Stretch> {
     let anchors: Vec<_> =
-        seeds.iter().map(|seed| Anchor { at: seed.at, weight: weight(seed, words, scales) }).collect();
+        seeds.iter().map(|seed| Anchor { at: seed.at, weight: weight(seed, words, weights) }).collect();
     let mut stretches = Vec::new();
     for chain in chains(&anchors, &order::COSTS, limits.min_chain) {
-        let runs: Vec<Run> = chain.chunk_by(|a, b| a.at.map(|at| at + 1) == b.at).collect();
+        let runs: Vec<AnchorRun> = chain.chunk_by(|a, b| a.at.map(|at| at + 1) == b.at).collect();
         // Where exact copying stops for more than a few words, what follows must stand by itself.
-        let goes_on = |a: &Run, b: &Run| {
+        let goes_on = |a: &AnchorRun, b: &AnchorRun| {
             let is_near = |side: usize| a[a.len() - 1].at[side].abs_diff(b[0].at[side]) <= order::EDIT as u32 + 1;
             SIDES.into_iter().all(is_near) || !is_long(a) && !is_long(b)
         };
@@ -84,12 +84,12 @@ pub(super) fn find(words: &[Words; 2], seeds: &[Seed], limits: &Limits, scales: 
     joined(stretches)
 }
 
-fn is_long(run: &Run) -> bool {
+fn is_long(run: &AnchorRun) -> bool {
     run.len() >= order::LONG_RUN
 }
 
 /// What a seed adds to the score of a chain. A rare word adds most, and more if the words beside it agree as well.
-fn weight(seed: &Seed, words: &[Words; 2], scales: &Scales) -> f32 {
+fn weight(seed: &Seed, words: &[Words; 2], weights: &TermWeights) -> f32 {
     if words[0].stop[seed.at(0)] {
         return order::STOP_WORD;
     }
@@ -97,21 +97,21 @@ fn weight(seed: &Seed, words: &[Words; 2], scales: &Scales) -> f32 {
         let [ours, theirs] = SIDES.map(|side| words[side].terms.get(seed.at(side).wrapping_add_signed(step)));
         f32::from(u8::from(ours == theirs))
     };
-    let rarity = (scales.rarity(words[0].terms[seed.at(0)]) - order::COMMON).clamp(0.3, order::RAREST);
+    let rarity = (weights.rarity(words[0].terms[seed.at(0)]) - order::COMMON).clamp(0.3, order::RAREST);
     rarity + order::NEIGHBOUR * (agrees(-1) + agrees(1))
 }
 
 /// The score of the chain that consists of `runs`.
-fn score(runs: &[Run]) -> f32 {
+fn score(runs: &[AnchorRun]) -> f32 {
     let gaps = runs.windows(2).filter_map(|runs| order::COSTS.between(runs[0].last()?, &runs[1][0]));
     runs.iter().copied().flatten().map(|anchor| anchor.weight).sum::<f32>() - gaps.sum::<f32>()
 }
 
 /// Cuts off the runs before the first and after the last long run, if they score little. A word or two that agree just
 /// beyond an exact copy do so by chance.
-fn without_weak_ends<'a>(runs: &'a [Run<'a>]) -> &'a [Run<'a>] {
+fn without_weak_ends<'a>(runs: &'a [AnchorRun<'a>]) -> &'a [AnchorRun<'a>] {
     let Some((first, last)) = runs.iter().position(is_long).zip(runs.iter().rposition(is_long)) else { return runs };
-    let is_weak = |end: &[Run]| score(end) < order::MIN_END;
+    let is_weak = |end: &[AnchorRun]| score(end) < order::MIN_END;
     &runs[if is_weak(&runs[..first]) { first } else { 0 }..if is_weak(&runs[last + 1..]) {
         last + 1
     } else {
@@ -119,7 +119,7 @@ fn without_weak_ends<'a>(runs: &'a [Run<'a>]) -> &'a [Run<'a>] {
     }]
 }
 
-fn stretch(runs: &[Run], limits: &Limits) -> Option<Stretch> {
+fn stretch(runs: &[AnchorRun], limits: &Limits) -> Option<Stretch> {
     let lengths = runs.iter().map(|run| run.len());
     Some(Stretch {
         ranges: extents(runs.iter().copied().flatten().map(|anchor| anchor.at))?,

@@ -38,14 +38,14 @@ fn written_in(letter: char, alphabet: Script) -> Option<char> {
 }
 
 /// The letters of a word that belong to an alphabet, with their places.
-type Letters = [(usize, char)];
+type WordLetters = [(usize, char)];
 
-fn is_mixed(word: &Letters) -> bool {
+fn is_mixed(word: &WordLetters) -> bool {
     word.iter().any(|&(_, letter)| script(letter) != script(word[0].1))
 }
 
 /// The alphabets in which a word can be read.
-fn readings(word: &Letters) -> Vec<Script> {
+fn readings(word: &WordLetters) -> Vec<Script> {
     let fits = |&alphabet: &Script| word.iter().all(|&(_, letter)| written_in(letter, alphabet).is_some());
     ALPHABETS.into_iter().filter(fits).collect()
 }
@@ -60,7 +60,7 @@ pub(super) fn replace_look_alikes(text: &str, replace: &mut dyn FnMut(Range<usiz
             .chars()
             .all(|char| is_mark(char) || is_ignorable(char) || "'’".contains(char))
     };
-    let words: Vec<&Letters> = letters.chunk_by(in_one_word).collect();
+    let words: Vec<&WordLetters> = letters.chunk_by(in_one_word).collect();
     let mixed: Vec<bool> = words.iter().map(|word| is_mixed(word)).collect();
     for (at, word) in words.iter().enumerate() {
         let around = at.saturating_sub(NEIGHBOURS)..words.len().min(at + 1 + NEIGHBOURS);
@@ -76,13 +76,13 @@ pub(super) fn replace_look_alikes(text: &str, replace: &mut dyn FnMut(Range<usiz
 }
 
 /// The alphabet in which to read a word that is mixed, or near one that is.
-fn choose(word: &Letters, before: &[&Letters], after: &[&Letters]) -> Option<Script> {
+fn choose(word: &WordLetters, before: &[&WordLetters], after: &[&WordLetters]) -> Option<Script> {
     let possible = readings(word);
     let letters_in = |alphabet: &Script| word.iter().filter(|&&(_, letter)| script(letter) == *alphabet).count();
     if possible.len() < 2 {
         return possible.first().copied().filter(|alphabet| letters_in(alphabet) > 0);
     }
-    let evident = |word: &&Letters| <[Script; 1]>::try_from(readings(word)).ok().map(|[only]| only);
+    let evident = |word: &&WordLetters| <[Script; 1]>::try_from(readings(word)).ok().map(|[only]| only);
     let (before, after) = (before.iter().rev().find_map(evident), after.iter().find_map(evident));
     let agreed = before.or(after).filter(|&one| after.is_none_or(|other| one == other) && possible.contains(&one));
     agreed.or_else(|| possible.into_iter().rev().max_by_key(letters_in).filter(|_| is_mixed(word)))

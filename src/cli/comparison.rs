@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
-use super::{CommonFlags, Content, FormatFlags, ReadFlags, inputs_or_stdin, parse_threshold, stdin_at_most_once};
+use super::{CommonFlags, FormatFlags, OutputContent, ReadFlags, inputs_or_stdin, parse_threshold, stdin_at_most_once};
 use crate::error::{Error, Result};
 use crate::io::sink::PairWriter;
 use crate::io::source;
@@ -46,7 +46,7 @@ impl ComparisonFlags {
     pub fn sink(&self, common: &CommonFlags) -> Result<PairWriter<'static>> {
         let inputs = inputs_or_stdin(&self.operands)?;
         match self.value {
-            true => common.output_for(Content::Lines, &inputs).map(PairWriter::Values),
+            true => common.output_for(OutputContent::Lines, &inputs).map(PairWriter::Values),
             false => self.format.sink(common.output.as_deref(), &inputs),
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, value_parser};
 
-use super::output::{Content, delimiter_of, open_output};
+use super::output::{OutputContent, delimiter_of, open_output};
 use crate::error::{Error, Result};
 use crate::io::sink::{Csv, PairWriter};
 use crate::job::{AnalysisSettings, Context, Input, Language, Output};
@@ -47,10 +47,10 @@ impl CommonFlags {
 
     /// The command's output for JSON lines, unless it is one of `inputs`: every file that the run reads.
     pub fn output(&self, inputs: &[PathBuf]) -> Result<Output<'static>> {
-        self.output_for(Content::Records, inputs)
+        self.output_for(OutputContent::Records, inputs)
     }
 
-    pub fn output_for(&self, content: Content, inputs: &[PathBuf]) -> Result<Output<'static>> {
+    pub fn output_for(&self, content: OutputContent, inputs: &[PathBuf]) -> Result<Output<'static>> {
         open_output(self.output.as_deref(), content, inputs)
     }
 }
@@ -260,7 +260,7 @@ impl FormatFlags {
     pub fn sink(&self, path: Option<&Path>, inputs: &[PathBuf]) -> Result<PairWriter<'static>> {
         match self.delimiter(path) {
             Some(delimiter) => {
-                Ok(PairWriter::Csv(Csv::new(open_output(path, Content::Table(delimiter), inputs)?, delimiter)))
+                Ok(PairWriter::Csv(Csv::new(open_output(path, OutputContent::Table(delimiter), inputs)?, delimiter)))
             }
             None => self.records(path, inputs).map(PairWriter::JsonLines),
         }
@@ -270,11 +270,11 @@ impl FormatFlags {
     /// every field that any of them has.
     pub fn records(&self, path: Option<&Path>, inputs: &[PathBuf]) -> Result<Output<'static>> {
         match self.delimiter(path) {
-            Some(delimiter) => open_output(path, Content::Table(delimiter), inputs)?.into_table(delimiter),
+            Some(delimiter) => open_output(path, OutputContent::Table(delimiter), inputs)?.into_table(delimiter),
             None if delimiter_of(path).is_some() => Err(Error::usage(
                 "--format jsonl does not fit a file named .csv or .tsv; leave it out, or change the name",
             )),
-            None => open_output(path, Content::Records, inputs),
+            None => open_output(path, OutputContent::Records, inputs),
         }
     }
 }

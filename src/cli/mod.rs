@@ -22,11 +22,11 @@ pub(crate) use cleaning::CleaningFlags;
 pub(crate) use comparison::ComparisonFlags;
 pub(crate) use flags::*;
 pub(crate) use matching::{BoilerplateFlags, FilterFlags, MeasureFlag, query_files};
-pub(crate) use output::{Content, open_output};
+pub(crate) use output::{OutputContent, open_output};
 pub(crate) use reuse::ReuseFlags;
 pub(crate) use run::Command;
 #[cfg(feature = "sources")]
 pub(crate) use sources::SourceFlags;
-pub(crate) use suite::{Entry, dispatch};
+pub(crate) use suite::{CommandEntry, dispatch};
 #[cfg(test)]
 pub(crate) use {manual::check_generated, run::definition};

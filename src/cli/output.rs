@@ -19,7 +19,7 @@ const UNWRITTEN: [&str; 19] = [
 
 /// What a command writes to an output.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Content {
+pub(crate) enum OutputContent {
     /// JSON lines, which become a table if the output's name asks for one.
     Records,
     /// CSV or TSV, by its delimiter.
@@ -40,33 +40,33 @@ pub(crate) fn delimiter_of(path: Option<&Path>) -> Option<u8> {
 }
 
 /// Fails if the name of `path` promises a format that `content` cannot be given.
-fn check_name(path: &Path, content: Content) -> Result<()> {
+fn check_name(path: &Path, content: OutputContent) -> Result<()> {
     let extension = Compression::split_name(path).0;
     let fits = match &*extension {
         "csv" | "tsv" => match content {
-            Content::Table(delimiter) => Some(delimiter) == delimiter_of(Some(path)),
-            other => other != Content::Report,
+            OutputContent::Table(delimiter) => Some(delimiter) == delimiter_of(Some(path)),
+            other => other != OutputContent::Report,
         },
-        "json" | "jsonl" | "ndjson" => matches!(content, Content::Records | Content::Lines),
-        "parquet" => content == Content::Records,
-        "html" | "htm" => content == Content::Report,
+        "json" | "jsonl" | "ndjson" => matches!(content, OutputContent::Records | OutputContent::Lines),
+        "parquet" => content == OutputContent::Records,
+        "html" | "htm" => content == OutputContent::Report,
         other => !UNWRITTEN.contains(&other),
     };
     let advice = match content {
         _ if fits => return Ok(()),
-        Content::Records => "name it .jsonl, .csv, .tsv or .parquet",
-        Content::Table(_) => "--format names another format; leave that flag out, or change the name",
-        Content::Lines => "name it .txt",
-        Content::Report => "name it .html for a page, or .txt for text",
+        OutputContent::Records => "name it .jsonl, .csv, .tsv or .parquet",
+        OutputContent::Table(_) => "--format names another format; leave that flag out, or change the name",
+        OutputContent::Lines => "name it .txt",
+        OutputContent::Report => "name it .html for a page, or .txt for text",
     };
     Err(Error::usage(format!("{} cannot be written as .{extension}: {advice}", path.display())))
 }
 
 /// Opens `path`, or else standard output, unless it is one of `inputs`.
-pub(crate) fn open_output(path: Option<&Path>, content: Content, inputs: &[PathBuf]) -> Result<Output<'static>> {
+pub(crate) fn open_output(path: Option<&Path>, content: OutputContent, inputs: &[PathBuf]) -> Result<Output<'static>> {
     if let Some(path) = path.filter(|path| !sys::is_stdout(path)) {
         refuse_inputs(path.metadata().ok(), inputs).and_then(|()| check_name(path, content))?;
-        let delimiter = delimiter_of(Some(path)).filter(|_| content == Content::Records);
+        let delimiter = delimiter_of(Some(path)).filter(|_| content == OutputContent::Records);
         return delimiter.into_iter().try_fold(Output::file(path)?, Output::into_table);
     }
     let file = stdout().map_err(|error| Error::io("cannot write standard output", error))?;

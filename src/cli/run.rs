@@ -9,7 +9,7 @@ use clap_complete::Shell;
 use parking_lot::Mutex;
 
 use super::messages::Console;
-use super::{CommonFlags, Content, open_output, output};
+use super::{CommonFlags, OutputContent, open_output, output};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::jsonl::{FAILURE_FIELD, ObjectWriter};
@@ -113,7 +113,7 @@ fn parse_and_run<T>(
         Ok(Err(shell)) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut definition, &console.command, &mut script);
-            open_output(None, Content::Lines, &[]).and_then(|output| output.write(&script))
+            open_output(None, OutputContent::Lines, &[]).and_then(|output| output.write(&script))
         }
         Err(bare) if bare.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             let _ = bare.print();

@@ -11,7 +11,7 @@ Each has --help. For example:
   retold passages --self essays/ --with-docs | retold render-diff > report.html
   retold dedup -l none docs.jsonl > unique.jsonl";
 
-pub(crate) struct Entry {
+pub(crate) struct CommandEntry {
     module: &'static str,
     /// Its heading in the help.
     job: &'static str,
@@ -19,7 +19,7 @@ pub(crate) struct Entry {
     main: fn(Invocation) -> u8,
 }
 
-impl Entry {
+impl CommandEntry {
     pub const fn of<C: Command>(module: &'static str, job: &'static str) -> Self {
         Self { module, job, definition: run::definition::<C>, main: run::main::<C> }
     }
@@ -30,7 +30,7 @@ impl Entry {
 }
 
 /// The command is the name that the program was started by, or else its first argument.
-pub(crate) fn dispatch(commands: &[Entry], mut arguments: Vec<OsString>, itself: Vec<OsString>) -> u8 {
+pub(crate) fn dispatch(commands: &[CommandEntry], mut arguments: Vec<OsString>, itself: Vec<OsString>) -> u8 {
     let named = |word: &OsString| {
         let name = Path::new(word).file_name()?;
         commands.iter().find(|entry| *entry.module.replace('_', "-") == *name)
@@ -48,7 +48,7 @@ pub(crate) fn dispatch(commands: &[Entry], mut arguments: Vec<OsString>, itself:
     }
 }
 
-fn definition(commands: &[Entry]) -> clap::Command {
+fn definition(commands: &[CommandEntry]) -> clap::Command {
     let (mut suite, mut listing) = (clap::Command::new("retold"), String::new());
     for job in commands.chunk_by(|a, b| a.job == b.job) {
         listing += &format!("\n{}:\n", job[0].job);

@@ -14,17 +14,17 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::frequencies::{self, CUT};
-use super::mail::{Inbox, Item, Outbox, gaps};
-use super::piece::Place;
-use super::sets::{Card, NgramSet, PartNgrams};
-use super::{ClusterJob, Join, Role};
+use super::messages::{Inbox, Message, SentMessages, gaps};
+use super::piece::DocumentPlace;
+use super::sets::{DocumentStub, NgramSet, PartNgrams};
+use super::{ClusterJob, InputRole, JoinJob};
 use crate::error::Result;
 use crate::retrieve::sets::Scoring;
 
 /// A document, reduced to the n-grams that some other document has too. Candidates are verified on these.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct SharedSet {
-    pub card: Card,
+    pub stub: DocumentStub,
     pub parts: Vec<SharedPart>,
 }
 
@@ -40,16 +40,16 @@ pub(super) struct SharedPart {
     pub shared: Vec<u64>,
 }
 
-impl Item for SharedSet {
+impl Message for SharedSet {
     const KIND: &str = "shared";
 }
 
 /// A document's place in the order of keeping: its merit by `--keep`, and then its place in the input. The document
 /// with the lower rank is kept.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
-struct Rank((bool, f64), Place);
+struct KeepRank((bool, f64), DocumentPlace);
 
-impl Rank {
+impl KeepRank {
     fn order(&self, other: &Self) -> Ordering {
         self.partial_cmp(other).expect("no rank is NaN")
     }
@@ -57,8 +57,8 @@ impl Rank {
 
 /// What a bucket is told about one part of a document, besides the n-grams of its prefix.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Profile {
-    rank: Rank,
+struct PartSummary {
+    rank: KeepRank,
     /// The part's index among its document's parts, and the number of those parts.
     slot: [u32; 2],
     size: u32,
@@ -70,7 +70,7 @@ struct Profile {
     twins: Option<u128>,
 }
 
-impl Profile {
+impl PartSummary {
     /// An upper bound on the n-grams that this part shares with `other`. Each bit that only this part's signature has
     /// stands for an n-gram that `other` lacks.
     fn most_shared_with(&self, other: &Self) -> u32 {
@@ -81,14 +81,14 @@ impl Profile {
 
 /// The message by which a document enters one bucket.
 #[derive(Serialize, Deserialize)]
-enum Prefix {
+enum PrefixMessage {
     /// One part of the document, with the n-grams of its prefix that fall into this bucket.
-    Ngrams(Profile, Vec<PrefixNgram>),
+    Ngrams(PartSummary, Vec<PrefixNgram>),
     /// The key of a document that has too few n-grams, and so matches only a document with the same key.
-    Key(u128, Rank),
+    Key(u128, KeepRank),
 }
 
-impl Item for Prefix {
+impl Message for PrefixMessage {
     const KIND: &str = "prefixes";
 }
 
@@ -105,13 +105,13 @@ struct PrefixNgram {
 
 /// Two documents that may match. `is_identical` tells that they have the same key, and so need no verifying.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct Candidate {
-    pub matched: Place,
-    pub query: Place,
+pub(super) struct CandidatePair {
+    pub matched: DocumentPlace,
+    pub query: DocumentPlace,
     pub is_identical: bool,
 }
 
-impl Item for Candidate {
+impl Message for CandidatePair {
     const KIND: &str = "candidates";
 }
 
@@ -126,7 +126,7 @@ fn shared_part(PartNgrams { ngrams, key }: PartNgrams, known: &[Option<(u32, u64
     (SharedPart { key, size, shared }, rarest)
 }
 
-/// See [`Profile::twins`].
+/// See [`PartSummary::twins`].
 fn twins(parts: &[SharedPart], scoring: Scoring) -> Option<u128> {
     let mut digest = Xxh3::new();
     for SharedPart { key, size, shared } in parts {
@@ -143,18 +143,18 @@ fn twins(parts: &[SharedPart], scoring: Scoring) -> Option<u128> {
 
 impl ClusterJob {
     /// The step at a piece that sorts each document's n-grams by frequency, and sends the prefixes to their buckets.
-    pub(super) fn rank(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
+    pub(super) fn rank(&self, join: &JoinJob, inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
         let known = frequencies::by_position(inbox)?;
         let (scoring, role) = (join.scoring()?, self.roles[inbox.address as usize]);
         let turned = Scoring { measure: scoring.measure.turned(), ..scoring };
-        let (is_query, is_match) = (role == Role::Queries || self.is_self_join(), role == Role::Collection);
-        let keep_by = if let Join::Dedup(settings) = join { settings.keep_by.as_ref() } else { None };
-        for NgramSet { card, parts, merit, key } in inbox.all()? {
+        let (is_query, is_match) = (role == InputRole::Queries || self.is_self_join(), role == InputRole::Collection);
+        let keep_by = if let JoinJob::Dedup(settings) = join { settings.keep_by.as_ref() } else { None };
+        for NgramSet { stub, parts, merit, key } in inbox.all()? {
             let (parts, rarest): (Vec<_>, Vec<_>) = parts.into_iter().map(|part| shared_part(part, &known)).unzip();
-            let rank = Rank(merit.unwrap_or_default().rank(self.census.are_dates, keep_by), card.place);
+            let rank = KeepRank(merit.unwrap_or_default().rank(self.input_summary.are_dates, keep_by), stub.place);
             let is_small = |part: &SharedPart| part.size < scoring.min_shared;
             let key = key.filter(|_| parts.iter().all(is_small));
-            key.inspect(|&key| out.send(self.bucket(key as u64), &Prefix::Key(key, rank)));
+            key.inspect(|&key| out.send(self.bucket(key as u64), &PrefixMessage::Key(key, rank)));
 
             // The length of each part's prefix, for a role in which every part can match.
             let prefixes = |scoring: Scoring, has_role: bool| -> Vec<usize> {
@@ -184,15 +184,17 @@ impl ClusterJob {
                     continue;
                 }
                 let (slot, size, shared) = ([at as u32, parts.len() as u32], part.size, part.shared.len() as u32);
-                let mut profile = Profile { rank, slot, size, shared, signature: [0; 4], twins };
+                let mut profile = PartSummary { rank, slot, size, shared, signature: [0; 4], twins };
                 for bit in part.shared.iter().map(|code| xxh3_64(&code.to_le_bytes()) % 256) {
                     profile.signature[bit as usize / 64] |= 1 << (bit % 64);
                 }
-                by_bucket.into_iter().for_each(|(bucket, ngrams)| out.send(bucket, &Prefix::Ngrams(profile, ngrams)));
+                by_bucket
+                    .into_iter()
+                    .for_each(|(bucket, ngrams)| out.send(bucket, &PrefixMessage::Ngrams(profile, ngrams)));
                 is_sent = true;
             }
             if is_sent {
-                out.send(inbox.address, &SharedSet { card, parts });
+                out.send(inbox.address, &SharedSet { stub, parts });
             }
         }
         Ok(())
@@ -200,19 +202,19 @@ impl ClusterJob {
 
     /// The step at a bucket that pairs the documents whose prefixes share an n-gram, and sends each candidate pair to
     /// the piece of its match.
-    pub(super) fn meet(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
+    pub(super) fn meet(&self, join: &JoinJob, inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
         let (scoring, mut profiles, mut keys) = (join.scoring()?, Vec::new(), Vec::new());
         for prefix in inbox.all()? {
             match prefix {
-                Prefix::Ngrams(profile, ngrams) => profiles.push((profile, ngrams)),
-                Prefix::Key(key, rank) => keys.push((key, rank)),
+                PrefixMessage::Ngrams(profile, ngrams) => profiles.push((profile, ngrams)),
+                PrefixMessage::Key(key, rank) => keys.push((key, rank)),
             }
         }
         keys.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.order(&b.1)));
         for same in keys.chunk_by(|a, b| a.0 == b.0) {
-            let Rank(_, matched) = same[0].1;
-            same[1..].iter().for_each(|&(_, Rank(_, query))| {
-                out.send(matched.piece, &Candidate { matched, query, is_identical: true })
+            let KeepRank(_, matched) = same[0].1;
+            same[1..].iter().for_each(|&(_, KeepRank(_, query))| {
+                out.send(matched.piece, &CandidatePair { matched, query, is_identical: true })
             });
         }
 
@@ -222,7 +224,7 @@ impl ClusterJob {
         let mut entries = Vec::new();
         for (doc, (own, ngrams)) in profiles.iter().enumerate() {
             let is_doomed =
-                matches!(join, Join::Dedup(_)) && own.twins.is_some_and(|twins| !digests.insert((twins, own.slot)));
+                matches!(join, JoinJob::Dedup(_)) && own.twins.is_some_and(|twins| !digests.insert((twins, own.slot)));
             entries.extend(
                 ngrams.iter().map(|&ngram| (PrefixNgram { as_match: ngram.as_match && !is_doomed, ..ngram }, doc)),
             );
@@ -231,8 +233,8 @@ impl ClusterJob {
 
         // How the match's rank must compare with the query's.
         let wanted = match join {
-            Join::Dedup(_) => Some(Ordering::Less),
-            Join::Pairs(settings) => {
+            JoinJob::Dedup(_) => Some(Ordering::Less),
+            JoinJob::Pairs(settings) => {
                 (self.is_self_join() && scoring.measure.gives_once(&settings.filter())).then_some(Ordering::Greater)
             }
         };
@@ -250,7 +252,7 @@ impl ClusterJob {
                     {
                         out.send(
                             m.rank.1.piece,
-                            &Candidate { matched: m.rank.1, query: q.rank.1, is_identical: false },
+                            &CandidatePair { matched: m.rank.1, query: q.rank.1, is_identical: false },
                         );
                     }
                 }

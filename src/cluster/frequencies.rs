@@ -6,8 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::mail::{Inbox, Item, Outbox, gaps};
-use super::{ClusterJob, Join, Role};
+use super::messages::{Inbox, Message, SentMessages, gaps};
+use super::{ClusterJob, InputRole, JoinJob};
 use crate::error::Result;
 use crate::index::{Doc, Posting};
 use crate::retrieve::sets::Parts;
@@ -18,17 +18,17 @@ pub(super) const CUT: u32 = 0;
 /// The message from a piece to a bucket: the piece's n-grams in that bucket, each as its hash and its number of
 /// documents in the piece.
 #[derive(Serialize, Deserialize)]
-struct Counts {
+struct PieceCounts {
     piece: u32,
     first_position: u64,
     ngrams: Vec<(u64, u32)>,
 }
 
-impl Item for Counts {
+impl Message for PieceCounts {
     const KIND: &str = "counts";
 }
 
-/// A bucket's answer to [`Counts`]: the position, the code and the frequency in the whole input of each n-gram. It
+/// A bucket's answer to [`PieceCounts`]: the position, the code and the frequency in the whole input of each n-gram. It
 /// leaves out the n-grams that can be in no match, which are most of them.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Frequencies {
@@ -39,7 +39,7 @@ struct Frequencies {
     frequencies: Vec<u32>,
 }
 
-impl Item for Frequencies {
+impl Message for Frequencies {
     const KIND: &str = "frequencies";
 }
 
@@ -65,7 +65,7 @@ impl ClusterJob {
         piece: u32,
         mut postings: Vec<Posting>,
         parts: &Parts,
-        out: &mut Outbox,
+        out: &mut SentMessages,
         mut place: impl FnMut(Doc, u64),
     ) {
         postings.sort_unstable_by_key(|posting| (posting.hash, posting.doc));
@@ -77,7 +77,7 @@ impl ClusterJob {
                 let documents = same.chunk_by(|a, b| parts.record_of(a.doc) == parts.record_of(b.doc)).count();
                 ngrams.push((same[0].hash, documents as u32));
             }
-            let counts = Counts { piece, first_position, ngrams };
+            let counts = PieceCounts { piece, first_position, ngrams };
             first_position += counts.ngrams.len() as u64;
             out.send(self.bucket(some[0].hash), &counts);
         }
@@ -88,14 +88,14 @@ impl ClusterJob {
     }
 
     pub(super) fn is_self_join(&self) -> bool {
-        !self.roles.contains(&Role::Queries)
+        !self.roles.contains(&InputRole::Queries)
     }
 
     /// The step at a bucket that adds up the pieces' counts, gives codes to the shared n-grams, and answers each piece.
-    pub(super) fn count(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
-        let most = join.max_df().map_or(u64::MAX, |max_df| max_df.of(self.census.documents as usize) as u64);
+    pub(super) fn count(&self, join: &JoinJob, inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
+        let most = join.max_df().map_or(u64::MAX, |max_df| max_df.of(self.input_summary.documents as usize) as u64);
         let (mut all, is_self_join) = (Vec::new(), self.is_self_join());
-        for Counts { piece, first_position, ngrams } in inbox.all()? {
+        for PieceCounts { piece, first_position, ngrams } in inbox.all()? {
             let placed = ngrams.into_iter().zip(first_position..);
             all.extend(placed.map(|((hash, documents), position)| (hash, piece, documents, position)));
         }
@@ -124,7 +124,7 @@ impl ClusterJob {
             code += u64::from(self.buckets);
         }
         for ((answer, piece), role) in answers.into_iter().zip(0..).zip(&self.roles) {
-            if !answer.positions.is_empty() && *role != Role::Ignored {
+            if !answer.positions.is_empty() && *role != InputRole::Ignored {
                 out.send(piece, &answer);
             }
         }

@@ -10,11 +10,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 
-use super::mail::{Inbox, Item, Outbox};
-use super::piece::Place;
-use super::sets::Card;
+use super::messages::{Inbox, Message, SentMessages};
+use super::piece::DocumentPlace;
+use super::sets::DocumentStub;
 use super::verify::{Verified, verify};
-use super::{ClusterJob, Join, Piece};
+use super::{ClusterJob, InputPiece, JoinJob};
 use crate::context::Context;
 use crate::error::Result;
 use crate::io::input;
@@ -26,71 +26,77 @@ use crate::retrieve::sets::Hit;
 
 /// An earlier document that a document matches.
 #[derive(Serialize, Deserialize)]
-struct Match {
-    card: Card,
-    /// The counts and the score. The hit's `doc` is unused here, since `card` names the document.
+struct EarlierMatch {
+    stub: DocumentStub,
+    /// The counts and the score. The hit's `doc` is unused here, since `stub` names the document.
     hit: Hit,
 }
 
 /// What is known so far of a document that has earlier matches. A document without earlier matches is kept, and needs
 /// no such record.
 #[derive(Serialize, Deserialize)]
-struct Fate {
-    place: Place,
+struct OpenVerdict {
+    place: DocumentPlace,
     /// The earlier matches, the best first.
-    matches: Vec<Match>,
+    matches: Vec<EarlierMatch>,
     /// The number of matches for which it is not yet known whether they are kept.
     unanswered: usize,
     /// The index in `matches` of the best match that is known to be kept.
     best_kept: Option<usize>,
 }
 
-impl Fate {
+impl OpenVerdict {
     /// Whether the document is kept, or None while that is not yet known.
     fn is_kept(&self) -> Option<bool> {
         (self.best_kept.is_some() || self.unanswered == 0).then_some(self.best_kept.is_none())
     }
 }
 
-impl Item for Fate {
+impl Message for OpenVerdict {
     const KIND: &str = "fates";
 }
 
 /// The message in which the document `from` asks whether the earlier document `about` is kept.
 #[derive(Serialize, Deserialize)]
-struct Question {
-    about: Place,
-    from: Place,
+struct VerdictQuestion {
+    about: DocumentPlace,
+    from: DocumentPlace,
     /// The index of `about` among the matches of `from`.
     number: usize,
 }
 
-impl Item for Question {
+impl Message for VerdictQuestion {
     const KIND: &str = "questions";
 }
 
 #[derive(Serialize, Deserialize)]
-struct Answer {
-    question: Question,
+struct VerdictAnswer {
+    question: VerdictQuestion,
     is_kept: bool,
 }
 
-impl Item for Answer {
+impl Message for VerdictAnswer {
     const KIND: &str = "answers";
 }
 
 impl ClusterJob {
     /// The step at a piece that verifies its documents' candidates, and asks about every earlier match.
-    pub(super) fn link(&self, join: &Join, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
+    pub(super) fn link(&self, join: &JoinJob, inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
         let Verified { offered, queries } = verify(join.scoring()?, inbox)?;
         for (query, mut hits) in queries {
             hits.sort_unstable_by(Hit::best_first);
             let matches: Vec<_> =
-                hits.into_iter().map(|hit| Match { card: offered[hit.doc as usize].clone(), hit }).collect();
+                hits.into_iter().map(|hit| EarlierMatch { stub: offered[hit.doc as usize].clone(), hit }).collect();
             for (number, matched) in matches.iter().enumerate() {
-                out.send(matched.card.place.piece, &Question { about: matched.card.place, from: query.place, number });
+                out.send(
+                    matched.stub.place.piece,
+                    &VerdictQuestion { about: matched.stub.place, from: query.place, number },
+                );
             }
-            out.send(inbox.address, &Fate { place: query.place, unanswered: matches.len(), matches, best_kept: None });
+            out.send(
+                inbox.address,
+                &OpenVerdict { place: query.place, unanswered: matches.len(), matches, best_kept: None },
+            );
         }
         Ok(())
     }
@@ -99,18 +105,19 @@ impl ClusterJob {
     pub(super) fn keep(
         &self,
         settings: &DedupSettings,
-        piece: &Piece,
+        piece: &InputPiece,
         inbox: &Inbox,
-        out: &mut Outbox,
+        out: &mut SentMessages,
         cx: &Context,
     ) -> Result<()> {
-        let (before, recipe) = (self.census.records_before(piece.number), self.census.recipe.as_deref());
+        let (before, recipe) = (self.input_summary.records_before(piece.number), self.input_summary.recipe.as_deref());
         let reasons =
             Reasons::new(settings.scoring()?, recipe.map(str::parse).transpose()?, settings.identity.as_ref());
-        let original =
-            |mut fate: Fate| Some((before + u64::from(fate.place.record), fate.matches.swap_remove(fate.best_kept?)));
-        let originals: BTreeMap<u64, Match> = inbox.all()?.into_iter().filter_map(original).collect();
-        let (census, choice) = (&self.census, &self.options.fields);
+        let original = |mut verdict: OpenVerdict| {
+            Some((before + u64::from(verdict.place.record), verdict.matches.swap_remove(verdict.best_kept?)))
+        };
+        let originals: BTreeMap<u64, EarlierMatch> = inbox.all()?.into_iter().filter_map(original).collect();
+        let (input_summary, choice) = (&self.input_summary, &self.options.fields);
         self.write_shard(piece, out, |input, sink| {
             let (documents, with_docs) = (AtomicU64::new(0), settings.with_docs);
             let tally = input.open(cx)?.for_each_document(
@@ -119,10 +126,10 @@ impl ClusterJob {
                     sink.check(document)?;
                     documents.fetch_add(1, Relaxed);
                     let kept = Verdict::kept(LazyDocument::Parsed(document), document.record.position);
-                    let Some(Match { card, hit }) = originals.get(&kept.position) else {
+                    let Some(EarlierMatch { stub, hit }) = originals.get(&kept.position) else {
                         return sink.push(&kept, batch);
                     };
-                    let original = sink.needs_reasons().then(|| card.document(census, choice)).transpose()?;
+                    let original = sink.needs_reasons().then(|| stub.document(input_summary, choice)).transpose()?;
                     let reason = original
                         .as_ref()
                         .map(|original| reasons.pair(*hit, [document, original].map(|side| Side::of(side, with_docs))));
@@ -140,28 +147,33 @@ impl ClusterJob {
 
 /// One round at a piece: takes in the answers, and answers the questions that can be answered now. The caller must run
 /// another round as long as any piece sends questions or answers.
-pub(super) fn settle(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
-    let mut fates: BTreeMap<Place, Fate> = inbox.all()?.into_iter().map(|fate: Fate| (fate.place, fate)).collect();
-    let (mut answers, mut waiting) = (inbox.all::<Answer>()?, BTreeMap::<Place, Vec<Question>>::new());
-    inbox.all()?.into_iter().for_each(|question: Question| waiting.entry(question.about).or_default().push(question));
-    let mut changed: Vec<Place> = waiting.keys().copied().collect();
+pub(super) fn settle(inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
+    let mut verdicts: BTreeMap<DocumentPlace, OpenVerdict> =
+        inbox.all()?.into_iter().map(|verdict: OpenVerdict| (verdict.place, verdict)).collect();
+    let (mut answers, mut waiting) =
+        (inbox.all::<VerdictAnswer>()?, BTreeMap::<DocumentPlace, Vec<VerdictQuestion>>::new());
+    inbox
+        .all()?
+        .into_iter()
+        .for_each(|question: VerdictQuestion| waiting.entry(question.about).or_default().push(question));
+    let mut changed: Vec<DocumentPlace> = waiting.keys().copied().collect();
     loop {
-        for Answer { question, is_kept } in answers.drain(..) {
-            let fate = fates.get_mut(&question.from).expect("only a document with a fate asks");
-            fate.unanswered -= 1;
-            fate.best_kept = fate.best_kept.into_iter().chain(is_kept.then_some(question.number)).min();
+        for VerdictAnswer { question, is_kept } in answers.drain(..) {
+            let verdict = verdicts.get_mut(&question.from).expect("only a document with a fate asks");
+            verdict.unanswered -= 1;
+            verdict.best_kept = verdict.best_kept.into_iter().chain(is_kept.then_some(question.number)).min();
             changed.push(question.from);
         }
         let Some(place) = changed.pop() else { break };
-        let Some(is_kept) = fates.get(&place).map_or(Some(true), Fate::is_kept) else { continue };
+        let Some(is_kept) = verdicts.get(&place).map_or(Some(true), OpenVerdict::is_kept) else { continue };
         for question in waiting.remove(&place).unwrap_or_default() {
             match question.from.piece {
-                piece if piece == inbox.address => answers.push(Answer { question, is_kept }),
-                piece => out.send(piece, &Answer { question, is_kept }),
+                piece if piece == inbox.address => answers.push(VerdictAnswer { question, is_kept }),
+                piece => out.send(piece, &VerdictAnswer { question, is_kept }),
             }
         }
     }
     waiting.values().flatten().for_each(|question| out.send(inbox.address, question));
-    fates.values().for_each(|fate| out.send(inbox.address, fate));
+    verdicts.values().for_each(|verdict| out.send(inbox.address, verdict));
     Ok(())
 }

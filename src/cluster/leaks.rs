@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::mail::{Inbox, Item, Outbox};
-use super::{ClusterJob, Piece};
+use super::messages::{Inbox, Message, SentMessages};
+use super::{ClusterJob, InputPiece};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::io::sink::{PairWriter, Sink};
@@ -16,7 +16,7 @@ pub(super) struct Benchmarks {
     items: Vec<leaks::Item>,
 }
 
-impl Item for Findings {
+impl Message for Findings {
     const KIND: &str = "findings";
 }
 
@@ -40,11 +40,12 @@ impl ClusterJob {
     pub(super) fn decontaminate(
         &self,
         settings: &DecontaminateSettings,
-        piece: &Piece,
-        out: &mut Outbox,
+        piece: &InputPiece,
+        out: &mut SentMessages,
         cx: &Context,
     ) -> Result<()> {
-        let benchmarks = self.census.benchmarks.as_ref().ok_or_else(|| Error::usage("the census comes first"))?;
+        let benchmarks =
+            self.input_summary.benchmarks.as_ref().ok_or_else(|| Error::usage("the input must be summarised first"))?;
         let (items, mut findings) = (Items::new(benchmarks.items.clone(), settings.min_run, settings.reworded)?, None);
         self.write_shard(piece, out, |input, sink| {
             let (outcome, found) = scan(&benchmarks.names, &items, input, (&sink, self.with_docs), cx)?;

@@ -14,19 +14,19 @@
 //! 4. For `dedup`, rounds of `settle` decide what is kept, and `write` writes the shards (`greedy`).
 
 mod candidates;
-mod census;
 mod frequencies;
 mod greedy;
 mod leaks;
-mod mail;
+mod messages;
 mod piece;
+mod reading;
 mod sets;
 mod spans;
 mod verify;
 
-pub(crate) use self::census::Census;
-pub(crate) use self::mail::{Inbox, Outbox};
-pub(crate) use self::piece::{Piece, Role};
+pub(crate) use self::messages::{Inbox, SentMessages};
+pub(crate) use self::piece::{InputPiece, InputRole};
+pub(crate) use self::reading::InputSummary;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::job::decontaminate::DecontaminateSettings;
@@ -37,13 +37,13 @@ use crate::record::ReadOptions;
 /// The job that the cluster runs, with its settings.
 #[expect(clippy::large_enum_variant, reason = "a job has only one")]
 pub(crate) enum Work {
-    Join(Join),
+    Join(JoinJob),
     Spans(SpanSettings),
     Leaks(DecontaminateSettings),
 }
 
 /// The two jobs that are set similarity joins.
-pub(crate) enum Join {
+pub(crate) enum JoinJob {
     Pairs(SearchSettings),
     Dedup(DedupSettings),
 }
@@ -60,25 +60,25 @@ pub(crate) struct ClusterJob {
     pub with_docs: bool,
     pub buckets: u32,
     /// For every piece, in input order, the input that it belongs to.
-    pub roles: Vec<Role>,
+    pub roles: Vec<InputRole>,
     /// What is known of the whole input. It is empty until every piece has been read once.
-    pub census: Census,
+    pub input_summary: InputSummary,
 }
 
 impl ClusterJob {
     /// Runs one step at one address. The steps that read or write documents need the `piece` itself.
-    pub fn step(&self, name: &str, inbox: &Inbox, piece: Option<&Piece>, cx: &Context) -> Result<Outbox> {
-        let (mut out, cx) = (Outbox::default(), &cx.clone().with_threads(1));
+    pub fn step(&self, name: &str, inbox: &Inbox, piece: Option<&InputPiece>, cx: &Context) -> Result<SentMessages> {
+        let (mut out, cx) = (SentMessages::default(), &cx.clone().with_threads(1));
         match (name, &self.work, piece) {
             ("read", _, Some(piece)) => self.read(piece, &mut out, cx)?,
             ("count", Work::Join(join), _) => self.count(join, inbox, &mut out)?,
             ("rank", Work::Join(join), _) => self.rank(join, inbox, &mut out)?,
             ("meet", Work::Join(join), _) => self.meet(join, inbox, &mut out)?,
             ("offer", Work::Join(_), _) => verify::offer(inbox, &mut out)?,
-            ("pairs", Work::Join(Join::Pairs(settings)), _) => self.pairs(settings, inbox, &mut out)?,
-            ("link", Work::Join(join @ Join::Dedup(_)), _) => self.link(join, inbox, &mut out)?,
-            ("settle", Work::Join(Join::Dedup(_)), _) => greedy::settle(inbox, &mut out)?,
-            ("write", Work::Join(Join::Dedup(settings)), Some(piece)) => {
+            ("pairs", Work::Join(JoinJob::Pairs(settings)), _) => self.pairs(settings, inbox, &mut out)?,
+            ("link", Work::Join(join @ JoinJob::Dedup(_)), _) => self.link(join, inbox, &mut out)?,
+            ("settle", Work::Join(JoinJob::Dedup(_)), _) => greedy::settle(inbox, &mut out)?,
+            ("write", Work::Join(JoinJob::Dedup(settings)), Some(piece)) => {
                 self.keep(settings, piece, inbox, &mut out, cx)?
             }
             ("count", Work::Spans(_), _) => spans::find_earlier(inbox, &mut out)?,

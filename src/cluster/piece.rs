@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::ClusterJob;
-use super::mail::{Item, Outbox};
+use super::messages::{Message, SentMessages};
 use crate::context::Context;
 use crate::error::Result;
 use crate::io::input::{Input, files_in};
@@ -15,7 +15,7 @@ use crate::job::dedup::Outcome;
 use crate::record::{PieceStart, ReadOptions};
 
 /// A part of the input that one task reads: a file, or some lines of a file.
-pub(crate) struct Piece {
+pub(crate) struct InputPiece {
     pub number: u32,
     pub path: PathBuf,
     /// The number of lines of the same file that are in earlier pieces, for the line numbers in messages.
@@ -26,7 +26,7 @@ pub(crate) struct Piece {
 
 /// The input of the job that a piece belongs to: the documents that are searched, the queries, or `--ignore`.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Role {
+pub(crate) enum InputRole {
     Collection,
     Queries,
     Ignored,
@@ -34,29 +34,32 @@ pub(crate) enum Role {
 
 /// Identifies a document by its piece and its position in that piece. Places sort in input order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct Place {
+pub(super) struct DocumentPlace {
     pub piece: u32,
     /// The document's position in its piece, from 1.
     pub record: u32,
 }
 
-impl Item for Outcome {
+impl Message for Outcome {
     const KIND: &str = "outcome";
 }
 
 impl ClusterJob {
-    pub(super) fn input(&self, piece: &Piece) -> Input {
-        let start =
-            PieceStart { records_before: self.census.records_before(piece.number), lines_before: piece.lines_before };
-        let min_words = if self.roles[piece.number as usize] == Role::Ignored { 0 } else { self.options.min_words };
+    pub(super) fn input(&self, piece: &InputPiece) -> Input {
+        let start = PieceStart {
+            records_before: self.input_summary.records_before(piece.number),
+            lines_before: piece.lines_before,
+        };
+        let min_words =
+            if self.roles[piece.number as usize] == InputRole::Ignored { 0 } else { self.options.min_words };
         Input::paths([&piece.path]).with_options(ReadOptions { piece: Some(start), min_words, ..self.options.clone() })
     }
 
     /// Has `clean` write the piece's shard, and sends the reasons and the outcome.
     pub(super) fn write_shard(
         &self,
-        piece: &Piece,
-        out: &mut Outbox,
+        piece: &InputPiece,
+        out: &mut SentMessages,
         clean: impl FnOnce(Input, DocumentWriter) -> Result<Outcome>,
     ) -> Result<()> {
         let (mut input, mut lines) = (self.input(piece), Vec::new());

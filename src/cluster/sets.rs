@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::census::{Census, Reading};
-use super::mail::{Item, Outbox, gaps};
-use super::piece::Place;
-use super::{ClusterJob, Join, Piece, Role};
+use super::messages::{Message, SentMessages, gaps};
+use super::piece::DocumentPlace;
+use super::reading::{InputSummary, Reading};
+use super::{ClusterJob, InputPiece, InputRole, JoinJob};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::index::{Doc, Posting};
@@ -17,7 +17,7 @@ use crate::retrieve::sets::{MaxDf, Parts, Scoring};
 /// A document as the join sees it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct NgramSet {
-    pub card: Card,
+    pub stub: DocumentStub,
     /// Only `dedup` compares a text part by part. For any other job the whole text is one part.
     pub parts: Vec<PartNgrams>,
     pub merit: Option<Merit>,
@@ -35,26 +35,26 @@ pub(super) struct PartNgrams {
     pub key: u64,
 }
 
-impl Item for NgramSet {
+impl Message for NgramSet {
     const KIND: &str = "sets";
 }
 
 /// As much of a document as the job's output needs: only its place, or also its id, or the whole record.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Card {
-    pub place: Place,
+pub(super) struct DocumentStub {
+    pub place: DocumentPlace,
     packed: Vec<u8>,
 }
 
-impl Card {
+impl DocumentStub {
     /// Parses the id or the record that is packed here. It must not be called if only the place was kept.
-    pub fn document<'a>(&'a self, census: &Census, choice: &'a FieldChoice) -> Result<Document<'a>> {
-        let position = census.records_before(self.place.piece) + u64::from(self.place.record);
+    pub fn document<'a>(&'a self, input_summary: &InputSummary, choice: &'a FieldChoice) -> Result<Document<'a>> {
+        let position = input_summary.records_before(self.place.piece) + u64::from(self.place.record);
         LazyDocument::Packed { bytes: &self.packed, position, choice }.parse()
     }
 }
 
-impl Join {
+impl JoinJob {
     pub(super) fn scoring(&self) -> Result<Scoring> {
         match self {
             Self::Pairs(settings) => settings.scoring(),
@@ -71,10 +71,16 @@ impl Join {
 }
 
 impl ClusterJob {
-    pub(super) fn read_sets(&self, join: &Join, piece: &Piece, out: &mut Outbox, cx: &Context) -> Result<Reading> {
+    pub(super) fn read_sets(
+        &self,
+        join: &JoinJob,
+        piece: &InputPiece,
+        out: &mut SentMessages,
+        cx: &Context,
+    ) -> Result<Reading> {
         let (analysis, dedup, needs_documents) = match join {
-            Join::Pairs(settings) => (&settings.analysis, None, settings.flag_with_documents().is_some()),
-            Join::Dedup(settings) => (&settings.analysis, Some(settings), settings.with_docs),
+            JoinJob::Pairs(settings) => (&settings.analysis, None, settings.flag_with_documents().is_some()),
+            JoinJob::Dedup(settings) => (&settings.analysis, Some(settings), settings.with_docs),
         };
         let (keep, keep_by, identity) = dedup
             .map_or((Keep::First, None, None), |dedup| (dedup.keep, dedup.keep_by.as_ref(), dedup.identity.as_ref()));
@@ -87,7 +93,7 @@ impl ClusterJob {
             || (NgramMaker::new(&recipe), String::new(), PartSets::default()),
             |(maker, buffer, sets), document, out: &mut input::Outbox<Vec<NgramSet>>| {
                 let (mut parts, mut packed) = (vec![PartNgrams::default()], Vec::new());
-                if identity.is_none() && is_dedup && role != Role::Ignored {
+                if identity.is_none() && is_dedup && role != InputRole::Ignored {
                     maker.part_sets(document, sets)?;
                     parts = sets.iter().map(|(hashes, key)| PartNgrams { ngrams: hashes.to_vec(), key }).collect();
                 } else if identity.is_none() {
@@ -104,7 +110,7 @@ impl ClusterJob {
                 let record =
                     document.record.position.try_into().map_err(|_| Error::new("too many records in one file"))?;
                 out.batch.push(NgramSet {
-                    card: Card { place: Place { piece: piece.number, record }, packed },
+                    stub: DocumentStub { place: DocumentPlace { piece: piece.number, record }, packed },
                     parts,
                     merit,
                     key,
@@ -130,13 +136,13 @@ impl ClusterJob {
             let record = parts.record_of(part);
             sets[record as usize].parts[(part - parts.of(record).start) as usize].ngrams.push(position);
         });
-        if role != Role::Ignored {
+        if role != InputRole::Ignored {
             sets.iter().for_each(|set| out.send(piece.number, set));
         }
         Ok(Reading { recipe: (reading.documents > 0).then(|| recipe.recipe.to_string()), ..reading })
     }
 
     pub(super) fn provenance(&self, scoring: Scoring) -> Result<Option<Provenance>> {
-        self.census.recipe.as_ref().map(|recipe| Ok(scoring.provenance(recipe.parse()?))).transpose()
+        self.input_summary.recipe.as_ref().map(|recipe| Ok(scoring.provenance(recipe.parse()?))).transpose()
     }
 }

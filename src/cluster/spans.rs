@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::census::Reading;
-use super::mail::{Inbox, Item, Outbox};
-use super::{ClusterJob, Piece};
+use super::messages::{Inbox, Message, SentMessages};
+use super::reading::Reading;
+use super::{ClusterJob, InputPiece};
 use crate::analysis::StemLogs;
 use crate::context::Context;
 use crate::error::Result;
@@ -14,20 +14,20 @@ use crate::retrieve::spans::RunBatch;
 
 /// The hashes of a piece's runs that fall into one bucket.
 #[derive(Serialize, Deserialize)]
-struct Runs {
+struct PieceRuns {
     piece: u32,
     hashes: Vec<u64>,
 }
 
-impl Item for Runs {
+impl Message for PieceRuns {
     const KIND: &str = "counts";
 }
 
 /// A bucket's answer to a piece: the hashes of the piece's runs that an earlier piece has too.
 #[derive(Serialize, Deserialize)]
-struct Earlier(Vec<u64>);
+struct EarlierRuns(Vec<u64>);
 
-impl Item for Earlier {
+impl Message for EarlierRuns {
     const KIND: &str = "earlier";
 }
 
@@ -35,8 +35,8 @@ impl ClusterJob {
     pub(super) fn read_runs(
         &self,
         settings: SpanSettings,
-        piece: &Piece,
-        out: &mut Outbox,
+        piece: &InputPiece,
+        out: &mut SentMessages,
         cx: &Context,
     ) -> Result<Reading> {
         let (logs, mut hashes) = (StemLogs::default(), Vec::new());
@@ -54,7 +54,7 @@ impl ClusterJob {
         hashes.sort_unstable();
         hashes.dedup();
         for some in hashes.chunk_by(|&a, &b| self.bucket(a) == self.bucket(b)) {
-            out.send(self.bucket(some[0]), &Runs { piece: piece.number, hashes: some.to_vec() });
+            out.send(self.bucket(some[0]), &PieceRuns { piece: piece.number, hashes: some.to_vec() });
         }
         Ok(Reading { tally, ..Reading::default() })
     }
@@ -62,12 +62,12 @@ impl ClusterJob {
     pub(super) fn cut(
         &self,
         settings: SpanSettings,
-        piece: &Piece,
+        piece: &InputPiece,
         inbox: &Inbox,
-        out: &mut Outbox,
+        out: &mut SentMessages,
         cx: &Context,
     ) -> Result<()> {
-        let mut earlier: Vec<u64> = inbox.all()?.into_iter().flat_map(|Earlier(hashes)| hashes).collect();
+        let mut earlier: Vec<u64> = inbox.all()?.into_iter().flat_map(|EarlierRuns(hashes)| hashes).collect();
         earlier.sort();
         self.write_shard(piece, out, |input, sink| {
             cut_spans_after(settings, dedup::Earlier::Runs(&earlier), input, sink, cx)
@@ -76,14 +76,14 @@ impl ClusterJob {
 }
 
 /// The step at a bucket that tells each piece which of its runs an earlier piece has.
-pub(super) fn find_earlier(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
-    let (mut pieces, mut seen) = (inbox.all::<Runs>()?, rustc_hash::FxHashSet::default());
+pub(super) fn find_earlier(inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
+    let (mut pieces, mut seen) = (inbox.all::<PieceRuns>()?, rustc_hash::FxHashSet::default());
     pieces.sort_by_key(|runs| runs.piece);
     seen.reserve(pieces.iter().map(|runs| runs.hashes.len()).sum());
-    for Runs { piece, mut hashes } in pieces {
+    for PieceRuns { piece, mut hashes } in pieces {
         hashes.retain(|&hash| !seen.insert(hash));
         if !hashes.is_empty() {
-            out.send(piece, &Earlier(hashes));
+            out.send(piece, &EarlierRuns(hashes));
         }
     }
     Ok(())

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::ClusterJob;
-use super::candidates::{Candidate, SharedSet};
-use super::mail::{Inbox, Item, Outbox};
-use super::piece::Place;
-use super::sets::Card;
+use super::candidates::{CandidatePair, SharedSet};
+use super::messages::{Inbox, Message, SentMessages};
+use super::piece::DocumentPlace;
+use super::sets::DocumentStub;
 use crate::error::Result;
 use crate::index::Doc;
 use crate::io::sink::{PairSink, PairWriter, Sink};
@@ -26,27 +26,27 @@ const LOPSIDED: usize = 12;
 /// The message that carries a candidate's set to a piece, with the queries in that piece that the candidate may match.
 /// Each query comes with whether it is known to be identical to the candidate.
 #[derive(Serialize, Deserialize)]
-struct Offer(SharedSet, Vec<(Place, bool)>);
+struct Offer(SharedSet, Vec<(DocumentPlace, bool)>);
 
-impl Item for Offer {
+impl Message for Offer {
     const KIND: &str = "offers";
 }
 
 /// The matches of one piece's queries.
 pub(super) struct Verified {
     /// The candidates that were offered to the piece, in input order. A hit's `doc` is an index into this list.
-    pub offered: Vec<Card>,
+    pub offered: Vec<DocumentStub>,
     /// The queries that have hits, in input order, each with its hits.
-    pub queries: Vec<(Card, Vec<Hit>)>,
+    pub queries: Vec<(DocumentStub, Vec<Hit>)>,
 }
 
-fn by_place(inbox: &Inbox) -> Result<FxHashMap<Place, SharedSet>> {
-    Ok(inbox.all()?.into_iter().map(|set: SharedSet| (set.card.place, set)).collect())
+fn by_place(inbox: &Inbox) -> Result<FxHashMap<DocumentPlace, SharedSet>> {
+    Ok(inbox.all()?.into_iter().map(|set: SharedSet| (set.stub.place, set)).collect())
 }
 
 /// The step at a piece that sends the sets of its documents to the pieces whose queries they may match.
-pub(super) fn offer(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
-    let (sets, mut candidates) = (by_place(inbox)?, inbox.all::<Candidate>()?);
+pub(super) fn offer(inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
+    let (sets, mut candidates) = (by_place(inbox)?, inbox.all::<CandidatePair>()?);
     candidates.sort_unstable();
     candidates.dedup();
     for some in candidates.chunk_by(|a, b| (a.matched, a.query.piece) == (b.matched, b.query.piece)) {
@@ -58,8 +58,9 @@ pub(super) fn offer(inbox: &Inbox, out: &mut Outbox) -> Result<()> {
 
 /// Scores each candidate pair of one piece's queries on the whole sets.
 pub(super) fn verify(scoring: Scoring, inbox: &Inbox) -> Result<Verified> {
-    let (sets, mut offers, mut found) = (by_place(inbox)?, inbox.all::<Offer>()?, BTreeMap::<Place, Vec<Hit>>::new());
-    offers.sort_unstable_by_key(|offer| offer.0.card.place);
+    let (sets, mut offers, mut found) =
+        (by_place(inbox)?, inbox.all::<Offer>()?, BTreeMap::<DocumentPlace, Vec<Hit>>::new());
+    offers.sort_unstable_by_key(|offer| offer.0.stub.place);
     for (doc, Offer(theirs, queries)) in (0..).zip(&offers) {
         for &(query, is_identical) in queries {
             let own = &sets[&query];
@@ -71,8 +72,8 @@ pub(super) fn verify(scoring: Scoring, inbox: &Inbox) -> Result<Verified> {
         }
     }
     Ok(Verified {
-        offered: offers.into_iter().map(|offer| offer.0.card).collect(),
-        queries: found.into_iter().map(|(query, hits)| (sets[&query].card.clone(), hits)).collect(),
+        offered: offers.into_iter().map(|offer| offer.0.stub).collect(),
+        queries: found.into_iter().map(|(query, hits)| (sets[&query].stub.clone(), hits)).collect(),
     })
 }
 
@@ -104,17 +105,18 @@ impl Matches for Vec<Document<'_>> {
 }
 
 impl ClusterJob {
-    pub(super) fn pairs(&self, settings: &SearchSettings, inbox: &Inbox, out: &mut Outbox) -> Result<()> {
+    pub(super) fn pairs(&self, settings: &SearchSettings, inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
         let (scoring, judge) = (settings.scoring()?, PairJudge::new(settings.filter()));
         let (provenance, mut lines) = (self.provenance(scoring)?.filter(|_| settings.with_docs), Vec::new());
         let selection = Selection { judge: &judge, provenance: provenance.as_ref() };
         let (writer, mut batch) = (PairWriter::JsonLines(Output::writer(&mut lines)), Default::default());
-        let (Verified { offered, queries }, census, choice) =
-            (verify(scoring, inbox)?, &self.census, &self.options.fields);
-        let mut matches = offered.iter().map(|card| card.document(census, choice)).collect::<Result<Vec<_>>>()?;
+        let (Verified { offered, queries }, input_summary, choice) =
+            (verify(scoring, inbox)?, &self.input_summary, &self.options.fields);
+        let mut matches =
+            offered.iter().map(|stub| stub.document(input_summary, choice)).collect::<Result<Vec<_>>>()?;
         let mut values = RecentValues::default();
-        for (card, mut hits) in queries {
-            let query = card.document(census, choice)?;
+        for (stub, mut hits) in queries {
+            let query = stub.document(input_summary, choice)?;
             selection.each_pair(Side::of(&query, true), &mut hits, &mut matches, &mut values, |pair| {
                 writer.push(pair, &mut batch)
             })?;

@@ -1,6 +1,6 @@
 use url::Url;
 
-use crate::cli::{Command, CommonFlags, Content, SourceFlags};
+use crate::cli::{Command, CommonFlags, OutputContent, SourceFlags};
 use crate::error::Result;
 use crate::job::Context;
 use crate::job::links::{LinkSettings, extract_links};
@@ -51,7 +51,8 @@ extract-links https://example.org/ | ingest --main-text --urls - > stories.jsonl
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let pages = self.sources.list()?;
-        let output = common.output_for(if self.plain { Content::Lines } else { Content::Records }, &pages.files())?;
+        let output = common
+            .output_for(if self.plain { OutputContent::Lines } else { OutputContent::Records }, &pages.files())?;
         let settings = LinkSettings { base: self.base, sites: self.sites, plain: self.plain, skip_bad: self.skip_bad };
         extract_links(&settings, pages, output, &cx)
     }

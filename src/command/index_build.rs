@@ -85,7 +85,7 @@ index-build -l ru -n 2 --no-docs --memory 256M docs.jsonl > small.idx
         let output = match target.filter(|target| !sys::is_stdout(target)) {
             // It may be an input, to append to. The job replaces no file but an index.
             Some(target) => Output::index_file(target)?,
-            None => cli::open_output(None, cli::Content::Report, &self.analysis.with_inputs(&inputs))?,
+            None => cli::open_output(None, cli::OutputContent::Report, &self.analysis.with_inputs(&inputs))?,
         };
         job::build(self.settings(), self.read.input(&inputs, self.analysis.min_words), output, &cx)?;
         if at_a_terminal {

@@ -26,11 +26,11 @@ mod steno_similar;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use crate::cli::Entry;
+use crate::cli::CommandEntry;
 
 macro_rules! commands {
     ($($job:literal: [$($(#[$condition:meta])* $name:ident,)*],)*) => {
-        const COMMANDS: &[Entry] = &[$($($(#[$condition])* Entry::of::<$name::Args>(stringify!($name), $job),)*)*];
+        const COMMANDS: &[CommandEntry] = &[$($($(#[$condition])* CommandEntry::of::<$name::Args>(stringify!($name), $job),)*)*];
 
         #[cfg(test)]
         mod man_page {

@@ -2,7 +2,7 @@ use std::io::IsTerminal;
 
 use clap::{ColorChoice, ValueEnum};
 
-use crate::cli::{AlignFlags, Command, CommonFlags, Content, ReadFlags};
+use crate::cli::{AlignFlags, Command, CommonFlags, OutputContent, ReadFlags};
 use crate::error::Result;
 use crate::job::{self, Context, ReportSettings};
 use crate::record::check_date_format;
@@ -91,7 +91,7 @@ render-diff --ignore prompt.jsonl essays/essay-1.txt essays/essay-2.txt -o essay
 
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let (input, paths) = self.alignment.input(&self.read, &cx)?;
-        job::report(self.settings(common), input, common.output_for(Content::Report, &paths)?, &cx)
+        job::report(self.settings(common), input, common.output_for(OutputContent::Report, &paths)?, &cx)
     }
 }
 

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::cli::{self, AnalysisFlags, Command, CommonFlags, Content, MemoryFlags, ReadFlags, ShapeFlags};
+use crate::cli::{self, AnalysisFlags, Command, CommonFlags, MemoryFlags, OutputContent, ReadFlags, ShapeFlags};
 use crate::error::Result;
 use crate::io::source::SourceList;
 use crate::job::steno::{StenoSettings, steno_similar};
@@ -59,8 +59,10 @@ steno-similar -s 20 essays/ essays/ > essays.html
     fn run(self, common: &CommonFlags, cx: Context) -> Result<()> {
         let operands = [self.indexed, self.queries];
         let lists = operands.each_ref().map(|operand| SourceList::new(std::slice::from_ref(operand)));
-        let output = common
-            .output_for(Content::Report, &self.analysis.with_inputs(&[lists[0].files(), lists[1].files()].concat()))?;
+        let output = common.output_for(
+            OutputContent::Report,
+            &self.analysis.with_inputs(&[lists[0].files(), lists[1].files()].concat()),
+        )?;
         let inputs = lists.map(|list| Input::sources(list).with_options(self.read.options(self.analysis.min_words)));
         let analysis = self.analysis.settings(&self.shape);
         let settings = StenoSettings {

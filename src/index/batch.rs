@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::repeats::Identity;
+use super::repeats::DocumentIdentity;
 use super::{EDGE_NGRAMS, PositionRecipe, Posting};
 use crate::analysis::{TokenText, Tokeniser};
 use crate::error::Result;
@@ -30,7 +30,7 @@ impl Batch for IndexBatch {}
 pub(super) struct AnalysedDocument {
     pub file: usize,
     pub line_number: u64,
-    pub identity: Identity,
+    pub identity: DocumentIdentity,
     pub id_len: usize,
     pub size: usize,
     pub record_len: usize,
@@ -107,7 +107,7 @@ impl DocumentAnalyser {
         batch.documents.push(AnalysedDocument {
             file: batch.files.len() - 1,
             line_number: record.line_number,
-            identity: Identity::new(document.id_value(), position..=position, content),
+            identity: DocumentIdentity::new(document.id_value(), position..=position, content),
             id_len: batch.ids.len() - ids_before,
             size: hashes.len(),
             record_len: batch.records.len() - records_before,

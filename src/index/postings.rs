@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Doc;
-use super::run::{BUCKET_BITS, BUCKETS, Run, RunPlace};
+use super::run::{BUCKET_BITS, BUCKETS, PostingRun, RunPlace};
 use super::sort::{Posting, SinglesFilter, Sorter, digit};
 use crate::context::Context;
 use crate::error::Result;
@@ -42,8 +42,8 @@ pub(crate) struct Postings {
     /// The batches of the run that is being filled. Each comes with the number that must be added to its documents.
     open: Vec<(Vec<Posting>, Doc)>,
     open_len: usize,
-    scattering: Delegated<Run>,
-    runs: Vec<Run>,
+    scattering: Delegated<PostingRun>,
+    runs: Vec<PostingRun>,
     bytes_in_memory: usize,
     /// The temporary files, each with its length in bytes.
     files: Vec<(Arc<File>, u64)>,
@@ -207,11 +207,11 @@ impl Postings {
             RunPlace::File(file.clone(), std::mem::replace(len, *len + bytes as u64), self.budget.clone())
         };
         let (batches, skip) = (std::mem::take(&mut self.open), self.skip);
-        self.scattering.add(move || Run::new(&batches, skip, place), keep_in(&mut self.runs))
+        self.scattering.add(move || PostingRun::new(&batches, skip, place), keep_in(&mut self.runs))
     }
 }
 
-fn keep_in(runs: &mut Vec<Run>) -> impl FnMut(Run) -> Result<()> {
+fn keep_in(runs: &mut Vec<PostingRun>) -> impl FnMut(PostingRun) -> Result<()> {
     |run| {
         runs.push(run);
         Ok(())

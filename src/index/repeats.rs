@@ -19,7 +19,7 @@ pub(crate) enum OnDuplicate {
 
 /// What is compared to decide whether a document has been added before: its id, and for a numeric id also its content.
 #[derive(Clone, Copy)]
-pub(super) struct Identity {
+pub(super) struct DocumentIdentity {
     key: u128,
     /// Whether the id equals the document's position in its input, which is how retold numbers documents without an id.
     is_position: bool,
@@ -27,7 +27,7 @@ pub(super) struct Identity {
     content: Option<u64>,
 }
 
-impl Identity {
+impl DocumentIdentity {
     /// `positions` are the ids that the document could have got from its position alone. `content` is called only for a
     /// numeric id.
     pub fn new(id: Value, positions: RangeInclusive<u64>, content: impl FnOnce() -> u64) -> Self {
@@ -85,7 +85,7 @@ impl RepeatedIds {
     }
 
     /// Whether to keep the document, whose id as JSON is `id`.
-    pub fn admit(&mut self, identity: Identity, id: &[u8], place: impl Fn() -> String) -> Result<bool> {
+    pub fn admit(&mut self, identity: DocumentIdentity, id: &[u8], place: impl Fn() -> String) -> Result<bool> {
         if self.is_quiet && self.policy == OnDuplicate::Keep {
             return Ok(true);
         }

@@ -24,18 +24,18 @@ pub(super) enum RunPlace {
 }
 
 /// Some postings, grouped into [`BUCKETS`] buckets.
-pub(super) struct Run {
+pub(super) struct PostingRun {
     /// Where each bucket starts, and where the last one ends.
     starts: Vec<usize>,
-    storage: Storage,
+    storage: RunStorage,
 }
 
-enum Storage {
+enum RunStorage {
     Memory(Slab<Posting>),
     File(Arc<File>, u64),
 }
 
-impl Run {
+impl PostingRun {
     /// Scatters `batches` into buckets by the byte of each hash that follows its first `skip` bits. Each batch comes
     /// with the number that is added to its documents.
     pub fn new(batches: &[(Vec<Posting>, Doc)], skip: u32, place: RunPlace) -> Result<Self> {
@@ -55,10 +55,10 @@ impl Run {
             }
         }
         let RunPlace::File(file, offset, budget) = place else {
-            return Ok(Self { starts, storage: Storage::Memory(slab) });
+            return Ok(Self { starts, storage: RunStorage::Memory(slab) });
         };
         file.write_all_at(cast_slice(&slab), offset).map_err(|error| budget.failed(error))?;
-        Ok(Self { starts, storage: Storage::File(file, offset) })
+        Ok(Self { starts, storage: RunStorage::File(file, offset) })
     }
 
     pub fn len_of(&self, bucket: usize) -> usize {
@@ -69,8 +69,8 @@ impl Run {
     pub fn read(&self, buckets: Range<usize>, out: &mut Vec<Posting>, budget: &Budget) -> Result<()> {
         let (range, before) = (self.starts[buckets.start]..self.starts[buckets.end], out.len());
         match &self.storage {
-            Storage::Memory(postings) => out.extend_from_slice(&postings[range]),
-            Storage::File(file, offset) => {
+            RunStorage::Memory(postings) => out.extend_from_slice(&postings[range]),
+            RunStorage::File(file, offset) => {
                 out.resize(before + range.len(), Posting::zeroed());
                 let start = offset + (range.start * size_of::<Posting>()) as u64;
                 file.read_exact_at(cast_slice_mut(&mut out[before..]), start).map_err(|error| budget.failed(error))?;

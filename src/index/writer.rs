@@ -8,7 +8,7 @@ use super::checked::MappedFile;
 use super::envelope::{PageWriter, WriteBytes};
 use super::manifest::{FORMAT, FileWriter, Manifest};
 use super::positions::PositionWriter;
-use super::repeats::{Identity, OnDuplicate, RepeatedIds};
+use super::repeats::{DocumentIdentity, OnDuplicate, RepeatedIds};
 use super::reposition::add_positions;
 use super::shard::{self, Geometry, ShardInfo};
 use super::table::HashTable;
@@ -190,7 +190,12 @@ impl IndexWriter {
 
     /// Adds a document's entry, and returns the document's number. Returns None if the document is skipped for a
     /// repeated id.
-    fn admit(&mut self, entry: &CatalogueEntry, identity: Identity, place: impl Fn() -> String) -> Result<Option<Doc>> {
+    fn admit(
+        &mut self,
+        entry: &CatalogueEntry,
+        identity: DocumentIdentity,
+        place: impl Fn() -> String,
+    ) -> Result<Option<Doc>> {
         if !self.repeats.admit(identity, entry.id, place)? {
             return Ok(None);
         }
@@ -256,7 +261,7 @@ impl IndexWriter {
             }
             let json = id.json();
             let entry = CatalogueEntry { id: json.as_bytes(), size, short, fields: segment.fields(doc)?, record };
-            let identity = Identity::new(id, 1..=last_position, || contents[doc as usize]);
+            let identity = DocumentIdentity::new(id, 1..=last_position, || contents[doc as usize]);
             new_docs.push(self.admit(&entry, identity, || segment.name().to_owned())?);
             segment.release_now_and_then(doc);
             cx.advance(1)?;

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use pyo3::exceptions::{PyOSError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 
-use super::documents::{Documents, Items, ItemsReader, Request, import_table};
+use super::documents::{Documents, ItemsReader, IterableItems, Request, import_table};
 use crate::analysis::printable_line;
 use crate::error::{ErrorKind, Result};
 use crate::index::OpenIndex;
@@ -65,7 +65,7 @@ pub(super) struct Call<'py> {
     /// The sources that have not yet been made part of an input.
     sources: Sources<'py>,
     /// Only the calling thread iterates: some iterators, such as SQLite's cursors, allow no other.
-    iterables: Vec<Items<'py>>,
+    iterables: Vec<IterableItems<'py>>,
     requests: (Sender<Request>, Receiver<Request>),
 }
 
@@ -129,7 +129,7 @@ impl<'py> Call<'py> {
             Documents::Table(name, table) => Operand::table(name, import_table(&table)?, all_columns),
             Documents::Items(name, iterator, encode) => {
                 let lines = ItemsReader::new(self.iterables.len(), self.requests.0.clone());
-                self.iterables.push(Items::new(name.clone(), iterator, encode));
+                self.iterables.push(IterableItems::new(name.clone(), iterator, encode));
                 Operand::Lines(name, Box::new(lines))
             }
         })

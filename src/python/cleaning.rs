@@ -72,16 +72,16 @@ fn clean(mut call: Call, command: &str, flags: Flags, sink: impl VerdictSink + S
 }
 
 /// A kept document's position from 0, and its text if texts are wanted.
-type KeptDocument = (usize, Option<String>);
+type KeptRecord = (usize, Option<String>);
 
 /// A sink that collects the kept documents in input order.
 struct KeptDocuments<'a> {
-    kept: &'a Mutex<Vec<KeptDocument>>,
+    kept: &'a Mutex<Vec<KeptRecord>>,
     with_texts: bool,
 }
 
 impl Sink for KeptDocuments<'_> {
-    type Batch = Vec<KeptDocument>;
+    type Batch = Vec<KeptRecord>;
 
     fn write(&self, batch: Self::Batch) -> Result<()> {
         self.kept.lock().extend(batch);

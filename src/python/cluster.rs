@@ -13,7 +13,7 @@ use super::documents::import_table;
 use super::{Flags, with_operand};
 use crate::cli::FormatFlags;
 use crate::cli::embedded::{self, parse};
-use crate::cluster::{self, Census, Inbox, Join, Piece, Role, Work};
+use crate::cluster::{self, Inbox, InputPiece, InputRole, InputSummary, JoinJob, Work};
 use crate::command::{decontaminate, dedup, query};
 use crate::error::{Error, Result};
 use crate::job::Context;
@@ -35,23 +35,29 @@ pub(super) fn are_data(paths: Vec<PathBuf>) -> PyResult<Vec<bool>> {
 }
 
 /// It holds only what it was made from, since settings cannot be shared between threads.
-#[pyclass(frozen, module = "retold._native")]
-pub(super) struct ClusterJob {
+#[pyclass(frozen, name = "ClusterJob", module = "retold._native")]
+pub(super) struct PyClusterJob {
     command: String,
     flags: Flags,
     pieces: [usize; 3],
     buckets: u32,
-    census: Option<Vec<u8>>,
+    input_summary: Option<Vec<u8>>,
 }
 
 #[pymethods]
-impl ClusterJob {
+impl PyClusterJob {
     /// `pieces` counts those of the collection, of the queries and of what is ignored, which come in that order.
     #[new]
-    fn new(command: String, flags: Flags, pieces: [usize; 3], buckets: u32, census: Option<Vec<u8>>) -> PyResult<Self> {
-        let job = Self { command, flags, pieces, buckets, census: None };
+    fn new(
+        command: String,
+        flags: Flags,
+        pieces: [usize; 3],
+        buckets: u32,
+        input_summary: Option<Vec<u8>>,
+    ) -> PyResult<Self> {
+        let job = Self { command, flags, pieces, buckets, input_summary: None };
         job.open()?;
-        Ok(Self { census, ..job })
+        Ok(Self { input_summary, ..job })
     }
 
     /// Takes a table of messages, with their `kind` and `body`, and gives each new one's kind, address and body.
@@ -64,14 +70,15 @@ impl ClusterJob {
         messages: &Bound<PyAny>,
         piece: Option<(PathBuf, u64, PathBuf)>,
     ) -> PyResult<Vec<(&'static str, u32, Vec<u8>)>> {
-        let piece = piece.map(|(path, lines_before, out_dir)| Piece { number: address, path, lines_before, out_dir });
+        let piece =
+            piece.map(|(path, lines_before, out_dir)| InputPiece { number: address, path, lines_before, out_dir });
         let out = self.with_inbox(py, address, messages, |job, inbox, cx| job.step(name, inbox, piece.as_ref(), cx))?;
         Ok(out.0.into_iter().map(|((kind, address), body)| (kind, address, body)).collect())
     }
 
-    fn take_census(&self, py: Python, reports: &Bound<PyAny>) -> PyResult<Vec<u8>> {
+    fn summarise_input(&self, py: Python, reports: &Bound<PyAny>) -> PyResult<Vec<u8>> {
         self.with_inbox(py, 0, reports, |job, inbox, cx| {
-            bincode::serialize(&job.take_census(inbox, cx)?).map_err(failed)
+            bincode::serialize(&job.summarise_input(inbox, cx)?).map_err(failed)
         })
     }
 
@@ -83,18 +90,18 @@ impl ClusterJob {
     }
 }
 
-impl ClusterJob {
+impl PyClusterJob {
     fn open(&self) -> Result<(cluster::ClusterJob, Context)> {
         let (flags, cx) = (self.flags.clone(), Context::default());
         let (work, options, cleaning, cx) = match &*self.command {
             "query" => {
                 let (args, _) = parse::<query::Args>(with_operand(flags))?;
-                (Work::Join(Join::Pairs(args.settings()?)), args.read.options(args.analysis.min_words), None, cx)
+                (Work::Join(JoinJob::Pairs(args.settings()?)), args.read.options(args.analysis.min_words), None, cx)
             }
             "dedup" => {
                 let (args, _) = parse::<dedup::Args>(flags)?;
                 args.settings().scoring()?;
-                let work = args.span_settings().map_or(Work::Join(Join::Dedup(args.settings())), Work::Spans);
+                let work = args.span_settings().map_or(Work::Join(JoinJob::Dedup(args.settings())), Work::Spans);
                 (work, args.read_options(), Some(args.cleaning), args.memory.apply(cx)?)
             }
             _ => {
@@ -109,11 +116,21 @@ impl ClusterJob {
         }
         let [annotate, reasons, with_docs] =
             cleaning.map_or([false; 3], |flags| [flags.annotate, flags.dropped.is_some(), flags.with_docs]);
-        let roles = [Role::Collection, Role::Queries, Role::Ignored].into_iter().zip(self.pieces);
+        let roles = [InputRole::Collection, InputRole::Queries, InputRole::Ignored].into_iter().zip(self.pieces);
         let roles = roles.flat_map(|(role, pieces)| std::iter::repeat_n(role, pieces)).collect();
-        let census = self.census.as_deref().map_or(Ok(Census::default()), bincode::deserialize).map_err(failed)?;
+        let input_summary =
+            self.input_summary.as_deref().map_or(Ok(InputSummary::default()), bincode::deserialize).map_err(failed)?;
         Ok((
-            cluster::ClusterJob { work, options, annotate, reasons, with_docs, buckets: self.buckets, roles, census },
+            cluster::ClusterJob {
+                work,
+                options,
+                annotate,
+                reasons,
+                with_docs,
+                buckets: self.buckets,
+                roles,
+                input_summary,
+            },
             cx,
         ))
     }

@@ -33,13 +33,13 @@ pub(super) fn import_table(table: &Bound<PyAny>) -> PyResult<RecordBatchStreamRe
 }
 
 /// The calling thread's end of an iterable.
-pub(super) struct Items<'py> {
+pub(super) struct IterableItems<'py> {
     name: String,
     iterator: std::iter::Fuse<std::iter::Enumerate<Bound<'py, PyIterator>>>,
     encode: Bound<'py, PyAny>,
 }
 
-impl<'py> Items<'py> {
+impl<'py> IterableItems<'py> {
     pub fn new(name: String, iterator: Bound<'py, PyIterator>, encode: Bound<'py, PyAny>) -> Self {
         Self { name, iterator: iterator.enumerate().fuse(), encode }
     }
@@ -88,7 +88,7 @@ fn is_missing(value: &Bound<PyAny>) -> bool {
         || value.get_type().name().is_ok_and(|name| name == "NAType")
 }
 
-/// Asks the calling thread for [`Items::next_lines`].
+/// Asks the calling thread for [`IterableItems::next_lines`].
 pub(super) struct Request {
     pub iterable: usize,
     pub reply: Sender<Vec<u8>>,

@@ -120,7 +120,7 @@ mod _native {
     #[pymodule_export]
     use super::cleaning::{cut_texts, kept, reasons};
     #[pymodule_export]
-    use super::cluster::{ClusterJob, are_data, given_flags};
+    use super::cluster::{PyClusterJob, are_data, given_flags};
     #[pymodule_export]
     use super::{Error, align, build, index::HeldIndex, main, passages, phrases, report, reprints, search};
 

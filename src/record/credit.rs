@@ -38,14 +38,14 @@ pub(crate) struct Claimant<'a> {
 
 /// Some characters of the query, in code points, that lie in one passage of one claimant.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Claim {
+pub(crate) struct CreditClaim {
     pub claimant: usize,
     pub passage: usize,
     pub kind: PassageKind,
     pub range: Range<usize>,
 }
 
-impl Claim {
+impl CreditClaim {
     /// The place of the claim's kind in [`Credit::KINDS`].
     pub fn place_of_kind(&self) -> usize {
         Credit::KINDS.iter().position(|&kind| kind == self.kind).expect("only a copied passage makes claims")
@@ -55,7 +55,7 @@ impl Claim {
 /// All the claims on one query.
 pub(crate) struct Claims {
     /// From the highest to the lowest.
-    pub ranked: Vec<Claim>,
+    pub ranked: Vec<CreditClaim>,
     /// The stretches between the edges of claims that hold no word, in order.
     pub blanks: Vec<Range<usize>>,
 }
@@ -70,15 +70,15 @@ impl Claims {
     }
 
     /// The parts of the query that were copied, each with the passage that it is credited to.
-    pub fn credited(&self) -> Vec<Claim> {
-        let is_blank = |part: &Claim| without(std::slice::from_ref(&part.range), &self.blanks).is_empty();
+    pub fn credited(&self) -> Vec<CreditClaim> {
+        let is_blank = |part: &CreditClaim| without(std::slice::from_ref(&part.range), &self.blanks).is_empty();
         let parts = granted(&self.ranked);
         let with_words = || parts.iter().filter(|part| !is_blank(part));
         let by_end: BTreeMap<_, _> = with_words().map(|part| (part.range.end, part)).collect();
         let by_start: BTreeMap<_, _> = with_words().map(|part| (part.range.start, part)).collect();
-        let credited = |part: &Claim| {
+        let credited = |part: &CreditClaim| {
             let neighbour = by_end.get(&part.range.start).or(by_start.get(&part.range.end)).filter(|_| is_blank(part));
-            Claim { range: part.range.clone(), ..**neighbour.unwrap_or(&part) }
+            CreditClaim { range: part.range.clone(), ..**neighbour.unwrap_or(&part) }
         };
         parts.iter().map(credited).collect()
     }
@@ -117,16 +117,16 @@ impl Credit {
 }
 
 /// The claims of all copied passages, from the highest to the lowest.
-fn ranked_claims(claimants: &[Claimant]) -> Vec<Claim> {
+fn ranked_claims(claimants: &[Claimant]) -> Vec<CreditClaim> {
     let mut claims = Vec::new();
     for (claimant, Claimant { alignment, side, .. }) in claimants.iter().enumerate() {
         for (passage, found) in alignment.passages.iter().enumerate().filter(|(_, found)| found.is_copy()) {
             let ranges = without(&found.ranges()[*side..=*side], &alignment.ignored[*side]);
             let kind = found.kind.unwrap_or(PassageKind::Edited);
-            claims.extend(ranges.into_iter().map(|range| Claim { claimant, passage, kind, range }));
+            claims.extend(ranges.into_iter().map(|range| CreditClaim { claimant, passage, kind, range }));
         }
     }
-    let score = |claim: &Claim| {
+    let score = |claim: &CreditClaim| {
         let score = claimants[claim.claimant].alignment.passages[claim.passage].score;
         if claim.kind == PassageKind::Verbatim { 1000 } else { (score.unwrap_or(0.0) * 1000.0).round() as u32 }
     };
@@ -146,13 +146,13 @@ fn ranked_claims(claimants: &[Claimant]) -> Vec<Claim> {
 ///
 /// A claim is cut wherever its distance from the closest claim passes a multiple of [`ABOUT_AS_CLOSE`].
 fn earliest_first(
-    claims: &[Claim],
-    score: impl Fn(&Claim) -> u32,
-    date: impl Fn(&Claim) -> Option<Moment>,
-) -> Vec<Claim> {
+    claims: &[CreditClaim],
+    score: impl Fn(&CreditClaim) -> u32,
+    date: impl Fn(&CreditClaim) -> Option<Moment>,
+) -> Vec<CreditClaim> {
     let mut closest = granted(claims);
     closest.sort_by_key(|claim| claim.range.start);
-    let mut pieces = Vec::<(u32, Claim)>::new();
+    let mut pieces = Vec::<(u32, CreditClaim)>::new();
     for claim in claims {
         let (own, first_piece) = (&claim.range, pieces.len());
         let overlapping = closest[closest.partition_point(|best| best.range.end <= own.start)..].iter();
@@ -161,7 +161,7 @@ fn earliest_first(
             let range = best.range.start.max(own.start)..best.range.end.min(own.end);
             match pieces[first_piece..].last_mut() {
                 Some((last_tier, last)) if *last_tier == tier => last.range.end = range.end,
-                _ => pieces.push((tier, Claim { range, ..*claim })),
+                _ => pieces.push((tier, CreditClaim { range, ..*claim })),
             }
         }
     }
@@ -170,7 +170,7 @@ fn earliest_first(
 }
 
 /// The parts of each of the `ranked` claims that no higher claim holds, in the same order.
-fn granted(ranked: &[Claim]) -> Vec<Claim> {
+fn granted(ranked: &[CreditClaim]) -> Vec<CreditClaim> {
     // The start of each range that is still free, by its end.
     let (mut free, mut parts) = (BTreeMap::from([(usize::MAX, 0)]), Vec::new());
     for claim in ranked {
@@ -179,7 +179,7 @@ fn granted(ranked: &[Claim]) -> Vec<Claim> {
             free.remove(&end);
             free.extend((start < own.start).then_some((own.start, start)));
             free.extend((own.end < end).then_some((end, own.end)));
-            parts.push(Claim { range: start.max(own.start)..end.min(own.end), ..*claim });
+            parts.push(CreditClaim { range: start.max(own.start)..end.min(own.end), ..*claim });
         }
     }
     parts

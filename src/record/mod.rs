@@ -22,7 +22,7 @@ mod stamp;
 mod store;
 mod total;
 
-pub(crate) use credit::{Claim, Claimant, Claims, Credit};
+pub(crate) use credit::{Claimant, Claims, Credit, CreditClaim};
 pub(crate) use cut::left_of;
 pub(crate) use date::{Moment, Period, check_date_format, read_date};
 pub use document::Document;

@@ -18,11 +18,11 @@ pub(crate) struct ResolvedRecipe {
     pub source: String,
     pub stop_list: Option<StopList>,
     pub stem_logs: StemLogs,
-    findings: Arc<Mutex<Findings>>,
+    findings: Arc<Mutex<AnalysisNotes>>,
 }
 
 #[derive(Debug, Default)]
-struct Findings {
+struct AnalysisNotes {
     sample: LanguageSample,
     look_alikes: LookAlikes,
 }
@@ -80,7 +80,7 @@ impl ResolvedRecipe {
 
     /// Tells the user what the analysis has noticed.
     pub fn report(&self, cx: &Context) {
-        let Findings { sample, look_alikes } = std::mem::take(&mut *self.findings.lock());
+        let AnalysisNotes { sample, look_alikes } = std::mem::take(&mut *self.findings.lock());
         let Some(analysis) = self.recipe.analysis() else { return };
         look_alikes.report(cx);
         let uses_language = !analysis.no_stem || analysis.stop_words == StopWords::Standard;

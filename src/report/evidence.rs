@@ -10,7 +10,7 @@ use super::inventory::{Contents, ListedPair, SpooledTexts};
 use super::totals::{DocumentTotal, TotalMatch};
 use crate::analysis::Offsets;
 use crate::error::{Error, Result};
-use crate::record::{Alignment, Claim, Claims, Passage, merged};
+use crate::record::{Alignment, Claims, CreditClaim, Passage, merged};
 
 /// Stands between two excerpts of a match.
 const GAP: &str = "\n\n[…]\n\n";
@@ -29,7 +29,8 @@ pub(super) fn on(id: &str, whole: Contents, texts: &SpooledTexts) -> Result<Cont
         .filter(|(at, matched)| matched.credited > 0 || *at == 0 && whole.pairs[matched.pair].reason.is_some())
     {
         let (pair, mut other) = (&whole.pairs[matched.pair], whole.documents[matched.document(&whole)].clone());
-        let mut own_claims: Vec<&mut Claim> = claims.iter_mut().filter(|claim| claim.claimant == claimant).collect();
+        let mut own_claims: Vec<&mut CreditClaim> =
+            claims.iter_mut().filter(|claim| claim.claimant == claimant).collect();
         let credited = Vec::from_iter(BTreeSet::from_iter(own_claims.iter().map(|claim| claim.passage)));
         own_claims
             .iter_mut()

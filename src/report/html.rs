@@ -12,8 +12,8 @@ use super::comparison::{collect, counted, grouped};
 use super::inventory::{Contents, unused_key};
 use super::overview::{self, Group, Histogram};
 use super::publishers::{Publisher, publishers};
-use super::tables::{CellKind, RELATIONS, Table};
-use super::views::{DocumentView, Marks, PairView, TotalView, visible};
+use super::tables::{CellKind, RELATIONS, ShownTable};
+use super::views::{DocumentView, PairView, TextMarks, TotalView, visible};
 use super::wording::{ReportKind, Wording};
 use crate::align::AlignOptions;
 use crate::context::Context;
@@ -72,7 +72,7 @@ struct ScriptData<'a> {
     relations: [&'static str; 2],
     is_evidence: bool,
     may_set_aside: bool,
-    tables: Vec<Table>,
+    tables: Vec<ShownTable>,
     documents: Vec<DocumentView>,
     pairs: Vec<PairView>,
     totals: Vec<TotalView>,
@@ -134,10 +134,10 @@ fn script_data<'a>(contents: &'a Contents, options: &AlignOptions, cx: &Context)
     let has_publishers = matches!(kind, ReportKind::Shared | ReportKind::Reprints) && !contents.is_evidence;
     let publishers = if has_publishers { publishers(contents) } else { Vec::new() };
     let tables = [
-        Table::of_clusters(contents),
-        Table::of_totals(contents),
-        Table::of_pairs(contents),
-        Table::of_publishers(&publishers, contents),
+        ShownTable::of_clusters(contents),
+        ShownTable::of_totals(contents),
+        ShownTable::of_pairs(contents),
+        ShownTable::of_publishers(&publishers, contents),
     ];
     let clusters = contents.clusters.iter().map(|cluster| ClusterView {
         printings: cluster.printings.iter().map(|printing| (printing.document, printing.pair)).collect(),
@@ -179,7 +179,7 @@ fn summary(contents: &Contents, view: &ScriptData) -> String {
 }
 
 /// The rows of `table` that lead to a text which the page holds.
-fn plain_rows(table: &Table, contents: &Contents, view: &ScriptData) -> Vec<(usize, String)> {
+fn plain_rows(table: &ShownTable, contents: &Contents, view: &ScriptData) -> Vec<(usize, String)> {
     let of_document =
         |at: usize| contents.documents[at].text.as_ref().map(|_| format!("doc-{}", view.documents[at].key));
     let address = |row: usize| match table.id {
@@ -192,8 +192,8 @@ fn plain_rows(table: &Table, contents: &Contents, view: &ScriptData) -> Vec<(usi
 }
 
 /// For each document whose text is held.
-fn marks(contents: &Contents) -> Vec<Marks> {
-    let mut marks = vec![Marks::default(); contents.documents.len()];
+fn marks(contents: &Contents) -> Vec<TextMarks> {
+    let mut marks = vec![TextMarks::default(); contents.documents.len()];
     for pair in &contents.pairs {
         for (side, document) in
             pair.documents.into_iter().enumerate().filter(|&(_, at)| contents.documents[at].text.is_some())

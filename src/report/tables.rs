@@ -15,14 +15,14 @@ use crate::record::PassageKind;
 pub(super) const RELATIONS: [&str; 2] = ["Main source", "Shares most with"];
 
 #[derive(Serialize)]
-pub(super) struct Table {
+pub(super) struct ShownTable {
     /// Its address.
     pub id: &'static str,
     pub title: &'static str,
     /// What a row is.
     pub noun: &'static str,
     pub columns: Vec<Column>,
-    pub rows: Vec<Vec<Cell>>,
+    pub rows: Vec<Vec<ShownCell>>,
 }
 
 #[derive(Serialize)]
@@ -55,14 +55,14 @@ pub(super) enum CellKind {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(super) enum Cell {
+pub(super) enum ShownCell {
     Empty,
     Whole(usize),
     Fraction(f64),
     Text(String),
 }
 
-impl Cell {
+impl ShownCell {
     fn text(text: Option<&str>) -> Self {
         text.filter(|text| !text.is_empty()).map_or(Self::Empty, |text| Self::Text(visible(text, "")))
     }
@@ -111,19 +111,19 @@ impl Column {
 /// Makes a table column by column, with a row for each of `items`.
 struct TableBuilder<'a, T> {
     items: &'a [T],
-    table: Table,
+    table: ShownTable,
 }
 
 impl<'a, T> TableBuilder<'a, T> {
     /// The first column numbers the rows.
     fn new([id, title, noun, rank]: [&'static str; 4], items: &'a [T]) -> Self {
         let columns = vec![Column { name: "rank", title: rank, kind: CellKind::Rank, explanation: "" }];
-        let rows = (1..=items.len()).map(|rank| vec![Cell::Whole(rank)]).collect();
-        Self { items, table: Table { id, title, noun, columns, rows } }
+        let rows = (1..=items.len()).map(|rank| vec![ShownCell::Whole(rank)]).collect();
+        Self { items, table: ShownTable { id, title, noun, columns, rows } }
     }
 
     /// Adds a column, unless all its cells are empty.
-    fn add(&mut self, name: &'static str, title: &'static str, kind: CellKind, cell: impl Fn(&T) -> Cell) {
+    fn add(&mut self, name: &'static str, title: &'static str, kind: CellKind, cell: impl Fn(&T) -> ShownCell) {
         self.add_explained([name, title, ""], kind, cell);
     }
 
@@ -131,10 +131,10 @@ impl<'a, T> TableBuilder<'a, T> {
         &mut self,
         [name, title, explanation]: [&'static str; 3],
         kind: CellKind,
-        cell: impl Fn(&T) -> Cell,
+        cell: impl Fn(&T) -> ShownCell,
     ) {
         let cells: Vec<_> = self.items.iter().map(cell).collect();
-        if kind == CellKind::Timeline || cells.iter().any(|cell| !matches!(cell, Cell::Empty)) {
+        if kind == CellKind::Timeline || cells.iter().any(|cell| !matches!(cell, ShownCell::Empty)) {
             self.table.columns.push(Column { name, title, kind, explanation });
             self.table.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
         }
@@ -142,40 +142,40 @@ impl<'a, T> TableBuilder<'a, T> {
 
     fn add_timeline(&mut self, contents: &Contents) {
         if contents.documents.iter().any(|document| document.facts.period.is_some()) {
-            self.add("timeline", "Timeline", CellKind::Timeline, |_| Cell::Empty);
+            self.add("timeline", "Timeline", CellKind::Timeline, |_| ShownCell::Empty);
         }
     }
 }
 
-impl Table {
+impl ShownTable {
     pub fn of_totals(contents: &Contents) -> Self {
         let kind = contents.kind();
         let wording = kind.wording();
         let mut table =
             TableBuilder::new(["documents", wording.queries[0], wording.queries[1], "No."], &contents.totals);
         let own_title = if kind == ReportKind::Shared { "Document" } else { wording.roles[0] };
-        table.add("total", "Total", CellKind::Share, |total| Cell::Fraction(total.coverage()));
+        table.add("total", "Total", CellKind::Share, |total| ShownCell::Fraction(total.coverage()));
         // Any reworded passage may be credited once other matches are set aside.
         let mut claims = contents.totals.iter().flat_map(|total| &total.claims.ranked);
         if claims.any(|claim| claim.kind == PassageKind::Reworded) {
             let column = ["reworded", "Reworded", "the part of the total that has the same content in other words"];
-            table.add_explained(column, CellKind::Share, |total| Cell::Fraction(total.reworded()));
+            table.add_explained(column, CellKind::Share, |total| ShownCell::Fraction(total.reworded()));
         }
-        table.add("document", own_title, CellKind::Document, |total| Cell::Whole(total.document));
-        table.add("date", "Date", CellKind::Date, |total| Cell::date(Some(total.document), contents));
+        table.add("document", own_title, CellKind::Document, |total| ShownCell::Whole(total.document));
+        table.add("date", "Date", CellKind::Date, |total| ShownCell::date(Some(total.document), contents));
         if kind != ReportKind::Shared {
             let pair = |total: &DocumentTotal| total.matches.first().map(|main| &contents.pairs[main.pair]);
             table.add("main", wording.roles[1], CellKind::Document, |total| {
-                Cell::whole(pair(total).map(|pair| pair.documents[1]))
+                ShownCell::whole(pair(total).map(|pair| pair.documents[1]))
             });
             table.add("benchmark", "Benchmark", CellKind::Label, |total| {
-                Cell::text(pair(total).and_then(|pair| pair.benchmark.as_deref()))
+                ShownCell::text(pair(total).and_then(|pair| pair.benchmark.as_deref()))
             });
             table.add("reason", "Reason", CellKind::Label, |total| {
-                Cell::text(pair(total).and_then(|pair| pair.reason).map(reason_text))
+                ShownCell::text(pair(total).and_then(|pair| pair.reason).map(reason_text))
             });
             table.add("score", "Score", CellKind::Score, |total| {
-                Cell::fraction(pair(total).and_then(|pair| pair.score))
+                ShownCell::fraction(pair(total).and_then(|pair| pair.score))
             });
             return table.table;
         }
@@ -191,21 +191,21 @@ impl Table {
             [true, true] => {
                 let relation =
                     |total: &DocumentTotal| main(total).map(|main| RELATIONS[usize::from(!main.is_source(contents))]);
-                table.add("relation", "Relation", CellKind::Label, |total| Cell::text(relation(total)));
+                table.add("relation", "Relation", CellKind::Label, |total| ShownCell::text(relation(total)));
                 ["Other document", "Matches"]
             }
         };
         table.add("main", main_title, CellKind::Document, |total| {
-            Cell::whole(main(total).map(|main| main.document(contents)))
+            ShownCell::whole(main(total).map(|main| main.document(contents)))
         });
         table.add("mainDate", "Its date", CellKind::Date, |total| {
-            Cell::date(main(total).map(|main| main.document(contents)), contents)
+            ShownCell::date(main(total).map(|main| main.document(contents)), contents)
         });
         table.add("mainShare", "Its share", CellKind::Share, |total| {
-            Cell::fraction(main(total).map(|main| total.share(main.credited)))
+            ShownCell::fraction(main(total).map(|main| total.share(main.credited)))
         });
         table.add("matches", count_title, CellKind::Count, |total| {
-            Cell::Whole(total.matches.iter().filter(|matched| matched.credited > 0).count())
+            ShownCell::Whole(total.matches.iter().filter(|matched| matched.credited > 0).count())
         });
         table.table
     }
@@ -221,19 +221,21 @@ impl Table {
             ReportKind::Leaks => [["Date", "Item date"], ["Dropped coverage", "Item coverage"]],
         };
         let mut table = TableBuilder::new(["pairs", "Pairs", "pair", "Pair"], &contents.pairs);
-        table.add("score", "Score", CellKind::Score, |pair| Cell::fraction(pair.score));
+        table.add("score", "Score", CellKind::Score, |pair| ShownCell::fraction(pair.score));
         for side in [0, 1] {
-            table.add("document", roles[side], CellKind::Document, |pair| Cell::Whole(pair.documents[side]));
+            table.add("document", roles[side], CellKind::Document, |pair| ShownCell::Whole(pair.documents[side]));
         }
-        table.add("benchmark", "Benchmark", CellKind::Label, |pair| Cell::text(pair.benchmark.as_deref()));
-        table.add("reason", "Reason", CellKind::Label, |pair| Cell::text(pair.reason.map(reason_text)));
+        table.add("benchmark", "Benchmark", CellKind::Label, |pair| ShownCell::text(pair.benchmark.as_deref()));
+        table.add("reason", "Reason", CellKind::Label, |pair| ShownCell::text(pair.reason.map(reason_text)));
         for side in [0, 1] {
-            table.add("date", dates[side], CellKind::Date, |pair| Cell::date(Some(pair.documents[side]), contents));
+            table
+                .add("date", dates[side], CellKind::Date, |pair| ShownCell::date(Some(pair.documents[side]), contents));
         }
         for (side, name) in ["queryCoverage", "matchCoverage"].into_iter().enumerate() {
-            table.add(name, coverages[side], CellKind::Share, |pair| Cell::Fraction(pair.alignment.coverage[side]));
+            table
+                .add(name, coverages[side], CellKind::Share, |pair| ShownCell::Fraction(pair.alignment.coverage[side]));
         }
-        table.add("longest", "Longest passage", CellKind::Count, |pair: &ListedPair| Cell::Whole(pair.longest()));
+        table.add("longest", "Longest passage", CellKind::Count, |pair: &ListedPair| ShownCell::Whole(pair.longest()));
         table.table
     }
 
@@ -242,7 +244,7 @@ impl Table {
         let [title, noun, name] =
             if has_order { ["Sources", "source", "Source"] } else { ["Publishers", "publisher", "Publisher"] };
         let mut table = TableBuilder::new(["sources", title, noun, "No."], publishers);
-        table.add("name", name, CellKind::Text, |publisher| Cell::Text(publisher.name.clone()));
+        table.add("name", name, CellKind::Text, |publisher| ShownCell::Text(publisher.name.clone()));
         if contents.clusters.is_empty() {
             let lists_all_queries = contents.lists_all_queries();
             let explanation = match lists_all_queries {
@@ -250,19 +252,19 @@ impl Table {
                 false => "its documents that were checked and share text; a row opens to these",
             };
             table.add_explained(["documents", "Documents", explanation], CellKind::Count, |publisher| {
-                Cell::Whole(publisher.coverages.len())
+                ShownCell::Whole(publisher.coverages.len())
             });
             table.add_explained(
                 ["mean", "Mean total", "the mean of their totals"],
                 CellKind::Share,
                 |Publisher { coverages, .. }| {
                     let is_known = lists_all_queries && !coverages.is_empty();
-                    Cell::fraction(is_known.then(|| coverages.iter().sum::<f64>() / coverages.len() as f64))
+                    ShownCell::fraction(is_known.then(|| coverages.iter().sum::<f64>() / coverages.len() as f64))
                 },
             );
             let explanation = "the pairs that have a document of its own; a row without documents opens to these";
             table.add_explained(["pairs", "Pairs", explanation], CellKind::Count, |publisher| {
-                Cell::Whole(publisher.pairs)
+                ShownCell::Whole(publisher.pairs)
             });
         } else {
             let mut cluster_of = vec![0; contents.documents.len()];
@@ -272,7 +274,9 @@ impl Table {
             table.add_explained(
                 ["texts", "Texts", "the texts that it printed; a row opens to these"],
                 CellKind::Count,
-                |publisher| Cell::Whole(publisher.documents.chunk_by(|&a, &b| cluster_of[a] == cluster_of[b]).count()),
+                |publisher| {
+                    ShownCell::Whole(publisher.documents.chunk_by(|&a, &b| cluster_of[a] == cluster_of[b]).count())
+                },
             );
         }
         let arrivals = [
@@ -289,7 +293,7 @@ impl Table {
             ["later", "Was later", "those that share text with another source’s earlier document"],
         ];
         for (at, names) in arrivals.into_iter().enumerate().filter(|_| has_order) {
-            table.add_explained(names, CellKind::Count, |publisher| Cell::Whole(publisher.arrivals[at]));
+            table.add_explained(names, CellKind::Count, |publisher| ShownCell::Whole(publisher.arrivals[at]));
         }
         table.add_timeline(contents);
         table.table
@@ -302,7 +306,7 @@ impl Table {
             .rows
             .iter_mut()
             .zip(&contents.clusters)
-            .for_each(|(row, cluster)| row[0] = Cell::Whole(cluster.number));
+            .for_each(|(row, cluster)| row[0] = ShownCell::Whole(cluster.number));
         let facts = |document: usize| &contents.documents[document].facts;
         let dated = |cluster: &Cluster| {
             let documents = cluster.printings.iter().map(|printing| printing.document);
@@ -316,15 +320,15 @@ impl Table {
             for name in dated.iter().take_while(is_first).map(|&document| &*facts(document).source) {
                 names.extend((!name.is_empty() && !names.contains(&name)).then_some(name));
             }
-            Cell::text(Some(&names.join("; ")))
+            ShownCell::text(Some(&names.join("; ")))
         };
-        table.add("printings", "Printings", CellKind::Count, |cluster| Cell::Whole(cluster.printings.len()));
-        table.add("text", "Text", CellKind::Text, |cluster| Cell::Text(visible(&cluster.opening, "")));
+        table.add("printings", "Printings", CellKind::Count, |cluster| ShownCell::Whole(cluster.printings.len()));
+        table.add("text", "Text", CellKind::Text, |cluster| ShownCell::Text(visible(&cluster.opening, "")));
         table.add("firstPublishers", "First printed by", CellKind::Label, first_publishers);
-        table.add("first", "First", CellKind::Date, |cluster| Cell::whole(dated(cluster).first().copied()));
-        table.add("last", "Last", CellKind::Date, |cluster| Cell::whole(dated(cluster).last().copied()));
+        table.add("first", "First", CellKind::Date, |cluster| ShownCell::whole(dated(cluster).first().copied()));
+        table.add("last", "Last", CellKind::Date, |cluster| ShownCell::whole(dated(cluster).last().copied()));
         table.add("related", "Related texts", CellKind::Count, |cluster| {
-            Cell::whole(Some(cluster.related.len()).filter(|&count| count > 0))
+            ShownCell::whole(Some(cluster.related.len()).filter(|&count| count > 0))
         });
         table.add_timeline(contents);
         table.table

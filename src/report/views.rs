@@ -141,7 +141,7 @@ impl TotalView {
 
 /// What the pairs of a document say about its text, in code points.
 #[derive(Default, Clone)]
-pub(super) struct Marks {
+pub(super) struct TextMarks {
     pub copied: Vec<Range<usize>>,
     /// The starts of the passages that a page without a script links to.
     pub anchors: Vec<usize>,
@@ -213,7 +213,7 @@ impl DocumentView {
     }
 
     /// `boilerplate` is what the report's own flags ignore, in bytes.
-    pub fn with_text(document: &ListedDocument, text: &str, marks: &Marks, boilerplate: Vec<Range<usize>>) -> Self {
+    pub fn with_text(document: &ListedDocument, text: &str, marks: &TextMarks, boilerplate: Vec<Range<usize>>) -> Self {
         let offsets = Offsets::code_points(text);
         let trimmed = |range: &Range<usize>| {
             let range = offsets.to_bytes(range);

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 /// Vectors that this processor has.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Width(Level);
+pub(crate) struct Width(VectorLevel);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Level {
+enum VectorLevel {
     Base,
     #[cfg(target_arch = "x86_64")]
     Avx2,
@@ -26,10 +26,10 @@ impl Width {
     pub fn supported() -> Vec<Self> {
         let all = [
             #[cfg(target_arch = "x86_64")]
-            (x86::has_avx512(), Level::Avx512),
+            (x86::has_avx512(), VectorLevel::Avx512),
             #[cfg(target_arch = "x86_64")]
-            (x86::has_avx2(), Level::Avx2),
-            (true, Level::Base),
+            (x86::has_avx2(), VectorLevel::Avx2),
+            (true, VectorLevel::Base),
         ];
         all.into_iter().filter_map(|(supported, level)| supported.then_some(Self(level))).collect()
     }
@@ -39,11 +39,11 @@ impl Width {
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         // SAFETY, here and below: a `Width` is only made once the processor is known to have its features.
         match self.0 {
-            Level::Base => work(),
+            VectorLevel::Base => work(),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => unsafe { x86::with_avx2(work) },
+            VectorLevel::Avx2 => unsafe { x86::with_avx2(work) },
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { x86::with_avx512(work) },
+            VectorLevel::Avx512 => unsafe { x86::with_avx512(work) },
         }
     }
 
@@ -51,7 +51,7 @@ impl Width {
     #[inline]
     pub(super) fn pass_string(self, _bytes: &[u8], at: usize) -> usize {
         match self.0 {
-            Level::Base => at,
+            VectorLevel::Base => at,
             #[cfg(target_arch = "x86_64")]
             _ => unsafe { x86::pass_string(_bytes, at) },
         }
@@ -64,11 +64,11 @@ impl Width {
     pub fn word_edges(self, text: &[u8], at: usize, edges: &mut [usize], len: usize, wanted: usize) -> (usize, usize) {
         let scan = EdgeScan { text, at, edges, len, wanted };
         match self.0 {
-            Level::Base => (scan.len, scan.at),
+            VectorLevel::Base => (scan.len, scan.at),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => unsafe { x86::word_edges_avx2(scan) },
+            VectorLevel::Avx2 => unsafe { x86::word_edges_avx2(scan) },
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { x86::word_edges_avx512(scan) },
+            VectorLevel::Avx512 => unsafe { x86::word_edges_avx512(scan) },
         }
     }
 }
@@ -229,7 +229,7 @@ mod tests {
                 text.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'\'' | 0x80..))
             };
             let expected: Vec<_> = (0..192).filter(|&at| is_word(at) != is_word(at.wrapping_sub(1))).collect();
-            for width in Width::supported().into_iter().filter(|&width| width != Width(Level::Base)) {
+            for width in Width::supported().into_iter().filter(|&width| width != Width(VectorLevel::Base)) {
                 let mut edges = [0; 256];
                 let (len, at) = width.word_edges(&text, 0, &mut edges, 0, 192);
                 assert_eq!((&edges[..len], at), (&expected[..], 192), "{width:?}");
@@ -245,7 +245,7 @@ mod tests {
                 (0..random.usize(..150)).map(|_| ["\\n", "\\t", "n", " ", "é"][random.usize(..5)]).collect();
             let text = format!("{plain}{stop}{}", " ".repeat(65));
             for width in Width::supported() {
-                let expected = if width == Width(Level::Base) { 0 } else { plain.len() };
+                let expected = if width == Width(VectorLevel::Base) { 0 } else { plain.len() };
                 assert_eq!(width.pass_string(text.as_bytes(), 0), expected, "{text:?}");
             }
         }

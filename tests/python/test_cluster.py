@@ -48,7 +48,9 @@ class ListCluster:
     def run(self, plan):
         """The pairs that the job writes."""
         read = self.step("read", self.all)
-        self.job = replace(self.job, census=self.job.native().take_census(as_table(self.only(read, "report"))))
+        self.job = replace(
+            self.job, input_summary=self.job.native().summarise_input(as_table(self.only(read, "report")))
+        )
         self.results = plan(self, read)
         lines = b"\n".join(body for _, _, body in sorted(self.only(self.results, "lines")))
         return [json.loads(line) for line in lines.splitlines()]

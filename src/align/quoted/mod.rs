@@ -25,13 +25,13 @@ pub(crate) struct Quoted {
 }
 
 #[derive(Clone, Copy)]
-struct Line<'a> {
+struct TextLine<'a> {
     /// With its line break.
     text: &'a str,
     start: usize,
 }
 
-impl Line<'_> {
+impl TextLine<'_> {
     fn end(self) -> usize {
         self.start + self.text.len()
     }
@@ -65,7 +65,7 @@ impl Quoted {
     /// `block_quotes` come from [`block_quotes_of`].
     pub fn find(text: &str, block_quotes: &[[usize; 2]]) -> Self {
         let mut start = 0;
-        let line = |text| Line { text, start: (start, start += str::len(text)).0 };
+        let line = |text| TextLine { text, start: (start, start += str::len(text)).0 };
         let lines: Vec<_> = text.split_inclusive('\n').map(line).collect();
         let paragraphs: Vec<_> = lines.split(|line| line.is_blank()).filter(|lines| !lines.is_empty()).collect();
 
@@ -85,7 +85,7 @@ impl Quoted {
     }
 }
 
-fn bytes_of(lines: &[Line]) -> Range<usize> {
+fn bytes_of(lines: &[TextLine]) -> Range<usize> {
     lines[0].start..lines[lines.len() - 1].end()
 }
 
@@ -93,12 +93,12 @@ fn bytes_of(lines: &[Line]) -> Range<usize> {
 ///
 /// An indent at the start of a paragraph marks nothing. So a block must have several wrapped lines that are all
 /// indented, or be announced by a colon. A list is no quotation, and where most paragraphs are indented, none is.
-fn indented_blocks(paragraphs: &[&[Line]]) -> Vec<Range<usize>> {
-    let is_indented = |lines: &[Line]| lines.iter().all(|line| line.is_indented());
+fn indented_blocks(paragraphs: &[&[TextLine]]) -> Vec<Range<usize>> {
+    let is_indented = |lines: &[TextLine]| lines.iter().all(|line| line.is_indented());
     if 2 * paragraphs.iter().filter(|lines| is_indented(lines)).count() > paragraphs.len() {
         return Vec::new();
     }
-    let is_set_off = |before: &[Line], lines: &[Line]| {
+    let is_set_off = |before: &[TextLine], lines: &[TextLine]| {
         let announcement = before[before.len() - 1].text.trim_end();
         announcement.ends_with(':') && announcement.split_whitespace().count() + before.len() > ANNOUNCING_WORDS
             || lines.len() > 1 && lines.iter().all(|line| line.may_be_wrapped())

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::Line;
+use super::TextLine;
 
 /// The most words of an entry: enough for a dozen authors, a long title and a journal.
 const MOST_WORDS: usize = 70;
@@ -25,7 +25,7 @@ const HEADINGS: &str =
     "referenc référenc referênc bibliogra cited consulted sources literatur quellen литератур 参考文献";
 
 /// The byte ranges of the lists, each with its heading.
-pub(super) fn lists(lines: &[Line]) -> Vec<Range<usize>> {
+pub(super) fn lists(lines: &[TextLine]) -> Vec<Range<usize>> {
     let (mut found, mut at) = (Vec::new(), 0);
     while at < lines.len() {
         let (entries, end) = entries_from(lines, at);
@@ -51,9 +51,10 @@ fn is_heading(line: &str) -> bool {
 }
 
 /// How many entries follow each other from line `first` on, and the line after the last of them.
-fn entries_from(lines: &[Line], first: usize) -> (usize, usize) {
+fn entries_from(lines: &[TextLine], first: usize) -> (usize, usize) {
     // In wrapped prose, a line that happens to start with a name follows a line that ends in mid-sentence.
-    let goes_on = |before: &Line| before.text.trim_end().ends_with(|last: char| last.is_alphabetic() || last == ',');
+    let goes_on =
+        |before: &TextLine| before.text.trim_end().ends_with(|last: char| last.is_alphabetic() || last == ',');
     if lines[first].is_blank()
         || lines[..first].last().is_some_and(|before| goes_on(before) && !is_heading(before.text))
     {
@@ -78,12 +79,12 @@ fn entries_from(lines: &[Line], first: usize) -> (usize, usize) {
     }
 }
 
-fn fits_an_entry(lines: &[Line]) -> bool {
+fn fits_an_entry(lines: &[TextLine]) -> bool {
     lines.len() <= MOST_LINES && lines.iter().flat_map(|line| line.text.split_whitespace()).nth(MOST_WORDS).is_none()
 }
 
 /// The fewest of the first `lines` that look like an entry together.
-fn shortest_entry(lines: &[Line]) -> Option<usize> {
+fn shortest_entry(lines: &[TextLine]) -> Option<usize> {
     let opening = without_number(lines.first()?.text.trim());
     if !opens_with_names(opening) {
         return None;

@@ -18,7 +18,7 @@ use super::ranges::{Owners, distance, hull, length};
 use super::rarity::TermRarity;
 use super::seeds::Seed;
 use super::words::Words;
-use super::{Found, Ranges, SIDES};
+use super::{FoundPassage, Ranges, SIDES};
 use crate::error::Result;
 use crate::record::PassageKind;
 use region::RegionScorer;
@@ -44,7 +44,7 @@ pub(super) fn add(
     counts: &[[u32; 2]],
     rarity: &mut dyn TermRarity,
     owners: &mut Owners,
-    found: &mut Vec<Found>,
+    found: &mut Vec<FoundPassage>,
 ) -> Result<()> {
     let starts = starts(words, seeds, owners);
     if starts.is_empty() {
@@ -104,7 +104,7 @@ fn starts(words: &[Words; 2], seeds: &[Seed], owners: &Owners) -> Vec<[u32; 2]> 
 }
 
 /// The passages that lie in or beside `ranges` on both sides, by their places in `found`.
-fn passages_beside(ranges: &Ranges, owners: &Owners, found: &[Found]) -> Vec<usize> {
+fn passages_beside(ranges: &Ranges, owners: &Owners, found: &[FoundPassage]) -> Vec<usize> {
     let (owners, reach) = (&owners.0[0], BESIDE_WORDS + 1);
     let near = &owners[ranges[0].start.saturating_sub(reach)..owners.len().min(ranges[0].end + reach)];
     let mut beside: Vec<_> = near.iter().flatten().map(|&index| index as usize).collect();
@@ -115,8 +115,8 @@ fn passages_beside(ranges: &Ranges, owners: &Owners, found: &[Found]) -> Vec<usi
 
 /// Adds a reworded passage, and empties the passages `beside` it that it takes in. If most words of the result were
 /// found as copies, the result is an edited passage.
-fn accept(ranges: Ranges, beside: &[usize], owners: &mut Owners, found: &mut Vec<Found>) {
-    let mut whole = Found { kind: PassageKind::Reworded, copied_words: 0, ..Found::copy(ranges) };
+fn accept(ranges: Ranges, beside: &[usize], owners: &mut Owners, found: &mut Vec<FoundPassage>) {
+    let mut whole = FoundPassage { kind: PassageKind::Reworded, copied_words: 0, ..FoundPassage::copy(ranges) };
     for &index in beside {
         if found[index].may_join_rewording() && !found[index].ranges[0].is_empty() {
             whole.ranges = hull(&whole.ranges, &std::mem::take(&mut found[index].ranges));

@@ -9,7 +9,7 @@ use super::scores::{MAX_BITS, MISSING, MISSING_NAME, ORDINARY_BITS, shared_score
 use crate::align::ranges::{Owners, distance};
 use crate::align::rarity::TermRarity;
 use crate::align::words::Words;
-use crate::align::{Found, Ranges, SIDES};
+use crate::align::{FoundPassage, Ranges, SIDES};
 use crate::error::Result;
 
 /// The number of words before and after a seed, in each text, with which the search for a region starts.
@@ -51,7 +51,7 @@ pub(super) struct Region {
 
 /// How a word counts when the words of a region are scored.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum WordRole {
     /// A word that gets a score.
     Content,
     /// A word that scores 0: a stop word, or a word of a passage that the region may absorb.
@@ -99,7 +99,7 @@ impl<'a> RegionScorer<'a> {
 
     /// The best region around the pair of words `start`, or None if that region scores too little. `owners` tells which
     /// words lie in the passages that were `found` so far.
-    pub fn best_region(&mut self, start: [u32; 2], owners: &Owners, found: &[Found]) -> Option<Region> {
+    pub fn best_region(&mut self, start: [u32; 2], owners: &Owners, found: &[FoundPassage]) -> Option<Region> {
         let words = self.words;
         let widened = |range: &Range<usize>, by: usize, side: usize| {
             range.start.saturating_sub(by)..words[side].len().min(range.end + by)
@@ -108,11 +108,11 @@ impl<'a> RegionScorer<'a> {
             |reach: usize| SIDES.map(|side| widened(&(start[side] as usize..start[side] as usize), reach, side));
         let (mut ranges, near) = (around(START_REACH), around(START_REACH + GROWTH));
         let role = |side: usize, at: usize| match owners.0[side][at].map(|index| &found[index as usize]) {
-            Some(passage) if passage.may_join_rewording() && distance(&passage.ranges, &near) == 0 => Role::Neutral,
-            Some(_) => Role::Wall,
-            None if words[side].stop[at] => Role::Neutral,
-            None if words[side].tokens[at].is_ignored() => Role::Wall,
-            None => Role::Content,
+            Some(passage) if passage.may_join_rewording() && distance(&passage.ranges, &near) == 0 => WordRole::Neutral,
+            Some(_) => WordRole::Wall,
+            None if words[side].stop[at] => WordRole::Neutral,
+            None if words[side].tokens[at].is_ignored() => WordRole::Wall,
+            None => WordRole::Content,
         };
         for side in [0, 1, 0, 1] {
             ranges[side] = widened(&ranges[side], GROWTH, side);
@@ -146,11 +146,11 @@ impl<'a> RegionScorer<'a> {
     }
 
     /// Scores each word on one side of a region against the other side. Only the first use of a shared term scores.
-    fn score_words(&mut self, ranges: &Ranges, side: usize, role: impl Fn(usize, usize) -> Role) {
+    fn score_words(&mut self, ranges: &Ranges, side: usize, role: impl Fn(usize, usize) -> WordRole) {
         self.calls += 1;
         let (call, ours, theirs) = (self.calls, &self.words[side], &self.words[1 - side]);
         let (mut previous_term, mut content_words) = (NO_TERM[1], 0);
-        for at in ranges[1 - side].clone().filter(|&at| role(1 - side, at) == Role::Content) {
+        for at in ranges[1 - side].clone().filter(|&at| role(1 - side, at) == WordRole::Content) {
             let used = &mut self.uses[theirs.terms[at] as usize];
             if used.call_on_other_side != call {
                 (used.call_on_other_side, used.previous_term) = (call, previous_term);
@@ -163,8 +163,8 @@ impl<'a> RegionScorer<'a> {
         self.scores.clear();
         for at in ranges[side].clone() {
             let role = role(side, at);
-            if role != Role::Content {
-                self.scores.push(if role == Role::Wall { WALL } else { 0.0 });
+            if role != WordRole::Content {
+                self.scores.push(if role == WordRole::Wall { WALL } else { 0.0 });
                 continue;
             }
             let (term, is_name) = (ours.terms[at], ours.tokens[at].is_name());

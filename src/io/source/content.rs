@@ -3,7 +3,7 @@
 use crate::record::{BLOCK_QUOTES_FIELD, Cell, HIDDEN_TEXT_FIELD, Row};
 
 #[derive(Default)]
-pub(crate) struct Content {
+pub(crate) struct FileContent {
     pub title: Option<String>,
     pub text: String,
     pub has_hidden_text: bool,
@@ -11,7 +11,7 @@ pub(crate) struct Content {
     pub block_quotes: Vec<[usize; 2]>,
 }
 
-impl Content {
+impl FileContent {
     pub fn untitled(text: String) -> Self {
         Self { text, ..Self::default() }
     }

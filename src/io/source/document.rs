@@ -3,7 +3,7 @@
 use mail_parser::MessageParser;
 use serde_json::Value;
 
-use super::content::Content;
+use super::content::FileContent;
 use super::event::{Event, EventBuffer};
 use super::format::FileFormat;
 use super::office::{TextBuilder, open_document, rtf, word};
@@ -29,7 +29,7 @@ impl DocumentReader<'_> {
         opened: &mut OpenSource,
         format: FileFormat,
         events: &mut EventBuffer<'_>,
-    ) -> Result<Content> {
+    ) -> Result<FileContent> {
         let bytes = match format {
             FileFormat::Unreadable(reason) => return Err(Error::new(reason).at(&opened.name)),
             FileFormat::NoDocument | FileFormat::Index => return Err(Error::new(NO_DOCUMENT).at(&opened.name)),
@@ -53,9 +53,9 @@ impl DocumentReader<'_> {
             FileFormat::Rtf => rtf::read(&bytes).map(TextBuilder::finish),
             FileFormat::Pdf => pdf::text(&bytes, *max_size, &self.cx.pdf_reader).and_then(|layer| {
                 layer.notes().try_for_each(|note| events.push(Event::Note(format!("{name}: {note}"))))?;
-                Ok(Content { has_hidden_text: layer.has_hidden_text, ..Content::untitled(layer.text) })
+                Ok(FileContent { has_hidden_text: layer.has_hidden_text, ..FileContent::untitled(layer.text) })
             }),
-            _ => charset.decode(&bytes).map(Content::untitled),
+            _ => charset.decode(&bytes).map(FileContent::untitled),
         };
         warn_of_hidden_text(name, content, events)
     }
@@ -66,7 +66,7 @@ impl DocumentReader<'_> {
         mut package: Package,
         kind: PackageKind,
         events: &mut EventBuffer<'_>,
-    ) -> Result<Content> {
+    ) -> Result<FileContent> {
         let name = &opened.name;
         let text = match kind {
             PackageKind::Word(main) => {
@@ -95,7 +95,7 @@ impl DocumentReader<'_> {
     }
 }
 
-fn warn_of_hidden_text(name: &str, content: Result<Content>, events: &mut EventBuffer<'_>) -> Result<Content> {
+fn warn_of_hidden_text(name: &str, content: Result<FileContent>, events: &mut EventBuffer<'_>) -> Result<FileContent> {
     let content = content.map_err(|error| error.at(name))?;
     if content.has_hidden_text {
         events.push(Event::Warning(format!("{name}: it has hidden text, which is left out")))?;
@@ -104,12 +104,12 @@ fn warn_of_hidden_text(name: &str, content: Result<Content>, events: &mut EventB
 }
 
 /// The cells of a Jupyter notebook, without their outputs. A cell's source is a string, or a list of lines.
-fn notebook(json: &str) -> Result<Content> {
+fn notebook(json: &str) -> Result<FileContent> {
     let notebook: Value =
         serde_json::from_str(json).map_err(|error| Error::new(format!("damaged notebook: {error}")))?;
     let cells = notebook["cells"].as_array().ok_or_else(|| Error::new("this is no Jupyter notebook of format 4"))?;
     let sources =
         cells.iter().map(|cell| cell["source"].as_array().map_or(std::slice::from_ref(&cell["source"]), Vec::as_slice));
     let texts = sources.map(|lines| lines.iter().filter_map(Value::as_str).collect::<String>());
-    Ok(Content::untitled(texts.filter(|text| !text.trim().is_empty()).collect::<Vec<_>>().join("\n\n")))
+    Ok(FileContent::untitled(texts.filter(|text| !text.trim().is_empty()).collect::<Vec<_>>().join("\n\n")))
 }

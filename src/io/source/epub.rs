@@ -6,14 +6,14 @@ use quick_xml::events::Event;
 use rbook::Epub;
 
 use super::charset::Charset;
-use super::content::Content;
+use super::content::FileContent;
 use super::format::is_binary;
 use super::html;
 use super::package::Package;
 use super::xml::damaged;
 use crate::error::{Error, Result};
 
-pub(super) fn read(package: Package, charset: &Charset) -> Result<Content> {
+pub(super) fn read(package: Package, charset: &Charset) -> Result<FileContent> {
     let book = Epub::options().strict(false).skip_toc(true).read(package.into_input()?).map_err(damaged)?;
     let (mut chapters, mut seen) = (Vec::new(), HashSet::new());
     for item in book.spine().iter() {
@@ -26,10 +26,10 @@ pub(super) fn read(package: Package, charset: &Charset) -> Result<Content> {
         }
     }
     chapters.retain(|text| !text.is_empty());
-    Ok(Content {
+    Ok(FileContent {
         title: book.metadata().title().map(|title| title.value().into()),
         text: chapters.join("\n\n"),
-        ..Content::default()
+        ..FileContent::default()
     })
 }
 

@@ -87,7 +87,7 @@ impl OpenSource {
         Ok(Self { nesting, ..Self::new(name.to_owned(), path, Cursor::new(bytes), options)? })
     }
 
-    /// Takes note of a server's `Content-Type`.
+    /// Takes note of a server's `FileContent-Type`.
     pub(super) fn served_as(mut self, media_type: Option<&str>) -> Self {
         self.charset.served = media_type.and_then(|full| charset::declared_in(full.as_bytes()));
         self.media_type = media_type.and_then(|full| Some(full.split(';').next()?.trim().to_ascii_lowercase()));

@@ -8,7 +8,7 @@ use crate::record::{Cell, FILE_FIELD};
 const FOLDER_FIELD: &str = "folder";
 
 #[derive(Clone, Default)]
-pub(super) struct Place {
+pub(super) struct SourcePlace {
     /// The bytes at the start of the file's id that name folders above its operand.
     above_operand: usize,
     /// The first folder below the operand, or else within a zip.
@@ -17,7 +17,7 @@ pub(super) struct Place {
     pub is_in_folder: bool,
 }
 
-impl Place {
+impl SourcePlace {
     /// For a file whose `id` is its path, of which the last `depth` components lie below the operand.
     pub fn of(id: &str, depth: usize) -> Self {
         let components: Vec<_> = Path::new(id).components().collect();

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use url::Url;
 
-use super::content::Content;
+use super::content::FileContent;
 use super::document::DocumentReader;
 use super::event::{Event, EventBuffer};
 use super::format::{self, FileFormat};
@@ -14,7 +14,7 @@ use super::list::{self, Source};
 use super::open::OpenSource;
 use super::package::{self, Package, PackageKind};
 use super::panic::catch_panic;
-use super::place::Place;
+use super::place::SourcePlace;
 use super::recognise::recognise;
 use super::{SourceOptions, dataset, table, warc};
 use crate::context::Context;
@@ -79,19 +79,25 @@ impl SourceReader {
     fn read_rows(&self, source: &Source, events: &mut EventBuffer) -> Result<()> {
         let Some((id, opened)) = self.open(source)? else { return events.push(Event::Skipped(source.name())) };
         let place = match source {
-            Source::Named(_) => Place::of(&id, 0),
-            Source::InFolder { depth, .. } => Place::of(&id, *depth),
-            _ => Place::default(),
+            Source::Named(_) => SourcePlace::of(&id, 0),
+            Source::InFolder { depth, .. } => SourcePlace::of(&id, *depth),
+            _ => SourcePlace::default(),
         };
         self.read_file(id, opened, &place, events)
     }
 
     /// What is no document is skipped if it is in a folder, and a failure if the user named it.
-    fn read_file(&self, id: String, mut opened: OpenSource, place: &Place, events: &mut EventBuffer) -> Result<()> {
+    fn read_file(
+        &self,
+        id: String,
+        mut opened: OpenSource,
+        place: &SourcePlace,
+        events: &mut EventBuffer,
+    ) -> Result<()> {
         let (name, charset, options) = (opened.name.clone(), opened.charset.clone(), &self.options);
         let (documents, in_folder) = (DocumentReader { options, cx: &self.cx }, place.is_in_folder);
         events.file_fields = options.name_fields.as_ref().map(|fields| fields.of(&id)).unwrap_or_default();
-        let push_document = |id: String, content: Content, events: &mut EventBuffer| {
+        let push_document = |id: String, content: FileContent, events: &mut EventBuffer| {
             events.file_fields.0.extend(place.fields(&id));
             events.push(Event::Row(content.into_row(Some(&id))))
         };
@@ -132,7 +138,7 @@ impl SourceReader {
     fn read_archive(
         &self,
         [id, name]: [&str; 2],
-        place: &Place,
+        place: &SourcePlace,
         mut archive: Package,
         events: &mut EventBuffer,
     ) -> Result<()> {

@@ -1,6 +1,6 @@
 //! TEI editions, as one reading of their text: without the header, notes, deletions and other readings.
 
-use super::content::Content;
+use super::content::FileContent;
 use super::formula::FormulaWriter;
 use super::xml::{self, Element, Node};
 use crate::analysis::{PAGE_BREAK, one_line};
@@ -19,7 +19,7 @@ const SEPARATORS: [(&str, &str); 4] = [
     ),
 ];
 
-pub(super) fn read(markup: &str) -> Result<Content> {
+pub(super) fn read(markup: &str) -> Result<FileContent> {
     let (mut reader, mut formula) = (TeiReader::default(), FormulaWriter::default());
     xml::walk(markup.as_bytes(), |node| {
         let frame = reader.open.last().copied().unwrap_or_default();
@@ -35,7 +35,7 @@ pub(super) fn read(markup: &str) -> Result<Content> {
         }
         Ok(())
     })?;
-    Ok(Content { title: reader.title.as_deref().map(one_line), text: reader.text, ..Content::default() })
+    Ok(FileContent { title: reader.title.as_deref().map(one_line), text: reader.text, ..FileContent::default() })
 }
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ struct TeiReader {
     title: Option<String>,
     text: String,
     gap: Gap,
-    open: Vec<Frame>,
+    open: Vec<TeiFrame>,
 }
 
 /// What has come since the last word. It is written only if another word follows.
@@ -58,7 +58,7 @@ struct Gap {
 
 /// An open element.
 #[derive(Clone, Copy, Default)]
-struct Frame {
+struct TeiFrame {
     is_omitted: bool,
     is_title: bool,
     separator: usize,
@@ -68,12 +68,13 @@ struct Frame {
 }
 
 impl TeiReader {
-    fn start(&mut self, element: &Element<'_>, parent: Frame) {
+    fn start(&mut self, element: &Element<'_>, parent: TeiFrame) {
         let name = element.name().trim_end_matches(|last: char| last.is_ascii_digit());
         let is_among = |names: &str| names.split(' ').any(|listed| listed == name);
         let is_title =
             parent.is_title || name == "title" && parent.is_omitted && self.title.is_none() && self.text.is_empty();
-        let mut frame = Frame { is_omitted: parent.is_omitted || is_among(OMITTED), is_title, ..Frame::default() };
+        let mut frame =
+            TeiFrame { is_omitted: parent.is_omitted || is_among(OMITTED), is_title, ..TeiFrame::default() };
         if let Some((best, length, gap)) = self.open.last_mut().and_then(|parent| parent.alternatives.as_mut()) {
             // The editor's own form replaces the first alternative.
             let rank = if is_among("corr ex expan lem reg") { 2 } else { 1 };

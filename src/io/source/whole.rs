@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::event::Event;
 use super::list::Source;
-use super::place::Place;
+use super::place::SourcePlace;
 use super::read::SourceReader;
 use super::{SourceOptions, bounded};
 use crate::context::Context;
@@ -44,7 +44,7 @@ pub(crate) fn operand_document(operand: &str, limit: usize, cx: &Context) -> Res
     reader(limit, cx)
         .read(&[Source::of(Path::new(operand))], &mut |events| events.into_iter().try_for_each(&mut add))?;
     let Row { text, title, .. } = whole.unwrap_or_default();
-    let place = if super::is_url(operand) { Place::default() } else { Place::of(operand, 0) };
+    let place = if super::is_url(operand) { SourcePlace::default() } else { SourcePlace::of(operand, 0) };
     Ok(Row { title, other_fields: place.fields(operand).collect(), ..Row::new(operand, text) })
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::layout::Layout;
+use super::layout::BenchmarkLayout;
 use super::leaves::{Leaf, QUESTIONS, flatten};
 use crate::context::{Context, count};
 use crate::error::{Error, Result};
@@ -56,7 +56,7 @@ impl DecontaminateSettings {
         }
         for (benchmark, (file, operand)) in files.iter().zip(operands).enumerate() {
             let records = self.read_records(operand, cx)?;
-            let layout = Layout::of(&records);
+            let layout = BenchmarkLayout::of(&records);
             is_named = [0, 1].map(|flag| is_named[flag] || layout.named_ranks[flag].is_some());
             items.extend(read_items(file, &records, &layout, benchmark, cx)?);
         }
@@ -140,7 +140,7 @@ impl DecontaminateSettings {
 fn read_items<'a>(
     file: &Path,
     records: &'a [Vec<Leaf>],
-    layout: &Layout<'a>,
+    layout: &BenchmarkLayout<'a>,
     benchmark: usize,
     cx: &Context,
 ) -> Result<Vec<Item>> {

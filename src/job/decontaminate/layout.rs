@@ -51,14 +51,14 @@ fn question_paths<'a>(leaves: impl Iterator<Item = &'a Leaf>, min_distinct: usiz
 }
 
 /// How one benchmark's items are read.
-pub(super) struct Layout<'a> {
+pub(super) struct BenchmarkLayout<'a> {
     /// The paths of a question. A record gives the first that it has.
     questions: Vec<&'a str>,
     /// The places of the `--question` and of the `--answer` that the benchmark takes, if it has any of them.
     pub named_ranks: [Option<usize>; 2],
 }
 
-impl<'a> Layout<'a> {
+impl<'a> BenchmarkLayout<'a> {
     pub fn of(records: &'a [Vec<Leaf>]) -> Self {
         let named_ranks = [0, 1].map(|flag| records.iter().flatten().filter_map(|leaf| leaf.named_ranks[flag]).min());
         let mut layout = Self { questions: question_paths(records.iter().flatten(), 1), named_ranks };

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::candidates::Candidates;
+use super::candidates::CandidateVerifier;
 use super::hold::{HeldInput, Holder, Needs, open_with_store};
 use super::identity::{Identity, Reasons, identical};
 use super::known::Known;
@@ -172,7 +172,8 @@ pub(super) fn themselves<S: VerdictSink>(
         Some(on_prefixes) => {
             let found = candidate_groups(&overlaps, &order, &on_prefixes, cx)?;
             let (parts, sizes) = overlaps.into_parts_and_sizes();
-            Candidates { store: &store, recipe: &recipe, parts, sizes, digests }.duplicates(found, &scoring, cx)?
+            CandidateVerifier { store: &store, recipe: &recipe, parts, sizes, digests }
+                .duplicates(found, &scoring, cx)?
         }
         None => drop_duplicates(&{ overlaps }, &order, &scoring, cx)?,
     };

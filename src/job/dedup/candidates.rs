@@ -15,7 +15,7 @@ use crate::retrieve::sets::{Boilerplate, CandidateGroups, Hit, Overlaps, Parts, 
 const ITEMS_PER_TASK: usize = 64;
 
 /// What is known of an input without reading it again.
-pub(super) struct Candidates<'a> {
+pub(super) struct CandidateVerifier<'a> {
     pub store: &'a DocumentStore,
     pub recipe: &'a ResolvedRecipe,
     pub parts: Parts,
@@ -41,7 +41,7 @@ impl<'a> SetReader<'a> {
     }
 }
 
-impl Candidates<'_> {
+impl CandidateVerifier<'_> {
     /// The records that are dropped, each with the best of the kept records that it matches.
     pub fn duplicates(self, found: CandidateGroups, scoring: &Scoring, cx: &Context) -> Result<Vec<(Doc, Hit)>> {
         let mut dropped = Vec::new();

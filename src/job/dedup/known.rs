@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::index::{Doc, EDGE_NGRAMS, TableBuffers};
 use crate::record::{Document, NgramMaker, PartSets};
 use crate::retrieve::sets::{
-    Boilerplate, Finder, Hit, PartIndex, PartIndexWriter, PartSearcher, PartSet, Scoring, Searcher,
+    Boilerplate, Finder, Hit, PartIndex, PartIndexWriter, PartSearcher, PartSet, Scoring, SetSearcher,
 };
 
 /// A record in parts with more candidates than this in one segment is looked up in an index of all the known parts.
@@ -41,7 +41,7 @@ pub(super) struct Known<'a> {
 pub(super) struct KnownSearcher<'a> {
     known: &'a Known<'a>,
     maker: NgramMaker,
-    whole: Searcher<'a>,
+    whole: SetSearcher<'a>,
     by_parts: Option<PartSearcher>,
     cursor: CorpusCursor,
     buffers: TableBuffers,

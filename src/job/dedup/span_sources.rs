@@ -46,7 +46,7 @@ impl<'a> RunDocuments<'a> {
 }
 
 /// A document in which some run came first.
-pub(super) struct Source {
+pub(super) struct SpanSource {
     doc: Doc,
     pub id: Cell,
     /// The length of its text in code points.
@@ -57,7 +57,7 @@ pub(super) struct Source {
 
 #[derive(Default)]
 struct SourceBatch {
-    sources: Vec<Source>,
+    sources: Vec<SpanSource>,
     places: Vec<u8>,
 }
 
@@ -67,13 +67,13 @@ impl Batch for SourceBatch {
     }
 }
 
-pub(super) struct Sources {
+pub(super) struct SpanSources {
     /// In the order of their documents.
-    all: Vec<Source>,
+    all: Vec<SpanSource>,
     places: Unmapped,
 }
 
-impl Sources {
+impl SpanSources {
     /// Analyses the documents `docs`, which are in rising order.
     pub fn read(docs: &[Doc], documents: RunDocuments, logs: &StemLogs, cx: &Context) -> Result<Self> {
         let (mut all, mut places) = (Vec::new(), Spool::new(cx.budget.share(4))?);
@@ -88,7 +88,7 @@ impl Sources {
                     let document = documents.get(doc, buffer)?;
                     let (text, id) = (document.text(), document.id_value().into());
                     let mut cursor = CodePointCursor::new(&text);
-                    batch.sources.push(Source {
+                    batch.sources.push(SpanSource {
                         doc,
                         id,
                         chars: text.chars().count(),
@@ -103,7 +103,8 @@ impl Sources {
                 cx.advance(docs.len()).and_then(|()| emit(batch))
             },
             |batch: SourceBatch| {
-                let shifted = |source: Source| Source { places_start: source.places_start + places.len(), ..source };
+                let shifted =
+                    |source: SpanSource| SpanSource { places_start: source.places_start + places.len(), ..source };
                 all.extend(batch.sources.into_iter().map(shifted));
                 places.append(&batch.places)
             },
@@ -112,12 +113,12 @@ impl Sources {
     }
 
     /// `doc` must be among the documents that were read.
-    pub fn get(&self, doc: Doc) -> &Source {
+    pub fn get(&self, doc: Doc) -> &SpanSource {
         &self.all[self.all.partition_point(|source| source.doc < doc)]
     }
 
     /// The code points of some `words` of a source.
-    pub fn code_points(&self, source: &Source, words: &Range<usize>, buffer: &mut Vec<u8>) -> Result<Range<usize>> {
+    pub fn code_points(&self, source: &SpanSource, words: &Range<usize>, buffer: &mut Vec<u8>) -> Result<Range<usize>> {
         let [start, end] = [words.start, words.end].map(|word| source.places_start + word * size_of::<WordPlace>());
         let places = self.places.read(start..end, buffer)?;
         let place = |at: usize| pod_read_unaligned::<WordPlace>(&places[at..][..size_of::<WordPlace>()]);

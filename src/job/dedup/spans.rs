@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::cutter::{CutUnit, Cutter, SourceRuns};
 use super::hold::open_with_store;
-use super::span_sources::{DocumentBuffer, RunDocuments, Sources};
+use super::span_sources::{DocumentBuffer, RunDocuments, SpanSources};
 use super::state::KeyMaker;
 use super::{Outcome, State};
 use crate::analysis::{Analyser, Offsets, StemLogs};
@@ -215,7 +215,7 @@ fn write_documents<S: VerdictSink>(
     logs: &StemLogs,
     cx: &Context,
 ) -> Result<[u64; 3]> {
-    let (store, sources) = (documents.input, Sources::read(runs.sources(), documents, logs, cx)?);
+    let (store, sources) = (documents.input, SpanSources::read(runs.sources(), documents, logs, cx)?);
     let [dropped, cut, bytes] = [0; 3].map(AtomicU64::new);
     cx.begin("writing", Some(store.len() as u64));
     store.for_each(
@@ -275,14 +275,14 @@ struct CutDocument<'a> {
 /// One thread's maker of the pairs that give the reasons for cuts.
 struct PairMaker<'a> {
     documents: RunDocuments<'a>,
-    sources: &'a Sources,
+    sources: &'a SpanSources,
     with_docs: bool,
     source_buffer: DocumentBuffer,
     places_buffer: Vec<u8>,
 }
 
 impl<'a> PairMaker<'a> {
-    fn new(documents: RunDocuments<'a>, sources: &'a Sources, with_docs: bool) -> Self {
+    fn new(documents: RunDocuments<'a>, sources: &'a SpanSources, with_docs: bool) -> Self {
         Self { documents, sources, with_docs, source_buffer: DocumentBuffer::default(), places_buffer: Vec::new() }
     }
 

@@ -28,7 +28,7 @@ use crate::sys::{Claim, Publication};
 /// What a `--state` index records of one `dedup` run, so that a retry of the run can be recognised. The order of
 /// these fields is part of the index format.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Run {
+struct LoggedRun {
     /// Hashes of the operands' names: as they were written, and as absolute paths.
     operands: [u128; 2],
     /// The digest of the records that were read.
@@ -57,10 +57,10 @@ pub(super) struct State {
     name: String,
     /// The documents that this run is judged against. None on the first run.
     pub corpus: Option<Corpus>,
-    log: Vec<Run>,
-    run: Run,
+    log: Vec<LoggedRun>,
+    run: LoggedRun,
     /// The logged run that this run repeats.
-    repeated: Option<Run>,
+    repeated: Option<LoggedRun>,
     /// The new index's file until it is written, and then the change that is to be published.
     output: Option<Output<'static>>,
     written: Publication,
@@ -96,7 +96,7 @@ impl State {
             )));
         }
         input.options.wants_digest = true;
-        let run = Run { operands: operand_hashes(&input.operands), cuts_spans, ..Run::default() };
+        let run = LoggedRun { operands: operand_hashes(&input.operands), cuts_spans, ..LoggedRun::default() };
         Ok(Self {
             name,
             corpus,
@@ -117,7 +117,7 @@ impl State {
         self.run.documents_before = corpus.documents() as Doc;
         let [written, absolute] = self.run.operands;
         let is_same =
-            |run: &&Run| run.content == content && (run.operands[0] == written || run.operands[1] == absolute);
+            |run: &&LoggedRun| run.content == content && (run.operands[0] == written || run.operands[1] == absolute);
         self.repeated = self.log.iter().find(is_same).copied();
         let documents = self.repeated.map_or(Doc::MAX, |run| run.documents_before).min(self.run.documents_before);
         let has_keys = corpus.has_keys(&label);
@@ -199,7 +199,7 @@ impl State {
             }
             writer.add_keys(new_keys)?;
         }
-        self.log.push(Run { verdicts, ..self.run });
+        self.log.push(LoggedRun { verdicts, ..self.run });
         writer.run_log = encoded(&self.log);
         self.written = prepare_index(old, writer, output, cx)?;
         Ok(())
@@ -224,7 +224,7 @@ fn new_writer(recipe: &ResolvedRecipe, with_positions: bool, key_label: String, 
     IndexWriter::new(recipe.clone(), sections, OnDuplicate::Keep, cx).map(IndexWriter::with_any_ids)
 }
 
-fn read_log(corpus: &Corpus) -> Result<Vec<Run>> {
+fn read_log(corpus: &Corpus) -> Result<Vec<LoggedRun>> {
     let bytes @ [_, ..] = &index_of(corpus).run_log[..] else { return Ok(Vec::new()) };
     decoded(bytes).ok_or_else(|| Error::bad_index("the index is damaged (its log of runs is wrong)"))
 }

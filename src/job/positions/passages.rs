@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::partners::{PairRules, QueryPartners};
-use super::results::{Found, PassageOutput, QueryRecord, Results};
+use super::results::{FoundMatch, PassageOutput, QueryRecord, Results};
 use super::{QUERIES_A_TASK, ReuseSettings};
 use crate::analysis::{TokenText, Tokeniser};
 use crate::context::{Context, count};
@@ -256,7 +256,7 @@ impl<'a, S: PairSink> Search<'a, S> {
         (doc, position): (Option<Doc>, u64),
         searcher: &mut Searcher,
         cursor: &RefCell<CorpusCursor>,
-    ) -> Result<Vec<Found<'a>>> {
+    ) -> Result<Vec<FoundMatch<'a>>> {
         let has_quotations = doc.map(|doc| searcher.marks(doc)).transpose()?.is_none_or(|marks| marks.has_quotations);
         let partners = QueryPartners {
             rules: &self.rules,
@@ -296,7 +296,7 @@ impl<'a, S: PairSink> Search<'a, S> {
                 self.judged(passages, [record.text.chars, chars], ignored, both_ways)
             {
                 let (doc, values) = (candidate.doc, self.rules.values(candidate.doc, cursor)?);
-                found.push(Found {
+                found.push(FoundMatch {
                     doc,
                     id,
                     values,

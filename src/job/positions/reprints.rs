@@ -14,7 +14,7 @@ use crate::job::collection::Collection;
 use crate::jsonl::{Object, ObjectWriter, Value};
 use crate::parallel::{self, emit_if_full};
 use crate::record::Document;
-use crate::retrieve::passages::{Appearance, Partners, Query, Rank, SearchPlan, Searcher, Shared, clusters};
+use crate::retrieve::passages::{Appearance, Partners, Query, Rank, SearchPlan, Searcher, SharedPassage, clusters};
 use crate::sys::Spool;
 
 /// How many documents stand for all the holders of a common run or seed.
@@ -94,7 +94,7 @@ impl Partners for ShuffledBefore {
 }
 
 /// Enough of the shared passages to connect all copies of each text.
-fn copies(plan: &SearchPlan, cx: &Context) -> Result<Vec<Shared>> {
+fn copies(plan: &SearchPlan, cx: &Context) -> Result<Vec<SharedPassage>> {
     let (documents, mut all) = (plan.corpus.documents(), Vec::new());
     cx.begin("aligning", Some(documents as u64));
     parallel::ordered(
@@ -119,7 +119,7 @@ fn copies(plan: &SearchPlan, cx: &Context) -> Result<Vec<Shared>> {
 }
 
 /// An appearance, the number and the size of its cluster, and its line's number in the output.
-struct Line<'a> {
+struct AppearanceLine<'a> {
     appearance: &'a Appearance,
     cluster: [usize; 2],
     number: usize,
@@ -130,8 +130,10 @@ struct Line<'a> {
 fn write_clusters(clusters: &[Vec<Appearance>], corpus: &Corpus, output: &Output, cx: &Context) -> Result<()> {
     let appearances =
         clusters.iter().zip(1..).flat_map(|(all, number)| all.iter().map(move |one| (one, [number, all.len()])));
-    let mut lines: Vec<_> =
-        appearances.zip(0..).map(|((appearance, cluster), number)| Line { appearance, cluster, number }).collect();
+    let mut lines: Vec<_> = appearances
+        .zip(0..)
+        .map(|((appearance, cluster), number)| AppearanceLine { appearance, cluster, number })
+        .collect();
     lines.sort_by_key(|line| line.appearance.doc);
     let (mut spool, mut places) = (Spool::new(cx.budget.share(4))?, vec![0..0; lines.len()]);
     cx.begin("writing", Some(lines.len() as u64));
@@ -160,7 +162,11 @@ fn write_clusters(clusters: &[Vec<Appearance>], corpus: &Corpus, output: &Output
 }
 
 /// Calls `each` with the number and the bytes of each of a document's `lines`.
-fn write_lines(document: &Document, lines: &[Line], mut each: impl FnMut(usize, Vec<u8>) -> Result<()>) -> Result<()> {
+fn write_lines(
+    document: &Document,
+    lines: &[AppearanceLine],
+    mut each: impl FnMut(usize, Vec<u8>) -> Result<()>,
+) -> Result<()> {
     let mut original = Vec::new();
     document.write_original(&mut original);
     let original = simdutf8::basic::from_utf8(&original).map_err(|_| Error::new("a stored record is not UTF-8"))?;
@@ -178,7 +184,7 @@ fn write_lines(document: &Document, lines: &[Line], mut each: impl FnMut(usize, 
     }
     let text = document.text();
     let offsets = Offsets::code_points(&text);
-    for &Line { appearance: Appearance { range, .. }, cluster: [cluster, size], number } in lines {
+    for &AppearanceLine { appearance: Appearance { range, .. }, cluster: [cluster, size], number } in lines {
         let mut line = Vec::new();
         let mut writer = ObjectWriter::new(&mut line);
         writer.value("id", document.id_value());

@@ -55,7 +55,7 @@ pub(super) struct QueryRecord<'q> {
 }
 
 /// A match of a query, and what the two share.
-pub(super) struct Found<'a> {
+pub(super) struct FoundMatch<'a> {
     pub doc: Doc,
     pub id: Value<'a>,
     pub values: Option<&'a FieldValues>,
@@ -99,7 +99,7 @@ impl<'a, S: PairSink> Results<'a, S> {
     }
 
     /// Whether the results of a query with these matches need the query's record.
-    pub fn needs_query(&self, found: &[Found]) -> bool {
+    pub fn needs_query(&self, found: &[FoundMatch]) -> bool {
         (self.output.totals || !found.is_empty()) && self.needs_documents()
     }
 
@@ -107,7 +107,7 @@ impl<'a, S: PairSink> Results<'a, S> {
     pub fn push(
         &self,
         query: &QueryRecord,
-        mut found: Vec<Found>,
+        mut found: Vec<FoundMatch>,
         cursor: &mut CorpusCursor,
         mut with_batch: impl FnMut(&dyn Fn(&mut S::Batch) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
@@ -141,11 +141,11 @@ impl<'a, S: PairSink> Results<'a, S> {
     fn push_total(
         &self,
         query: &QueryRecord,
-        found: &[Found],
+        found: &[FoundMatch],
         carried: Option<CarriedQuery>,
         batch: &mut S::Batch,
     ) -> Result<()> {
-        let claimants = found.iter().map(|Found { id, values, alignment, is_given, .. }| Claimant {
+        let claimants = found.iter().map(|FoundMatch { id, values, alignment, is_given, .. }| Claimant {
             id: id.to_text(),
             alignment,
             side: 0,
@@ -155,7 +155,7 @@ impl<'a, S: PairSink> Results<'a, S> {
         let has_word = |chars: &Range<usize>| !query.text.words_at(chars).is_empty();
         let credit = Credit::of(&Claims::new(&claimants.collect::<Vec<_>>(), has_word));
         let source = |&(claimant, chars): &(usize, usize)| {
-            let Found { id, values, .. } = found[claimant];
+            let FoundMatch { id, values, .. } = found[claimant];
             TotalSource { id, chars, values: values.map_or(&[], |values| &values.copied) }
         };
         let sources: Vec<_> = credit.by_claimant.iter().map(source).collect();
@@ -176,12 +176,12 @@ impl<'a, S: PairSink> Results<'a, S> {
     fn each_pair(
         &self,
         query: &QueryRecord,
-        found: &mut [Found],
+        found: &mut [FoundMatch],
         cursor: &mut CorpusCursor,
         mut each: impl FnMut(&Pair) -> Result<()>,
     ) -> Result<()> {
         let PassageOutput { with_docs, excerpts, .. } = self.output;
-        for Found { doc, id, values, alignment, is_reversed, both_ways, is_given } in found {
+        for FoundMatch { doc, id, values, alignment, is_reversed, both_ways, is_given } in found {
             let other = self.needs_documents().then(|| self.corpus.document(*doc, cursor)).transpose()?;
             let mut sides = [(query.id, query.document, query.values), (*id, other.as_ref(), *values)];
             sides.rotate_left((*is_reversed).into());

@@ -18,7 +18,7 @@ use super::question::{QuestionParts, start_of_examples, take_apart, without_calc
 use super::reworded::RewordedQuestions;
 use super::runs::RunTable;
 use super::support::Support;
-use super::table::{Entry, Table};
+use super::table::{PatternEntry, PatternTable};
 use super::templates::{SEED_WORDS, Templates};
 use crate::analysis::recipe::Analysis;
 use crate::analysis::{Analyser, StemLogs, StopList, WithoutMarkup, hash_text, run_hash};
@@ -74,18 +74,18 @@ pub(crate) struct Items {
     pub all: Vec<Item>,
     pub(super) patterns: Vec<Pattern>,
     /// Seeds, each with its pattern and its place there, and anchors of as many words.
-    pub(super) seeds: Table,
+    pub(super) seeds: PatternTable,
     /// The first word of each pattern that is too short for an anchor.
-    pub(super) first_words: Table,
+    pub(super) first_words: PatternTable,
     /// The hash of each exact pattern.
-    pub(super) exact: Table,
+    pub(super) exact: PatternTable,
     pub(super) runs: Option<RunTable>,
     pub(super) reworded: Option<RewordedQuestions>,
 }
 
-struct WordReader(Analyser, WithoutMarkup);
+struct WordHasher(Analyser, WithoutMarkup);
 
-impl WordReader {
+impl WordHasher {
     fn read(&mut self, text: &str) -> Vec<u64> {
         let mut words = Vec::new();
         self.0.token_hashes(self.1.read(text), &mut words);
@@ -95,12 +95,12 @@ impl WordReader {
 
 /// Makes the patterns of one item after another.
 struct PatternMaker {
-    reader: WordReader,
+    reader: WordHasher,
     stop_words: FxHashSet<u64>,
     /// The words that are one ASCII letter or digit.
     single_characters: FxHashSet<u64>,
     patterns: Vec<Pattern>,
-    seeds: Vec<(u64, Entry)>,
+    seeds: Vec<(u64, PatternEntry)>,
 }
 
 /// An item, with what is known of its question.
@@ -116,7 +116,7 @@ struct Question<'a> {
 impl Items {
     pub fn new(all: Vec<Item>, min_run: Option<usize>, reworded: bool) -> Result<Self> {
         let (mut reader, parts) =
-            (WordReader(Analyser::plain(&StemLogs::default())?, WithoutMarkup::default()), take_apart(&all));
+            (WordHasher(Analyser::plain(&StemLogs::default())?, WithoutMarkup::default()), take_apart(&all));
         let cores: Vec<_> =
             all.iter().zip(&parts).map(|(item, parts)| reader.read(&item.question[parts.core.clone()])).collect();
         let mut answer_words = |item: &Item| Vec::from_iter(item.answers.iter().map(|answer| reader.read(answer)));
@@ -162,7 +162,7 @@ impl Items {
         let run_texts = patterns.iter().zip(0..).filter(|(pattern, _)| matches!(pattern.rule, Rule::Runs));
         let run_texts = run_texts.map(|(pattern, number)| (number, hashes[pattern.item], &pattern.words[..]));
         let runs = min_run.map(|length| RunTable::new(length, run_texts));
-        let [seeds, first_words, exact] = [seeds, first_words, exact].map(Table::new);
+        let [seeds, first_words, exact] = [seeds, first_words, exact].map(PatternTable::new);
         let questions =
             all.iter().zip(&parts).map(|(item, parts)| (&item.question[parts.core.clone()], parts.core.clone()));
         let reworded = reworded.then(|| RewordedQuestions::new(questions)).transpose()?;

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::table::Table;
+use super::table::PatternTable;
 use crate::align::{TermCounts, TermRarity, WordScores};
 use crate::analysis::recipe::Analysis;
 use crate::analysis::{Offsets, StemLogs, Token, TokenText, Tokeniser, WithoutMarkup};
@@ -51,7 +51,7 @@ struct QuestionTerm {
     gain: f32,
 }
 
-struct Question {
+struct RewordableQuestion {
     item: usize,
     /// Its bytes in the item's text.
     bytes: Range<usize>,
@@ -64,9 +64,9 @@ struct Question {
 
 /// The questions of all benchmarks, and their keys.
 pub(super) struct RewordedQuestions {
-    questions: Vec<Question>,
+    questions: Vec<RewordableQuestion>,
     /// For each key, a question's number and the key's number within that question.
-    keys: Table,
+    keys: PatternTable,
 }
 
 impl RewordedQuestions {
@@ -81,7 +81,8 @@ impl RewordedQuestions {
         let (mut questions, mut keys) = (Vec::new(), Vec::new());
         for (item, (question, bytes)) in texts.enumerate() {
             tokeniser.read(markup.read(question), &mut text)?;
-            let question = Question::new(item, bytes, &text.tokens[..text.tokens.len().min(MAX_WORDS)], &counts)?;
+            let question =
+                RewordableQuestion::new(item, bytes, &text.tokens[..text.tokens.len().min(MAX_WORDS)], &counts)?;
             if question.scores.end >= MIN_SCORE {
                 let rarest = question.terms.iter().take(KEYS).zip(0..);
                 keys.extend(rarest.map(|(term, key)| (term.word, (questions.len() as u32, key))));
@@ -90,7 +91,7 @@ impl RewordedQuestions {
         }
         keys.sort_unstable();
         let rare = keys.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() <= MAX_QUESTIONS_A_KEY);
-        Ok(Self { questions, keys: Table::new(rare.flatten().copied().collect()) })
+        Ok(Self { questions, keys: PatternTable::new(rare.flatten().copied().collect()) })
     }
 }
 
@@ -98,7 +99,7 @@ fn tokeniser() -> Result<Tokeniser> {
     Tokeniser::new(Analysis::default(), false, &StemLogs::default())
 }
 
-impl Question {
+impl RewordableQuestion {
     fn new(item: usize, bytes: Range<usize>, tokens: &[Token], mut counts: &TermCounts) -> Result<Self> {
         let (mut terms, mut scores, mut seen) = (Vec::new(), 0.0..0.0, FxHashSet::default());
         for (at, token) in tokens.iter().enumerate().filter(|(_, token)| !token.is_stop()) {
@@ -154,7 +155,7 @@ impl Question {
 }
 
 /// A question that a document has in other words.
-pub(super) struct Rewording {
+pub(super) struct RewordedLeak {
     pub item: usize,
     /// In the document's bytes, and in those of the item's text.
     pub bytes: [Range<usize>; 2],
@@ -212,7 +213,7 @@ impl<'a> RewordingFinder<'a> {
     }
 
     /// The best rewording of each suspected question in the document's `text`, but for the items that are `known` to leak.
-    pub fn confirm(&mut self, text: &str, is_known: impl Fn(usize) -> bool) -> Result<Vec<Rewording>> {
+    pub fn confirm(&mut self, text: &str, is_known: impl Fn(usize) -> bool) -> Result<Vec<RewordedLeak>> {
         self.suspects.retain(|suspect| !is_known(self.all.questions[suspect.0].item));
         if self.suspects.is_empty() {
             return Ok(Vec::new());
@@ -227,7 +228,7 @@ impl<'a> RewordingFinder<'a> {
             if score >= MIN_SCORE.max(MIN_SHARE * question.scores.end) {
                 let chars = tokens[words.start].start as usize..tokens[words.end - 1].end as usize;
                 let bytes = [offsets.to_bytes(&chars), question.bytes.clone()];
-                found.push(Rewording { item: question.item, bytes, share: (score / question.scores.end).min(1.0) });
+                found.push(RewordedLeak { item: question.item, bytes, share: (score / question.scores.end).min(1.0) });
             }
         }
         found.sort_by(|a, b| a.item.cmp(&b.item).then(b.share.total_cmp(&a.share)));

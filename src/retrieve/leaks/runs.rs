@@ -2,32 +2,32 @@
 
 use rustc_hash::FxHashSet;
 
-use super::table::{Entry, Table};
+use super::table::{PatternEntry, PatternTable};
 use super::templates::TEMPLATE_TEXTS;
 use crate::analysis::run_hashes;
 
 pub(super) struct RunTable {
     pub length: usize,
     /// Each entry is a pattern and the word at which the run starts there.
-    pub table: Table,
+    pub table: PatternTable,
 }
 
 impl RunTable {
     /// `texts` are the patterns to take runs from: each with its number, the hash of its item's question, and its
     /// words. A run that the items of several different questions have is a template, and is left out.
     pub fn new<'a>(length: usize, texts: impl Iterator<Item = (u32, u64, &'a [u64])>) -> Self {
-        let mut runs = Vec::<(u64, Entry, u64)>::new();
+        let mut runs = Vec::<(u64, PatternEntry, u64)>::new();
         for (pattern, question, words) in texts {
             runs.extend(run_hashes(words, length).zip(0..).map(|(hash, at)| (hash, (pattern, at), question)));
         }
         runs.sort_unstable();
-        let is_own = |same: &&[(u64, Entry, u64)]| {
+        let is_own = |same: &&[(u64, PatternEntry, u64)]| {
             let most = usize::from(TEMPLATE_TEXTS) - 1;
             same.len() <= most || FxHashSet::from_iter(same.iter().map(|run| run.2)).len() <= most
         };
         let mut own: Vec<_> =
             runs.chunk_by(|a, b| a.0 == b.0).filter(is_own).flatten().map(|run| (run.0, run.1)).collect();
         own.dedup_by_key(|(hash, (pattern, _))| (*hash, *pattern));
-        Self { length, table: Table::new(own) }
+        Self { length, table: PatternTable::new(own) }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::item::ItemText;
 use super::patterns::{ANCHOR, Items, Rule};
 use super::question::without_calculations;
-use super::reworded::{Rewording, RewordingFinder};
+use super::reworded::{RewordedLeak, RewordingFinder};
 use super::templates::SEED_WORDS;
 use super::verify::{self, Fit, PlacedText};
 use crate::analysis::{Analyser, StemLogs, WithoutMarkup, extended_run_hash, run_hashes};
@@ -170,7 +170,7 @@ impl<'a> Scanner<'a> {
         }
         if let Some(finder) = &mut self.rewordings {
             let found = finder.confirm(text, |item| leaks.binary_search_by_key(&item, |leak| leak.item).is_ok())?;
-            leaks.extend(found.into_iter().map(|Rewording { item, bytes, share }| {
+            leaks.extend(found.into_iter().map(|RewordedLeak { item, bytes, share }| {
                 let score = (f64::from(share) * 1000.0).round() / 1000.0;
                 let parts = vec![LeakedPart { bytes, score, kind: PassageKind::Reworded }];
                 Leak { item, reason: Reason::Question, parts, end: 0 }

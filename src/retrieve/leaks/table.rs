@@ -1,22 +1,22 @@
 //! A table from the hash of some words to the patterns that have them, with a Bloom filter in front.
 
 /// A pattern's number, and a number of words whose meaning depends on the table.
-pub(super) type Entry = (u32, u32);
+pub(super) type PatternEntry = (u32, u32);
 
 /// The mean number of entries for each 64-bit word of the blocked Bloom filter. Each entry sets three bits of one word.
 const ENTRIES_PER_WORD: usize = 3;
 
-pub(super) struct Table {
+pub(super) struct PatternTable {
     /// In the order of their hashes.
-    entries: Vec<(u64, Entry)>,
+    entries: Vec<(u64, PatternEntry)>,
     /// A hash chooses a word of the filter by its leading bits. The filter rules out nearly every run of a document.
     filter: Vec<u64>,
     /// For each word of the filter, its first entry.
     starts: Vec<u32>,
 }
 
-impl Table {
-    pub fn new(mut entries: Vec<(u64, Entry)>) -> Self {
+impl PatternTable {
+    pub fn new(mut entries: Vec<(u64, PatternEntry)>) -> Self {
         entries.sort_unstable();
         entries.dedup();
         let mut filter = vec![0; (entries.len() / ENTRIES_PER_WORD).next_power_of_two().max(1 << 10)];
@@ -40,7 +40,7 @@ impl Table {
         self.filter[word] & bits == bits
     }
 
-    pub fn get(&self, hash: u64) -> impl Iterator<Item = Entry> {
+    pub fn get(&self, hash: u64) -> impl Iterator<Item = PatternEntry> {
         let start = self.may_have(hash).then(|| self.starts[filter_place(hash, self.filter.len()).0] as usize);
         let near = self.entries[start.unwrap_or(self.entries.len())..].iter().skip_while(move |entry| entry.0 < hash);
         near.take_while(move |entry| entry.0 == hash).map(|entry| entry.1)

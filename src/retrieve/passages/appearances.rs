@@ -12,7 +12,7 @@ use crate::record::Ranges;
 const SAME_EDGES: f32 = 0.8;
 
 /// A passage that two documents share, with its range of code points in each.
-pub(crate) struct Shared {
+pub(crate) struct SharedPassage {
     pub docs: [Doc; 2],
     pub ranges: Ranges,
 }
@@ -37,7 +37,7 @@ pub(super) fn likeness(a: &Range<usize>, b: &Range<usize>) -> f32 {
 
 /// The appearances, sorted by document and start. Also returns, for each passage of `shared`, the indexes of the
 /// appearances that it belongs to in its two documents.
-pub(super) fn appearances(shared: &[Shared]) -> (Vec<Appearance>, Vec<[usize; 2]>) {
+pub(super) fn appearances(shared: &[SharedPassage]) -> (Vec<Appearance>, Vec<[usize; 2]>) {
     let place = |end: usize| (shared[end / 2].docs[end % 2], &shared[end / 2].ranges[end % 2]);
     let mut ends: Vec<usize> = (0..2 * shared.len()).collect();
     ends.sort_unstable_by_key(|&end| (place(end).0, place(end).1.start, place(end).1.end, end));

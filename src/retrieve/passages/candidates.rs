@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::nearby::{Nearby, NearbyTest, QueryWords};
 use super::runs::SharedRun;
-use super::seeds::Hit;
+use super::seeds::SeedHit;
 use crate::align::{Anchor, GapCosts, chains};
 use crate::error::Result;
 use crate::index::Doc;
@@ -108,7 +108,7 @@ impl Candidates {
     pub fn add_chains(
         &mut self,
         query: QueryWords,
-        hits: &[Hit],
+        hits: &[SeedHit],
         rule: ChainRule,
         test: &mut NearbyTest,
     ) -> Result<()> {

@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::appearances::{Appearance, Shared, appearances, likeness, overlap};
+use super::appearances::{Appearance, SharedPassage, appearances, likeness, overlap};
 use crate::align::DisjointSets;
 use crate::record::merged;
 
@@ -41,7 +41,7 @@ type Parents = Vec<Option<usize>>;
 
 /// Groups the passages in `shared` into clusters of appearances. Returns the clusters of at least `min_size`
 /// appearances, the largest first, each in the order of the documents.
-pub(crate) fn clusters(shared: &[Shared], min_size: usize) -> Vec<Vec<Appearance>> {
+pub(crate) fn clusters(shared: &[SharedPassage], min_size: usize) -> Vec<Vec<Appearance>> {
     let (appearances, ends) = appearances(shared);
     let mut versions = Versions::new(appearances, &ends);
     // Two parts of one text are not two texts, so a first round must tell which belong together.

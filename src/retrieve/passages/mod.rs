@@ -30,7 +30,7 @@ mod seeds;
 mod topic;
 mod windows;
 
-pub(crate) use appearances::{Appearance, Shared};
+pub(crate) use appearances::{Appearance, SharedPassage};
 pub(crate) use caches::{AlignmentCache, DocumentCache};
 pub(crate) use clusters::clusters;
 pub(crate) use holders::{Partners, Rank};

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::plan::Query;
-use super::seeds::{Hit, add_hits};
+use super::seeds::{SeedHit, add_hits};
 use crate::analysis::Token;
 use crate::error::Result;
 use crate::retrieve::phrases::{Occurrences, PhraseFinder};
@@ -25,7 +25,7 @@ pub(super) fn add_rare_words(
     query: &Query,
     phrases: &mut PhraseFinder,
     served: &[bool],
-    hits: &mut Vec<Hit>,
+    hits: &mut Vec<SeedHit>,
 ) -> Result<()> {
     let (tokens, mut found) = (&query.text.tokens, Occurrences::new());
     let own = usize::from(query.doc.is_some());

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::Shared;
+use super::SharedPassage;
 use super::candidates::{Candidate, Candidates, ChainRule};
 use super::holders::{Partners, Rank};
 use super::marks::Marker;
@@ -12,7 +12,7 @@ use super::nearby::NearbyTest;
 use super::plan::{Marks, Query, SearchPlan};
 use super::rare_words::add_rare_words;
 use super::runs::{RunFinder, SharedRun};
-use super::seeds::{Hit, SeedFinder};
+use super::seeds::{SeedFinder, SeedHit};
 use super::windows::WindowAligner;
 use crate::align::Wanted;
 use crate::analysis::TokenText;
@@ -133,7 +133,7 @@ impl<'a> Searcher<'a> {
         if self.plan.seeds == SeedKind::Words && !self.plan.is_close {
             add_rare_words(query, &mut self.runs.phrases, &self.runs.is_served, &mut self.seeds.hits)?;
             let if_aligned =
-                |&hit: &Hit| partners.may_align(hit.0).map(|may_align| may_align.then_some(hit)).transpose();
+                |&hit: &SeedHit| partners.may_align(hit.0).map(|may_align| may_align.then_some(hit)).transpose();
             let hits = self.seeds.hits.iter().filter_map(if_aligned).collect::<Result<Vec<_>>>()?;
             candidates.add_chains((query.text, &self.runs.phrases), &hits, ChainRule::REWORDED, &mut self.nearby)?;
         }
@@ -227,7 +227,7 @@ impl<'a> Searcher<'a> {
 
     /// For `reprints`: aligns the query, a document of the corpus, with one candidate after another, and adds the
     /// passages to `found`. Candidates are skipped once the words that they share have [`REPRINT_PARTNERS`] partners.
-    pub fn copies(&mut self, query: &Query, partners: &impl Partners, found: &mut Vec<Shared>) -> Result<()> {
+    pub fn copies(&mut self, query: &Query, partners: &impl Partners, found: &mut Vec<SharedPassage>) -> Result<()> {
         // The likest partners would hide that a text also comes in other versions, so they come by rank.
         for candidate in self.candidates(query, partners, |rank| rank)? {
             let is_open = |word: usize| self.partners[word] < REPRINT_PARTNERS;
@@ -244,7 +244,7 @@ impl<'a> Searcher<'a> {
             passages.retain(|passage| self.plan.seeds == SeedKind::Letters || passage.score >= Some(MIN_REPRINT_SCORE));
             self.count_partner(query, &passages);
             let docs = [query.doc.expect("reprints are sought within a corpus"), candidate.doc];
-            found.extend(passages.iter().map(|passage| Shared { docs, ranges: passage.ranges() }));
+            found.extend(passages.iter().map(|passage| SharedPassage { docs, ranges: passage.ranges() }));
         }
         Ok(())
     }

@@ -43,7 +43,7 @@ const SEEDS_A_BATCH: usize = 4096;
 
 /// A place at which a document has a seed of the query: the document, and an anchor with the seed's word in the query
 /// and in the document.
-pub(super) type Hit = (Doc, Anchor);
+pub(super) type SeedHit = (Doc, Anchor);
 
 /// A seed of the query that some other document has too.
 struct FoundSeed {
@@ -63,8 +63,8 @@ pub(super) struct SeedFinder<'a> {
     buffers: PositionBuffers,
     /// In the order of the query.
     found: Vec<FoundSeed>,
-    pub hits: Vec<Hit>,
-    pub samples: Vec<Hit>,
+    pub hits: Vec<SeedHit>,
+    pub samples: Vec<SeedHit>,
     /// For each seed of a batch and each segment, the seed's entries.
     entries: Vec<Range<u64>>,
     positions: Vec<u32>,
@@ -251,7 +251,14 @@ impl<'a> SeedFinder<'a> {
 
 /// Adds the `places` of the seed at `word` of the query, in up to `most` documents besides the query's `own`.
 #[inline]
-pub(super) fn add_hits(places: &[Place], own: Option<Doc>, word: u32, weight: f32, most: usize, hits: &mut Vec<Hit>) {
+pub(super) fn add_hits(
+    places: &[Place],
+    own: Option<Doc>,
+    word: u32,
+    weight: f32,
+    most: usize,
+    hits: &mut Vec<SeedHit>,
+) {
     let by_document = places.chunk_by(|a, b| a.0 == b.0);
     let wanted = by_document.filter(|places| Some(places[0].0) != own && places.len() <= MAX_PLACES_IN_A_DOCUMENT);
     hits.extend(wanted.take(most).flatten().map(|&(doc, theirs)| (doc, Anchor { at: [word, theirs], weight })));

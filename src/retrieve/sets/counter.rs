@@ -13,7 +13,7 @@ use super::bitmap::{WeightedBitmap, for_each_lacking_at_most};
 use super::list::{List, weight_of, with_weight_left};
 use super::long_lists::{DENSE, LONG, LongLists};
 use super::query::{CountQuery, Hits, Sizes};
-use super::tally::{STEPS_PER_SEARCH, Tally};
+use super::scan_count::{STEPS_PER_SEARCH, ScanCount};
 use super::{Hit, Measure, Scoring};
 use crate::error::Result;
 use crate::index::Doc;
@@ -30,7 +30,7 @@ const BITMAP_WEIGHT_FACTOR: f32 = 2.5;
 
 /// Finds the documents that share enough n-grams with a query. It holds buffers and caches, so each thread has its own.
 pub(super) struct OverlapCounter {
-    tally: Tally,
+    counts: ScanCount,
     long: LongLists,
 }
 
@@ -38,7 +38,7 @@ impl OverlapCounter {
     /// A counter for a collection of `documents` documents. Its caches take about `bytes`, besides four bytes for each
     /// document.
     pub fn new(documents: usize, bytes: usize) -> Self {
-        Self { tally: Tally::new(documents), long: LongLists::new(documents, bytes) }
+        Self { counts: ScanCount::new(documents), long: LongLists::new(documents, bytes) }
     }
 
     /// Adds to `found` every document that meets the query's threshold. `lists` are the posting lists of the query's
@@ -50,7 +50,7 @@ impl OverlapCounter {
         size_of: impl Sizes,
         found: &mut Hits,
     ) -> Result<()> {
-        let Some(mut prefix) = Prefix::of(lists, &query) else { return Ok(()) };
+        let Some(mut prefix) = WalkedLists::of(lists, &query) else { return Ok(()) };
         let widespread = (self.long.documents / 4).max(10);
         found.widespread += lists.iter().filter(|list| list.len() >= widespread).map(|list| list.weight()).sum::<u32>();
         if prefix.last_class >= class(LONG) {
@@ -59,20 +59,20 @@ impl OverlapCounter {
                 if self.search_best_first(&mut query, best, lists, size_of, found)? {
                     return Ok(());
                 }
-                prefix = Prefix::of(lists, &query).unwrap_or(prefix);
+                prefix = WalkedLists::of(lists, &query).unwrap_or(prefix);
             }
             if self.walk_by_bitmaps(&query, lists, size_of)? || self.walk_by_size(&query, lists, size_of)? {
-                return self.tally.finish(&query, lists, &mut self.long, size_of, &mut found.hits);
+                return self.counts.finish(&query, lists, &mut self.long, size_of, &mut found.hits);
             }
         }
         lists.retain(|&list| {
             let is_walked = prefix.takes(list);
             if is_walked {
-                self.tally.walk(list);
+                self.counts.walk(list);
             }
             !is_walked
         });
-        self.tally.finish(&query, lists, &mut self.long, size_of, &mut found.hits)
+        self.counts.finish(&query, lists, &mut self.long, size_of, &mut found.hits)
     }
 
     /// Tries to find only the `best` matches, and returns whether that has succeeded. If it has not, the threshold of
@@ -90,8 +90,8 @@ impl OverlapCounter {
             .map_or_else(|| steps_to_walk(query.least_shared(), lists), |plan| plan.steps);
         let (short, long) = lists.split_at_mut(lists.partition_point(|list| list.len() < LONG));
         let mut hits = Vec::<Hit>::new();
-        short.iter().for_each(|&list| self.tally.walk(list));
-        self.tally.finish(query, long, &mut self.long, size_of, &mut hits)?;
+        short.iter().for_each(|&list| self.counts.walk(list));
+        self.counts.finish(query, long, &mut self.long, size_of, &mut hits)?;
         let probes = steps / STEPS_PER_SEARCH + 4 * best.min(LONG) * long.len();
         let mut search = BestFirst::new(*query, best, hits, probes);
         let is_done = search.search(long, &mut self.long, size_of)?;
@@ -138,9 +138,9 @@ impl OverlapCounter {
         }
         let least_size = summed.iter().map(|(bitmap, _)| bitmap.least_size).min().unwrap_or(0).max(query.least_size);
         let least_shared = CountQuery { least_size, ..*query }.least_shared();
-        lists.drain(..sparse).for_each(|list| self.tally.walk(list));
+        lists.drain(..sparse).for_each(|list| self.counts.walk(list));
         if let Some(spare) = weight.checked_sub(least_shared) {
-            for_each_lacking_at_most(spare, &bitmaps, used, query.first, &mut |doc| self.tally.nominate(doc));
+            for_each_lacking_at_most(spare, &bitmaps, used, query.first, &mut |doc| self.counts.nominate(doc));
         }
         Ok(true)
     }
@@ -155,10 +155,10 @@ impl OverlapCounter {
         let by_size = |&list: &L| if list.len() < LONG { Ok(None) } else { self.long.by_size(list, size_of) };
         let sorted: Vec<_> = lists.iter().map(by_size).collect::<Result<_>>()?;
         let mut is_sorted = sorted.iter().map(Option::is_some);
-        lists.extract_if(.., |_| is_sorted.next() == Some(false)).for_each(|list| self.tally.walk(list));
+        lists.extract_if(.., |_| is_sorted.next() == Some(false)).for_each(|list| self.counts.walk(list));
         for ((_, left), docs) in with_weight_left(lists).zip(sorted.iter().flatten()) {
             let small = docs.iter().take_while(|&&(size, _)| query.needed(size) <= left);
-            small.filter(|&&(_, doc): &&(_, Doc)| doc >= query.first).for_each(|&(_, doc)| self.tally.nominate(doc));
+            small.filter(|&&(_, doc): &&(_, Doc)| doc >= query.first).for_each(|&(_, doc)| self.counts.nominate(doc));
         }
         Ok(true)
     }
@@ -187,13 +187,13 @@ fn class(len: usize) -> usize {
 
 /// Chooses the lists to walk without sorting them: all lists below some [length class](class), and enough lists of that
 /// class. Every match is in at least one of the chosen lists.
-struct Prefix {
+struct WalkedLists {
     last_class: usize,
     /// The weight of lists that is still to be chosen from the class `last_class`.
     wanted: u32,
 }
 
-impl Prefix {
+impl WalkedLists {
     /// The choice for a query with these `lists`. None if the lists together weigh too little for any match.
     fn of(lists: &[impl List], query: &CountQuery) -> Option<Self> {
         let mut class_weights = [0; usize::BITS as usize];

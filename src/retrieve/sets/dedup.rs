@@ -17,11 +17,11 @@ use crate::parallel::{self, emit_if_full};
 
 /// A match of two records: the part with the lowest score, and the number of n-grams that this part shares with its
 /// counterpart.
-type Shared = (Doc, u32);
+type PartOverlap = (Doc, u32);
 
 /// The result of one task. The first list has each turn, with the number of copies that it found, or None if its search
 /// was skipped. The second list has all those copies, end to end.
-type Searched = (Vec<(usize, Option<usize>)>, Vec<Shared>);
+type SearchedTurns = (Vec<(usize, Option<usize>)>, Vec<PartOverlap>);
 
 /// Goes through the records in `order`, and returns the dropped records in rising order. Each comes with the best of
 /// the kept records that it matches.
@@ -39,18 +39,18 @@ pub(crate) fn drop_duplicates(
     let mut ranks = vec![0_u32; parts.records()];
     order.iter().zip(1..).for_each(|(&doc, rank)| ranks[doc as usize] = rank);
     let record_in = |turn: usize| parts.record_of(join.queue[turn]);
-    let find_copies = |searcher: &mut JoinSearcher, turn: usize, copies: &mut Vec<Shared>| {
+    let find_copies = |searcher: &mut JoinSearcher, turn: usize, copies: &mut Vec<PartOverlap>| {
         let rank = ranks[record_in(turn) as usize];
         let found = searcher.search(turn, &|other| ranks[other as usize] > rank)?;
         copies.extend(found.hits.iter().map(|hit| (hit.doc, hit.shared)));
         Ok::<_, crate::Error>(found.hits.len())
     };
-    let judge = |copy: Doc, (kept, shared): Shared| {
+    let judge = |copy: Doc, (kept, shared): PartOverlap| {
         scoring.judge(kept, shared, sizes[counterpart_in(copy, kept) as usize], sizes[kept as usize])
     };
 
     let seems_dropped: Vec<_> = ranks.iter().map(|_| AtomicBool::new(false)).collect();
-    let mut originals: Vec<Option<Shared>> = vec![None; parts.records()];
+    let mut originals: Vec<Option<PartOverlap>> = vec![None; parts.records()];
     join.for_each_wave(cx, |wave| {
         let (mut late_searcher, mut late_copies) = (None, Vec::new());
         parallel::ordered(
@@ -59,7 +59,7 @@ pub(crate) fn drop_duplicates(
             || join.searcher(wave, cx),
             |searcher, turns, emit| {
                 cx.advance(turns.len())?;
-                let mut batch = Searched::default();
+                let mut batch = SearchedTurns::default();
                 for turn in turns.filter(|&turn| parts.starts_record(join.queue[turn])) {
                     let (is_skipped, before) = (seems_dropped[record_in(turn) as usize].load(Relaxed), batch.1.len());
                     batch.0.push((turn, (!is_skipped).then(|| find_copies(searcher, turn, &mut batch.1)).transpose()?));
@@ -70,7 +70,7 @@ pub(crate) fn drop_duplicates(
                 }
                 emit(batch)
             },
-            |(turns, copies): Searched| {
+            |(turns, copies): SearchedTurns| {
                 let mut rest = &copies[..];
                 for (turn, count) in turns {
                     let (doc, mut copies) = (record_in(turn), rest.split_off(..count.unwrap_or(0)).unwrap_or_default());

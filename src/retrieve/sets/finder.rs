@@ -26,7 +26,7 @@ pub(crate) struct Finder<'a> {
 }
 
 /// One thread's buffers for searching with a [`Finder`].
-pub(crate) struct Searcher<'a> {
+pub(crate) struct SetSearcher<'a> {
     finder: &'a Finder<'a>,
     counters: Vec<OverlapCounter>,
     hashes: Vec<u64>,
@@ -81,17 +81,17 @@ impl<'a> Finder<'a> {
         size.saturating_sub(self.removed.get(doc as usize).copied().unwrap_or(0)) >= self.scoring.min_shared
     }
 
-    pub fn searcher(&self) -> Searcher<'_> {
+    pub fn searcher(&self) -> SetSearcher<'_> {
         let counters = self
             .corpus
             .segments()
             .map(|(_, index)| OverlapCounter::new(index.documents() as usize, self.counter_bytes))
             .collect();
-        Searcher { finder: self, counters, hashes: Vec::new(), lists: Vec::new(), found: Hits::default() }
+        SetSearcher { finder: self, counters, hashes: Vec::new(), lists: Vec::new(), found: Hits::default() }
     }
 }
 
-impl Searcher<'_> {
+impl SetSearcher<'_> {
     /// Whether the last query had enough n-grams to match anything.
     pub fn could_match(&self) -> bool {
         self.hashes.len() >= self.finder.scoring.min_shared as usize

@@ -17,7 +17,7 @@ use crate::parallel;
 use crate::sys::Slab;
 use crate::sys::simd::prefetch;
 
-/// The number of low bits of [`Link::place`] that hold a list's length.
+/// The number of low bits of [`ListLink::place`] that hold a list's length.
 const LEN_BITS: u32 = MAX_DOCUMENTS.ilog2() + 1;
 /// The number of links at which a wave ends whatever the budget is, so that its links can be numbered in 32 bits.
 const MAX_LINKS: usize = 1 << 30;
@@ -26,12 +26,12 @@ const MAX_LINKS: usize = 1 << 30;
 /// and the weight of the list.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed(4))]
-pub(super) struct Link {
+pub(super) struct ListLink {
     place: u64,
     pub weight: u32,
 }
 
-impl Link {
+impl ListLink {
     #[inline]
     pub fn new(start: usize, len: usize, weight: u32) -> Self {
         Self { place: (start as u64) << LEN_BITS | len as u64, weight }
@@ -46,7 +46,7 @@ impl Link {
 
 /// The links of a wave's documents into one section of the lists, which one thread has built.
 struct SectionLinks {
-    links: Slab<Link>,
+    links: Slab<ListLink>,
     /// For each turn of the wave, the range of that document's links within `links`.
     ranges: Vec<Range<u32>>,
 }
@@ -59,7 +59,7 @@ pub(super) struct Wave {
 
 impl Wave {
     /// The links of the document that has this `turn`, as one slice for each section of the lists.
-    pub fn links(&self, turn: usize) -> impl Iterator<Item = &[Link]> + Clone {
+    pub fn links(&self, turn: usize) -> impl Iterator<Item = &[ListLink]> + Clone {
         self.parts.iter().map(move |part| {
             let range = &part.ranges[turn - self.turns.start];
             &part.links[range.start as usize..range.end as usize]
@@ -71,7 +71,7 @@ impl Wave {
 ///
 /// `linker` decides which part of a list a document is linked to. It is given a list, and returns a function from a
 /// document's place in that list to its link. Links to no documents are left out.
-pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
+pub(super) fn for_each_wave<'a, F: Fn(usize) -> ListLink>(
     overlaps: &'a Overlaps,
     queue: &[Doc],
     cx: &Context,
@@ -106,7 +106,7 @@ pub(super) fn for_each_wave<'a, F: Fn(usize) -> Link>(
         Ok::<_, Error>(SectionLinks { links: slab, ranges })
     };
 
-    let most_links = (cx.budget.share(4).bytes / size_of::<Link>()).clamp(1, MAX_LINKS);
+    let most_links = (cx.budget.share(4).bytes / size_of::<ListLink>()).clamp(1, MAX_LINKS);
     let mut next = 0;
     while next < queue.len() {
         let (first, mut links) = (next, 0);

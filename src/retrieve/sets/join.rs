@@ -1,7 +1,7 @@
 //! A self-join: searches a collection's posting lists with each of the collection's own documents as the query.
 
 use super::counter::{OverlapCounter, steps_to_walk};
-use super::forward::{Link, Wave, for_each_wave};
+use super::forward::{ListLink, Wave, for_each_wave};
 use super::list::WeightedList;
 use super::lists::StoredList;
 use super::parts::{QueryPart, search_parts};
@@ -59,10 +59,10 @@ impl<'a> Join<'a> {
             // A link to a single document points at that document's own number at the start of the array, which saves a
             // cache miss on the list.
             move |place: usize| match later_only {
-                true if place + 1 == last => Link::new(ends[1], 1, weight),
-                true => Link::new(start + place + 1, last - place, weight),
-                false if last == 1 => Link::new(ends[1 - place], 1, weight),
-                false => Link::new(start, last + 1, weight),
+                true if place + 1 == last => ListLink::new(ends[1], 1, weight),
+                true => ListLink::new(start + place + 1, last - place, weight),
+                false if last == 1 => ListLink::new(ends[1 - place], 1, weight),
+                false => ListLink::new(start, last + 1, weight),
             }
         };
         for_each_wave(self.overlaps, &self.queue, cx, linker, each)

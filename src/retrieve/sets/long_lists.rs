@@ -60,12 +60,12 @@ impl LongLists {
 
 /// A cache of one form of lists, by their addresses. It is emptied whenever it exceeds `most_bytes`.
 struct Cache<T: ?Sized> {
-    entries: FxHashMap<usize, CacheEntry<T>>,
+    entries: FxHashMap<usize, CachedForm<T>>,
     bytes: usize,
     most_bytes: usize,
 }
 
-struct CacheEntry<T: ?Sized> {
+struct CachedForm<T: ?Sized> {
     uses: u32,
     /// The length of the list that the form was made from, and the form.
     made: Option<(usize, Arc<T>)>,
@@ -77,10 +77,10 @@ impl<T: ?Sized> Cache<T> {
     }
 
     fn get(&mut self, list: impl List, bytes: usize, make: impl FnOnce() -> Result<Arc<T>>) -> Result<Option<Arc<T>>> {
-        if self.bytes + self.entries.len() * 2 * size_of::<(usize, CacheEntry<T>)>() > self.most_bytes {
+        if self.bytes + self.entries.len() * 2 * size_of::<(usize, CachedForm<T>)>() > self.most_bytes {
             *self = Self::new(self.most_bytes);
         }
-        let entry = self.entries.entry(list.address()).or_insert(CacheEntry { uses: 0, made: None });
+        let entry = self.entries.entry(list.address()).or_insert(CachedForm { uses: 0, made: None });
         if let Some((_, made)) = entry.made.as_ref().filter(|(len, _)| *len >= list.len()) {
             return Ok(Some(made.clone()));
         }
@@ -90,7 +90,7 @@ impl<T: ?Sized> Cache<T> {
             return Ok(None);
         }
         let made = make()?;
-        *entry = CacheEntry { uses: 0, made: Some((list.len(), made.clone())) };
+        *entry = CachedForm { uses: 0, made: Some((list.len(), made.clone())) };
         self.bytes += bytes;
         Ok(Some(made))
     }

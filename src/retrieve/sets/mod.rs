@@ -25,14 +25,14 @@ mod pairs;
 mod parts;
 mod prefixes;
 mod query;
+mod scan_count;
 mod scoring;
 mod selection;
 mod self_join;
-mod tally;
 
 pub(crate) use boilerplate::{Boilerplate, MaxDf};
 pub(crate) use dedup::drop_duplicates;
-pub(crate) use finder::{Finder, Searcher};
+pub(crate) use finder::{Finder, SetSearcher};
 pub(crate) use overlaps::Overlaps;
 pub(crate) use pairs::PairSelector;
 pub(crate) use parts::{PartIndex, PartIndexWriter, PartSearcher, PartSet, Parts};

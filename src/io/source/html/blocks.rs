@@ -76,7 +76,7 @@ pub(super) struct TextBlock {
 }
 
 /// An element that holds whole blocks.
-pub(super) struct Region<'a> {
+pub(super) struct PageRegion<'a> {
     pub(super) element: &'a Element,
     pub(super) parent: Option<usize>,
     pub(super) blocks: Range<usize>,
@@ -86,7 +86,7 @@ pub(super) struct Region<'a> {
 pub(super) struct PageLayout<'a> {
     pub(super) blocks: Vec<TextBlock>,
     /// Parents come before their children.
-    pub(super) regions: Vec<Region<'a>>,
+    pub(super) regions: Vec<PageRegion<'a>>,
 }
 
 pub(super) fn join(blocks: &[TextBlock]) -> String {
@@ -169,7 +169,7 @@ impl<'a> LayoutBuilder<'a> {
                 self.end_block();
                 let start = self.layout.blocks.len();
                 let parent = self.context.region.replace(self.layout.regions.len());
-                self.layout.regions.push(Region { element, parent, blocks: start..start });
+                self.layout.regions.push(PageRegion { element, parent, blocks: start..start });
                 self.context.aside = false;
             }
             Display::LineBreak if self.gap == Some('\n') => self.end_block(),

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::blocks::{PageLayout, Region, TextBlock};
+use super::blocks::{PageLayout, PageRegion, TextBlock};
 use super::furniture::{Suspicion, is_article_body, suspicion};
 
 /// A block shorter than this is more often a label than a sentence.
@@ -134,7 +134,7 @@ fn find_article(layout: &PageLayout<'_>, balances: &[f64]) -> Option<usize> {
 
 /// The article's region and the others of prose that have its tag and class, as have their parents
 /// up to a common one. Two `article` elements are two stories, though.
-fn find_parts<'a>(layout: &'a PageLayout<'a>, balances: &[f64], article: usize) -> Vec<&'a Region<'a>> {
+fn find_parts<'a>(layout: &'a PageLayout<'a>, balances: &[f64], article: usize) -> Vec<&'a PageRegion<'a>> {
     let markup = |index: usize| (layout.regions[index].element.name(), layout.regions[index].element.attr("class"));
     let lineage = |index: usize| std::iter::successors(Some(index), |&index| layout.regions[index].parent);
     let has_class = markup(article).1.is_some_and(|class| !class.trim().is_empty());

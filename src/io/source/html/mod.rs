@@ -13,12 +13,12 @@ use scraper::Html;
 use self::blocks::PageLayout;
 pub(crate) use self::links::{Links, links};
 use self::tree::{Scripts, elements, parse};
-use super::content::Content;
+use super::content::FileContent;
 use crate::analysis::one_line;
 use crate::error::Result;
 
 /// Extracts the title and all visible text or, with `main_only`, the article alone.
-pub(crate) fn content(markup: &str, main_only: bool) -> Result<Content> {
+pub(crate) fn content(markup: &str, main_only: bool) -> Result<FileContent> {
     let page = parse(markup, Scripts::On)?;
     let title = title(&page);
     let extract = |layout: PageLayout<'_>| {
@@ -31,7 +31,7 @@ pub(crate) fn content(markup: &str, main_only: bool) -> Result<Content> {
         drop(page);
         text = extract(PageLayout::of(parse(markup, Scripts::Off)?.tree.root(), Scripts::Off));
     }
-    Ok(Content { title, text, ..Content::default() })
+    Ok(FileContent { title, text, ..FileContent::default() })
 }
 
 fn title(page: &Html) -> Option<String> {

@@ -10,7 +10,7 @@ pub(super) mod word;
 use std::ops::Range;
 
 use self::formatting::{Formatting, in_symbol_font};
-use super::content::Content;
+use super::content::FileContent;
 use super::ink::{Colour, MAX_HIDDEN_POINTS, POSSIBLE_GAP, settle_gaps};
 
 /// What the markup around a piece of text makes of it.
@@ -137,11 +137,11 @@ impl TextBuilder {
         self.body.len() + self.notes.len()
     }
 
-    pub(super) fn finish(mut self) -> Content {
+    pub(super) fn finish(mut self) -> FileContent {
         self.end_paragraph(Scope::default());
         let text = settle_gaps((self.body + &self.notes).trim_end());
         let block_quotes = block_quotes::block_quotes(&text, &self.paragraphs);
-        Content {
+        FileContent {
             title: None,
             text: text.replace(POSSIBLE_GAP, ""),
             has_hidden_text: self.has_hidden_text,

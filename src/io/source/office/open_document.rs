@@ -35,7 +35,7 @@ pub(in crate::io::source) fn read(package: &mut Package) -> Result<TextBuilder> 
 
 /// An open element.
 #[derive(Clone, Copy, Default)]
-struct Frame {
+struct OdtFrame {
     scope: Scope,
     /// Where the paragraph around it starts, if it is in one.
     paragraph: Option<usize>,
@@ -48,7 +48,7 @@ struct Frame {
 struct OpenDocumentReader {
     styles: Styles,
     text: TextBuilder,
-    open: Vec<Frame>,
+    open: Vec<OdtFrame>,
     /// The folders of embedded documents.
     objects: BTreeSet<String>,
     /// The text of each formula that is still to be placed, by its folder.
@@ -67,13 +67,13 @@ impl OpenDocumentReader {
     }
 
     fn read_part(&mut self, package: &mut Package, part: &str, scope: Scope) -> Result<()> {
-        self.open = vec![Frame { scope, ..Frame::default() }];
+        self.open = vec![OdtFrame { scope, ..OdtFrame::default() }];
         package.walk_xml(part, |node| {
             let frame = self.open[self.open.len() - 1];
             match node {
                 Node::Start(element) => {
                     self.define_style(&element);
-                    let inner = Frame { is_paragraph: false, ..frame };
+                    let inner = OdtFrame { is_paragraph: false, ..frame };
                     let inner = if frame.scope.omitted { inner } else { self.start(&element, inner) };
                     self.open.push(inner);
                 }
@@ -114,7 +114,7 @@ impl OpenDocumentReader {
         }
     }
 
-    fn start(&mut self, element: &Element<'_>, mut frame: Frame) -> Frame {
+    fn start(&mut self, element: &Element<'_>, mut frame: OdtFrame) -> OdtFrame {
         let family = match element.name() {
             "p" | "h" => "paragraph",
             "span" => "text",
@@ -159,7 +159,7 @@ impl OpenDocumentReader {
     }
 
     /// The field that hides a paragraph may stand anywhere in it.
-    fn hide_paragraph(&mut self, field: Frame) {
+    fn hide_paragraph(&mut self, field: OdtFrame) {
         let text = self.text.target(field.scope);
         let so_far = text.split_off(text.floor_char_boundary(field.paragraph.unwrap_or(text.len())));
         self.text.push(Scope { hidden: true, ..field.scope }, &so_far);

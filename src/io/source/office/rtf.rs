@@ -38,7 +38,7 @@ pub(in crate::io::source) fn read(mut rest: &[u8]) -> Result<TextBuilder> {
             Token::StartGroup if outer.len() == MAX_DEPTH => {
                 return Err(Error::new(format!("RTF nested more than {MAX_DEPTH} groups deep")));
             }
-            Token::StartGroup => outer.push(reader.enter(Group { is_formula_element: false, ..reader.group })),
+            Token::StartGroup => outer.push(reader.enter(RtfGroup { is_formula_element: false, ..reader.group })),
             Token::EndGroup => {
                 if reader.enter(outer.pop().unwrap_or_default()).is_formula_element {
                     reader.text.push_formula(reader.group.scope, &reader.formula.end());
@@ -57,7 +57,7 @@ pub(in crate::io::source) fn read(mut rest: &[u8]) -> Result<TextBuilder> {
 
 /// The state that ends with a group.
 #[derive(Clone, Copy, Default)]
-struct Group {
+struct RtfGroup {
     scope: Scope,
     deleted: bool,
     font: Option<i32>,
@@ -74,7 +74,7 @@ struct Group {
 #[derive(Default)]
 struct RtfReader {
     text: TextBuilder,
-    group: Group,
+    group: RtfGroup,
     code_page: Option<u16>,
     default_font: Option<i32>,
     font_code_pages: HashMap<Option<i32>, u16>,
@@ -97,7 +97,7 @@ struct RtfReader {
 
 impl RtfReader {
     /// Returns the group that is left.
-    fn enter(&mut self, group: Group) -> Group {
+    fn enter(&mut self, group: RtfGroup) -> RtfGroup {
         self.decode_bytes();
         self.fallback_left = 0;
         std::mem::replace(&mut self.group, group)

@@ -108,7 +108,7 @@ struct Link {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Role {
+enum DocxRole {
     Paragraph,
     ParagraphProperties,
     Run,
@@ -123,8 +123,8 @@ enum Role {
 
 /// An open element. It inherits all but its role.
 #[derive(Clone, Copy, Default)]
-struct Frame {
-    role: Role,
+struct DocxFrame {
+    role: DocxRole,
     scope: Scope,
     /// No paragraph break shows after this paragraph: it is a drop cap, or its mark is hidden or deleted.
     joins_next: bool,
@@ -136,7 +136,7 @@ struct Frame {
 struct WordReader {
     styles: Styles,
     text: TextBuilder,
-    open: Vec<Frame>,
+    open: Vec<DocxFrame>,
     /// The last paragraph goes on in the next.
     joins: bool,
     links: Vec<Link>,
@@ -144,7 +144,7 @@ struct WordReader {
 
 impl WordReader {
     fn read_part(&mut self, package: &mut Package, part: &str, in_note: bool) -> Result<()> {
-        self.open = vec![Frame { scope: Scope { in_note, ..Scope::default() }, ..Frame::default() }];
+        self.open = vec![DocxFrame { scope: Scope { in_note, ..Scope::default() }, ..DocxFrame::default() }];
         self.joins = false;
         let mut formulas = FormulaWriter::default();
         package.walk_xml(part, |node| {
@@ -154,21 +154,21 @@ impl WordReader {
                 return Ok(());
             }
             match node {
-                Node::Start(_) if frame.scope.omitted => self.open.push(Frame { role: Role::Other, ..frame }),
+                Node::Start(_) if frame.scope.omitted => self.open.push(DocxFrame { role: DocxRole::Other, ..frame }),
                 Node::Start(element) => {
                     self.apply_property(&element);
                     let inner = self.start(&element, frame);
                     self.open.push(inner);
                 }
-                Node::Text(text) if frame.role == Role::Text => self.text.push(frame.scope, text),
+                Node::Text(text) if frame.role == DocxRole::Text => self.text.push(frame.scope, text),
                 Node::Text(_) => {}
                 Node::End => {
                     self.open.pop();
-                    if frame.role == Role::Paragraph && !frame.in_cell {
+                    if frame.role == DocxRole::Paragraph && !frame.in_cell {
                         self.text.set_layout(frame.scope, frame.paragraph_start);
                     }
-                    if matches!(frame.role, Role::Paragraph | Role::Cell) {
-                        self.joins = frame.role == Role::Paragraph && frame.joins_next;
+                    if matches!(frame.role, DocxRole::Paragraph | DocxRole::Cell) {
+                        self.joins = frame.role == DocxRole::Paragraph && frame.joins_next;
                         self.break_paragraph(frame.scope);
                     }
                 }
@@ -183,19 +183,20 @@ impl WordReader {
         }
     }
 
-    fn start(&mut self, element: &Element<'_>, parent: Frame) -> Frame {
-        let mut frame = Frame { role: Role::Other, ..parent };
+    fn start(&mut self, element: &Element<'_>, parent: DocxFrame) -> DocxFrame {
+        let mut frame = DocxFrame { role: DocxRole::Other, ..parent };
         match element.name() {
             "p" => {
                 self.break_paragraph(frame.scope);
-                (frame.role, frame.joins_next, frame.paragraph_start) = (Role::Paragraph, false, self.text.body.len());
+                (frame.role, frame.joins_next, frame.paragraph_start) =
+                    (DocxRole::Paragraph, false, self.text.body.len());
                 frame.scope.formatting = self.paragraph_formatting(DEFAULT_PARAGRAPH, parent);
             }
-            "r" => frame.role = Role::Run,
-            "pPr" => frame.role = Role::ParagraphProperties,
-            "rPr" => frame.role = Role::RunProperties,
-            "t" => frame.role = Role::Text,
-            "tc" => (frame.role, frame.in_cell) = (Role::Cell, true),
+            "r" => frame.role = DocxRole::Run,
+            "pPr" => frame.role = DocxRole::ParagraphProperties,
+            "rPr" => frame.role = DocxRole::RunProperties,
+            "t" => frame.role = DocxRole::Text,
+            "tc" => (frame.role, frame.in_cell) = (DocxRole::Cell, true),
             "tab" | "ptab" => self.text.push_space(frame.scope, "\t"),
             "lastRenderedPageBreak" | "sectPr" => self.text.has_backdrop = false,
             "br" | "cr" => {
@@ -218,9 +219,9 @@ impl WordReader {
                 (frame.scope.in_note, frame.scope.hidden, self.joins) = (true, frame.scope.is_hidden(), false);
                 frame.scope.formatting.background = Some(Colour::Unknown);
             }
-            "AlternateContent" => frame.role = Role::Alternatives(self.text.len()),
+            "AlternateContent" => frame.role = DocxRole::Alternatives(self.text.len()),
             // The older form repeats a text box, but is all that there is of an emoji.
-            "Fallback" => frame.scope.omitted = parent.role != Role::Alternatives(self.text.len()),
+            "Fallback" => frame.scope.omitted = parent.role != DocxRole::Alternatives(self.text.len()),
             "altChunk" => self.link(element, "id", frame.scope),
             "relIds" => self.link(element, "dm", Scope { in_note: true, ..frame.scope }),
             "OLEObject" if element.is("ProgID", "Word.Document.12") && element.is("Type", "Embed") => {
@@ -233,7 +234,7 @@ impl WordReader {
 
     /// Properties are elements, a level or two below the run or paragraph that they describe.
     fn apply_property(&mut self, property: &Element<'_>) {
-        use Role::{Paragraph, ParagraphProperties, Run, RunProperties};
+        use DocxRole::{Paragraph, ParagraphProperties, Run, RunProperties};
         let [.., above, owner, parent] = self.open[..] else { return };
         let (at, value) = (self.open.len() - 2, property.attribute("val").unwrap_or_default());
         let mut formatting = owner.scope.formatting;
@@ -264,7 +265,7 @@ impl WordReader {
     }
 
     /// A paragraph takes only its background from the cell or the box that it is in, which is `parent`.
-    fn paragraph_formatting(&self, style: &str, parent: Frame) -> Formatting {
+    fn paragraph_formatting(&self, style: &str, parent: DocxFrame) -> Formatting {
         let around = Formatting { background: parent.scope.formatting.background, ..Formatting::default() };
         self.styles.get(style).over(around).over(self.styles.get(DEFAULTS))
     }

@@ -20,20 +20,20 @@ const MANY: usize = 8;
 const NOMINATED: u32 = 1 << 31;
 
 /// A document that may still match: its number of n-grams, and the number that it must share with the query.
-struct Candidate {
+struct CountedCandidate {
     doc: Doc,
     size: u32,
     needed: u32,
 }
 
 /// One thread's counter for each document. All counters are zero between searches.
-pub(super) struct Tally {
+pub(super) struct ScanCount {
     counts: Vec<u32>,
     touched: Vec<Doc>,
-    candidates: Vec<Candidate>,
+    candidates: Vec<CountedCandidate>,
 }
 
-impl Tally {
+impl ScanCount {
     pub fn new(documents: usize) -> Self {
         Self { counts: vec![0; documents], touched: Vec::new(), candidates: Vec::new() }
     }
@@ -78,7 +78,7 @@ impl Tally {
         let weight_left = weight_of(rest);
         let sized = self.choose_candidates(query, weight_left, size_of);
         let asked = self.ask_the_rest(rest, weight_left, long, size_of);
-        for Candidate { doc, size, .. } in self.candidates.drain(..) {
+        for CountedCandidate { doc, size, .. } in self.candidates.drain(..) {
             hits.extend(query.judge(doc, std::mem::take(&mut self.counts[doc as usize]) % NOMINATED, size));
         }
         sized.and(asked)
@@ -96,7 +96,7 @@ impl Tally {
             });
             let needed = query.needed(size);
             if needed <= most.min(size) && (query.is_wanted)(doc) {
-                self.candidates.push(Candidate { doc, size, needed });
+                self.candidates.push(CountedCandidate { doc, size, needed });
             } else {
                 *count = 0;
             }

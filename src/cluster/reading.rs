@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::leaks::Benchmarks;
-use super::mail::{Inbox, Item, Outbox};
-use super::{ClusterJob, Piece, Role, Work};
+use super::messages::{Inbox, Message, SentMessages};
+use super::{ClusterJob, InputPiece, InputRole, Work};
 use crate::context::{Context, Level};
 use crate::error::{Error, Result};
 use crate::io::input::{self, Tally};
@@ -29,20 +29,20 @@ pub(super) struct Reading {
 
 /// The message in which a piece reports on its reading.
 #[derive(Serialize, Deserialize)]
-struct Report {
+struct PieceReport {
     piece: u32,
     /// The error of a bad record travels as a value, since the cluster would run a failed step again in vain.
     reading: Result<Reading, String>,
     warnings: Vec<String>,
 }
 
-impl Item for Report {
+impl Message for PieceReport {
     const KIND: &str = "report";
 }
 
 /// The facts about the whole input that later steps need. The driver makes them from the pieces' reports.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Census {
+pub(crate) struct InputSummary {
     /// For each piece, the number of records in the earlier pieces of the same input.
     records_before: Vec<u64>,
     /// The number of documents in the collection.
@@ -53,14 +53,14 @@ pub(crate) struct Census {
     pub(super) benchmarks: Option<Benchmarks>,
 }
 
-impl Census {
+impl InputSummary {
     pub(super) fn records_before(&self, piece: u32) -> u64 {
         self.records_before.get(piece as usize).copied().unwrap_or(0)
     }
 }
 
 impl ClusterJob {
-    pub(super) fn read(&self, piece: &Piece, out: &mut Outbox, cx: &Context) -> Result<()> {
+    pub(super) fn read(&self, piece: &InputPiece, out: &mut SentMessages, cx: &Context) -> Result<()> {
         let warnings = Arc::new(Mutex::new(Vec::new()));
         let heard = warnings.clone();
         let cx = &cx.clone().with_listener(move |level, message| {
@@ -76,30 +76,31 @@ impl ClusterJob {
             }),
         };
         let (reading, warnings) = (reading.map_err(|error| error.to_string()), std::mem::take(&mut *warnings.lock()));
-        out.send(0, &Report { piece: piece.number, reading, warnings });
+        out.send(0, &PieceReport { piece: piece.number, reading, warnings });
         Ok(())
     }
 
     /// Sums up the reports of all pieces, which `inbox` holds. It fails, or warns, as the command would have while
     /// reading the same input.
-    pub fn take_census(&self, inbox: &Inbox, cx: &Context) -> Result<Census> {
-        let (mut reports, mut census, mut warnings) = (inbox.all::<Report>()?, Census::default(), Vec::new());
+    pub fn summarise_input(&self, inbox: &Inbox, cx: &Context) -> Result<InputSummary> {
+        let (mut reports, mut input_summary, mut warnings) =
+            (inbox.all::<PieceReport>()?, InputSummary::default(), Vec::new());
         reports.sort_by_key(|report| report.piece);
         let mut reports = reports.into_iter();
         for input in self.roles.chunk_by(|a, b| a == b) {
             let mut tally = Tally::default();
             for report in reports.by_ref().take(input.len()) {
                 let reading = report.reading.map_err(Error::new)?;
-                census.records_before.push(tally.read);
+                input_summary.records_before.push(tally.read);
                 tally.add(reading.tally);
-                census.documents += if input[0] == Role::Collection { reading.documents } else { 0 };
-                census.are_dates |= reading.has_dates && input[0] == Role::Collection;
-                match (&census.recipe, reading.recipe) {
+                input_summary.documents += if input[0] == InputRole::Collection { reading.documents } else { 0 };
+                input_summary.are_dates |= reading.has_dates && input[0] == InputRole::Collection;
+                match (&input_summary.recipe, reading.recipe) {
                     (Some(first), Some(other)) if *first != other => {
                         let advice = "give the flags with which the records were analysed";
                         return Err(Error::new(format!("recipes differ: \"{first}\" and \"{other}\"; {advice}")));
                     }
-                    (_, recipe) => census.recipe = census.recipe.or(recipe),
+                    (_, recipe) => input_summary.recipe = input_summary.recipe.or(recipe),
                 }
                 for warning in report.warnings {
                     if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
@@ -111,18 +112,18 @@ impl ClusterJob {
             tally.check_any_good()?.report("record", &self.options.fields, cx)?;
         }
         match &self.work {
-            Work::Join(super::Join::Pairs(_)) if census.documents == 0 => {
+            Work::Join(super::JoinJob::Pairs(_)) if input_summary.documents == 0 => {
                 return Err(Error::new("no documents to search"));
             }
-            Work::Leaks(evals) => census.benchmarks = Some(Benchmarks::read(evals, cx)?),
+            Work::Leaks(evals) => input_summary.benchmarks = Some(Benchmarks::read(evals, cx)?),
             _ => {}
         }
-        Ok(census)
+        Ok(input_summary)
     }
 
     /// Adds up the outcomes of the shards, and writes the `summary` of a search for leaks.
     pub fn conclude(&self, inbox: &Inbox, summary: Option<PairWriter>, cx: &Context) -> Result<()> {
-        if let Some((benchmarks, writer)) = self.census.benchmarks.as_ref().zip(summary) {
+        if let Some((benchmarks, writer)) = self.input_summary.benchmarks.as_ref().zip(summary) {
             benchmarks.summarise(inbox, writer, cx)?;
         }
         let add = |all: Outcome, some: Outcome| Outcome {

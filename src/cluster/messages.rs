@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, Result};
 
 /// A value that one step sends to another. `KIND` is the name by which the caller routes messages of this type.
-pub(super) trait Item: Serialize + DeserializeOwned {
+pub(super) trait Message: Serialize + DeserializeOwned {
     const KIND: &str;
 }
 
@@ -25,7 +25,7 @@ pub(crate) struct Inbox<'a> {
 
 impl Inbox<'_> {
     /// Decodes all items of the type `T` that the inbox holds.
-    pub(super) fn all<T: Item>(&self) -> Result<Vec<T>> {
+    pub(super) fn all<T: Message>(&self) -> Result<Vec<T>> {
         let mut items = Vec::new();
         for &(_, mut body) in self.bodies.iter().filter(|(kind, _)| *kind == T::KIND) {
             while !body.is_empty() {
@@ -39,10 +39,10 @@ impl Inbox<'_> {
 
 /// The messages that one step sends: a body for each kind and address.
 #[derive(Default)]
-pub(crate) struct Outbox(pub BTreeMap<(&'static str, u32), Vec<u8>>);
+pub(crate) struct SentMessages(pub BTreeMap<(&'static str, u32), Vec<u8>>);
 
-impl Outbox {
-    pub(super) fn send<T: Item>(&mut self, address: u32, item: &T) {
+impl SentMessages {
+    pub(super) fn send<T: Message>(&mut self, address: u32, item: &T) {
         bincode::options()
             .serialize_into(self.0.entry((T::KIND, address)).or_default(), item)
             .expect("plain data, written to memory");
