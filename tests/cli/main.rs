@@ -1,5 +1,6 @@
 //! The commands, run as users run them. One file for each, and one for what they all promise.
 
+mod accuracy;
 mod align;
 mod analysis;
 mod append;
