@@ -17,19 +17,20 @@ pub(crate) struct Anchor {
     pub weight: f32,
 }
 
-/// What a chain pays for the gap between two consecutive anchors: `open + skip * passed + shift * |gap in the first
-/// text - gap in the second|`. Distances are in the anchors' own unit, words or letters.
+/// What a chain pays for the gap between two consecutive anchors: `open + skip * places passed over + shift * |gap in
+/// the first text - gap in the second|`. Distances are in the anchors' own unit, words or letters.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct GapCosts {
     /// The longest allowed step forward, in either text.
     pub forward: u32,
     /// The longest allowed step back in the second text, for words that have changed places.
     pub back: u32,
-    /// The fixed cost of any step, except a step to the very next place in both texts.
+    /// The fixed cost of a step from one anchor of a chain to the next, unless the two anchors are adjacent in both
+    /// texts.
     pub open: f32,
-    /// The cost for each place that the step passes over in both texts.
+    /// The cost for each place that a step between two anchors passes over in both texts.
     pub skip: f32,
-    /// The cost for each place by which the step is longer in one text than in the other.
+    /// The cost for each place by which a step between two anchors is longer in one text than in the other.
     pub shift: f32,
 }
 

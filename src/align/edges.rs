@@ -15,7 +15,8 @@ use super::{FoundPassage, Passage, Ranges, SIDES, Token, TokenText};
 use crate::error::Result;
 use crate::record::PassageKind;
 
-/// The fewest seeds that a part of a passage needs to be kept, when ignored text has split the passage.
+/// When ignored text has split a passage, a part is kept only if it holds at least this number of seeds (pairs of words
+/// that correspond).
 const LEAST_SEEDS: usize = 4;
 
 /// Widens both ends of a passage over up to [`MARGIN`] words that are the same in both texts. An edge may have given
@@ -29,7 +30,8 @@ pub(super) fn with_equal_words(words: &[Words; 2], ranges: &Ranges) -> Ranges {
     ranges.clone().map(|range| range.start - lead..range.end + trail)
 }
 
-/// The parts of a passage that hold no ignored word. `seeds` tell which parts of the two sides belong together.
+/// Splits the passage at `ranges` into the parts that hold no ignored word. The `seeds`, pairs of corresponding words,
+/// tell which part of one text belongs with which part of the other.
 pub(super) fn without_ignored(words: &[Words; 2], ranges: &Ranges, seeds: &[Seed]) -> Vec<Ranges> {
     let ignored: [Vec<usize>; 2] =
         SIDES.map(|side| ranges[side].clone().filter(|&at| words[side].tokens[at].is_ignored()).collect());
@@ -54,12 +56,14 @@ pub(crate) struct WordPassage {
     pub words: Ranges,
     pub kind: PassageKind,
     pub score: f64,
-    /// The sum of the rarities of the terms that both sides have, in bits.
+    /// The sum, over the distinct terms that both sides of the passage have, of `log2(words of the collection /
+    /// occurrences of the term)`.
     pub rarity: f32,
 }
 
 impl WordPassage {
-    /// The passage of `words` that are the same in `first_text` and in another text.
+    /// Makes a verbatim passage, with its score of 1 and its rarity, from two ranges of `words` that are known to be
+    /// identical. The first range lies in `first_text`.
     pub fn verbatim(words: Ranges, first_text: &TokenText, rarity: &mut dyn TermRarity) -> Result<Self> {
         let shared = SharedTerms::of([&first_text.tokens[words[0].clone()]; 2], rarity)?;
         Ok(Self { words, kind: PassageKind::Verbatim, score: 1.0, rarity: shared.bits })
@@ -95,7 +99,8 @@ impl WordPassage {
     }
 }
 
-/// Gives a passage that was `found` its final kind, its score and its rarity.
+/// Finishes a passage that was `found`: marks it as verbatim if its words are identical in both texts, and computes its
+/// score and its rarity.
 pub(super) fn scored(words: &[Words; 2], found: &FoundPassage, rarity: &mut dyn TermRarity) -> Result<WordPassage> {
     let tokens = SIDES.map(|side| &words[side].tokens[found.ranges[side].clone()]);
     let [ours, theirs] = tokens.map(|tokens| tokens.iter().map(|token| token.word));

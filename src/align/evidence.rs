@@ -13,11 +13,13 @@ use super::tuning::{CLOSE, SEED_BONUS, SENTENCE_BONUS, TAKEN_ODDS, UNSEEN_WORDS,
 use super::words::Words;
 use super::{Ranges, SIDES};
 
-/// The share of its evidence that a term gives at its second and later uses in a region.
+/// The factor on the positive evidence of a term at its second and later uses within a region. A repeated word is less
+/// of a sign of copying than a new word.
 const REPEAT_WEIGHT: f32 = 0.5;
 
-/// How well the other side of a region accounts for a word: not at all, by having the term anywhere, by a loose seed,
-/// or by a verbatim run.
+/// How strongly a word of one text is matched in the other text's part of the same region, from the weakest: not at
+/// all, by the same term anywhere, by the same term with the same neighbour (a loose seed), or inside a run of
+/// identical words.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum WordSupport {
     Nothing,
@@ -27,8 +29,8 @@ enum WordSupport {
 }
 
 impl WordSupport {
-    /// The score of a word when the ends of a close copy are trimmed: positive for a seed, and negative for any other
-    /// word.
+    /// The score of a word with this support when the ends of a nearly verbatim copy are trimmed: positive if the word
+    /// corresponds to a word of the other text, and negative otherwise. An unmatched `stop` word costs least.
     fn closeness(self, stop: bool) -> f32 {
         match self {
             Self::Verbatim | Self::Seeded => 1.0,
@@ -39,14 +41,15 @@ impl WordSupport {
     }
 }
 
-/// The sums over the words on one side of a region.
+/// How much one text's part of a region looks as if it was taken from the other text's part.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Evidence {
-    /// The sum of the words' log-likelihood ratios, in nats.
+    /// The sum of the words' log-likelihood ratios for "taken from the other text" against "written independently", in
+    /// nats.
     pub evidence: f32,
-    /// The share of content words that the other side has.
+    /// The share of this text's content words in the region whose term the other text has there too, from 0 to 1.
     pub found: f32,
-    /// The share of words in verbatim runs.
+    /// The share of this text's words in the region that lie in runs of identical words, from 0 to 1.
     pub verbatim: f32,
 }
 
@@ -90,8 +93,9 @@ impl<'a> TermWeights<'a> {
         self.log_of_words - logarithm(ours + theirs)
     }
 
-    /// Moves the edges of `ranges[side]` to where the evidence is greatest, at most `margin` words outwards. Each
-    /// content word costs `word_cost` nats.
+    /// Moves the edges of `ranges[side]` to enclose the words with the greatest sum of [evidence](Self::weigh) of
+    /// copying. An edge moves at most `margin` words outwards. Each content word costs `word_cost` nats, so unmatched
+    /// words are shed.
     pub fn fit(&mut self, ranges: &mut Ranges, seeds: &[Seed], side: usize, margin: usize, word_cost: f32) {
         let words = &self.words[side];
         let around = ranges[side].start.saturating_sub(margin)..words.len().min(ranges[side].end + margin);
@@ -110,8 +114,8 @@ impl<'a> TermWeights<'a> {
         }
     }
 
-    /// Cuts from both ends of `ranges[side]`, a close copy, the words that only resemble the other side. Cutting stops
-    /// at the first words that score as much as a verbatim run of `run` words.
+    /// Shortens `ranges[side]`, a nearly verbatim copy, at both ends, to drop words that only resemble the other text.
+    /// Cutting stops at the first words that match as well as `run` identical words in a row would.
     pub fn trim(&mut self, ranges: &mut Ranges, seeds: &[Seed], side: usize, run: usize) {
         let (words, Range { start, end }) = (&self.words[side], ranges[side].clone());
         let weighed = self.weigh(ranges, seeds, side, 0.0);
@@ -126,7 +130,8 @@ impl<'a> TermWeights<'a> {
         }
     }
 
-    /// Sums up the evidence of the words in `ranges[side]`, against the region's other side.
+    /// Measures how much the words in `ranges[side]` look copied from the words in the other text's range. The
+    /// arguments are those of [`weigh`](Self::weigh).
     pub fn measure(&mut self, ranges: &Ranges, seeds: &[Seed], side: usize, word_cost: f32) -> Evidence {
         let words = &self.words[side];
         let (mut evidence, mut content, mut found, mut verbatim) = (0.0, 0_u32, 0_u32, 0_u32);
@@ -146,7 +151,11 @@ impl<'a> TermWeights<'a> {
         Evidence { evidence, found: share(found, content as usize), verbatim: share(verbatim, ranges[side].len()) }
     }
 
-    /// For each word in `ranges[side]`: its evidence in nats, and how the region's other side accounts for the word.
+    /// Scores each word in `ranges[side]` for having been copied from the other text's range, `ranges[1 - side]`.
+    /// Returns, for each word, a log-likelihood ratio in nats and the kind of match that the word has there.
+    ///
+    /// Every content word loses `word_cost` nats, so an unmatched word scores below zero. A word gains if the other
+    /// range has its term, the more the rarer the term is, and gains again if it is one of the `seeds`.
     fn weigh(&mut self, ranges: &Ranges, seeds: &[Seed], side: usize, word_cost: f32) -> Vec<(f32, WordSupport)> {
         let (ours, theirs) = (&self.words[side], &self.words[1 - side]);
         let mut their_content = 0_u32;
@@ -204,8 +213,9 @@ pub(super) fn lies_in(seed: &Seed, ranges: &Ranges) -> bool {
     SIDES.into_iter().all(|side| ranges[side].contains(&seed.at(side)))
 }
 
-/// The number of words before the first subsequence whose scores sum to `firm`, or else before the subsequence with the
-/// greatest sum. Each word comes with its score and with the bonus for starting at that word.
+/// The number of badly matching words to cut from the start of a passage. These are the words before the first run of
+/// `words` whose scores sum to `firm`, or, if no run reaches `firm`, before the run with the greatest sum. Each word
+/// comes as its score and a bonus for starting the passage at that word.
 fn weak_lead<'a>(words: impl Iterator<Item = (&'a f32, f32)>, firm: f32) -> usize {
     let (mut best, mut lead, mut sum, mut start, mut head_start) = (f32::MIN, 0, f32::MIN, 0, 0.0);
     for (at, (score, bonus)) in words.enumerate() {

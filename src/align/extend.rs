@@ -5,12 +5,12 @@
 
 /// The score that an alignment gains for each letter that it covers in either string.
 const LETTER: i32 = 2;
-/// The score that an alignment loses for each inserted, deleted or replaced letter. With [`LETTER`], an alignment gains
-/// as long as under 4 in 7 letters are wrong.
+/// The score that an alignment loses for each inserted, deleted or replaced letter. Given [`LETTER`], the score of an
+/// alignment keeps rising as long as under 4 in 7 letters are wrong.
 const EDIT_COST: i32 = 7;
 /// The X-drop limit: a path whose score has fallen this far below the best score is given up.
 const DROP: i32 = 100;
-/// Marks a diagonal whose path has been given up.
+/// Stands in place of a diagonal's furthest point once the X-drop rule has given that diagonal of the edit matrix up.
 const DEAD: i32 = i32::MIN / 2;
 
 /// An alignment of the starts of two strings: the letters that it covers in each string, its edits and its score.

@@ -10,8 +10,8 @@ use super::ranges::{Owners, distance, hull};
 use super::seeds::{Seed, SeedOrigin};
 use super::{FoundPassage, Ranges, SIDES, TokenText};
 
-/// The letters in a seed, where the second text has fewer than [`SHORT_TEXT`] letters. Each fourfold length adds a
-/// letter, which keeps chance matches rare.
+/// The length, in letters, of the exact matches (seeds) from which alignments start, if the second text has fewer than
+/// [`SHORT_TEXT`] letters. Each fourfold growth of that text adds a letter, which keeps chance matches rare.
 const SEED_LETTERS: usize = 5;
 /// The length of a text, in letters, from which seeds are longer than [`SEED_LETTERS`].
 const SHORT_TEXT: usize = 4000;
@@ -27,13 +27,13 @@ const MIN_CHAIN: f32 = 10.0;
 /// The greatest distance, in letters, at which two alignments make one passage. That is a line or two that the scan has
 /// lost.
 const MAX_GAP: usize = 120;
-/// The least score of an alignment that is kept for joining. A letter that both texts have scores 4, so this is 20
-/// letters without an error.
+/// The least score of a gapped alignment of letters that is kept, to be joined with its neighbours into a passage. A
+/// letter that both texts have scores 4, so this is 20 letters without an error.
 const MIN_PIECE: i32 = 80;
-/// The least score of a passage: that of 55 letters without an error.
+/// The least alignment score of a passage that is reported. It equals the score of 55 letters without an error.
 const MIN_PASSAGE: i32 = 220;
-/// The least score of a passage of which one side lies in a stronger passage already: that of 120 letters without an
-/// error.
+/// The least alignment score of a passage whose words in one text lie in a stronger passage already, as when a text is
+/// printed twice on a page. It equals the score of 120 letters without an error.
 const MIN_SECOND_COPY: i32 = 480;
 
 /// A text's letters without the spaces, and the word that each lies in.
@@ -65,7 +65,8 @@ struct LetterAlignment {
     agreeing: usize,
 }
 
-/// The passages that two texts share, found from their letters, and the pairs of words in which the chained seeds lie.
+/// Aligns two texts letter by letter. Returns their shared passages, and also the pairs of words in which the exact
+/// matches of letters lie, by which a passage can later be split at ignored text.
 pub(super) fn passages(texts: [&TokenText; 2]) -> (Vec<FoundPassage>, Vec<Seed>) {
     let texts = SIDES.map(|side| LetterText::new(texts[side], side));
     let letters = texts.each_ref().map(|text| &text.letters[..]);
@@ -140,7 +141,8 @@ fn anchors(letters @ [ours, theirs]: [&[u8]; 2]) -> Vec<Anchor> {
     anchors
 }
 
-/// The alignments that grow from the anchors of `chains`.
+/// Extends the anchors of `chains` in both directions into gapped alignments of the two texts' `letters`. Anchors
+/// inside an earlier alignment are skipped, and weak alignments are dropped.
 fn grown(letters: [&[u8]; 2], chains: &[Vec<Anchor>]) -> Vec<LetterAlignment> {
     let backwards = letters.map(|letters| letters.iter().rev().copied().collect::<Vec<_>>());
     let (mut owners, mut pieces) = (Owners::new(letters.map(<[u8]>::len)), Vec::new());
@@ -166,7 +168,8 @@ fn grown(letters: [&[u8]; 2], chains: &[Vec<Anchor>]) -> Vec<LetterAlignment> {
 
 /// Joins each alignment to an earlier alignment that it follows closely in both texts.
 fn joined(mut pieces: Vec<LetterAlignment>) -> Vec<LetterAlignment> {
-    /// The number of earlier alignments that are tried for each alignment.
+    /// The number of earlier alignments that are tried as the predecessor of each alignment. The limit keeps joining
+    /// linear.
     const LOOK_BACK: usize = 16;
     pieces.sort_by_key(|piece| piece.ranges.clone().map(|range| range.start));
     let mut joined: Vec<LetterAlignment> = Vec::new();

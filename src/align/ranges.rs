@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{Ranges, SIDES};
 
-/// One side of a possible passage counts as *taken* if more than this share of its words lie in stronger passages.
+/// A new passage's range in one text counts as *taken* if more than this share of its words lie in passages that were
+/// accepted before.
 pub(super) const TAKEN: f32 = 0.4;
 
 /// For each word of both texts, the number of the passage that holds the word, if any passage does.
@@ -25,8 +26,9 @@ impl Owners {
         self.0[side][ranges[side].clone()].iter().flatten().count() as f32 / ranges[side].len().max(1) as f32
     }
 
-    /// Whether a new passage at `ranges` may be added to the passages that are recorded. Neither of its sides may be
-    /// [taken](TAKEN), except that a close copy may have one side taken, since a text can be copied twice.
+    /// Whether a new passage at `ranges` overlaps the recorded passages little enough to be added. Its words must be
+    /// mostly free (see [`TAKEN`]) in both texts. If it `is_close`, that is nearly verbatim, one text is enough, since
+    /// a text can be copied twice.
     pub fn has_room(&self, ranges: &Ranges, is_close: bool) -> bool {
         let taken = SIDES.map(|side| self.share(ranges, side) > TAKEN);
         taken == [false; 2] || taken.contains(&false) && is_close

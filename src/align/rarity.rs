@@ -16,17 +16,20 @@ const UNSEEN_WORDS: u64 = 4000;
 pub(crate) const COMMON_BITS: f32 = 7.0;
 /// The least that a shared content word weighs, in bits. The words of a much copied text are common, and yet count.
 const MIN_WORD_BITS: f32 = 1.5;
-/// The share of its weight that a name or number keeps if it directly follows a shared name or number.
+/// The factor on the weight of a shared name or number that directly follows another, as a surname follows a first
+/// name. The two words are little more evidence than one.
 const IN_NAME: f32 = 0.3;
-/// What a name or number that only one side has weighs against the shared words, in bits.
+/// The weight against copying, in bits, of each name or number that only one text has. It is set against the rarity of
+/// the shared words, to recognise two uses of one form.
 const DIFFERING_NAME_BITS: f32 = 10.0;
 /// The fewest names and numbers that each text must have, and the other text lack, for the two to be uses of one form,
 /// such as two companies' tables of earnings.
 const MIN_DIFFERING_NAMES: f32 = 2.0;
-/// What the shared content words of a loose copy must weigh for each of its words, in bits.
+/// An edited copy is rejected as stock phrases unless the rarities of its shared content words add up to at least
+/// `MIN_CONTENT_BITS + MIN_BITS_A_WORD * words of the copy` bits.
 const MIN_BITS_A_WORD: f32 = 0.3;
-/// The fixed part of what the shared content words of a loose copy must weigh, in bits, where passages have the default
-/// length. [`MIN_BITS_A_WORD`] gives the part that grows with the copy.
+/// The fixed part, in bits, of the least summed rarity of an edited copy's shared content words: see
+/// [`MIN_BITS_A_WORD`]. It is scaled down in proportion if passages of under 100 code points are wanted.
 const MIN_CONTENT_BITS: f32 = 16.0;
 
 /// The length of a passage, in words, beyond which [`MIN_BITS_A_WORD`] asks for no more weight. A long text repeats its
@@ -38,9 +41,10 @@ pub(crate) trait TermRarity {
     /// The rarity of the [term](Token::term) of `tokens[at]`, in bits.
     fn bits(&mut self, tokens: &[Token], at: usize) -> Result<f32>;
 
-    /// How far these `words` are just the vocabulary of a subject: the share of them that other texts of the collection
-    /// also have within `reach` words of each other. It runs from 0, for a combination that is nowhere else, to 1. It
-    /// is 0 if there are no other texts.
+    /// Tells whether the `words` that two texts share are just the vocabulary of their subject. For other texts of the
+    /// collection, it takes the share of those words that stand within `reach` words of one place, and returns the mean
+    /// of the few highest shares, from 0 to 1. A high result speaks against copying. The default, 0, is for a
+    /// collection without other texts.
     fn topical_share(&mut self, _words: &[Token], _reach: usize) -> Result<f32> {
         Ok(0.0)
     }
@@ -76,7 +80,8 @@ impl TermRarity for &TermCounts {
 pub(super) struct SharedTerms {
     /// The sum of the rarities of the shared terms, in bits.
     pub bits: f32,
-    /// The sum, over the shared content words, of the bits by which each word's rarity exceeds [`COMMON_BITS`].
+    /// The summed rarity of the shared content words, in bits, counting for each word only what exceeds
+    /// [`COMMON_BITS`].
     content_bits: f32,
     /// For each side, the number of its names and numbers that the other side lacks.
     differing_names: [u32; 2],
@@ -118,7 +123,8 @@ impl SharedTerms {
         Ok(Self { bits: bits as f32 / STEPS_A_BIT, content_bits: content_bits as f32 / STEPS_A_BIT, differing_names })
     }
 
-    /// Whether the two sides agree only in their wording, as two uses of one form do, and not in what they say.
+    /// Whether the two sides look like one form that was filled in twice, as two companies' tables of earnings do: the
+    /// names and numbers that differ outweigh the shared words.
     pub fn is_form(&self) -> bool {
         let differing = self.differing_names[0].min(self.differing_names[1]) as f32;
         differing >= MIN_DIFFERING_NAMES && differing * DIFFERING_NAME_BITS > self.content_bits

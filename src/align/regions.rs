@@ -13,17 +13,21 @@ use super::tuning::{GAP, Limits, MARGIN, MIN_FOUND, WORD_COST, summary};
 use super::words::Words;
 use super::{Ranges, SIDES};
 
-/// The fewest seeds of a cluster that is weighed as a region. Two shared pairs of neighbours give that number.
+/// The fewest seeds (pairs of corresponding words) that must lie close together for that part of the two texts to be
+/// scored as a possible region. Two shared pairs of neighbouring words give this number.
 const LEAST_SEEDS: usize = 4;
-/// The fewest seeds of a cluster that is weighed as a summary.
+/// The fewest seeds (pairs of corresponding words) that must lie close together for that part of the two texts to be
+/// scored as a possible summary.
 const LEAST_SUMMARY_SEEDS: usize = 3 * LEAST_SEEDS;
-/// The most times that the seeds which a region leaves outside are clustered again.
+/// The most rounds of clustering. After a region is cut from a cluster of seeds, the seeds that are left outside it are
+/// clustered again in the next round.
 const MAX_ROUNDS: usize = 8;
-/// The share of the least evidence with which a candidate region is kept for the time being, since it may yet be joined
-/// to another candidate.
+/// A candidate region is kept for the time being if it has this share of the evidence that a final region needs, since
+/// it may yet be joined to another candidate.
 const PROMISING: f32 = 1.0 / 3.0;
 
-/// A possible region, with its seeds and the evidence of each side.
+/// A part of each text that may become a region: its ranges of words, its seeds, and how much each text's part looks
+/// copied from the other's.
 struct RegionCandidate {
     ranges: Ranges,
     seeds: Vec<Seed>,
@@ -48,7 +52,8 @@ impl RegionCandidate {
     }
 }
 
-/// The regions whose two sides are about equally long, the strongest first.
+/// The *regions*, parts of the two texts with many of the same words in any order, that are about equally long in both
+/// texts. The region with most evidence of copying comes first.
 pub(super) fn similar(words: &[Words; 2], seeds: &[Seed], limits: &Limits, weights: &mut TermWeights) -> Vec<Ranges> {
     let mut candidates = Vec::new();
     propose(seeds, MAX_ROUNDS, limits, weights, &mut candidates);
@@ -57,7 +62,8 @@ pub(super) fn similar(words: &[Words; 2], seeds: &[Seed], limits: &Limits, weigh
     finished.filter(|region| region.is_convincing(limits.min_evidence)).map(|region| region.ranges).collect()
 }
 
-/// The regions in which the text `short` summarises a far longer part of the other text, the strongest first.
+/// The ranges of words in which the text with the index `short` (0 or 1) summarises a far longer part of the other
+/// text. The summary with most evidence comes first.
 pub(super) fn condensed(seeds: &[Seed], short: usize, weights: &mut TermWeights) -> Vec<Ranges> {
     let gaps = SIDES.map(|side| if side == short { GAP } else { summary::GAP });
     let wide = clusters(seeds, gaps, LEAST_SUMMARY_SEEDS).into_iter();
@@ -66,8 +72,8 @@ pub(super) fn condensed(seeds: &[Seed], short: usize, weights: &mut TermWeights)
     found.into_iter().map(|region| region.ranges).collect()
 }
 
-/// Adds a candidate for each promising cluster of `seeds`, and clusters the seeds that are left over for up to `rounds`
-/// rounds in all.
+/// Clusters the `seeds`, fits a region to each cluster, and adds the regions with some evidence of copying to
+/// `candidates`. The seeds that a region leaves outside are clustered again, up to `rounds` times in all.
 fn propose(
     seeds: &[Seed],
     rounds: usize,
@@ -126,7 +132,8 @@ fn without_rivals(mut candidates: Vec<RegionCandidate>, words: &[Words; 2]) -> V
     kept
 }
 
-/// Measures a candidate, and trims it if it is a close copy on either side.
+/// Makes a candidate region of `ranges` and measures its evidence. If it is nearly verbatim in either text, badly
+/// matching words are first cut from its ends.
 fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, weights: &mut TermWeights) -> RegionCandidate {
     let candidate = RegionCandidate::new(ranges, seeds, weights, WORD_COST);
     if !candidate.measures.iter().any(Evidence::is_close) {
@@ -137,7 +144,8 @@ fn trimmed(ranges: Ranges, seeds: Vec<Seed>, limits: &Limits, weights: &mut Term
     RegionCandidate::new(ranges, seeds, weights, WORD_COST)
 }
 
-/// The cluster `seeds` as a summary in the text `short`, if it meets the thresholds for summaries.
+/// Fits a summary in the text with the index `short` (0 or 1), and its source in the other text, to one cluster of
+/// `seeds`. None if the result misses the thresholds in `tuning::summary`.
 fn as_summary(mut seeds: Vec<Seed>, short: usize, weights: &mut TermWeights) -> Option<RegionCandidate> {
     let (long, mut ranges) = (1 - short, extents(seeds.iter().map(|seed| seed.at))?);
     if ranges[long].len() < ranges[short].len() * summary::MIN_RATIO / 2 {

@@ -82,7 +82,8 @@ pub(super) fn find(words: &[Words; 2], counts: &[[u32; 2]], limits: &Limits) -> 
     seeds
 }
 
-/// The hash and the first word of every n-gram of `length` words whose terms all occur in both texts.
+/// The hash and the index of the first word of every n-gram of `length` of a text's `terms`, leaving out the n-grams
+/// with a term that the other text lacks (`is_shared` is false).
 fn shared_grams(terms: &[u32], length: usize, is_shared: impl Fn(u32) -> bool) -> Vec<(u64, usize)> {
     let mix = |hash: u64, &term: &u32| (hash.rotate_left(23) ^ u64::from(term)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let (mut grams, mut streak) = (Vec::with_capacity(terms.len()), 0);
@@ -134,8 +135,8 @@ struct Neighbours {
     places: [u32; 2],
 }
 
-/// Every two wanted content words of a text that are at most [`NEIGHBOURHOOD`] content words apart, sorted by their
-/// terms.
+/// Every two content words of a text that are at most [`NEIGHBOURHOOD`] content words apart, sorted by their terms.
+/// Only the words whose index passes `is_wanted` are used.
 fn neighbours(words: &Words, is_wanted: impl Fn(usize) -> bool) -> Vec<Neighbours> {
     // This collects each wanted word's rank among the content words, and its place. The loop has no branch, since the
     // processor could not predict which words are wanted.
@@ -160,7 +161,8 @@ fn neighbours(words: &Words, is_wanted: impl Fn(usize) -> bool) -> Vec<Neighbour
     found
 }
 
-/// Adds two loose seeds for each two neighbours that both texts have, by merging the two sorted lists.
+/// Merges the two texts' sorted lists of `neighbours`. Where both texts have the same two terms near each other, it
+/// adds a loose seed to `seeds` for each of the two words.
 fn pair_up(neighbours: [Vec<Neighbours>; 2], seeds: &mut Vec<Seed>) {
     let groups = |side: usize| neighbours[side].chunk_by(|a, b| a.terms == b.terms);
     let mut in_match = groups(MATCH).peekable();

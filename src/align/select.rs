@@ -21,11 +21,13 @@ pub(crate) enum Wanted {
     All,
     /// Copies and rewordings.
     Copies,
-    /// Only copies, whose edges come from their stretches alone. This takes half the time of `Copies`.
+    /// Only copies, with rough edges: those of their chains of seeds, without the costly search for regions. This takes
+    /// half the time of `Copies`.
     RoughCopies,
 }
 
-/// The passages of two texts, found from their words, and all seeds. Summaries are looked for only in the text `query`.
+/// Aligns two texts word by word. Returns their passages, and also all their seeds (pairs of corresponding words).
+/// Summaries are looked for only in the text with the index `query`, 0 or 1.
 pub(super) fn passages(
     words: &[Words; 2],
     query: usize,
@@ -96,17 +98,20 @@ pub(super) fn passages(
     Ok((found, seeds))
 }
 
-/// The score that a stretch inside a region needs, unless it is a close copy. It grows with the share of edits.
+/// The chain score that `stretch` needs to become a passage, unless it is nearly verbatim. The score grows with the
+/// stretch's share of edited words. The caller raises it further for a stretch that lies in no region.
 fn least_score(stretch: &Stretch, limits: &Limits) -> f32 {
     limits.min_order * (1.0 + order::LOOSE_FACTOR * stretch.looseness())
 }
 
-/// The most words by which an edge of `stretch` may move to the edge of the region around the stretch.
+/// The most words by which an edge of `stretch` may move to the edge of the region around it. The reach is 0 for an
+/// exact copy, and grows with the share of edited words.
 fn edge_reach(stretch: &Stretch) -> usize {
     (order::EDGE_REACH * (stretch.looseness() - order::EXACT)) as usize
 }
 
-/// Whether a stretch gives the same passage with a region around it as without.
+/// Whether `stretch` is so exact that it becomes a passage with its own edges in any case. If all stretches are
+/// settled, the costly search for regions is skipped.
 fn is_settled(stretch: &Stretch, limits: &Limits) -> bool {
     edge_reach(stretch) == 0 && (stretch.longest_run >= limits.min_run || stretch.is_close())
 }

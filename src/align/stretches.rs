@@ -14,12 +14,13 @@ use super::{Ranges, SIDES};
 /// Anchors that follow each other word for word in both texts.
 type AnchorRun<'a> = &'a [Anchor];
 
-/// A range of words in each text, and the score of the chains that it was made from.
+/// A possible copy: a range of words in each text in which many words correspond in the same order. Its score is that
+/// of the chains of seeds that it was made from.
 #[derive(Clone)]
 pub(super) struct Stretch {
     pub ranges: Ranges,
     pub score: f32,
-    /// The number of words that correspond.
+    /// The number of the stretch's words that are paired with a word of the same stem in the other text.
     matched: usize,
     /// The number of corresponding words that lie in verbatim runs.
     verbatim: usize,
@@ -32,8 +33,8 @@ impl Stretch {
         self.verbatim as f32 >= CLOSE * length(&self.ranges) as f32
     }
 
-    /// Whether runs shorter than the default are wanted, and the words that correspond outnumber the other words by such
-    /// a run. That is a short quotation with a word or two changed.
+    /// Whether the stretch is a short quotation with a word or two changed: its matched words outnumber its other words
+    /// by `--min-run`. Always false unless `--min-run` is below its default.
     pub fn is_nearly_a_run(&self, limits: &Limits) -> bool {
         limits.min_run < MIN_RUN && 2 * self.matched >= length(&self.ranges) + limits.min_run
     }
@@ -49,7 +50,8 @@ impl Stretch {
         (order::EDIT + order::LOOSE_GAP * self.looseness()) as usize
     }
 
-    /// Widens this stretch to cover `other`, and adds the share of the counts of `other` that lay outside.
+    /// Widens this stretch to cover `other`. The score and the counts of `other` are added in proportion to how much of
+    /// `other` lay outside this stretch.
     fn absorb(&mut self, other: &Self) {
         let ranges = hull(&self.ranges, &other.ranges);
         // A stretch that lies inside this stretch adds nothing, since it is most likely a phrase that the text has
@@ -101,7 +103,8 @@ fn weight(seed: &Seed, words: &[Words; 2], weights: &TermWeights) -> f32 {
     rarity + order::NEIGHBOUR * (agrees(-1) + agrees(1))
 }
 
-/// The score of the chain that consists of `runs`.
+/// The score of the chain that consists of `runs`: the sum of its anchors' weights, less the costs of the gaps between
+/// the runs.
 fn score(runs: &[AnchorRun]) -> f32 {
     let gaps = runs.windows(2).filter_map(|runs| order::COSTS.between(runs[0].last()?, &runs[1][0]));
     runs.iter().copied().flatten().map(|anchor| anchor.weight).sum::<f32>() - gaps.sum::<f32>()
@@ -130,8 +133,9 @@ fn stretch(runs: &[AnchorRun], limits: &Limits) -> Option<Stretch> {
     })
 }
 
-/// Lets each stretch, from the highest score down, absorb the stretches that lie close to it in both texts, in any
-/// order.
+/// Merges stretches that lie close together in both texts, even where their order differs between the texts, as that of
+/// moved phrases does. The stretch with the highest score absorbs its neighbours first. The result is sorted by falling
+/// score.
 fn joined(mut stretches: Vec<Stretch>) -> Vec<Stretch> {
     stretches.sort_by_key(|stretch| stretch.ranges[0].start);
     let mut order: Vec<usize> = (0..stretches.len()).collect();
@@ -165,8 +169,8 @@ fn joined(mut stretches: Vec<Stretch>) -> Vec<Stretch> {
     joined
 }
 
-/// Whether a stretch of `words` words would widen another stretch in only one text, given the words `added` in each
-/// text.
+/// Whether absorbing a stretch of `words` words would lengthen another stretch by half of that or more in exactly one
+/// text. `added` has the growth in each text. If so, the absorbed stretch is a second copy of the same source words.
 fn is_one_sided(added: [usize; 2], words: usize) -> bool {
     (2 * added[0] < words) != (2 * added[1] < words)
 }

@@ -14,13 +14,13 @@ use crate::record::Alignment;
 pub(crate) struct AlignOptions {
     /// The language for stems and stop words. It overrides the language of the search that found the pair.
     pub language: Option<Language>,
-    /// Folds early modern spellings, even if the pair's recipe does not.
+    /// Whether to fold early modern spellings (`--old-spelling`), even if the search that found the pair did not.
     pub old_spelling: bool,
     /// The least length of a passage, in code points. None means the default, which is lower for short texts.
     pub min_chars: Option<usize>,
-    /// Aligns letters, not words.
+    /// Whether to align letter by letter (`--ocr`), and not word by word.
     pub ocr: bool,
-    /// Texts whose n-grams are boilerplate.
+    /// The texts of `--ignore`. Words under their n-grams are boilerplate, and are left out of every passage.
     pub ignored: Vec<String>,
     pub stem_logs: StemLogs,
 }
@@ -39,7 +39,8 @@ impl AlignOptions {
     }
 }
 
-/// Reads texts into tokens by one recipe, and marks their boilerplate.
+/// Splits texts into tokens by one recipe (language, stemming and n-gram size), and marks the words that `--ignore`
+/// covers.
 struct TextReader {
     recipe: Option<Recipe>,
     tokeniser: Tokeniser,
@@ -70,7 +71,8 @@ impl TextReader {
 /// Tokenises two whole texts and finds their shared passages. It holds buffers, so each thread has its own `Aligner`.
 pub(crate) struct Aligner<'a> {
     options: Cow<'a, AlignOptions>,
-    /// A reader for each recipe that has been met. Nearly always there is only one recipe.
+    /// A tokeniser for each recipe (language, stemming and n-gram size) that the pairs have had. Nearly always there is
+    /// only one recipe.
     readers: Vec<TextReader>,
     /// The recipe and the text of the last query, whose tokens are still in `texts`. Pairs come grouped by query, so
     /// those tokens can often be used again.
@@ -82,7 +84,8 @@ pub(crate) struct Aligner<'a> {
 }
 
 impl<'a> Aligner<'a> {
-    /// The most readers that are kept. Each holds some megabytes of caches.
+    /// The most recipes (language, stemming and n-gram size) for which a [`TextReader`] is cached at once. Each reader
+    /// holds some megabytes.
     const MAX_RECIPES: usize = 8;
 
     pub fn new(options: &'a AlignOptions) -> Self {
@@ -94,7 +97,8 @@ impl<'a> Aligner<'a> {
         Self { options, readers: Vec::new(), query: None, texts, aligner, look_alikes: [false; 2] }
     }
 
-    /// The passages are in the query's order. `recipe` is the one by which the pair was found.
+    /// Finds the passages that `texts`, a query and its match, share, in the query's order. `recipe` is that of the
+    /// search that found the pair, and gives the language; with None the default analysis applies.
     pub fn align(&mut self, texts: [&str; 2], recipe: Option<Recipe>) -> Result<Alignment> {
         let reader = self.reader(recipe)?;
         let known = self.query.take().filter(|last| last.0 == recipe && last.1 == texts[QUERY]);
@@ -119,7 +123,8 @@ impl<'a> Aligner<'a> {
         ))
     }
 
-    /// The boilerplate in `text`, as ordered byte ranges.
+    /// The byte ranges of `text` that `--ignore` covers, in rising order. `recipe` is that of the search that found the
+    /// text, and gives the language and the n-gram size; with None the defaults apply.
     pub fn ignored(&mut self, text: &str, recipe: Option<Recipe>) -> Result<Vec<Range<usize>>> {
         self.reader(recipe).map(|reader| self.readers[reader].ignored(text))
     }

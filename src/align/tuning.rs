@@ -19,17 +19,19 @@ const MIN_WORDS: usize = 25;
 
 /// The default of `--min-run`: two texts that have this number of words in a row always get a passage there.
 pub(crate) const MIN_RUN: usize = 15;
-/// The fewest words in a row that both texts must have for those words to be verbatim seeds.
+/// The fewest identical words in a row that the aligner treats as a verbatim run, in which every word is a seed (a pair
+/// of corresponding words).
 const RUN: usize = 6;
-/// The length, in words, from which a verbatim run *explains* its words: they then take part in no shorter run and in
-/// no loose seed elsewhere.
+/// The length, in words, from which a verbatim run settles where its words came from. Those words are then not matched
+/// with any other place, by a shorter run or by a loose seed.
 pub(super) const LONG_RUN: usize = 24;
 /// A run that one text has in more places than this is a *formula*, such as the wording of a log line.
 pub(super) const FORMULA_PLACES: usize = 3;
-/// The fewest words that a formula (see [`FORMULA_PLACES`]) must have to give seeds.
+/// The fewest words that a run must have to count as a match if it is a formula: a run that one text has in more than
+/// [`FORMULA_PLACES`] places.
 pub(super) const FORMULA_WORDS: usize = 15;
-/// The greatest distance, in content words, at which two content words are neighbours. Two neighbours that both texts
-/// have give loose seeds.
+/// The greatest distance, in content words, at which two content words are neighbours. If both texts have the same two
+/// neighbours, those words are taken to correspond, as loose seeds.
 pub(super) const NEIGHBOURHOOD: usize = 4;
 
 /// The greatest distance, in words of either text, at which two seeds belong to one cluster or chain.
@@ -45,16 +47,19 @@ pub(super) const UNSEEN_WORDS: f32 = 2000.0;
 /// The evidence, in nats, that is subtracted for each content word of a region, so that a word that the other text
 /// lacks counts against the region.
 pub(super) const WORD_COST: f32 = 1.15;
-/// The evidence, in nats, that a shared content word gains if it is also a seed.
+/// The evidence of copying, in nats, that a shared content word gains if it also has the same neighbour in both texts,
+/// or lies in a verbatim run.
 pub(super) const SEED_BONUS: f32 = 1.0;
 /// The evidence, in nats, that any word gains if it lies in a verbatim run.
 pub(super) const VERBATIM_BONUS: f32 = 0.5;
 /// The evidence, in nats, that a region gains for each of its edges that falls between two sentences.
 pub(super) const SENTENCE_BONUS: f32 = 4.0;
 
-/// The least evidence, in nats, of a region that is no close copy: the mean over its two sides.
+/// The least evidence of copying, in nats, of a region that is not nearly verbatim. A region's evidence is the sum of
+/// its words' log-likelihood ratios, averaged over the two texts.
 const MIN_EVIDENCE: f32 = 28.0;
-/// The least share of a region's content words that the region's other side must have too.
+/// The least share of a region's content words in one text whose terms must be in the other text's part of the region
+/// too.
 pub(super) const MIN_FOUND: f32 = 0.34;
 /// A passage is a *close copy* if at least this share of its words lie in verbatim runs.
 pub(super) const CLOSE: f32 = 0.75;
@@ -63,11 +68,12 @@ pub(super) const CLOSE: f32 = 0.75;
 pub(super) mod summary {
     /// The greatest distance, in words of the source, at which two seeds belong to one summary.
     pub const GAP: u32 = 250;
-    /// The evidence, in nats, that is subtracted for each content word of a summary.
+    /// The evidence, in nats, that is subtracted for each content word of a summary, so that a word that the source
+    /// lacks counts against the summary.
     pub const WORD_COST: f32 = 1.0;
     /// The fewest words of a summary.
     pub const MIN_WORDS: usize = 55;
-    /// The least ratio between the length of the source and the length of the summary.
+    /// A passage is a summary only if the part of the source that it draws on has at least this many times its words.
     pub const MIN_RATIO: usize = 3;
     /// The least share of a summary's content words that its source must have too.
     pub const MIN_FOUND: f32 = 0.63;
@@ -91,7 +97,8 @@ pub(super) mod order {
 
     /// What a gap between two seeds of a chain costs, with distances in words.
     pub const COSTS: GapCosts = GapCosts { forward: super::GAP, back: 8, open: 0.5, skip: 0.2, shift: 0.25 };
-    /// The weight of a seed that is a stop word.
+    /// What a stop word that corresponds in both texts adds to the score of a chain. A content word adds up to
+    /// [`RAREST`] for its rarity.
     pub const STOP_WORD: f32 = 0.7;
     /// The inverse frequency, in nats, that is subtracted from that of a content word to give its weight as a seed:
     /// `weight = clamp(idf - COMMON, 0.3, RAREST)`.
@@ -103,15 +110,16 @@ pub(super) mod order {
 
     /// The least score of a chain. A weaker chain is dropped before stretches are joined.
     pub const MIN_CHAIN: f32 = 9.0;
-    /// The least score of the seeds before the first, or after the last, [`LONG_RUN`] of a stretch. Weaker ends are
-    /// taken for chance and cut off.
+    /// The least chain score of the matching words before a stretch's first long verbatim run (see [`LONG_RUN`]), or
+    /// after its last. A weaker end is taken for chance and cut off.
     pub const MIN_END: f32 = 6.0;
     /// The least score of a stretch that becomes a passage. [`LOOSE_FACTOR`] and [`ALONE_FACTOR`] raise it.
     pub const MIN_PASSAGE: f32 = 22.0;
     /// A stretch must score `MIN_PASSAGE * (1 + LOOSE_FACTOR * looseness)`, where looseness is the share of its words
     /// that are edited.
     pub const LOOSE_FACTOR: f32 = 1.5;
-    /// The factor by which the least score rises for a stretch that lies in no region.
+    /// The factor on the least score of a stretch that lies in no region, that is, whose surroundings do not also agree
+    /// as bags of words.
     pub const ALONE_FACTOR: f32 = 1.1;
 
     /// The length, in words, from which a verbatim run shows exact copying. Next to such a run, a gap of more than
@@ -121,12 +129,14 @@ pub(super) mod order {
     pub const EDIT: f32 = 6.0;
     /// The words by which the longest allowed gap grows with editing: `gap = EDIT + LOOSE_GAP * looseness`.
     pub const LOOSE_GAP: f32 = 60.0;
-    /// A stretch absorbs a nearby stretch only if the nearby stretch's looseness exceeds its own by at most this share.
+    /// A stretch absorbs a nearby stretch only if the nearby stretch's share of edited words exceeds its own by at most
+    /// this much. So an exact copy does not grow by chance matches.
     pub const LOOSER: f32 = 0.45;
-    /// The edges of an edited stretch move to the edges of its region if those are at most `EDGE_REACH * (looseness -
-    /// EXACT)` words away.
+    /// The edges of an edited stretch move to the edges of the region around it if those are at most `EDGE_REACH *
+    /// (looseness - EXACT)` words away. Looseness is the stretch's share of edited words.
     pub const EDGE_REACH: f32 = 50.0;
-    /// The looseness up to which a stretch counts as an exact copy, whose edges never move. See [`EDGE_REACH`].
+    /// The share of edited words up to which a stretch counts as an exact copy, whose edges never move. See
+    /// [`EDGE_REACH`].
     pub const EXACT: f32 = 0.05;
     /// The most stretches beyond each end of a stretch that are tried as its continuation. The limit keeps joining
     /// linear.
@@ -136,25 +146,26 @@ pub(super) mod order {
 /// How the caller sets the least length of a passage.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Shortest {
-    /// [`MIN_CHARS`] code points, or half of the shorter text if that is less.
+    /// A passage needs [`MIN_CHARS`] code points, or half of the shorter text if that is less.
     SuitsTexts,
-    /// This number of code points, from `--min-chars`.
+    /// A passage needs this number of code points, from `--min-chars`.
     Chars(usize),
-    /// The default length, and also at least this number of words, from `--min-run`. A verbatim run of that number of
-    /// words is always long enough.
+    /// A passage needs the default length, and also this number of words, from `--min-run`. A verbatim run of that
+    /// number of words is always long enough.
     Run(usize),
 }
 
-/// The thresholds for one pair of texts. They are the constants above, scaled down if shorter passages than usual are
-/// wanted.
+/// The thresholds for aligning one pair of texts. They are this module's constants, scaled down if shorter passages
+/// than usual are wanted.
 pub(super) struct Limits {
     shortest: Shortest,
     min_chars: usize,
-    /// The fewest words in a row that give verbatim seeds.
+    /// The fewest identical words in a row that count as a verbatim run: [`RUN`], or less for short passages.
     pub run: usize,
     /// The fewest words in a row that make a passage by themselves.
     pub min_run: usize,
-    /// The least length of a passage as a share of [`MIN_CHARS`], up to 1.
+    /// The factor by which thresholds are lowered for short passages: the least length of a passage as a share of
+    /// [`MIN_CHARS`], up to 1.
     pub scale: f32,
     /// The least evidence of a region, in nats.
     pub min_evidence: f32,
@@ -205,7 +216,8 @@ pub(crate) fn share_of_default_run(min_run: usize) -> f32 {
     min_run.min(MIN_RUN) as f32 / MIN_RUN as f32
 }
 
-/// The code points of one side of a passage, without the parts of its text that were left out.
+/// The length, in code points, of the passage `ranges` in the text `side`. Where only windows of that text were read,
+/// the gaps between the windows do not count.
 fn chars(words: &[Words; 2], ranges: &Ranges, side: usize) -> usize {
     let parts = words[side].tokens[ranges[side].clone()].split(|token| *token == Token::OMISSION);
     parts.filter_map(|part| Some(part.last()?.end.saturating_sub(part[0].start) as usize)).sum()

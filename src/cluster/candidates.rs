@@ -28,14 +28,15 @@ pub(super) struct SharedSet {
     pub parts: Vec<SharedPart>,
 }
 
-/// One part of a [`SharedSet`].
+/// One field or message of a [`SharedSet`], or its whole text if that has no such parts.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct SharedPart {
     /// The hash of the part's text.
     pub key: u64,
     /// The number of all the part's distinct n-grams, less the boilerplate.
     pub size: u32,
-    /// The codes of the n-grams that another document has too, in rising order.
+    /// The part's n-grams that another document has too, each as the small number (code) that stands for its hash, in
+    /// rising order.
     #[serde(with = "gaps")]
     pub shared: Vec<u64>,
 }
@@ -55,7 +56,8 @@ impl KeepRank {
     }
 }
 
-/// What a bucket is told about one part of a document, besides the n-grams of its prefix.
+/// What a bucket (the task that handles one range of n-grams) is told about one field or message of a document, besides
+/// its rarest n-grams. It is enough to rule most pairs out.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct PartSummary {
     rank: KeepRank,
@@ -79,12 +81,13 @@ impl PartSummary {
     }
 }
 
-/// The message by which a document enters one bucket.
+/// The message by which a document enters one bucket, the task that pairs the documents that have some range of
+/// n-grams.
 #[derive(Serialize, Deserialize)]
 enum PrefixMessage {
-    /// One part of the document, with the n-grams of its prefix that fall into this bucket.
+    /// One part of the document, with those of its rarest n-grams (its prefix) that belong to this bucket.
     Ngrams(PartSummary, Vec<PrefixNgram>),
-    /// The key of a document that has too few n-grams, and so matches only a document with the same key.
+    /// The hash of the text of a document that has too few n-grams, and so matches only a document with the same hash.
     Key(u128, KeepRank),
 }
 
@@ -92,7 +95,8 @@ impl Message for PrefixMessage {
     const KIND: &str = "prefixes";
 }
 
-/// An n-gram of a prefix, and whether it is in the part's prefix as a query, as a match, or both.
+/// One of a part's rarest n-grams, which make up its prefix. A part may need prefixes of different lengths as a query
+/// and as a match, and the flags tell which of them hold this n-gram.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct PrefixNgram {
     code: u64,
@@ -103,7 +107,8 @@ struct PrefixNgram {
     as_match: bool,
 }
 
-/// Two documents that may match. `is_identical` tells that they have the same key, and so need no verifying.
+/// Two documents that may match, and whose n-gram sets must now be compared. `is_identical` tells that their texts have
+/// the same hash, so that they need no comparing.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct CandidatePair {
     pub matched: DocumentPlace,
@@ -115,8 +120,9 @@ impl Message for CandidatePair {
     const KIND: &str = "candidates";
 }
 
-/// Reduces a part to its shared n-grams. Also returns the document frequency and the code of each of those n-grams, the
-/// rarest first. `known` has the frequency and the code of the piece's n-grams, by position.
+/// Reduces one field or message of a document to its n-grams that another document has too. Also returns the document
+/// frequency and the code of each of those n-grams, the rarest first. `known` has the frequency and the code of each
+/// n-gram of this piece of the input, by its index among the piece's sorted hashes.
 fn shared_part(PartNgrams { ngrams, key }: PartNgrams, known: &[Option<(u32, u64)>]) -> (SharedPart, Vec<(u32, u64)>) {
     let mut rarest: Vec<_> = ngrams.iter().filter_map(|&position| *known.get(position as usize)?).collect();
     let size = (ngrams.len() - rarest.extract_if(.., |(frequency, _)| *frequency == CUT).count()) as u32;
@@ -126,7 +132,8 @@ fn shared_part(PartNgrams { ngrams, key }: PartNgrams, known: &[Option<(u32, u64
     (SharedPart { key, size, shared }, rarest)
 }
 
-/// See [`PartSummary::twins`].
+/// A hash of the sizes and the shared n-grams of a document's `parts`, if any two documents with that hash would match
+/// each other under `scoring`, and otherwise None. See [`PartSummary::twins`].
 fn twins(parts: &[SharedPart], scoring: Scoring) -> Option<u128> {
     let mut digest = Xxh3::new();
     for SharedPart { key, size, shared } in parts {
@@ -142,7 +149,8 @@ fn twins(parts: &[SharedPart], scoring: Scoring) -> Option<u128> {
 }
 
 impl ClusterJob {
-    /// The step at a piece that sorts each document's n-grams by frequency, and sends the prefixes to their buckets.
+    /// A step that runs once for each piece of the input. It sorts each document's n-grams by document frequency, and
+    /// sends the rarest (the prefix) to the buckets that handle those n-grams.
     pub(super) fn rank(&self, join: &JoinJob, inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
         let known = frequencies::by_position(inbox)?;
         let (scoring, role) = (join.scoring()?, self.roles[inbox.address as usize]);
@@ -200,8 +208,8 @@ impl ClusterJob {
         Ok(())
     }
 
-    /// The step at a bucket that pairs the documents whose prefixes share an n-gram, and sends each candidate pair to
-    /// the piece of its match.
+    /// A step that runs once for each bucket of n-grams. It pairs the documents whose prefixes (rarest n-grams) share
+    /// an n-gram and pass the cheap filters, and sends each such pair to the piece of the input that has its match.
     pub(super) fn meet(&self, join: &JoinJob, inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
         let (scoring, mut profiles, mut keys) = (join.scoring()?, Vec::new(), Vec::new());
         for prefix in inbox.all()? {

@@ -12,11 +12,12 @@ use crate::error::Result;
 use crate::index::{Doc, Posting};
 use crate::retrieve::sets::Parts;
 
-/// The frequency that is sent for an n-gram that is boilerplate. No real n-gram has the frequency 0.
+/// The document frequency that is sent for an n-gram that `--ignore` or `--max-df` leaves out. No real n-gram has the
+/// frequency 0.
 pub(super) const CUT: u32 = 0;
 
-/// The message from a piece to a bucket: the piece's n-grams in that bucket, each as its hash and its number of
-/// documents in the piece.
+/// The message from a piece of the input to the bucket that counts one range of hashes: the piece's n-grams in that
+/// range, each as its hash and its number of documents in the piece.
 #[derive(Serialize, Deserialize)]
 struct PieceCounts {
     piece: u32,
@@ -28,8 +29,9 @@ impl Message for PieceCounts {
     const KIND: &str = "counts";
 }
 
-/// A bucket's answer to [`PieceCounts`]: the position, the code and the frequency in the whole input of each n-gram. It
-/// leaves out the n-grams that can be in no match, which are most of them.
+/// A bucket's answer to [`PieceCounts`]. For each n-gram it has the index among the piece's sorted hashes, a small
+/// number (code) that stands for the n-gram from now on, and the document frequency in the whole input. It leaves out
+/// the n-grams that can be in no match, which are most of them.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Frequencies {
     #[serde(with = "gaps")]
@@ -43,8 +45,8 @@ impl Message for Frequencies {
     const KIND: &str = "frequencies";
 }
 
-/// Gathers the buckets' answers to one piece: for each position, the n-gram's frequency and code, or None if the n-gram
-/// can be in no match.
+/// Gathers the buckets' answers to one piece of the input. For each n-gram, by its index among the piece's sorted
+/// hashes, the result has its document frequency and its code, or None if the n-gram can be in no match.
 pub(super) fn by_position(inbox: &Inbox) -> Result<Vec<Option<(u32, u64)>>> {
     let answers = inbox.all::<Frequencies>()?;
     let last = answers.iter().filter_map(|answer| answer.positions.last()).max();
@@ -58,8 +60,9 @@ pub(super) fn by_position(inbox: &Inbox) -> Result<Vec<Option<(u32, u64)>>> {
 }
 
 impl ClusterJob {
-    /// Sends the counts of the n-grams in `postings`, which are all those of one piece. `place` is called for each
-    /// posting with its part and the position of its n-gram, in rising order of positions.
+    /// Sorts `postings`, which are all those of the input's piece number `piece`, and sends each n-gram's number of
+    /// documents to the bucket for its hash. `place` is called for each posting with its part's number and the index of
+    /// its n-gram among the sorted hashes, in rising order of those indexes.
     pub(super) fn send_counts(
         &self,
         piece: u32,
@@ -91,7 +94,8 @@ impl ClusterJob {
         !self.roles.contains(&InputRole::Queries)
     }
 
-    /// The step at a bucket that adds up the pieces' counts, gives codes to the shared n-grams, and answers each piece.
+    /// A step that runs once for each bucket of hashes. It adds up the counts from all pieces of the input, gives each
+    /// shared n-gram a small number (code), and sends each piece the frequencies and codes of its n-grams.
     pub(super) fn count(&self, join: &JoinJob, inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
         let most = join.max_df().map_or(u64::MAX, |max_df| max_df.of(self.input_summary.documents as usize) as u64);
         let (mut all, is_self_join) = (Vec::new(), self.is_self_join());

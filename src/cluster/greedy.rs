@@ -80,7 +80,8 @@ impl Message for VerdictAnswer {
 }
 
 impl ClusterJob {
-    /// The step at a piece that verifies its documents' candidates, and asks about every earlier match.
+    /// A step of `dedup` that runs once for each piece of the input. It compares each document's n-grams with those of
+    /// its candidates, and for every earlier document that matches, asks that document's piece whether it is kept.
     pub(super) fn link(&self, join: &JoinJob, inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
         let Verified { offered, queries } = verify(join.scoring()?, inbox)?;
         for (query, mut hits) in queries {
@@ -101,7 +102,8 @@ impl ClusterJob {
         Ok(())
     }
 
-    /// The last step at a piece, which writes its shard without the dropped documents.
+    /// The last step of `dedup`, which runs once for each piece of the input, and writes that piece's output file
+    /// without the dropped documents.
     pub(super) fn keep(
         &self,
         settings: &DedupSettings,
@@ -145,8 +147,9 @@ impl ClusterJob {
     }
 }
 
-/// One round at a piece: takes in the answers, and answers the questions that can be answered now. The caller must run
-/// another round as long as any piece sends questions or answers.
+/// One round of deciding, at one piece of the input, which documents `dedup` keeps. It takes in the answers on whether
+/// earlier documents are kept, and answers those questions about its own documents that can be answered now. The caller
+/// must run another round as long as any piece sends questions or answers.
 pub(super) fn settle(inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
     let mut verdicts: BTreeMap<DocumentPlace, OpenVerdict> =
         inbox.all()?.into_iter().map(|verdict: OpenVerdict| (verdict.place, verdict)).collect();

@@ -15,9 +15,9 @@ pub(super) trait Message: Serialize + DeserializeOwned {
     const KIND: &str;
 }
 
-/// The messages that one step receives at one address.
+/// The messages that one task receives: one step of a job, at one piece of the input or one bucket of hashes.
 pub(crate) struct Inbox<'a> {
-    /// The number of the piece or the bucket.
+    /// The number of the piece of the input, or of the bucket of hashes, at which the step runs.
     pub address: u32,
     /// The kind and the body of each message.
     pub bodies: Vec<(&'a str, &'a [u8])>,
@@ -37,7 +37,8 @@ impl Inbox<'_> {
     }
 }
 
-/// The messages that one step sends: a body for each kind and address.
+/// The messages that one task sends: a body of encoded items for each kind of message and each address (the number of a
+/// piece or a bucket).
 #[derive(Default)]
 pub(crate) struct SentMessages(pub BTreeMap<(&'static str, u32), Vec<u8>>);
 

@@ -48,25 +48,27 @@ pub(crate) enum JoinJob {
     Dedup(DedupSettings),
 }
 
-/// All that a step needs to know besides its messages. It is the same at every address.
+/// All that a step of a distributed job needs to know besides its messages. Every task gets the same.
 pub(crate) struct ClusterJob {
     pub work: Work,
     pub options: ReadOptions,
-    /// Whether the shards keep every document, with its verdict in two more fields.
+    /// `--annotate`: whether the output keeps every document, with its verdict in two more fields.
     pub annotate: bool,
-    /// Whether a pair is written for each removal.
+    /// `--dropped`: whether a pair is written for each removed document, to give the reason.
     pub reasons: bool,
-    /// Whether those pairs carry their documents.
+    /// `--with-docs`: whether the pairs of `--dropped` carry their two documents' whole records.
     pub with_docs: bool,
     pub buckets: u32,
-    /// For every piece, in input order, the input that it belongs to.
+    /// For every piece of the input, in input order, whether it holds the collection, the queries or the documents of
+    /// `--ignore`.
     pub roles: Vec<InputRole>,
     /// What is known of the whole input. It is empty until every piece has been read once.
     pub input_summary: InputSummary,
 }
 
 impl ClusterJob {
-    /// Runs one step at one address. The steps that read or write documents need the `piece` itself.
+    /// Runs the step called `name` as one task, on the messages in `inbox`, and returns the messages that it sends. The
+    /// steps that read or write documents need their `piece` of the input.
     pub fn step(&self, name: &str, inbox: &Inbox, piece: Option<&InputPiece>, cx: &Context) -> Result<SentMessages> {
         let (mut out, cx) = (SentMessages::default(), &cx.clone().with_threads(1));
         match (name, &self.work, piece) {

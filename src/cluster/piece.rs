@@ -20,7 +20,7 @@ pub(crate) struct InputPiece {
     pub path: PathBuf,
     /// The number of lines of the same file that are in earlier pieces, for the line numbers in messages.
     pub lines_before: u64,
-    /// A new folder, into which the piece's shard is written.
+    /// A new folder, into which this piece's cleaned output file is written.
     pub out_dir: PathBuf,
 }
 
@@ -55,7 +55,9 @@ impl ClusterJob {
         Input::paths([&piece.path]).with_options(ReadOptions { piece: Some(start), min_words, ..self.options.clone() })
     }
 
-    /// Has `clean` write the piece's shard, and sends the reasons and the outcome.
+    /// Writes the cleaned output file of one `piece` of the input. `clean` is given the piece's documents and the
+    /// writer. Afterwards the pairs that explain the removals, and the counts of kept and dropped documents, are sent
+    /// to `out`.
     pub(super) fn write_shard(
         &self,
         piece: &InputPiece,

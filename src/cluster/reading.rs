@@ -27,11 +27,12 @@ pub(super) struct Reading {
     pub has_dates: bool,
 }
 
-/// The message in which a piece reports on its reading.
+/// The message in which a piece of the input tells the driver what its first reading has found.
 #[derive(Serialize, Deserialize)]
 struct PieceReport {
     piece: u32,
-    /// The error of a bad record travels as a value, since the cluster would run a failed step again in vain.
+    /// What the reading has found, or the message for a bad record. The error travels as a value, since Spark would run
+    /// a failed task again in vain.
     reading: Result<Reading, String>,
     warnings: Vec<String>,
 }
@@ -121,7 +122,8 @@ impl ClusterJob {
         Ok(input_summary)
     }
 
-    /// Adds up the outcomes of the shards, and writes the `summary` of a search for leaks.
+    /// The driver's last step: adds up the pieces' counts of kept and dropped documents, and tells the user. For
+    /// `decontaminate` it also writes the table of `--summary` to `summary`.
     pub fn conclude(&self, inbox: &Inbox, summary: Option<PairWriter>, cx: &Context) -> Result<()> {
         if let Some((benchmarks, writer)) = self.input_summary.benchmarks.as_ref().zip(summary) {
             benchmarks.summarise(inbox, writer, cx)?;

@@ -14,11 +14,13 @@ use crate::job::dedup::{Identity, Keep, Merit};
 use crate::record::{Document, FieldChoice, LazyDocument, NgramMaker, PartSets, Provenance, Row};
 use crate::retrieve::sets::{MaxDf, Parts, Scoring};
 
-/// A document as the join sees it.
+/// A document as a distributed join sees it: its sets of n-grams, its value for `--keep`, and what the output needs of
+/// it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct NgramSet {
     pub stub: DocumentStub,
-    /// Only `dedup` compares a text part by part. For any other job the whole text is one part.
+    /// The n-grams of each field or message of the text. Only `dedup` compares those one by one, and for any other job
+    /// the whole text is one part.
     pub parts: Vec<PartNgrams>,
     pub merit: Option<Merit>,
     /// For `dedup`: the hash by which the document is compared if it has too few n-grams.
@@ -27,8 +29,8 @@ pub(super) struct NgramSet {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct PartNgrams {
-    /// The positions of the part's n-grams among the piece's sorted hashes. While the piece is being read, these are
-    /// the hashes themselves.
+    /// The part's n-grams, each as its index among the sorted hashes of this piece of the input. While the piece is
+    /// being read, these are the hashes themselves.
     #[serde(with = "gaps")]
     pub ngrams: Vec<u64>,
     /// The hash of the part's text, by which it is compared if it has too few n-grams.
@@ -39,7 +41,8 @@ impl Message for NgramSet {
     const KIND: &str = "sets";
 }
 
-/// As much of a document as the job's output needs: only its place, or also its id, or the whole record.
+/// As much of a document as the job's output needs: its place in the input, and in `packed` nothing, its id, or its
+/// whole record.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct DocumentStub {
     pub place: DocumentPlace,
@@ -47,7 +50,8 @@ pub(super) struct DocumentStub {
 }
 
 impl DocumentStub {
-    /// Parses the id or the record that is packed here. It must not be called if only the place was kept.
+    /// Parses the id or the record that is packed here. It must not be called if the job kept only the document's
+    /// place, so that `packed` is empty.
     pub fn document<'a>(&'a self, input_summary: &InputSummary, choice: &'a FieldChoice) -> Result<Document<'a>> {
         let position = input_summary.records_before(self.place.piece) + u64::from(self.place.record);
         LazyDocument::Packed { bytes: &self.packed, position, choice }.parse()

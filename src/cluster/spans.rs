@@ -12,7 +12,8 @@ use crate::io::input;
 use crate::job::dedup::{self, RunReader, SpanSettings, cut_spans_after};
 use crate::retrieve::spans::RunBatch;
 
-/// The hashes of a piece's runs that fall into one bucket.
+/// The message from a piece of the input to one bucket: the distinct hashes of the piece's runs of `--spans` words that
+/// belong to that bucket.
 #[derive(Serialize, Deserialize)]
 struct PieceRuns {
     piece: u32,
@@ -23,7 +24,7 @@ impl Message for PieceRuns {
     const KIND: &str = "counts";
 }
 
-/// A bucket's answer to a piece: the hashes of the piece's runs that an earlier piece has too.
+/// A bucket's answer to a piece of the input: the hashes of the piece's runs of words that an earlier piece has too.
 #[derive(Serialize, Deserialize)]
 struct EarlierRuns(Vec<u64>);
 
@@ -75,7 +76,8 @@ impl ClusterJob {
     }
 }
 
-/// The step at a bucket that tells each piece which of its runs an earlier piece has.
+/// A step of `dedup --spans` that runs once for each bucket of hashes. It tells each piece of the input which of its
+/// runs of words an earlier piece has.
 pub(super) fn find_earlier(inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
     let (mut pieces, mut seen) = (inbox.all::<PieceRuns>()?, rustc_hash::FxHashSet::default());
     pieces.sort_by_key(|runs| runs.piece);

@@ -23,8 +23,8 @@ use crate::retrieve::sets::{Hit, Matches, RecentValues, Scoring, Selection};
 /// merging.
 const LOPSIDED: usize = 12;
 
-/// The message that carries a candidate's set to a piece, with the queries in that piece that the candidate may match.
-/// Each query comes with whether it is known to be identical to the candidate.
+/// The message that carries a possible match's n-gram set to another piece of the input, with the queries in that piece
+/// that it may match. Each query comes with whether its text is known to be identical to the match's.
 #[derive(Serialize, Deserialize)]
 struct Offer(SharedSet, Vec<(DocumentPlace, bool)>);
 
@@ -32,9 +32,10 @@ impl Message for Offer {
     const KIND: &str = "offers";
 }
 
-/// The matches of one piece's queries.
+/// The verified matches of the queries in one piece of the input.
 pub(super) struct Verified {
-    /// The candidates that were offered to the piece, in input order. A hit's `doc` is an index into this list.
+    /// The possible matches whose sets were sent to this piece, in input order. A hit's `doc` is an index into this
+    /// list.
     pub offered: Vec<DocumentStub>,
     /// The queries that have hits, in input order, each with its hits.
     pub queries: Vec<(DocumentStub, Vec<Hit>)>,
@@ -44,7 +45,8 @@ fn by_place(inbox: &Inbox) -> Result<FxHashMap<DocumentPlace, SharedSet>> {
     Ok(inbox.all()?.into_iter().map(|set: SharedSet| (set.stub.place, set)).collect())
 }
 
-/// The step at a piece that sends the sets of its documents to the pieces whose queries they may match.
+/// A step that runs once for each piece of the input. It sends the n-gram set of each of its documents to the pieces
+/// that have a query which the document may match.
 pub(super) fn offer(inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
     let (sets, mut candidates) = (by_place(inbox)?, inbox.all::<CandidatePair>()?);
     candidates.sort_unstable();
@@ -56,7 +58,8 @@ pub(super) fn offer(inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
     Ok(())
 }
 
-/// Scores each candidate pair of one piece's queries on the whole sets.
+/// Scores each candidate pair whose query is in this piece of the input, by comparing the two whole sets of n-grams,
+/// and keeps the pairs that meet the threshold.
 pub(super) fn verify(scoring: Scoring, inbox: &Inbox) -> Result<Verified> {
     let (sets, mut offers, mut found) =
         (by_place(inbox)?, inbox.all::<Offer>()?, BTreeMap::<DocumentPlace, Vec<Hit>>::new());
@@ -77,7 +80,8 @@ pub(super) fn verify(scoring: Scoring, inbox: &Inbox) -> Result<Verified> {
     })
 }
 
-/// The hit of the part with the lowest score, if every part of two documents meets the threshold.
+/// Compares two documents field by field, or message by message. Returns the hit of the part with the lowest score, or
+/// None if some part misses the threshold.
 fn weakest_part(scoring: Scoring, query: &SharedSet, matched: &SharedSet) -> Option<Hit> {
     let counterparts = query.parts.iter().zip(&matched.parts).zip(0..);
     let scored = counterparts.filter(|((own, theirs), _)| own.size >= scoring.min_shared || own.key != theirs.key);

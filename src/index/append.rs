@@ -32,7 +32,8 @@ const TIER: u64 = 8;
 const MAX_BLOAT: f64 = 1.5;
 
 impl OpenIndex {
-    /// Whether [`followed_by`](Self::followed_by) can keep this index's segments as they are.
+    /// Whether this index is a file of the present format, so that [`followed_by`](Self::followed_by) can keep its
+    /// segments as they are.
     pub fn can_grow(&self) -> bool {
         self.stored.as_ref().is_some_and(|stored| stored.format == FORMAT)
     }
@@ -43,7 +44,8 @@ impl OpenIndex {
         version.zip(path.metadata().ok()).is_some_and(|(version, file)| version.is_of(&file))
     }
 
-    /// An index of this index's documents and then those of `new`, which has the same sections. It has the log of `new`.
+    /// An index of this index's documents and then those of `new`, which must have the same sections. Small segments at
+    /// the end are merged. The result has the `dedup --state` log of `new`.
     pub fn followed_by(&self, new: Self, cx: &Context) -> Result<Self> {
         let added = new.segments.into_iter().filter(|segment| segment.records_read() > 0);
         let mut segments: Vec<_> = self.segments.iter().cloned().chain(added).collect();
@@ -69,7 +71,8 @@ impl OpenIndex {
         self.write_segments(FileWriter::new(out)?, None).map(drop)
     }
 
-    /// Copies the segments that are not in the file `kept` already, and writes the manifest.
+    /// Writes the index's segments and then its manifest, and returns the file's length. A segment that lies in the
+    /// file `kept`, the one that is being appended to, is not copied but listed where it is.
     fn write_segments(&self, mut writer: FileWriter, kept: Option<&Arc<MappedFile>>) -> Result<usize> {
         let mut place = |segment: &CheckedBytes| match kept.and_then(|kept| segment.extent_in(kept)) {
             Some(extent) => Ok(extent),
@@ -87,8 +90,9 @@ impl OpenIndex {
         })
     }
 
-    /// Makes ready the change of the file at `path` from the index `old` to this index. The caller holds the file's
-    /// lock. Gives this index back if a new file must be written instead.
+    /// Prepares to change the file at `path` in place, from the index `old` to this index; nothing is written until the
+    /// result is published. The caller must hold the file's lock. Gives this index back as the error if the file must
+    /// be replaced by a new one instead.
     pub fn append_to(self, old: &Self, path: &Path) -> Result<Ready, Box<Self>> {
         let open = || {
             let (stored, file) = (old.stored.as_ref()?, File::options().read(true).write(true).open(path).ok()?);
@@ -115,8 +119,9 @@ impl OpenIndex {
     }
 }
 
-/// The first of the segments with these `sizes` that is to be merged with all that follow it. A segment of half of
-/// `full` is merged no further.
+/// Applies the size-tiered merge policy (see [`TIER`]) to segments with these `sizes`. Returns the index of the first
+/// segment that is to be merged with all that follow it, or None for no merge. `full` is the greatest size of a
+/// segment, and a segment of half of that is merged no further.
 fn first_to_merge(sizes: &[u64], full: u64) -> Option<usize> {
     let open = sizes.iter().rposition(|&size| size >= full / 2).map_or(0, |last_full| last_full + 1);
     (open..sizes.len().saturating_sub(1))
@@ -156,7 +161,8 @@ struct Append {
 }
 
 impl Append {
-    /// Records the index's length in the header. One slot is on the disk before the other is touched.
+    /// Makes an append take effect, by writing the index's new `length` in bytes to both places in the header. The
+    /// first copy is on the disk before the second is touched.
     fn commit(&self, length: usize) -> io::Result<()> {
         SLOTS
             .into_iter()

@@ -20,7 +20,7 @@ pub(super) struct IndexBatch {
     pub records: Vec<u8>,
     pub stored: StoreBatch,
     pub fields: Vec<Fields>,
-    /// Empty unless the index has positions.
+    /// The tokens of each document. Empty unless the index stores word positions.
     pub texts: Vec<TokenText>,
     pub lacks_part_ngrams: bool,
 }
@@ -44,7 +44,8 @@ pub(super) struct AnalysisPlan {
     pub recipe: ResolvedRecipe,
     pub ngrams: bool,
     pub positions: Option<PositionRecipe>,
-    /// Whether the record goes into the segment, and whether it goes into a store beside the segment.
+    /// Whether the original record goes into the index's segment. `stored` tells whether it goes into a temporary store
+    /// beside the segment.
     pub record: bool,
     pub stored: bool,
 }
@@ -64,7 +65,7 @@ impl DocumentAnalyser {
         Self { plan: plan.clone(), maker, tokeniser: None, hashes: Vec::new(), buffer: String::new() }
     }
 
-    /// The document's tokens, if the plan has positions.
+    /// The document's tokens, or None if the index is to have no word positions.
     pub fn tokens(&mut self, document: &Document) -> Result<Option<TokenText>> {
         let AnalysisPlan { recipe, positions: Some(positions), ngrams, .. } = &self.plan else { return Ok(None) };
         let tokeniser = match &mut self.tokeniser {

@@ -11,11 +11,13 @@ use crate::error::Result;
 use crate::record::Fields;
 use crate::sys::{Budget, Spool};
 
-/// A flag in a document's stored size. It is set if the document has too few tokens for a whole n-gram.
+/// The top bit of a document's stored number of n-grams. It is set if the document has too few tokens for a whole
+/// n-gram.
 pub(super) const SHORT: u32 = 1 << 31;
 
-/// The most n-grams that a part of a text may have while the whole text lacks them. At each end of a part, a sign may
-/// be an operator in the part alone.
+/// The most n-grams that one field or message of a record may have, when it is analysed alone, that the record's whole
+/// joined text lacks. That can happen at its two ends, where a sign may count as an operator only if the part stands
+/// alone.
 pub(crate) const EDGE_NGRAMS: u32 = 2;
 
 /// The metadata of a document segment, as it is stored. The order of these fields is part of the format.
@@ -44,23 +46,24 @@ pub(super) struct SegmentMetadata {
 /// What format 2 adds to a segment's metadata. The order of these fields is part of the format.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct SegmentTables {
-    /// The hashes by which an append knows a repeated id.
+    /// A table of the hashes of the documents' ids, by which an append finds a repeated id without reading all ids.
     pub ids: Option<HashTable>,
-    /// The hashes by which `dedup --state` knows a document, and a label that says what they are hashes of.
+    /// For a state of `dedup`: a label that says what was hashed (texts, `--key` values or runs of words), and a table
+    /// from those hashes to documents.
     pub keys: Option<(String, HashTable)>,
-    /// Whether some document's set may lack more than [`EDGE_NGRAMS`] of the n-grams of one of its parts. That happens when
-    /// a user edits the tokens of a text in parts.
+    /// Whether some document's stored set may lack more than [`EDGE_NGRAMS`] of the n-grams of one of its fields or
+    /// messages. That happens when a user edits the tokens of such a record.
     pub lacks_part_ngrams: bool,
 }
 
-/// What the catalogue stores of one document that is being added.
+/// What a segment stores of one document that is being added, apart from its n-grams.
 pub(super) struct CatalogueEntry<'a> {
-    /// As JSON.
+    /// The document's id, as JSON.
     pub id: &'a [u8],
     pub size: u32,
     pub short: bool,
     pub fields: &'a Fields,
-    /// Unused if records are not kept.
+    /// The document's original record, as JSON. It is unused if the index keeps no records.
     pub record: &'a [u8],
 }
 

@@ -34,26 +34,30 @@ pub(super) struct CheckedBytes {
     extent: Range<usize>,
     body_len: usize,
     checked_pages: Vec<AtomicU64>,
-    /// The number of reads that may be copied from the file.
+    /// The number of reads that may be copied from the file with a system call, before all further reads go through the
+    /// mapping.
     max_copies: usize,
     /// The number of reads that have asked to be copied so far.
     copies_made: AtomicUsize,
-    /// The copies that [`get_scattered`](Self::get_scattered) has lent out.
+    /// The bytes that [`get_scattered`](Self::get_scattered) has copied from the file. They are kept as long as the
+    /// segment, since callers borrow them.
     lent: OnceLock<Vec<OnceLock<Box<[u8]>>>>,
 }
 
 /// The pages that [`CheckedBytes::read`] copied last, so that another read of them is free.
 #[derive(Default)]
 pub(super) struct PageBuffer {
-    /// Keeps the file open, so that no other file can take its address.
+    /// The file that `bytes` were copied from. Holding it keeps another file from getting the same address, by which
+    /// files are told apart.
     file: Option<Arc<MappedFile>>,
-    /// The place of `bytes` within the file.
+    /// The byte offset of `bytes` within the file.
     start: usize,
     bytes: Vec<u8>,
 }
 
 impl CheckedBytes {
-    /// Also returns where the metadata is within the file. The metadata has been checked.
+    /// Opens the segment at the byte range `extent` of `file`. Also returns the byte range of the segment's metadata
+    /// within the file, whose checksum has been checked.
     pub fn open(file: &Arc<MappedFile>, extent: Range<usize>) -> Result<(Self, Range<usize>)> {
         let wrong = |how| damaged(how).at(&file.name);
         let bytes = file.bytes.get(extent.clone()).ok_or_else(|| wrong("a segment lies outside the file"))?;
@@ -94,7 +98,8 @@ impl CheckedBytes {
         self.raw().chunks(4096 * PAGE).try_for_each(|piece| out(piece).map(|()| self.release()))
     }
 
-    /// Stops counting the pages read so far towards this process.
+    /// Lets the kernel drop the file's mapped pages from this process's resident memory. They are read again if they
+    /// are needed.
     pub fn release(&self) {
         self.file.bytes.release();
     }
@@ -127,7 +132,8 @@ impl CheckedBytes {
         if self.are_checked(pages_of(&range)) { Ok(self.mapped(range)) } else { self.read_unchecked(range, buffer) }
     }
 
-    /// The `index`th of the little-endian numbers of `WIDTH` bytes that start at `table`.
+    /// Reads the number with this `index` in an array of little-endian numbers of `WIDTH` bytes, which starts at the
+    /// byte offset `table` in the segment.
     #[inline]
     pub fn number<const WIDTH: usize>(&self, table: u64, index: u64) -> Result<u64> {
         let mut bytes = [0; 8];
@@ -135,7 +141,8 @@ impl CheckedBytes {
         Ok(u64::from_le_bytes(bytes))
     }
 
-    /// Asks the processor for the byte at `place`, which is to be read soon.
+    /// Asks the processor to fetch the byte at the offset `place` in the segment into its cache, since it will be read
+    /// soon.
     #[inline(always)]
     pub fn prefetch(&self, place: u64) {
         crate::sys::simd::prefetch(
@@ -143,7 +150,7 @@ impl CheckedBytes {
         );
     }
 
-    /// Whether reads have gone over from copying to the mapping.
+    /// Whether the segment has used up its [copied reads](MAX_COPIES), so that all reads now go through the mapping.
     #[inline(always)]
     pub fn is_mapped(&self) -> bool {
         self.copies_made.load(Relaxed) >= self.max_copies
@@ -202,13 +209,16 @@ impl CheckedBytes {
         Ok(())
     }
 
-    /// The file, and the number of this copy, if a read of `range` is to be copied from the file.
+    /// Decides whether the bytes `range` are to be copied from the file, and not read through the mapping. If so, it
+    /// returns the file and the number of copies made before. Only short ranges are copied, and only `max_copies`
+    /// times.
     fn next_copy(&self, range: &Range<usize>) -> Option<(&File, usize)> {
         let file = self.file.file.as_ref().filter(|_| pages_of(range).len() <= 2)?;
         Some((file, self.copies_made.fetch_add(1, Relaxed))).filter(|copy| copy.1 < self.max_copies)
     }
 
-    /// Copies and checks the pages that hold `range`, and returns the place of the first within the body.
+    /// Reads the pages that hold `range` from `file` into `bytes`, and checks their checksums. Returns the byte offset
+    /// of the first page within the segment.
     fn copy_pages(&self, file: &File, range: &Range<usize>, bytes: &mut Vec<u8>) -> Result<usize> {
         let pages = pages_of(range);
         let first = pages.start * PAGE;

@@ -21,7 +21,8 @@ pub(super) const PAGE: usize = 4096;
 /// A function that takes the bytes of an index as they are written.
 pub(crate) type WriteBytes<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<()> + Send);
 
-/// Writes a segment in one pass, so that the index can go to a pipe. Places count from the start of the segment.
+/// Writes a segment, with a checksum for each page, in one pass, so that the index can go to a pipe. Byte offsets count
+/// from the start of the segment.
 pub(super) struct PageWriter<'a> {
     out: WriteBytes<'a>,
     pending: Vec<u8>,
@@ -48,7 +49,7 @@ impl<'a> PageWriter<'a> {
         Ok(())
     }
 
-    /// Writes what a spool holds, and returns where it starts.
+    /// Writes all bytes of `spool`, and returns the byte offset in the segment at which they start.
     pub fn section(&mut self, spool: Spool) -> Result<u64> {
         let start = self.position();
         spool.drain(|bytes| self.write(bytes))?;
@@ -106,7 +107,8 @@ pub(super) fn with_footer(metadata: &impl Serialize, length: u64, end_mark: &[u8
     bytes
 }
 
-/// Checks what [`with_footer`] wrote at the end of `bytes`. Returns the `length` and the place of the metadata.
+/// Checks what [`with_footer`] wrote at the end of `bytes`. Returns the `length` that it was given, and the byte range
+/// of the metadata.
 pub(super) fn read_footer(bytes: &[u8], end_mark: &[u8; 8]) -> Result<(u64, Range<usize>)> {
     let footer = bytes.len().checked_sub(FOOTER).ok_or_else(truncated)?;
     let [metadata_len, length, sum] = [0, 8, 16].map(|at| number_at(bytes, footer + at));

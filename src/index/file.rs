@@ -37,7 +37,7 @@ pub(crate) struct OpenIndex {
 pub(super) struct StoredFile {
     pub file: Arc<MappedFile>,
     pub format: u32,
-    /// The bytes of the file that belong to the index.
+    /// The number of bytes at the start of the file that belong to the index. An unfinished append may have left more.
     pub len: usize,
     pub is_header_sound: bool,
     /// The last bytes of the index, as they were when it was opened.
@@ -85,7 +85,8 @@ impl OpenIndex {
         Self::read(name, bytes, None, None)
     }
 
-    /// `file` is the file that `bytes` are mapped from.
+    /// Opens the index that is in `bytes`, and calls it `name` in messages. `file` and `version` are those of the file
+    /// that `bytes` are mapped from, if there is one.
     fn read(name: &str, bytes: Bytes, file: Option<File>, version: Option<FileVersion>) -> Result<Self> {
         let (file, named) = (Arc::new(MappedFile { name: name.into(), bytes, file }), |error: Error| error.at(name));
         let format = format_of(&file.bytes).map_err(named)?;
@@ -185,8 +186,9 @@ impl OpenIndex {
         self.segments.iter().map(|segment| segment.records_read()).sum()
     }
 
-    /// Calls `work` on each of the first `documents` and its number, with a state for each thread from `init`, and gives
-    /// the batches to `sink` in order. The index must have its records.
+    /// Calls `work` on each of the index's first `documents` documents, with its number, on all threads. Each thread
+    /// gets a state from `init`. What `work` adds to its batch goes to `sink` in the order of the documents. The index
+    /// must have its records.
     pub fn for_each_document<S, B: Batch>(
         &self,
         documents: Doc,

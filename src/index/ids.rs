@@ -20,7 +20,7 @@ impl IdSet {
         Ok(Self { keys: Slab::zeroed(1 << 10)?, budget, len: 0 })
     }
 
-    /// False if the key was there already.
+    /// Adds `key`, the hash of an id, to the set. Returns false if the key was there already.
     pub fn insert(&mut self, key: u128) -> Result<bool> {
         if self.len * 4 >= self.keys.len() * 3 {
             let mut larger = self.budget.slab(self.keys.len() * if self.len < 1 << 15 { 4 } else { 2 })?;
@@ -35,7 +35,8 @@ impl IdSet {
     }
 }
 
-/// Their number is a power of two.
+/// The slot of an open-addressing table that holds `key`, or else the free slot where it belongs. The number of `keys`
+/// must be a power of two.
 fn slot(keys: &mut [u128], key: u128) -> &mut u128 {
     let mut at = (key >> 64) as usize & (keys.len() - 1);
     while keys[at] != 0 && keys[at] != key {

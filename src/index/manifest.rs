@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 
 /// The first eight bytes of every index file. No UTF-8 text starts with the byte 0x89.
 pub(crate) const MAGIC: &[u8; 8] = b"\x89RETOLD\n";
-/// The format that is written.
+/// The version of the index format that this build writes.
 pub(crate) const FORMAT: u32 = 2;
 /// The last eight bytes of a file of format 2, after its manifest.
 const FILE_END: &[u8; 8] = b"\nDLOTER\x8a";
@@ -38,7 +38,7 @@ pub(super) struct Manifest {
     pub digest: u64,
 }
 
-/// A slot of the header: a file's length, and the checksum of that length.
+/// The 16 bytes in which the header records the index's `length` in bytes: that length, and its checksum.
 pub(super) fn slot(length: usize) -> [u8; SLOT_BYTES] {
     let length = (length as u64).to_le_bytes();
     (u128::from(u64::from_le_bytes(length)) | u128::from(xxh3_64(&length)) << 64).to_le_bytes()
@@ -51,7 +51,8 @@ fn header(lengths: [usize; 2]) -> Vec<u8> {
     header
 }
 
-/// The format of the index that starts with `bytes`.
+/// The version of the format of the index that starts with `bytes`. It fails if the bytes are no index, or one of a
+/// newer format.
 pub(super) fn format_of(bytes: &[u8]) -> Result<u32> {
     if bytes.is_empty() {
         return Err(Error::bad_index("this is an empty file, not an index; did its build fail?"));
@@ -109,7 +110,7 @@ impl<'a> FileWriter<'a> {
         Self { out, position, digest: Xxh3::new() }
     }
 
-    /// Returns the place of the bytes that `write` writes.
+    /// Lets `write` append a segment to the file, and returns the byte range that the segment takes.
     pub fn add(&mut self, write: impl FnOnce(WriteBytes) -> Result<()>) -> Result<Range<usize>> {
         let start = self.position;
         write(&mut |bytes| {
@@ -120,7 +121,7 @@ impl<'a> FileWriter<'a> {
         Ok(start..self.position)
     }
 
-    /// Returns the length of the file.
+    /// Writes the `manifest` and the file's footer, and returns the length of the file in bytes.
     pub fn finish(self, manifest: Manifest) -> Result<usize> {
         let end = with_footer(&Manifest { digest: self.digest.digest(), ..manifest }, self.position as u64, FILE_END);
         (self.out)(&end).map(|()| self.position + end.len())

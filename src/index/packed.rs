@@ -14,7 +14,7 @@ use crate::error::Result;
 const PADDING: u64 = 16;
 /// The widest number, in bits: sixteen bytes, less the bits by which a number may start inside a byte.
 const MAX_BITS: u8 = 120;
-/// The bytes that a writer gathers before it hands them on.
+/// The number of bytes that a [`PackedWriter`] buffers before it writes them to the segment.
 const FLUSH_BYTES: usize = 1 << 16;
 
 /// The number of bits that is needed to write `largest`.
@@ -22,7 +22,8 @@ pub(super) fn bits_for(largest: u64) -> u8 {
     (u64::BITS - largest.leading_zeros()) as u8
 }
 
-/// Where an array lies in its segment. The order of these fields is part of the format.
+/// An array of `len` numbers of `bits` bits each, which starts at the byte offset `start` in its segment. The order of
+/// these fields is part of the format.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct PackedArray {
     start: u64,
@@ -48,7 +49,8 @@ impl PackedArray {
         Ok(self.slice(file, index..index.saturating_add(1), buffer)?.get(0))
     }
 
-    /// Numbers `index` and `index + 1`, for an array that holds where things start and where the last thing ends.
+    /// The range from the number at `index` to the number after it. It serves arrays of offsets, which hold where each
+    /// item starts and then where the last item ends.
     #[inline(always)]
     pub fn span(&self, file: &CheckedBytes, index: u64, buffer: &mut PageBuffer) -> Result<Range<u64>> {
         let bounds = self.slice(file, index..index.saturating_add(2), buffer)?;

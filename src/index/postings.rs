@@ -18,14 +18,17 @@ use crate::error::Result;
 use crate::parallel::{self, Delegated};
 use crate::sys::Budget;
 
-/// The number of postings in one of the first runs: two huge pages of them. Later runs are longer, so that a large
-/// collection has few runs.
+/// The number of postings that are gathered before they are scattered into buckets as one *run* of the external sort:
+/// two huge pages of them. In a large collection later runs are longer, so that there are few runs.
 const RUN_POSTINGS: usize = (4 << 20) / size_of::<Posting>();
-/// The most temporary files that runs are spread over. A file system lets only one thread at a time write to one file.
+/// The most temporary files that the sort spreads its postings over. Several are used because a file system lets only
+/// one thread at a time write to one file.
 const MAX_FILES: usize = 8;
-/// The greatest mean number of postings in a shard. At 192 KiB, a shard is sorted inside the second-level cache.
+/// The greatest mean number of postings in a shard, the postings whose hashes start with the same bits. At 192 KiB, a
+/// shard is sorted inside the second-level cache.
 const SHARD_POSTINGS: usize = 1 << 14;
-/// A bucket of up to 2 to this power shards is sorted whole, which is quicker than to separate its shards first.
+/// If a bucket of the radix sort holds up to 2 to this power shards, it is sorted whole, which is quicker than to
+/// separate its shards first.
 const MAX_BITS_SORTED_TOGETHER: u32 = 2;
 /// The memory that a thread needs to sort a bucket, as a multiple of the bucket's size. Sorting holds the bucket twice,
 /// and several results wait for their turn.
@@ -35,11 +38,13 @@ const COPIES_WHILE_SORTING: usize = 6;
 pub(crate) struct Postings {
     budget: Budget,
     threads: usize,
-    /// The leading bits that all hashes here share.
+    /// The number of leading bits that all hashes here have in common. It is above 0 only while a bucket that was too
+    /// large is sorted by itself.
     skip: u32,
     len: usize,
     needs_singles: bool,
-    /// The batches of the run that is being filled. Each comes with the number that must be added to its documents.
+    /// The batches that have been added and not yet scattered into buckets. Each comes with the number that must be
+    /// added to its documents' numbers.
     open: Vec<(Vec<Posting>, Doc)>,
     open_len: usize,
     scattering: Delegated<PostingRun>,
@@ -68,8 +73,9 @@ impl Postings {
         }
     }
 
-    /// Adds a batch of postings, after adding `first` to each of their documents. The postings of any one n-gram must
-    /// come in the order of their documents. Another thread does the work, so the call itself is cheap.
+    /// Adds a batch of postings whose documents are numbered from 0; `first` is added to each of those numbers. The
+    /// postings of any one n-gram must come in the order of their documents. Another thread does the work, so the call
+    /// itself is cheap.
     pub fn add(&mut self, batch: Vec<Posting>, first: Doc) -> Result<()> {
         let most = (self.budget.bytes / size_of::<Posting>() / 8 / self.threads).clamp(BUCKETS, 1 << 28);
         if self.open_len + batch.len() > RUN_POSTINGS.max(self.len / 256).min(most) {
@@ -108,7 +114,8 @@ impl Postings {
         self.len
     }
 
-    /// How many leading bits of a hash choose its shard.
+    /// The number of leading bits of a hash that choose its shard, so that a shard has at most [`SHARD_POSTINGS`]
+    /// postings on average.
     pub fn shard_bits(&self) -> u32 {
         self.len().div_ceil(SHARD_POSTINGS).next_power_of_two().ilog2()
     }

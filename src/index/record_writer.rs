@@ -20,7 +20,8 @@ const WAITING_GROUPS: usize = 3;
 /// The zstd level of the blocks: the fastest of the ordinary levels.
 const LEVEL: i32 = 1;
 
-/// Where the records are in their segment.
+/// Where a segment's compressed records lie: the byte offsets of the blocks and of their table, and the number of
+/// blocks.
 #[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(super) struct RecordSection {
     pub data: u64,
@@ -28,7 +29,7 @@ pub(super) struct RecordSection {
     pub blocks: u64,
 }
 
-/// Consecutive blocks, end to end.
+/// Consecutive blocks of records, end to end in `bytes`, and where each block ends.
 #[derive(Default)]
 struct Blocks {
     bytes: Vec<u8>,
@@ -36,7 +37,7 @@ struct Blocks {
 }
 
 struct BlockEnd {
-    /// How many records there are up to here.
+    /// The number of records in the segment up to the end of this block.
     records: u64,
     at: usize,
     plain_len: usize,
@@ -52,14 +53,14 @@ impl Blocks {
         Ok(Self { bytes, ..self })
     }
 
-    /// The bytes after the last whole block.
+    /// The number of bytes of the block that is still being filled: those after the last finished block.
     fn open_len(&self) -> usize {
         self.bytes.len() - self.ends.last().map_or(0, |end| end.at)
     }
 }
 
 pub(super) struct RecordWriter {
-    /// Records, a line each.
+    /// The records that are not yet compressed, one on each line.
     open: Blocks,
     records: u64,
     compressing: Delegated<Blocks>,

@@ -28,8 +28,8 @@ pub(super) struct DocumentIdentity {
 }
 
 impl DocumentIdentity {
-    /// `positions` are the ids that the document could have got from its position alone. `content` is called only for a
-    /// numeric id.
+    /// The identity of a document with this `id`. `positions` are the ids that the document could have got from its
+    /// position alone. `content` gives a hash of its n-grams, and is called only for a numeric id.
     pub fn new(id: Value, positions: RangeInclusive<u64>, content: impl FnOnce() -> u64) -> Self {
         let number = id.is_number().then(|| id.to_f64()).flatten();
         Self {
@@ -39,12 +39,13 @@ impl DocumentIdentity {
         }
     }
 
-    /// The key of the id together with the content, if the id is a number.
+    /// A hash of the id together with the document's n-grams. None unless the id is a number.
     fn key_with_content(self) -> Option<u128> {
         self.content.map(|content| self.key ^ (u128::from(content | 1) << 64))
     }
 
-    /// The document's entries in a segment's table of ids.
+    /// The one or two hashes under which the document is entered in a segment's table of ids: that of its id, and for a
+    /// numeric id also that of the id with its content.
     pub fn stored_hashes(self) -> impl Iterator<Item = u64> {
         std::iter::once(self.key).chain(self.key_with_content()).map(|key| (key >> 64) as u64)
     }
@@ -75,7 +76,8 @@ impl RepeatedIds {
         Ok(Self { policy, is_quiet: false, seen, earlier, buffers, kept, skipped, skipped_unlike })
     }
 
-    /// Notes `key` as seen, and tells whether it is new.
+    /// Notes the hash `key` of an id as seen, and returns whether it is new, both to this build and to the index that
+    /// is being appended to.
     fn is_new(&mut self, key: u128) -> Result<bool> {
         let mut is_new = self.seen.insert(key)?;
         for segment in &self.earlier {
@@ -84,7 +86,8 @@ impl RepeatedIds {
         Ok(is_new)
     }
 
-    /// Whether to keep the document, whose id as JSON is `id`.
+    /// Whether to keep a document under the policy of `--on-duplicate`. It fails for a repeated id if the policy is
+    /// `error`. `id` is the document's id as JSON, and `place` gives its file and line, both for messages.
     pub fn admit(&mut self, identity: DocumentIdentity, id: &[u8], place: impl Fn() -> String) -> Result<bool> {
         if self.is_quiet && self.policy == OnDuplicate::Keep {
             return Ok(true);

@@ -18,7 +18,9 @@ struct TokenBatch(Vec<TokenText>);
 
 impl Batch for TokenBatch {}
 
-/// Adds the documents of `index` that are `wanted`: from its own positions if those suit, and else from its records.
+/// Adds to `writer` the word positions of each document of `index` that is true in `wanted`. The tokens are copied from
+/// the index's own position segments if those were made by the writer's recipe, and are otherwise made again from the
+/// records.
 pub(super) fn add_positions(
     writer: &mut PositionWriter,
     index: &OpenIndex,
@@ -49,12 +51,14 @@ pub(super) fn add_positions(
 }
 
 impl OpenIndex {
-    /// The index's positions, if they were made by `recipe`.
+    /// The index's position segments, if it has any and they were made with the language, spelling rules and kind of
+    /// seeds of `recipe`.
     fn positions_by(&self, recipe: PositionRecipe) -> Option<&[Arc<PositionSegment>]> {
         self.positions.as_deref().filter(|segments| segments.iter().all(|segment| segment.recipe == recipe))
     }
 
-    /// Gives the index positions by `recipe`. Unless it has those, they are made from its records for this run.
+    /// Makes sure that the index has position segments made by `recipe`. If it lacks them, they are built from its
+    /// records and kept for this run only; the file does not change.
     pub fn ensure_positions(&mut self, recipe: PositionRecipe, resolved: &ResolvedRecipe, cx: &Context) -> Result<()> {
         if self.positions_by(recipe).is_none() {
             let (mut writer, wanted) = (PositionWriter::new(recipe, cx)?, vec![true; self.documents() as usize]);

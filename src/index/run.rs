@@ -16,16 +16,17 @@ use crate::sys::{Budget, Slab};
 pub(super) const BUCKET_BITS: u32 = 8;
 pub(super) const BUCKETS: usize = 1 << BUCKET_BITS;
 
-/// Where a run is to be kept: in memory, or in a temporary file.
+/// Where a run of the external sort, a batch of postings that is grouped into buckets, is to be kept: in memory, or in
+/// a temporary file.
 pub(super) enum RunPlace {
     Memory,
     /// In this file from this byte offset on. The budget is only for the message if writing fails.
     File(Arc<File>, u64, Budget),
 }
 
-/// Some postings, grouped into [`BUCKETS`] buckets.
+/// A run of the external sort: some postings, grouped into [`BUCKETS`] buckets by one byte of their hashes.
 pub(super) struct PostingRun {
-    /// Where each bucket starts, and where the last one ends.
+    /// The index of each bucket's first posting, and at the end the number of all postings.
     starts: Vec<usize>,
     storage: RunStorage,
 }

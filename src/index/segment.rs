@@ -88,17 +88,20 @@ impl DocumentSegment {
         self.file.rest_of_body(self.metadata.shard_table.saturating_add(ShardInfo::BYTES << self.metadata.shard_bits))
     }
 
-    /// See [`SegmentTables::lacks_part_ngrams`].
+    /// Whether some document's stored n-grams may not include those of each of its fields or messages, because a user
+    /// edited its tokens. See [`SegmentTables::lacks_part_ngrams`].
     pub fn lacks_part_ngrams(&self) -> bool {
         self.tables.lacks_part_ngrams
     }
 
-    /// What the segment's keys are hashes of, if it has keys.
+    /// For a state of `dedup`, the label that says what its table of keys holds hashes of: texts, `--key` values or
+    /// runs of words. None if the segment has no such table.
     pub fn key_label(&self) -> Option<&str> {
         self.tables.keys.as_ref().map(|keys| &*keys.0)
     }
 
-    /// Calls `each` with the index of each of `keys` that the segment has, and the first document with that key.
+    /// Looks the hashes `keys` up in the table of a `dedup` state. For each that is there, calls `each` with its index
+    /// in `keys` and the first document that has it.
     pub fn find_keys(&self, keys: &[u64], buffers: &mut TableBuffers, mut each: impl FnMut(usize, Doc)) -> Result<()> {
         let (Some((_, table)), mut found) = (&self.tables.keys, Vec::new()) else { return Ok(()) };
         table.find_all(&self.file, keys, 64, buffers, |at, entries| {
@@ -111,7 +114,7 @@ impl DocumentSegment {
         Ok(())
     }
 
-    /// Whether the table of ids has this hash.
+    /// Whether some document of the segment has an id with this `hash`. False if the segment has no table of ids.
     pub(super) fn has_id_hash(&self, hash: u64, buffers: &mut TableBuffers) -> Result<bool> {
         self.tables.ids.map_or(Ok(false), |ids| Ok(!ids.find(&self.file, hash, 64, buffers)?.is_empty()))
     }
@@ -158,7 +161,7 @@ impl DocumentSegment {
         run.map(|(_, fields)| fields).ok_or_else(|| self.file.damaged("field names are missing"))
     }
 
-    /// Calls `each` with the list of every one of `hashes` that the index has.
+    /// Calls `each` with the posting list of every n-gram in `hashes` that the segment has.
     pub fn look_up<'a>(&'a self, hashes: &[u64], mut each: impl FnMut(PackedList<'a>)) -> Result<()> {
         let mut probes: Vec<(ShardLayout, &[u8])> = Vec::with_capacity(LOOKUP_BATCH);
         for batch in hashes.chunks(LOOKUP_BATCH) {
@@ -180,7 +183,8 @@ impl DocumentSegment {
         Ok(())
     }
 
-    /// Replaces `lists` by the lists of `hashes`. It stops early once it is sure to find fewer than `needed`.
+    /// Replaces `lists` by the posting lists of those n-grams in `hashes` that the segment has. It stops early, with
+    /// only some of the lists, once it is sure to find fewer than `needed`.
     pub fn look_up_at_least<'a>(
         &'a self,
         hashes: &[u64],

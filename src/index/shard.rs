@@ -11,7 +11,8 @@ use crate::error::Result;
 
 /// The number of zero bytes after a shard, so that any of its numbers can be read with one load of eight bytes.
 const PADDING: u64 = 8;
-/// The number of bytes that are read at the start of a list. Most lists fit into those, together with their length.
+/// The number of bytes that are read at first from the start of a posting list. Most lists fit into those, together
+/// with their length, and so take one read.
 const LIST_HEAD: u64 = 64;
 
 /// A shard's entry in the segment's table of shards.
@@ -19,7 +20,7 @@ const LIST_HEAD: u64 = 64;
 pub(super) struct ShardInfo {
     pub start: u64,
     pub ngrams: u32,
-    /// The count of all numbers in the shard's lists: their documents and their lengths.
+    /// The count of all numbers in the shard's posting lists: each list's length, and its documents.
     pub list_numbers: u32,
 }
 
@@ -37,7 +38,8 @@ impl ShardInfo {
     }
 }
 
-/// The sizes that all shards of a segment have in common.
+/// What all shards of a segment's dictionary have in common: the number of leading hash bits that choose a shard, and
+/// the segment's number of documents.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Geometry {
     pub shard_bits: u32,
@@ -112,7 +114,8 @@ impl ShardLayout {
         self.directory + cell as u64 * self.cell_width
     }
 
-    /// The bytes of the slots of one cell, followed by padding.
+    /// The bytes of the dictionary entries (slots) of all n-grams whose hashes fall into this `cell` of the shard,
+    /// followed by padding.
     #[inline(always)]
     pub fn slots<'a>(&self, file: &'a CheckedBytes, cell: usize) -> Result<&'a [u8]> {
         let bounds = file.get_scattered(self.cell_place(cell), self.cell_width + PADDING)?;
@@ -122,7 +125,8 @@ impl ShardLayout {
         file.get_scattered(self.slots + first * width, count * width + PADDING)
     }
 
-    /// Looks for `hash` among the [`slots`](Self::slots) of its cell.
+    /// The posting list of the n-gram with this `hash`, or None if the shard lacks it. `slots` are the entries of the
+    /// hash's cell, from [`slots`](Self::slots).
     #[inline(always)]
     pub fn find<'a>(&self, file: &'a CheckedBytes, slots: &'a [u8], hash: u64) -> Result<Option<PackedList<'a>>> {
         let wanted = low_bytes(hash, self.key_width);
@@ -141,7 +145,8 @@ impl ShardLayout {
         self.keyed(self.slots(file, cell)?).try_for_each(|(key, value)| each(implied | key, self.list(file, value)?))
     }
 
-    /// Each slot's key, and the bytes from its value on.
+    /// Goes through the dictionary entries in `slots`. For each it yields the stored low bits of the n-gram's hash, and
+    /// the bytes from the entry's value on. The value is a single document, or points to a posting list.
     #[inline(always)]
     fn keyed<'a>(&self, slots: &'a [u8]) -> impl Iterator<Item = (u64, &'a [u8])> {
         let (key_width, width) = (self.key_width, self.key_width + self.value_width);
@@ -199,8 +204,8 @@ impl PackedList<'_> {
     }
 }
 
-/// Appends to `out` the shard that holds the `sorted` postings, and returns its entry, whose start is an offset within
-/// `out`.
+/// Appends to `out` one shard of the dictionary, with its posting lists, made from the `sorted` postings. Returns the
+/// shard's entry for the table of shards, whose start is an offset within `out`.
 pub(super) fn encode(geometry: Geometry, sorted: &[Posting], out: &mut Vec<u8>) -> ShardInfo {
     let (mut ngrams, mut list_numbers) = (0, 0);
     let mut starts = vec![0; sorted.len() + 1];

@@ -20,14 +20,14 @@ impl Posting {
     }
 }
 
-/// The number of postings from which a cell is sorted by a merge sort, since an insertion sort would take quadratic
-/// time.
+/// After the counting sort, a group of postings with the same leading bits is finished by a merge sort if it has at
+/// least this many postings, since an insertion sort would take quadratic time.
 const CROWDED: u32 = 24;
-/// The fewest postings, two usual shards, in which a hash that most postings have is looked for. Fewer postings fit
-/// into the cache whatever their hashes are.
+/// The fewest postings in which the sort looks for one hash that most of them have, to set those aside. It is two usual
+/// shards; fewer postings fit into the cache whatever their hashes are.
 const MIN_HEAVY: usize = 1 << 15;
 
-/// The `bits` bits of `hash` that follow the first `skip`.
+/// The number that is made of `bits` bits of `hash`, after its `skip` most significant bits: one digit of a radix sort.
 #[inline(always)]
 pub(super) fn digit(hash: u64, skip: u32, bits: u32) -> usize {
     // In two steps, since a shift by 64 is not allowed.
@@ -40,7 +40,7 @@ pub(super) struct Sorter {
     sorted: Vec<Posting>,
     ends: Vec<u32>,
     crowded: Vec<usize>,
-    /// For postings with a heavy hash: the result, and the postings of the other hashes.
+    /// Buffers for sorting postings of which most have one hash: the result, and the postings with other hashes.
     with_heavy: (Vec<Posting>, Vec<Posting>),
 }
 
@@ -58,8 +58,8 @@ pub(super) struct SinglesFilter {
     /// For each 64 cells, a mask of the cells with at least one posting, and a mask of the cells with at least two.
     cells: Vec<[u64; 2]>,
     kept: Vec<Posting>,
-    /// The number of shards that the filter will still skip. After keeping over two thirds of a shard, it skips the
-    /// next shards, since it would not pay there.
+    /// The number of further calls of `apply` that return their postings unfiltered. It is set after a call has kept
+    /// over two thirds of its postings, since filtering would not pay on such input.
     resting: u32,
 }
 

@@ -17,16 +17,19 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::sys::Spool;
 
-/// A cell has between 2^3 and 2^4 entries on average, so a look-up mostly reads one or two cache lines of entries.
+/// The binary logarithm of the least mean number of entries in one cell of the directory. A cell has 8 to 16 entries on
+/// average, so a look-up mostly reads one or two cache lines of entries.
 const ENTRIES_A_CELL_LOG: u32 = 3;
-/// A prefix of this many bits lies within one cell.
+/// The most leading bits of a hash that choose its cell in the directory. So all hashes that share a longer prefix lie
+/// in one cell.
 const MAX_CELL_BITS: u32 = 30;
 /// A cell with at most this many entries is scanned, and a larger cell is searched by halves.
 const SCANNED: u64 = 48;
 /// The number of hashes by which prefetching runs ahead of a look-up, first for the directory and then for the entries.
 const AHEAD: usize = 8;
 
-/// Where a table lies in its segment, and how wide its numbers are. The order of these fields is part of the format.
+/// A table from hashes to numbers, as it is stored: where it lies in its segment, and how wide its numbers are. The
+/// order of these fields is part of the format.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct HashTable {
     /// How many leading bits of a hash are kept.
@@ -42,7 +45,8 @@ pub(super) struct HashTable {
 pub(crate) struct TableBuffers(PageBuffer, PageBuffer);
 
 impl HashTable {
-    /// Writes `postings`, whose hashes are zero after their first `hash_bits`, and whose values are below `values`.
+    /// Sorts `postings` and writes them as a table from each posting's hash to its `doc`. The hashes must be zero after
+    /// their first `hash_bits` bits, and every `doc` below `values`.
     pub fn write(postings: Postings, hash_bits: u8, values: u64, out: &mut PageWriter, cx: &Context) -> Result<Self> {
         let len = postings.len() as u64;
         let cell_bits = len.max(1).ilog2().saturating_sub(ENTRIES_A_CELL_LOG).min(MAX_CELL_BITS) as u8;
@@ -87,13 +91,15 @@ impl HashTable {
         digit(hash, 0, self.cell_bits.into()) as u64
     }
 
-    /// The bits of `hash` that an entry holds.
+    /// The bits of `hash` that an entry of the table stores: those after the bits that choose its cell, up to
+    /// `hash_bits` in all.
     #[inline(always)]
     fn key_of(&self, hash: u64) -> u64 {
         hash << self.cell_bits >> (64 - self.hash_bits + self.cell_bits)
     }
 
-    /// The entries whose hashes start with the same `prefix_bits` as `hash`. A prefix has at least 32 bits.
+    /// The range of the table's entries whose hashes have the same first `prefix_bits` bits as `hash`. `prefix_bits`
+    /// must be at least 32.
     #[inline]
     pub fn find(
         &self,
@@ -159,7 +165,8 @@ impl HashTable {
         Ok(())
     }
 
-    /// The numbers of some `entries`. Those of one hash come in the order in which they were added.
+    /// The numbers that the table holds in the range `entries`. Those of one hash come in the order in which they were
+    /// added.
     #[inline]
     pub fn values<'a>(
         &self,

@@ -26,7 +26,8 @@ pub(crate) enum Originals {
     #[default]
     Nowhere,
     InIndex,
-    /// Beside an index that serves only this run. The index must keep every document that it is given.
+    /// In a temporary store beside an index that serves only this run. The store is numbered as the input is, so the
+    /// index must not skip any document.
     InStore(Box<StoreWriter>),
 }
 
@@ -36,9 +37,10 @@ pub(crate) struct Sections {
     pub ngrams: bool,
     pub originals: Originals,
     pub positions: Option<PositionRecipe>,
-    /// The table by which an append finds repeated ids.
+    /// Whether to store a table of the ids' hashes, by which a later append finds repeated ids.
     pub id_table: bool,
-    /// The label of the keys that [`IndexWriter::add_keys`] is given.
+    /// For a state of `dedup`: the label that says what the keys given to [`IndexWriter::add_keys`] are hashes of. None
+    /// if the index has no keys.
     pub keys: Option<String>,
 }
 
@@ -52,13 +54,14 @@ impl Sections {
 
 pub(crate) struct IndexWriter {
     plan: AnalysisPlan,
-    /// For the documents that are added on the caller's thread.
+    /// Analyses the documents that are added one at a time, on the caller's thread.
     analyser: DocumentAnalyser,
     segment: SegmentWriter,
     positions: Option<PositionWriter>,
     store: Option<Box<StoreWriter>>,
     repeats: RepeatedIds,
-    /// See [`OpenIndex::run_log`].
+    /// The log that `dedup --state` keeps of its runs, which is written into the manifest. It is empty in any other
+    /// index.
     pub run_log: Vec<u8>,
 }
 
@@ -76,7 +79,7 @@ struct SegmentWriter {
 pub(crate) struct Unpublished {
     pub index: OpenIndex,
     pub store: Option<DocumentStore>,
-    /// The n-grams' postings, if they were kept apart and no dictionary was built.
+    /// The postings of the n-grams, if the caller asked for them in place of a dictionary, as a self-join does.
     pub postings: Option<Postings>,
 }
 
@@ -106,13 +109,14 @@ impl IndexWriter {
         })
     }
 
-    /// For an index whose ids need not be distinct, so that repeated ids are worth no warning.
+    /// Turns off the warnings about repeated ids, for an index whose ids need not be distinct.
     pub fn with_any_ids(mut self) -> Self {
         self.repeats.is_quiet = true;
         self
     }
 
-    /// For documents that are to be appended to `index`, whose ids therefore count as having come before.
+    /// Makes this writer continue `index`, to which its documents are to be appended. The ids in `index` then count as
+    /// having come before, and its `dedup --state` log is carried over.
     pub fn following(mut self, index: &OpenIndex) -> Self {
         (self.repeats.earlier, self.run_log) = (index.segments.clone(), index.run_log.clone());
         self
@@ -157,8 +161,9 @@ impl IndexWriter {
         self.segment.postings.extend(hashes.iter().map(|&hash| Posting { hash, doc }))
     }
 
-    /// Adds keys, each with the document that has it, to an index whose sections name a label for them. A look-up
-    /// gives the document with which a key was added first.
+    /// For a state of `dedup`: adds `keys`, each the hash of a text, a `--key` value or a run of words, with the
+    /// document that has it. The index's [`Sections::keys`] must be set. A look-up gives the document with which a key
+    /// was added first.
     pub fn add_keys(&mut self, keys: Vec<Posting>) -> Result<()> {
         self.segment.keys.as_mut().expect("the index was given a label for its keys").1.add(keys, 0)
     }
@@ -243,8 +248,9 @@ impl IndexWriter {
         index.check_unchanged()
     }
 
-    /// Adds the first `documents` of a segment, without positions, and returns their new numbers. An id up to
-    /// `last_position` may be a mere position.
+    /// Copies the first `documents` documents of `segment`, with their n-grams and keys but not their word positions.
+    /// Returns each document's new number, or None if it was skipped for a repeated id. A numeric id up to
+    /// `last_position` may have been given by retold for the document's position, and is judged by content too.
     pub(super) fn add_segment(
         &mut self,
         segment: &DocumentSegment,
@@ -291,8 +297,9 @@ impl IndexWriter {
         file.finish(Manifest { documents, positions, run_log: self.run_log, digest: 0 }).map(drop)
     }
 
-    /// The index, in memory or in temporary files. Comparing its documents only with each other needs no dictionary,
-    /// so with `postings_apart` none is built.
+    /// Finishes an index that stays in memory or in temporary files, and is called `name` in messages. With
+    /// `postings_apart`, no dictionary is built and the postings are returned instead, since comparing the documents
+    /// only with each other needs no dictionary.
     pub fn finish(mut self, name: &str, postings_apart: bool) -> Result<Unpublished> {
         let cx = self.segment.cx.clone();
         self.repeats.report(&cx);

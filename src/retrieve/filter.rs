@@ -90,7 +90,8 @@ pub(crate) struct PairJudge {
     /// For each field of [`PairFilter::different`] and then of [`PairFilter::fields`], whether a document had it.
     had_field: Vec<AtomicBool>,
     undated: Mutex<FxHashSet<u128>>,
-    /// Pairs of unlike documents that were skipped for having the same number as id.
+    /// The number of pairs that `--skip-same-id` skipped although their texts differ and their ids are plain numbers.
+    /// Such ids may be mere positions in two files, which deserves a warning.
     skipped_by_number: AtomicU64,
     /// A bit for each [`Refusal`] that has been noted.
     refusals: AtomicU8,

@@ -8,7 +8,8 @@ use crate::corpus::Corpus;
 use crate::error::Result;
 use crate::index::{Doc, PositionBuffers, SEPARATOR, WordEntry};
 
-/// For each position segment, the suffixes that start with one phrase.
+/// The occurrences of one phrase: for each position segment, the range of its suffix array whose suffixes start with
+/// the phrase.
 pub(crate) type Occurrences = Vec<Range<u32>>;
 
 /// A document, and the number of a word within that document.
@@ -21,10 +22,12 @@ pub(crate) fn count(occurrences: &Occurrences) -> usize {
 /// Looks up phrases of one text after another in a corpus. It holds buffers, so each thread has its own.
 pub(crate) struct PhraseFinder<'a> {
     pub corpus: &'a Corpus,
-    /// For each position segment, the vocabulary's entry for each word of the text.
+    /// For each position segment, and within that for each word of the current text: the word's entry in the segment's
+    /// vocabulary.
     pub entries: Vec<Vec<WordEntry>>,
     pub buffers: PositionBuffers,
-    /// For each distinct word of the text, its first occurrence.
+    /// Maps the hash of each distinct word of the current text to the index of its first occurrence there, so that each
+    /// word is looked up once.
     first_uses: FxHashMap<u64, usize>,
     positions: Vec<u32>,
 }
@@ -52,13 +55,14 @@ impl<'a> PhraseFinder<'a> {
         Ok(())
     }
 
-    /// How often the corpus has the text's word number `word`.
+    /// The number of occurrences in the corpus of the current text's word with the index `word`.
     #[inline]
     pub fn frequency(&self, word: usize) -> usize {
         self.entries.iter().map(|entries| entries[word].suffixes.len()).sum()
     }
 
-    /// Replaces `found` by the occurrences of some `words` of the text.
+    /// Looks up the phrase that is the range `words` of the current text, and replaces `found` by its occurrences in
+    /// the corpus.
     #[inline]
     pub fn find(&mut self, words: Range<usize>, found: &mut Occurrences) -> Result<()> {
         found.clear();
@@ -68,7 +72,8 @@ impl<'a> PhraseFinder<'a> {
         Ok(())
     }
 
-    /// Whether word number `words.end` of the text follows every one of `found`, the occurrences of `words`.
+    /// Whether every occurrence in the corpus of the phrase `words` of the current text goes on with the text's next
+    /// word, that at `words.end`. `found` holds those occurrences.
     pub fn always_goes_on(&mut self, words: Range<usize>, found: &Occurrences) -> Result<bool> {
         for (((_, segment), entries), suffixes) in self.corpus.positions.iter().zip(&self.entries).zip(found) {
             let phrase = &entries[words.start..=words.end];
@@ -81,7 +86,8 @@ impl<'a> PhraseFinder<'a> {
         Ok(true)
     }
 
-    /// The documents whose words are the very words of the text, in rising order.
+    /// The documents that consist of exactly the words of the current text, in rising order, each with the word index
+    /// 0.
     pub fn same_texts(&mut self) -> Result<Vec<Place>> {
         let mut found = Occurrences::new();
         for ((_, segment), entries) in self.corpus.positions.iter().zip(&self.entries) {
@@ -101,7 +107,8 @@ impl<'a> PhraseFinder<'a> {
         self.locate(occurrences, 0, limit)
     }
 
-    /// The first `limit` places of the words that stand `skipped` positions after `occurrences`.
+    /// Turns the first `limit` of a phrase's `occurrences`, in the order of the corpus, into documents and word
+    /// indexes. Each position is first moved `skipped` words forward.
     fn locate(&mut self, occurrences: &Occurrences, skipped: u32, limit: usize) -> Result<Vec<Place>> {
         let mut places = Vec::with_capacity(count(occurrences).min(limit));
         for ((first, segment), suffixes) in self.corpus.positions.iter().zip(occurrences) {

@@ -26,7 +26,7 @@ pub(crate) struct Quoted {
 
 #[derive(Clone, Copy)]
 struct TextLine<'a> {
-    /// With its line break.
+    /// The text of the line, with its line break.
     text: &'a str,
     start: usize,
 }
@@ -62,7 +62,8 @@ pub(crate) fn block_quotes_of(document: &Document) -> Vec<[usize; 2]> {
 }
 
 impl Quoted {
-    /// `block_quotes` come from [`block_quotes_of`].
+    /// Finds the quotations and the lists of references in `text`. `block_quotes` are the ranges of code points that
+    /// the text's file marked as quotations, from [`block_quotes_of`].
     pub fn find(text: &str, block_quotes: &[[usize; 2]]) -> Self {
         let mut start = 0;
         let line = |text| TextLine { text, start: (start, start += str::len(text)).0 };

@@ -8,15 +8,17 @@ use std::ops::Range;
 
 use super::TextLine;
 
-/// The most words of an entry: enough for a dozen authors, a long title and a journal.
+/// The most words of one entry in a bibliography: enough for a dozen authors, a long title and a journal.
 const MOST_WORDS: usize = 70;
-/// The most bytes of an entry. This bounds an entry in a script without spaces, whose words cannot be counted.
+/// The most bytes of one entry in a bibliography. This bounds an entry in a script without spaces, whose words cannot
+/// be counted.
 const MOST_BYTES: usize = 12 * MOST_WORDS;
-/// The most lines over which an entry may be wrapped.
+/// The most lines over which one entry in a bibliography may be wrapped.
 const MOST_LINES: usize = 4;
-/// The most words of a heading.
+/// The most words of a line that is taken for the heading of a bibliography, such as "Works cited".
 const HEADING_WORDS: usize = 6;
-/// The largest share of an entry's words that start in lower case, even with a long title. Prose has a larger share.
+/// The largest share of a bibliography entry's words that start in lower case, even with a long title. Text with a
+/// larger share is taken for prose.
 const MOST_LOWER_CASE: f32 = 0.75;
 /// Words in lower case that may stand among the names of authors.
 const PARTICLES: &str = "and et al und y e и de del der den di da du la le van von of for the on in ed eds";
@@ -24,7 +26,7 @@ const LOCATORS: [&str; 7] = ["http://", "https://", "www.", "doi:", "doi.org/", 
 const HEADINGS: &str =
     "referenc référenc referênc bibliogra cited consulted sources literatur quellen литератур 参考文献";
 
-/// The byte ranges of the lists, each with its heading.
+/// The byte ranges of the bibliographies among a text's `lines`, each with its heading.
 pub(super) fn lists(lines: &[TextLine]) -> Vec<Range<usize>> {
     let (mut found, mut at) = (Vec::new(), 0);
     while at < lines.len() {
@@ -50,7 +52,8 @@ fn is_heading(line: &str) -> bool {
         && !line.trim_end().ends_with(['.', '。'])
 }
 
-/// How many entries follow each other from line `first` on, and the line after the last of them.
+/// The number of bibliography entries that follow each other from line `first` on, and the index of the line after the
+/// last entry.
 fn entries_from(lines: &[TextLine], first: usize) -> (usize, usize) {
     // In wrapped prose, a line that happens to start with a name follows a line that ends in mid-sentence.
     let goes_on =
@@ -83,7 +86,8 @@ fn fits_an_entry(lines: &[TextLine]) -> bool {
     lines.len() <= MOST_LINES && lines.iter().flat_map(|line| line.text.split_whitespace()).nth(MOST_WORDS).is_none()
 }
 
-/// The fewest of the first `lines` that look like an entry together.
+/// The least number of lines, from the start of `lines`, that together look like one entry of a bibliography. None if
+/// no entry starts there.
 fn shortest_entry(lines: &[TextLine]) -> Option<usize> {
     let opening = without_number(lines.first()?.text.trim());
     if !opens_with_names(opening) {
@@ -109,7 +113,8 @@ pub(super) fn without_number(line: &str) -> &str {
     line.trim_start_matches(|char: char| char.is_ascii_digit() || char.is_whitespace() || "[].)-–•*".contains(char))
 }
 
-/// Whether all words before the first stop, bracket or quotation mark are names. An address needs no names.
+/// Whether a possible bibliography `entry` opens with authors: all words before its first full stop, bracket or
+/// quotation mark are names. An entry that opens with a web address needs no names.
 fn opens_with_names(entry: &str) -> bool {
     let names = entry.split(['.', '(', '“', '"', '．', '（']).next().unwrap_or_default();
     let is_name = |word: &str| {

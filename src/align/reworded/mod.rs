@@ -24,20 +24,23 @@ use crate::record::PassageKind;
 use region::RegionScorer;
 pub(crate) use scores::WordScores;
 
-/// The least score of a region that has no other passage beside it.
+/// The least [`region::Region::score`], a sum of word scores, of a rewording that has no other passage beside it.
 const MIN_SCORE_ALONE: f32 = 12.0;
-/// The fewest words, in each text, of a region that has no other passage beside it. Fewer words cannot tell a rewording
-/// from a common subject.
+/// The fewest words, in each text, of a rewording that has no other passage beside it. Fewer words cannot tell a
+/// rewording from a common subject.
 const MIN_WORDS_ALONE: usize = 35;
-/// The widest gap, in words of either text, at which a passage still counts as standing beside a candidate region.
+/// The widest gap, in words of either text, at which a passage that was found earlier counts as standing beside a
+/// possible rewording. Such a rewording needs less evidence.
 const BESIDE_WORDS: usize = 12;
 /// The distance, in words, below which two seeds would lead to the same region. Of two seeds that are nearer in both
 /// texts, only the first starts a search.
 const SAME_START: u32 = 30;
 
-/// Adds the reworded passages to the copies that were `found`. Reworded text takes in the short or loose copies beside it.
-/// `counts` tells how often each text has each term. `owners` has the words of the copies, and gains the reworded words;
-/// afterwards its numbers are no longer places in `found`.
+/// Finds the reworded passages of two texts, starting from their `seeds`, and adds them to the copies that were
+/// `found`. A rewording absorbs the short or heavily edited copies beside it.
+///
+/// `counts` tells how often each text has each term. `owners` tells which words lie in a passage, and gains the
+/// reworded words; afterwards its numbers are no longer indexes into `found`.
 pub(super) fn add(
     words: &[Words; 2],
     seeds: &[Seed],
@@ -85,7 +88,8 @@ pub(super) fn add(
     Ok(())
 }
 
-/// The places of the seeds outside all copies, thinned out to one seed for each neighbourhood.
+/// The pairs of words from which to search for rewordings: the `seeds` that lie in no passage, thinned out so that no
+/// two are within [`SAME_START`] words in both texts.
 fn starts(words: &[Words; 2], seeds: &[Seed], owners: &Owners) -> Vec<[u32; 2]> {
     let mut starts = Vec::new();
     // The latest start in each block of `SAME_START` words of the second text. Seeds come in the order of the first text,
@@ -103,7 +107,8 @@ fn starts(words: &[Words; 2], seeds: &[Seed], owners: &Owners) -> Vec<[u32; 2]> 
     starts
 }
 
-/// The passages that lie in or beside `ranges` on both sides, by their places in `found`.
+/// The indexes into `found` of the passages that overlap `ranges`, or lie within [`BESIDE_WORDS`] words of them, in
+/// both texts.
 fn passages_beside(ranges: &Ranges, owners: &Owners, found: &[FoundPassage]) -> Vec<usize> {
     let (owners, reach) = (&owners.0[0], BESIDE_WORDS + 1);
     let near = &owners[ranges[0].start.saturating_sub(reach)..owners.len().min(ranges[0].end + reach)];
@@ -113,8 +118,9 @@ fn passages_beside(ranges: &Ranges, owners: &Owners, found: &[FoundPassage]) -> 
     beside
 }
 
-/// Adds a reworded passage, and empties the passages `beside` it that it takes in. If most words of the result were
-/// found as copies, the result is an edited passage.
+/// Adds a reworded passage at `ranges` to `found`. It absorbs the short or heavily edited passages among the indexes
+/// `beside`, whose ranges are left empty. If most words of the result were found as copies, its kind is edited and not
+/// reworded.
 fn accept(ranges: Ranges, beside: &[usize], owners: &mut Owners, found: &mut Vec<FoundPassage>) {
     let mut whole = FoundPassage { kind: PassageKind::Reworded, copied_words: 0, ..FoundPassage::copy(ranges) };
     for &index in beside {

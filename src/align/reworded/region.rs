@@ -14,36 +14,42 @@ use crate::error::Result;
 
 /// The number of words before and after a seed, in each text, with which the search for a region starts.
 const START_REACH: usize = 70;
-/// How many words an edge may move outwards in one step.
+/// The most words by which an edge of a possible rewording moves outwards in one round of the search for its edges.
 const GROWTH: usize = 40;
-/// What an edge between two sentences adds to the sum of a stretch.
+/// The bonus on a range's sum of word scores for each of its edges that falls between two sentences.
 const SENTENCE_EDGE: f32 = 7.0;
-/// The least sum of word scores and [`SENTENCE_EDGE`] bonuses for the best stretch of either text. A lower sum ends the
-/// search for a region.
+/// The search for a rewording is given up if, in either text, no range of words reaches this sum of word scores and
+/// [`SENTENCE_EDGE`] bonuses.
 const MIN_STRETCH: f32 = 20.0;
-/// The least score of a region: the mean of its two sides' sums of word scores, less the penalty for unequal lengths.
+/// The least score of a possible rewording. That score is the mean of the two texts' sums of word scores, less the
+/// penalty for [unequal lengths](UNEQUAL_LENGTHS).
 const MIN_SCORE: f32 = 8.0;
-/// The number of content words in an ordinary paragraph. Against a side of that length, a shared term keeps its full
-/// rarity. See [`BITS_A_DOUBLING`].
+/// The number of content words in an ordinary paragraph. A term that is found in a passage of this length scores its
+/// full rarity, and in a longer passage less. See [`BITS_A_DOUBLING`].
 const ORDINARY_LENGTH: f32 = 64.0;
-/// The fewest content words that a side is taken to have when rarities are adjusted for its length.
+/// A passage with fewer content words than this is taken to have this number when the rarity of shared terms is
+/// adjusted for length. See [`BITS_A_DOUBLING`].
 const MIN_LENGTH: f32 = 40.0;
 /// The rarity, in bits, that a shared term loses each time the other text's side of the region doubles in length, since
 /// a longer text has more terms by chance.
 const BITS_A_DOUBLING: f32 = 0.5;
-/// The share of its score that a word keeps if it follows the same term on both sides, since a phrase is one find.
+/// The factor on the score of a shared word that follows the same term in both texts. A shared phrase is one piece of
+/// evidence, and not one for each word.
 const IN_PHRASE: f32 = 0.5;
 /// The share of its score that a shared name or number keeps if it follows the same term in both texts, as a surname
 /// does.
 const IN_NAME: f32 = 0.45;
 /// The penalty for a region whose two sides differ in length: `score -= UNEQUAL_LENGTHS * ln(longer / shorter)`.
 const UNEQUAL_LENGTHS: f32 = 3.0;
-/// The score of a word that no region may hold.
+/// A word score so negative that no range with the best sum can hold the word. Ignored words and the words of other
+/// passages get it.
 const WALL: f32 = -1e6;
-/// Stands for the term before the first content word of each side.
+/// For each text, a term number that no word has. It stands for the term before the text's first content word, and
+/// differs between the texts so that the two never match.
 const NO_TERM: [u32; 2] = [u32::MAX, u32::MAX - 1];
 
-/// The words of a possible rewording, and the mean of the two sides' sums of scores.
+/// A possible rewording: its range of words in each text, and the mean of the two ranges' sums of word scores, less a
+/// penalty for unequal lengths.
 pub(super) struct Region {
     pub ranges: Ranges,
     pub score: f32,
@@ -60,27 +66,30 @@ enum WordRole {
     Wall,
 }
 
-/// What one call of [`RegionScorer::score_words`] has seen of a term.
+/// Where a term occurs in the region that is being scored. Calls of [`RegionScorer::score_words`] are numbered, so that
+/// these entries need no clearing between calls.
 #[derive(Clone, Copy, Default)]
 struct TermUse {
-    /// The number of the last call that met the term on the side that it scored.
+    /// The number of the last call of `score_words` that met the term in the text whose words it scored.
     call_on_own_side: u32,
-    /// The number of the last call that met the term on the other side.
+    /// The number of the last call of `score_words` that met the term in the text that it compared with.
     call_on_other_side: u32,
-    /// The term of the content word before the first use on the other side.
+    /// In the text that is compared with, the term of the content word before this term's first use. If the scored text
+    /// has the same term there, the two are a shared phrase.
     previous_term: u32,
 }
 
 /// Finds and scores the possible rewordings in one pair of texts.
 pub(super) struct RegionScorer<'a> {
     words: &'a [Words<'a>; 2],
-    /// For each shared term, the rarity of its commonest form.
+    /// For each term that both texts have, by its number: the rarity in bits of the commonest word with that stem in
+    /// the two texts.
     pub bits: Vec<f32>,
     /// How often each text has each term.
     counts: &'a [[u32; 2]],
     uses: Vec<TermUse>,
     calls: u32,
-    /// The result of the last call of [`score_words`](Self::score_words).
+    /// The score of each word of the range that [`score_words`](Self::score_words) scored last.
     scores: Vec<f32>,
 }
 
@@ -135,8 +144,9 @@ impl<'a> RegionScorer<'a> {
         (score >= MIN_SCORE).then_some(Region { ranges, score })
     }
 
-    /// The best stretch of the words at `range`, which were scored last, if a term scores less the more often the two
-    /// texts have it. That cuts off the text beside a rewording that shares only the words of their subject.
+    /// Trims `range`, whose words were scored last, and returns the rest. Each positive score is first divided by how
+    /// often the two texts have the word's term, and the best-scoring part of `range` is kept. That cuts off text
+    /// beside a rewording that shares only the much repeated words of its subject.
     fn without_subject_edges(&mut self, range: &Range<usize>, side: usize) -> Range<usize> {
         let terms = &self.words[side].terms[range.clone()];
         for (score, &term) in self.scores.iter_mut().zip(terms).filter(|(score, _)| **score > 0.0) {
@@ -145,7 +155,9 @@ impl<'a> RegionScorer<'a> {
         best_stretch(&self.scores, range.start, &self.words[side]).0
     }
 
-    /// Scores each word on one side of a region against the other side. Only the first use of a shared term scores.
+    /// Fills `self.scores` with a score for each word of `ranges[side]`: positive if the other text's range has the
+    /// word's term, and negative if it does not. Only the first use of a shared term scores. `role(side, word)` tells
+    /// which words count.
     fn score_words(&mut self, ranges: &Ranges, side: usize, role: impl Fn(usize, usize) -> WordRole) {
         self.calls += 1;
         let (call, ours, theirs) = (self.calls, &self.words[side], &self.words[1 - side]);
@@ -188,8 +200,8 @@ impl<'a> RegionScorer<'a> {
     }
 }
 
-/// The stretch with the greatest sum of `scores`, which are those of the `words` from `first` on, and that sum. Each
-/// edge between sentences adds [`SENTENCE_EDGE`].
+/// The range of consecutive `words` with the greatest sum of `scores` (Kadane's algorithm), and that sum. `scores[0]`
+/// belongs to the word `first`. Each edge that falls between sentences adds [`SENTENCE_EDGE`].
 fn best_stretch(scores: &[f32], first: usize, words: &Words) -> (Range<usize>, f32) {
     let (mut best, mut sum, mut start) = ((first..first, f32::MIN), f32::MIN, first);
     let mut bonus = SENTENCE_EDGE * words.sentence_break(first);

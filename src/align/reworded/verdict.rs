@@ -10,7 +10,7 @@ use crate::align::words::Words;
 use crate::align::{SIDES, Token};
 use crate::error::Result;
 
-/// The log-odds of a region without any sign.
+/// The intercept of the logistic regression: the log-odds that a region is a rewording if all its [`Signs`] are zero.
 const BIAS: f32 = -15.8;
 /// The least [direct evidence](Signs::direct_evidence) of a rewording, in log-odds. Two long texts that draw their words
 /// from one vocabulary, and have no names, reach about 2 by chance, and their length alone would outweigh [`BIAS`].
@@ -22,32 +22,37 @@ const MAX_NAME_SHARE: f32 = 0.6;
 const TOPICAL: f32 = 7.6;
 /// The [topical share](TermRarity::topical_share) up to which a region has no penalty.
 const USUAL_TOPICAL_SHARE: f32 = 0.35;
-/// The rarity, in bits, above which a shared term adds to [`Signs::very_rare_bits`]: one word in 65,000.
+/// A shared term is *very rare* if its rarity exceeds this number of bits: one word in 65,000. The excess adds to
+/// [`Signs::very_rare_bits`].
 const VERY_RARE_BITS: f32 = 16.0;
-/// The cap on the mean number of content words in [`Signs::log_length`].
+/// The length, in content words, beyond which a longer region is no likelier to be a rewording. It caps
+/// [`Signs::log_length`].
 const MAX_LENGTH: f32 = 70.0;
-/// The costs of steps between terms that keep their order, in content words.
+/// The gap costs, with distances in content words, by which shared terms are chained to see how well they keep their
+/// order.
 const ORDER_COSTS: GapCosts = GapCosts { forward: 60, back: 4, open: 0.0, skip: 0.0, shift: 0.06 };
 /// The most occurrences of one term, in each text, that are compared with the term's occurrences in the other text.
 const MAX_USES: usize = 3;
 
-/// What speaks for a rewording and against. A shared term is *in a phrase* if it follows the same term on both sides,
-/// and otherwise it is *free*.
+/// The features from which a logistic regression decides whether a region is a rewording. A shared term is *in a
+/// phrase* if it follows the same term in both texts, and otherwise it is *free*.
 #[derive(Debug, Default)]
 struct Signs {
-    /// The score of the best chain of free terms that keep their order.
+    /// How well the shared terms outside phrases keep their order in the two texts: the score of their best co-linear
+    /// chain.
     order: f32,
-    /// The number of free terms that are names or numbers.
+    /// The number of shared names and numbers, outside shared phrases.
     names: f32,
-    /// The number of other free terms.
+    /// The number of shared terms that are no names or numbers, outside shared phrases.
     words: f32,
-    /// The free terms that a side has more than once, as a text has the words of its subject.
+    /// The number of shared terms, outside shared phrases, that either text has more than once, as a text has the words
+    /// of its subject.
     repeated: f32,
-    /// The sum of what the free terms have above [`VERY_RARE_BITS`].
+    /// The sum, over the shared terms outside phrases, of the bits by which a term's rarity exceeds [`VERY_RARE_BITS`].
     very_rare_bits: f32,
-    /// The number of shared terms that are in a phrase.
+    /// The number of shared terms that follow the same term in both texts.
     in_phrases: f32,
-    /// The names and numbers that only one side has.
+    /// The number of names and numbers that only one of the two texts has in the region.
     missing_names: f32,
     /// The share of the content words that are names or numbers.
     name_share: f32,
@@ -73,7 +78,9 @@ impl Signs {
             - 0.8 * self.log_ratio
     }
 
-    /// The signs of a region, and the content words that its two sides have in the very same form.
+    /// Computes the features of a region whose content words, in each text, have the indexes `content`. `bits` has the
+    /// rarity of each shared term. Also returns the content words that both texts have in the very same form, and not
+    /// only by their stems.
     fn of(words: &[Words; 2], content: &[Vec<usize>; 2], bits: &[f32]) -> (Self, Vec<Token>) {
         // A word's rank is its number among the content words of its side.
         let term = |side: usize, rank: usize| words[side].terms[content[side][rank]];

@@ -28,7 +28,7 @@ use crate::analysis::recipe::{Analysis, Language, Recipe};
 use crate::analysis::{StemLogs, Tokeniser};
 use crate::error::Result;
 
-/// The word number that stands between two documents.
+/// The number in a segment's sequence of words that stands between two documents, and for no real word.
 pub(crate) const SEPARATOR: u32 = 0;
 /// The number of positions in a block of the token stream. Decoding can start only at a block's checkpoint, so up to
 /// `BLOCK` tokens may be decoded in vain, and the checkpoints cost about a bit a word.
@@ -71,33 +71,39 @@ impl PositionRecipe {
     }
 }
 
-/// Where the sections of a position segment lie. The order of these fields is part of the format.
+/// The metadata of a position segment: where its sections lie. A *position* is an index into the segment's one sequence
+/// of words, in which separators stand between documents. The order of these fields is part of the format.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct PositionMetadata {
-    /// See [`PositionRecipe::name`].
+    /// The language and spelling rules by which the tokens were made, such as `en` or `en old-spelling`.
     analysis: String,
-    /// For each document its first position, and then the number of positions.
+    /// For each document, the position of its first word; and at the end, the number of all positions.
     starts: PackedArray,
     /// For each document, the length of its text in code points.
     chars: PackedArray,
-    /// For each block of positions: the document at its start, its first byte within `places`, and the end of the token
-    /// before it. `block_offsets` has one more number, the length of `places`.
+    /// For each block of [`BLOCK`] positions, the document in which the block starts. The next two arrays have, for
+    /// each block, the offset of its first byte within `places`, and the code point at which the token before it ends.
+    /// `block_offsets` has one more number, the length of `places`.
     block_docs: PackedArray,
     block_offsets: PackedArray,
     block_ends: PackedArray,
     places: u64,
-    /// For each position, its word's number.
+    /// For each position, the number in the vocabulary of the word that stands there.
     words: PackedArray,
     /// For each word number, the word's hash and stem. Words are numbered in the order of their hashes.
     vocabulary: PackedArray,
-    /// For each value of a word hash's first bits, the first word number; and then the number of words.
+    /// A directory into the vocabulary: for each value of a hash's leading bits, the number of the first word whose
+    /// hash starts so; and at the end, the number of all words.
     word_cells: PackedArray,
-    /// The place of every word's letters, in a segment with seeds of letters.
+    /// The byte offset in the segment of an array that has the letters of each word of the vocabulary, at a fixed
+    /// width. Only a segment that was made for `--ocr` has that array.
     letters: Option<u64>,
-    /// For each word number, the first suffix that starts with it; and then the number of suffixes.
+    /// For each word of the vocabulary, the index in `suffixes` of the first suffix that starts with that word; and at
+    /// the end, the number of all suffixes.
     first_suffixes: PackedArray,
     suffixes: PackedArray,
-    /// For large ranges of suffixes, in rising order: the range's start and end, and its number of documents.
+    /// The numbers of documents of very common phrases. Each entry has the start and the end of a phrase's range in
+    /// `suffixes`, and its number of documents. The entries are sorted by range.
     document_counts: PackedArray,
     seeds: HashTable,
 }

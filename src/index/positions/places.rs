@@ -19,7 +19,8 @@ const KINDS: [u8; 4] = [0, Token::SURE_BREAK, Token::DOUBTFUL_BREAK, Token::UNSP
 /// The bit of a token's code that announces an explicit distance from the token before.
 const HAS_GAP: u8 = 128;
 
-/// A word's stem and whether it is a stop word, as one number: twice the stem's hash, plus 1 for a stop word.
+/// A word's stem and whether it is a stop word, as one number: the stem's hash shifted left by one bit, plus 1 for a
+/// stop word.
 pub(super) type StemCode = u64;
 
 pub(super) fn stem_code(token: &Token) -> StemCode {

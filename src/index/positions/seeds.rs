@@ -4,16 +4,19 @@ use crate::analysis::{Token, TokenText};
 
 /// The multiplier that mixes the bits of a seed's hash: 2⁶⁴ divided by the golden ratio.
 const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
-/// The number of content words in a seed of words.
+/// The number of content words in a row that make a *seed*: a short phrase that is indexed, so that edited copies can
+/// be found.
 pub(crate) const SEED_WORDS: usize = 3;
-/// The bits of a word seed's hash. In a collection of a billion seeds, one look-up in 70 meets an unrelated seed, which
-/// then finds no other seed to chain with.
+/// The number of bits that are kept of the hash of a seed of three words. In a collection of a billion seeds, one
+/// look-up in 70 meets an unrelated seed, which then finds no other seed to chain with.
 const WORD_HASH_BITS: u8 = 36;
-/// The letters in the shortest seed of letters. A common seed is lengthened to at most `2 * LETTERS` letters.
+/// With `--ocr`, the number of letters in the shortest seed (an indexed run of letters). A common seed is lengthened to
+/// at most `2 * LETTERS` letters.
 const LETTERS: u8 = 6;
 /// The number of bits that each letter takes in the hash of a seed of letters.
 const LETTER_BITS: u8 = 5;
-/// The bits of the hash of a letter seed's first [`LETTERS`] letters.
+/// The number of leading bits of a letter seed's hash that stand for its first [`LETTERS`] letters. Further letters
+/// follow those bits unhashed.
 const FIRST_LETTERS_HASH_BITS: u8 = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -25,7 +28,8 @@ pub(crate) enum SeedKind {
 }
 
 impl SeedKind {
-    /// The prefixes of a seed's hash that can be looked up, in bits, from the shortest seed to the longest.
+    /// The numbers of leading bits by which a seed's hash can be looked up, from the shortest seed to the longest. A
+    /// seed of words has one length, and a seed of letters one for each further letter.
     pub fn prefix_bits(self) -> impl Iterator<Item = u8> {
         let (shortest, added) = match self {
             Self::Words => (WORD_HASH_BITS, 0),
@@ -39,7 +43,8 @@ impl SeedKind {
     }
 }
 
-/// Calls `each` with the word and the hash of every seed of `text` that holds no ignored word.
+/// Calls `each` with a word's index and a hash for every seed of `text`, that is, every short run of words or letters
+/// of this `kind`. Seeds with an ignored word are left out.
 #[inline]
 pub(crate) fn for_each_seed(text: &TokenText, kind: SeedKind, each: impl FnMut(usize, u64)) {
     match kind {
@@ -63,8 +68,11 @@ fn word_seeds(tokens: &[Token], mut each: impl FnMut(usize, u64)) {
     }
 }
 
+/// Calls `each` for every letter of `text` from which a seed of letters starts, with the index of that letter's word
+/// and the seed's hash. It goes from the end of the text to its start.
+///
 /// The hash of a seed's first letters leads, and the letters after them follow as they are, so a longer prefix of the
-/// hash stands for a longer seed. Seeds come from the end of the text to its start.
+/// hash stands for a longer seed.
 #[inline]
 fn letter_seeds(text: &TokenText, mut each: impl FnMut(usize, u64)) {
     const BITS: u8 = LETTERS * LETTER_BITS;

@@ -24,7 +24,8 @@ pub(crate) struct PositionSegment {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct WordEntry {
     pub number: u32,
-    /// The suffixes that start with the word. There are none if the segment lacks the word.
+    /// The range of the suffix array whose suffixes start with the word. Its length is the word's frequency, so it is
+    /// empty if the segment lacks the word.
     pub suffixes: Range<u32>,
 }
 
@@ -76,17 +77,18 @@ impl PositionSegment {
         self.metadata.chars.len as Doc
     }
 
-    /// The number of words, separators aside.
+    /// The number of words in all documents of the segment, not counting the separators between documents.
     pub fn words(&self) -> u64 {
         self.metadata.words.len - self.metadata.chars.len - 1
     }
 
-    /// All word numbers are below this.
+    /// The number of entries in the segment's vocabulary. Every word's number is below this.
     pub fn vocabulary_len(&self) -> usize {
         self.metadata.vocabulary.len as usize
     }
 
-    /// The entry of the word that has this hash.
+    /// Looks up the word with this `hash` in the segment's vocabulary. A word that the segment lacks gets an entry
+    /// without suffixes.
     #[inline]
     pub fn word(&self, hash: u64, buffers: &mut PositionBuffers) -> Result<WordEntry> {
         let PositionMetadata { word_cells, vocabulary, .. } = &self.metadata;
@@ -99,14 +101,14 @@ impl PositionSegment {
         }
     }
 
-    /// The entry of a word number, or of [`SEPARATOR`].
+    /// The vocabulary's entry for the word with this `number`, which may be [`SEPARATOR`].
     #[inline]
     pub fn entry(&self, number: u32, buffers: &mut PositionBuffers) -> Result<WordEntry> {
         let suffixes = self.metadata.first_suffixes.span(&self.file, number.into(), &mut buffers.first_suffixes)?;
         Ok(WordEntry { number, suffixes: suffixes.start as u32..suffixes.end as u32 })
     }
 
-    /// The positions of a document's words.
+    /// The range that the words of `doc` take in the segment's one sequence of words.
     #[inline]
     pub fn positions_of(&self, doc: Doc, buffers: &mut PositionBuffers) -> Result<Range<u32>> {
         let span = self.metadata.starts.span(&self.file, doc.into(), &mut buffers.starts)?;
@@ -132,8 +134,9 @@ impl PositionSegment {
         }
     }
 
-    /// How many words just before `position` are the last words of `before`, and how many words from `position` on are
-    /// the first words of `after`.
+    /// Measures how far a query agrees with the segment's text around `position`. `before` and `after` are the query's
+    /// words up to that point and from it on. Returns the number of words that agree going backwards, and the number
+    /// going forwards.
     #[inline]
     pub fn agreement(
         &self,
@@ -169,7 +172,8 @@ impl PositionSegment {
         Ok(agreeing)
     }
 
-    /// Appends the tokens of some `words` of a document. Words past the document's end are left out.
+    /// Appends to `into` the tokens of `doc` whose indexes are in the range `words`. Indexes past the document's end
+    /// are left out.
     pub fn read(
         &self,
         doc: Doc,
@@ -218,7 +222,7 @@ impl PositionSegment {
         Ok(())
     }
 
-    /// Calls `each` with the word numbers of some `words` of a document.
+    /// Calls `each` with the vocabulary's number of each word of `doc` whose index is in the range `words`.
     #[inline]
     pub fn for_each_word(
         &self,
@@ -240,7 +244,8 @@ impl PositionSegment {
         self.read(doc, 0..usize::MAX, into, buffers)
     }
 
-    /// Checks every page, that every document can be read, and that the suffix array has every position under its word.
+    /// Checks the checksum of every page, that every document can be read, and that the suffix array lists every
+    /// position under the word that stands there.
     pub fn verify(&self, cx: &Context) -> Result<()> {
         let (PositionMetadata { words, vocabulary, seeds, .. }, buffers) =
             (&self.metadata, &mut PositionBuffers::default());
@@ -267,7 +272,8 @@ impl PositionSegment {
         seeds.verify(&self.file, words.len, cx).map(|()| self.file.release())
     }
 
-    /// Calls `each` with the index of each of `hashes`, and the seeds whose hashes share its first `prefix_bits`.
+    /// Looks up many seeds at once. Calls `each` with an index into `hashes`, and the range of the seed table whose
+    /// entries share that hash's first `prefix_bits` bits.
     pub fn find_seeds(
         &self,
         hashes: &[u64],
@@ -278,7 +284,8 @@ impl PositionSegment {
         self.metadata.seeds.find_all(&self.file, hashes, prefix_bits, &mut buffers.seeds, each)
     }
 
-    /// Those of `seeds` that share the first `prefix_bits` of `hash`, given that all share a shorter prefix of it.
+    /// The part of the range `seeds` of the seed table whose entries share the first `prefix_bits` bits of `hash`. All
+    /// entries of `seeds` must share some shorter prefix of it.
     #[inline]
     pub fn narrow_seeds(
         &self,
@@ -290,7 +297,8 @@ impl PositionSegment {
         self.metadata.seeds.find_among(&self.file, seeds, hash, prefix_bits, &mut buffers.seeds)
     }
 
-    /// Appends the positions of some `seeds`. Seeds with the very same hash are in the order of their positions.
+    /// Appends to `out` the word positions of the entries in the range `seeds` of the seed table. Entries with the very
+    /// same hash are in the order of their positions.
     #[inline]
     pub fn seed_positions(&self, seeds: Range<u64>, out: &mut Vec<u32>, buffers: &mut PositionBuffers) -> Result<()> {
         self.metadata.seeds.values(&self.file, seeds, &mut buffers.seeds).map(|positions| out.extend(positions))
@@ -316,7 +324,7 @@ impl<'a> StoredWords<'a> {
         })
     }
 
-    /// A word's hash and stem.
+    /// The hash and the stem of the word with this `number` in the vocabulary.
     #[inline(always)]
     fn get(&mut self, number: u64) -> Result<(u64, places::StemCode)> {
         let word = match self {

@@ -15,16 +15,18 @@ use crate::index::Doc;
 use crate::index::envelope::PageWriter;
 use crate::index::packed::{PackedArray, PackedWriter, partition_point};
 
-/// A range of at least this many suffixes has its number of documents stored. A shorter range is counted in under a
-/// millisecond.
+/// A phrase with at least this many occurrences in a segment has its number of documents stored. The documents of a
+/// rarer phrase are counted in under a millisecond.
 const LARGE_RANGE: usize = if cfg!(test) { 16 } else { 8192 };
-/// Counts are stored for phrases of up to this many words. A longer phrase mostly has the range of its first words.
+/// Numbers of documents are stored only for common phrases of up to this many words. A longer phrase that is so common
+/// mostly has the same occurrences as its first words.
 const COUNTED_WORDS: usize = 4;
 /// The number of suffixes that are read from the array at once.
 const SUFFIXES_A_READ: u32 = 1 << 14;
 
-/// Writes the suffix array of `words`, and what belongs to it. `documents` are the first position of each document,
-/// and the document at the start of each block.
+/// Sorts the suffixes of `words`, the segment's sequence of word numbers, and writes the suffix array, each word's
+/// range in it, and the document counts of common phrases. Their places go into `metadata`. `documents` has the first
+/// position of each document, and the document at the start of each block.
 pub(super) fn write(
     words: &mut [i32],
     documents: (&[u32], &[Doc]),
@@ -65,7 +67,8 @@ pub(super) fn write(
     Ok(())
 }
 
-/// The large ranges of the phrases of up to [`COUNTED_WORDS`] words, in rising order, given the ranges of single words.
+/// The ranges of the suffix array `suffixes` that belong to phrases of up to [`COUNTED_WORDS`] words with at least
+/// [`LARGE_RANGE`] occurrences, in rising order. `of_words` has the range of each single word.
 fn large_ranges(words: &[i32], suffixes: &[i32], of_words: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
     let mut shorter: Vec<_> = of_words.filter(|range| range.len() >= LARGE_RANGE).collect();
     let mut all = shorter.clone();
@@ -91,7 +94,8 @@ fn large_ranges(words: &[i32], suffixes: &[i32], of_words: impl Iterator<Item = 
 }
 
 impl PositionSegment {
-    /// The suffixes that start with `phrase`, which has at least one word.
+    /// The range of the suffix array whose suffixes start with `phrase`, which has at least one word. It has one suffix
+    /// for each occurrence of the phrase.
     #[inline]
     pub fn find(&self, phrase: &[WordEntry], buffers: &mut PositionBuffers) -> Result<Range<u32>> {
         match phrase.iter().any(|word| word.suffixes.is_empty()) {
@@ -136,7 +140,8 @@ impl PositionSegment {
         Ok(start as u32..end as u32)
     }
 
-    /// Appends the positions of some suffixes, in no order.
+    /// Appends to `out` the word positions at which the suffixes in this range of the suffix array start. The positions
+    /// are not sorted.
     #[inline]
     pub fn positions(&self, suffixes: Range<u32>, out: &mut Vec<u32>, buffers: &mut PositionBuffers) -> Result<()> {
         let range = suffixes.start.into()..suffixes.end.into();
@@ -145,7 +150,7 @@ impl PositionSegment {
         Ok(())
     }
 
-    /// The number of documents in which the `suffixes` of a phrase start.
+    /// The number of different documents that have a phrase, given the phrase's range of the suffix array.
     pub fn count_documents(&self, suffixes: Range<u32>, buffers: &mut PositionBuffers) -> Result<u32> {
         let (stored, wanted) =
             (&self.metadata.document_counts, u64::from(suffixes.start) << 32 | u64::from(suffixes.end));

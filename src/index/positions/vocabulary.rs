@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::sys::simd::prefetch;
 use crate::sys::{Budget, Slab};
 
-/// The bits of a stored word: its hash, and above that its [`StemCode`].
+/// The width, in bits, of one entry of a stored vocabulary: 64 for the word's hash, and above those 33 for its
+/// [`StemCode`].
 pub(super) const STORED_WORD_BITS: u8 = 97;
 
 /// A slot of the vocabulary's hash table: a word's hash, stem and number. A slot of all zeros is free.
@@ -32,7 +33,7 @@ impl KnownWord {
     }
 }
 
-/// A hash table with open addressing.
+/// The distinct words of a segment that is being built, in a hash table with open addressing.
 pub(super) struct Vocabulary {
     budget: Budget,
     /// The slots, whose number is a power of two.
@@ -45,7 +46,7 @@ impl Vocabulary {
         Ok(Self { slots: Slab::zeroed(1 << 12)?, budget, len: 0 })
     }
 
-    /// The word of `token`, which is added if it is new.
+    /// The vocabulary's entry for the word of `token`. A new word is added, and gets the next number.
     #[inline(always)]
     pub fn word_of(&mut self, token: &Token) -> Result<KnownWord> {
         let found = slot(&mut self.slots, token.word);

@@ -24,14 +24,15 @@ use crate::sys::{Bytes, Spool};
 /// The number of seeds that are handed to the sort at once.
 const SEEDS_A_BATCH: usize = 1 << 14;
 
-/// How many words ahead the vocabulary is prefetched.
+/// While a document is added, the vocabulary's slot for the word this many places ahead is prefetched into the
+/// processor's cache.
 const PREFETCH_WORDS: usize = 12;
 
 pub(crate) struct PositionWriter {
     pub recipe: PositionRecipe,
     cx: Context,
     open: Option<OpenSegment>,
-    /// The finished segments, end to end, and the bytes of each.
+    /// The finished segments, end to end. `extents` has the byte range of each.
     finished: Spool,
     extents: Vec<Range<usize>>,
 }
@@ -39,20 +40,21 @@ pub(crate) struct PositionWriter {
 /// The documents of the segment that is being filled.
 struct OpenSegment {
     vocabulary: Vocabulary,
-    /// A `u32` for each position: its word, by the vocabulary's numbers.
+    /// A `u32` for each position: the number in the vocabulary of the word that stands there.
     words: Spool,
     places: Spool,
-    /// The letters of each word of the vocabulary, for seeds of letters.
+    /// The letters of each word of the vocabulary, by its number. It is filled only for `--ocr`.
     letters: Spool,
     seeds: Postings,
     seed_batch: Vec<Posting>,
     starts: Vec<u32>,
     chars: Vec<u32>,
-    /// For each block of positions, its first byte within `places` and the end of the token before it.
+    /// For each block of [`BLOCK`] positions: the offset of its first byte within `places`, and the code point at which
+    /// the token before it ends. Decoding can start there.
     checkpoints: Vec<(u64, u32)>,
     positions: u32,
     last_end: u32,
-    /// The words and the places of the document that is being added.
+    /// The word numbers of the document that is being added, and the encoded offsets and flags of its tokens.
     buffers: (Vec<u32>, Vec<u8>),
 }
 
@@ -78,7 +80,8 @@ impl PositionWriter {
         open.add(text, self.recipe.seeds)
     }
 
-    /// Adds those documents of `segments` that are wanted. They are numbered from 0 across all of `segments`.
+    /// Copies the tokens of those documents of `segments` for which `is_wanted` is true. It is asked with the
+    /// documents' numbers, counted from 0 across all of `segments`.
     pub fn add_segments(&mut self, segments: &[Arc<PositionSegment>], is_wanted: impl Fn(usize) -> bool) -> Result<()> {
         let (mut text, mut buffers) = Default::default();
         let docs = segments.iter().flat_map(|segment| (0..segment.documents()).map(move |doc| (segment, doc)));
@@ -106,14 +109,15 @@ impl PositionWriter {
         self.close()
     }
 
-    /// Writes the segments, and returns their places in the file.
+    /// Writes the position segments to `file`, and returns the byte range of each.
     pub(in crate::index) fn write(mut self, file: &mut FileWriter) -> Result<Vec<Range<usize>>> {
         self.close()?;
         let start = file.add(|out| self.finished.drain(out))?.start;
         Ok(self.extents.into_iter().map(|extent| start + extent.start..start + extent.end).collect())
     }
 
-    /// The segments, in memory or in a temporary file. Messages call them `name`.
+    /// Finishes the segments and opens them for searching, in memory or in a temporary file. Error messages call them
+    /// `name`.
     pub fn into_segments(mut self, name: &str) -> Result<Vec<Arc<PositionSegment>>> {
         self.close()?;
         PositionSegment::open_all(
@@ -177,7 +181,8 @@ impl OpenSegment {
         (self.positions, self.last_end) = (self.positions + 1, token.end);
     }
 
-    /// Adds a separator, which is coded as an empty token at the start of a text.
+    /// Ends the current document with a separator, which is coded as an empty token at the start of a text, and moves
+    /// the document's buffers into the segment.
     fn end_document(&mut self) -> Result<()> {
         self.push(SEPARATOR, &Token::default(), 0);
         self.starts.push(self.positions);
@@ -234,7 +239,9 @@ fn write_numbers(numbers: &[u32], out: &mut PageWriter) -> Result<PackedArray> {
     PackedArray::write(numbers.iter().map(|&number| number.into()), largest, out)
 }
 
-/// `letters` holds the letters of each word by its old number. The separator comes first in every section.
+/// Writes the vocabulary, whose words are `sorted` by hash, with its directory, and records their places in `metadata`.
+/// `letters`, for `--ocr`, holds the letters of each word by the number that the word had before sorting. The separator
+/// comes first in every section.
 fn write_vocabulary(
     sorted: &[KnownWord],
     letters: Option<Bytes>,

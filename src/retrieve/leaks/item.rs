@@ -16,10 +16,10 @@ pub(crate) struct Item {
     pub others: Vec<String>,
 }
 
-/// An item as a pair shows it: the question, the choices and the answers.
+/// A benchmark item as one text, for the pairs of `--dropped`: the question, the choices and the answers.
 pub(crate) struct ItemText {
     pub text: String,
-    /// The bytes of each choice and each answer.
+    /// The byte range in `text` of each choice. `answers` has the same for each answer.
     pub(super) choices: Vec<Range<usize>>,
     pub(super) answers: Vec<Range<usize>>,
 }

@@ -27,14 +27,14 @@ use crate::error::Result;
 /// The length, in words, from which a pattern is *long*, and so may be found with edits. In a shorter question, one
 /// other word often makes another question.
 const LONG_WORDS: usize = 20;
-/// The fewest words outside templates that a long pattern must have to be found with edits. With fewer, it must be
-/// there word for word.
+/// The fewest words of a long pattern that must lie outside templates (wording that several items share), for the
+/// pattern to be found with edits. With fewer, a document must have it word for word.
 const MIN_OWN_WORDS: usize = 8;
-/// The most words of a pattern. A longer text is looked for by its first words, to keep the table of the edit distance
-/// small.
+/// The most words of a question or an answer that are looked for. A longer text is looked for by its first words, to
+/// keep the table of the edit distance small.
 const MAX_WORDS: usize = 4000;
-/// A seed is left out if more different texts than this have it. Otherwise every use of their template would be aligned
-/// with all those texts.
+/// A seed, a run of four words by which a long question or answer is found, is not indexed if more different texts than
+/// this have it. Otherwise every use of their shared wording would be aligned with all those texts.
 const MAX_TEXTS_PER_SEED: u8 = 16;
 /// The fewest words of a question that is a leak by itself, without a choice or an answer beside it.
 /// [`MIN_CONTENT_WORDS`] is a further condition.
@@ -44,16 +44,17 @@ const MIN_CONTENT_WORDS: usize = 3;
 /// An answer is distinctive with this many different words of two characters or more. Textbook code has fewer: a loop
 /// that tests for primes has up to 10, where 94% of GSM8K's training answers have enough.
 const MIN_ANSWER_VOCABULARY: usize = 11;
-/// Stands in a table's entry in place of a pattern's number, to mark the entry of an anchor. The entry's second number
-/// is then the length, in words, of the longest pattern that starts with the anchor.
+/// A pattern number that marks an entry of [`Items::seeds`] as an *anchor*: the first words of one or more patterns
+/// that must be found word for word. The entry's second number is then the length, in words, of the longest such
+/// pattern.
 pub(super) const ANCHOR: u32 = u32::MAX;
 
 /// A text whose presence in a document gives an item away, and the rule by which it is looked for.
 pub(super) struct Pattern {
     pub item: usize,
-    /// Its bytes in the item's [text](Item::text).
+    /// The byte range of the pattern in its item's [text](Item::text).
     pub bytes: Range<usize>,
-    /// Whether its words are those of these bytes [without calculations](without_calculations).
+    /// Whether `words` leaves out the calculator's notes that the text at `bytes` has: see [`without_calculations`].
     pub skips_calculations: bool,
     pub words: Vec<u64>,
     pub rule: Rule,
@@ -61,11 +62,13 @@ pub(super) struct Pattern {
 
 /// How a pattern is looked for.
 pub(super) enum Rule {
-    /// The pattern may have edits. For each of its words, the flag tells whether the word is in no template.
+    /// A document may have the pattern with some words edited. The vector has a flag for each word of the pattern,
+    /// which is true unless the word lies in wording that several items share.
     Edited(Vec<bool>),
-    /// The pattern must be there word for word, and with this support beside it if any is given.
+    /// A document must have the pattern word for word. If a [`Support`] is given, a choice, an answer or the
+    /// instructions of the item must also stand beside it.
     Exact(Option<Box<Support>>),
-    /// Any run of `--min-run` words of it.
+    /// A document must share any `--min-run` words in a row with the pattern.
     Runs,
 }
 
@@ -73,11 +76,13 @@ pub(super) enum Rule {
 pub(crate) struct Items {
     pub all: Vec<Item>,
     pub(super) patterns: Vec<Pattern>,
-    /// Seeds, each with its pattern and its place there, and anchors of as many words.
+    /// Maps the hash of four words in a row to the questions and answers (patterns) that have those words. For a
+    /// pattern that may be edited, an entry is the pattern's number and the offset of the four words in it. For the
+    /// first four words of patterns that must match exactly, an entry is marked with [`ANCHOR`].
     pub(super) seeds: PatternTable,
-    /// The first word of each pattern that is too short for an anchor.
+    /// The first word of each exact pattern of under four words, which is too short to be found through `seeds`.
     pub(super) first_words: PatternTable,
-    /// The hash of each exact pattern.
+    /// Maps the hash of all words of a pattern that must match exactly to that pattern's number and length.
     pub(super) exact: PatternTable,
     pub(super) runs: Option<RunTable>,
     pub(super) reworded: Option<RewordedQuestions>,
@@ -93,7 +98,7 @@ impl WordHasher {
     }
 }
 
-/// Makes the patterns of one item after another.
+/// Turns one benchmark item after another into *patterns*: the texts of the item that are looked for in documents.
 struct PatternMaker {
     reader: WordHasher,
     stop_words: FxHashSet<u64>,
@@ -103,7 +108,7 @@ struct PatternMaker {
     seeds: Vec<(u64, PatternEntry)>,
 }
 
-/// An item, with what is known of its question.
+/// A benchmark item whose patterns are being made, with its number, its text and the parts of its question.
 struct Question<'a> {
     number: usize,
     item: &'a Item,
@@ -169,7 +174,7 @@ impl Items {
         Ok(Self { all, patterns, seeds, first_words, exact, runs, reworded })
     }
 
-    /// For each item, whether it has a pattern. An item without words cannot be looked for.
+    /// For each item, whether it has any question or answer that can be looked for. An item without words has none.
     pub fn are_usable(&self) -> Vec<bool> {
         let mut are_usable = vec![false; self.all.len()];
         self.patterns
@@ -181,7 +186,8 @@ impl Items {
 }
 
 impl PatternMaker {
-    /// Adds the patterns of an item's question, whose core has these `words`.
+    /// Adds the texts by which an item's question is looked for: the question without instructions, whose word hashes
+    /// are `words`; the question with its listed choices; and a coding question up to its examples.
     fn add_questions(&mut self, question: &Question, words: Vec<u64>, templates: &Templates) {
         let (text, core) = (&question.item.question, question.parts.core.clone());
         self.add_question(question, core.clone(), words, templates);
@@ -253,7 +259,9 @@ impl PatternMaker {
         }
     }
 
-    /// Adds a pattern that may be edited, or gives the `words` back if too few of them are the text's own.
+    /// Adds the text at `bytes` of the item, whose word hashes are `words`, as a pattern that may be found with edits,
+    /// and returns None. Returns the `words` instead if the text is too short for that, or has too few words outside
+    /// `templates`.
     fn add_if_long(
         &mut self,
         question: &Question,

@@ -9,14 +9,15 @@ use super::Item;
 use super::templates::TEMPLATE_TEXTS;
 use crate::analysis::SENTENCE_MARKS;
 
-/// The most words after a list of choices, such as "Answer with a letter". More show that the list is no choices.
+/// A list such as "(A) … (B) …" counts as the choices of a question only if at most this many words follow it, such as
+/// "Answer with a letter".
 const MAX_WORDS_AFTER_CHOICES: usize = 20;
 /// The marks that open a docstring or a comment, and so show a question to be a coding item.
 const COMMENT_MARKS: [&str; 5] = ["\"\"\"", "'''", "/*", "// ", ">>>"];
 /// The marks by which a line of a coding item is recognised as an example of a call.
 const EXAMPLE_MARKS: [&str; 5] = [">>>", "==", "=>", "➞", "assert "];
 
-/// Byte ranges of an item's question.
+/// The parts of a benchmark item's question, as byte ranges of the question's text.
 pub(super) struct QuestionParts {
     /// The question itself. What stands before and after it in `stem` is instructions.
     pub core: Range<usize>,
@@ -56,14 +57,16 @@ pub(super) fn take_apart(items: &[Item]) -> Vec<QuestionParts> {
     all
 }
 
-/// The start of a clause that is not a text's first.
+/// A place in a question where one clause ends and another starts: its byte offset, and hashes of the text before it
+/// and after it.
 struct Edge {
     at: usize,
     hash_before: u64,
     hash_after: u64,
 }
 
-/// A clause ends with a line, a sentence or a colon. Each clause has a word.
+/// The boundaries between the clauses of `text`, in order. A clause has at least one word, and ends with a line, a
+/// sentence or a colon. The hashes are seeded with `benchmark`, so that they are equal only within one benchmark.
 fn edges(text: &str, benchmark: usize) -> Vec<Edge> {
     let (mut edges, mut start, mut hash) = (Vec::new(), 0, 2 * benchmark as u64);
     let last_word = text.rfind(char::is_alphanumeric).unwrap_or(0);

@@ -18,24 +18,29 @@ use crate::analysis::recipe::Analysis;
 use crate::analysis::{Offsets, StemLogs, Token, TokenText, Tokeniser, WithoutMarkup};
 use crate::error::Result;
 
-/// The share of a question's own score that a stretch must reach to leak the question.
+/// A range of a document's words is a rewording of a question if it scores at least this share of what the question's
+/// own text would score.
 const MIN_SHARE: f32 = 0.35;
-/// What a stretch's score loses for each name or number that the question lacks. A table or a timetable has many of a
-/// question's numbers by chance, and many others between them.
+/// What a range of a document's words loses from its score for each name or number that the question lacks. A table or
+/// a timetable has many of a question's numbers by chance, and many others between them.
 const FOREIGN_NAME: f32 = 1.5;
-/// The share of a question's own score that a stretch must reach with unstemmed words, for the document to be stemmed
-/// and scored in full.
+/// The threshold of the cheap first test, on unstemmed words: a range of a document must score this share of what the
+/// question's own text would. Only then is the document stemmed and scored in full.
 const MIN_SHARE_OF_WORDS: f32 = 0.2;
-/// The least score of a leak. A question whose own score is lower says too little to be told in other words.
+/// The least sum of word scores of a reworded leak. A question whose own text scores less says too little to be
+/// recognised in other words.
 const MIN_SCORE: f32 = 12.0;
-/// The number of a question's rarest words that serve as its keys.
+/// The number of a question's rarest words that are indexed, as its *keys*, to find the places of a document that may
+/// reword it.
 const KEYS: usize = 12;
-/// The fewest keys of a question that must stand close together in a document, for the place to be scored.
+/// The fewest of a question's indexed rare words (keys) that must stand close together in a document, for the place to
+/// be scored.
 const MIN_KEYS: u32 = 3;
-/// The distance, in words of a document, below which two keys of a question stand close together.
+/// The distance, in words of a document, below which two of a question's indexed rare words (keys) count as close
+/// together.
 const KEY_GAP: u64 = 40;
-/// The most questions that one word may be a key of. A commoner key is dropped, so that a word of a document costs
-/// little however many questions there are.
+/// A word is not indexed if it is among the rarest words of more questions than this. So a word of a document costs
+/// little, however many questions there are.
 const MAX_QUESTIONS_A_KEY: usize = 64;
 /// The greatest length of a rewording, as a multiple of its question's length in words.
 const MAX_GROWTH: f32 = 1.5;
@@ -45,27 +50,28 @@ const MAX_WORDS: usize = 400;
 /// A distinct content term of a question.
 struct QuestionTerm {
     term: u32,
-    /// The word with which the question first has the term.
+    /// The hash of the unstemmed word with which the question first has the term.
     word: u64,
-    /// What the score gains if a stretch has the term, against a stretch that lacks it.
+    /// How much higher a range of a document's words scores if it has the term than if it lacks the term.
     gain: f32,
 }
 
 struct RewordableQuestion {
     item: usize,
-    /// Its bytes in the item's text.
+    /// The byte range of the question in its item's text.
     bytes: Range<usize>,
-    /// The most words of a stretch that rewords it.
+    /// The most words that a rewording of the question may have.
     reach: usize,
     terms: Vec<QuestionTerm>,
-    /// The scores of a stretch with none of the terms, and with all of them.
+    /// From the score of a text with none of the question's terms to the score of a text with all of them.
     scores: Range<f32>,
 }
 
-/// The questions of all benchmarks, and their keys.
+/// The questions of all benchmarks, with an index of their rarest words, for `--reworded`.
 pub(super) struct RewordedQuestions {
     questions: Vec<RewordableQuestion>,
-    /// For each key, a question's number and the key's number within that question.
+    /// Maps each of a question's rarest words (keys) to the question's number and the key's number within that
+    /// question.
     keys: PatternTable,
 }
 
@@ -123,8 +129,9 @@ impl RewordableQuestion {
         names.filter(|&name| self.terms.iter().all(|own| own.term != name)).collect::<FxHashSet<_>>().len()
     }
 
-    /// The stretch near `word` with the highest score, and that score. The document has `len` words, and `is_use` tells
-    /// whether one of them is a use of a term.
+    /// The range of a document's words, near the word at index `word`, that scores highest as a rewording of this
+    /// question, and that score. The document has `len` words, and `is_use(index, term)` tells whether the word at an
+    /// index has a term of the question.
     fn best_stretch(
         &self,
         word: usize,
@@ -157,28 +164,32 @@ impl RewordableQuestion {
 /// A question that a document has in other words.
 pub(super) struct RewordedLeak {
     pub item: usize,
-    /// In the document's bytes, and in those of the item's text.
+    /// The byte range of the rewording in the document, and that of the question in the item's text.
     pub bytes: [Range<usize>; 2],
-    /// The share of the question's own score that the stretch reaches.
+    /// The rewording's score as a share of what the question's own text would score, up to 1.
     pub share: f32,
 }
 
-/// The keys of one question that a scan has met since it last met none for a long way.
+/// Which of one question's indexed rare words (keys) the scan of a document has met lately, each within [`KEY_GAP`]
+/// words of the last.
 #[derive(Clone, Copy, Default)]
 struct RecentKeys {
-    /// By [`RewordingFinder::words_read`], the word from which on the keys are forgotten.
+    /// The position, counted as [`RewordingFinder::words_read`] is, from which `keys` is out of date.
     end: u64,
-    /// A bit for each key.
+    /// A bit for each key of the question, which is set if the scan has met that key.
     keys: u32,
 }
 
-/// One thread's buffers, and the suspects of the last document.
+/// Looks for reworded benchmark questions in one document after another. It holds buffers and the possible finds in the
+/// last document, so each thread has its own.
 pub(super) struct RewordingFinder<'a> {
     all: &'a RewordedQuestions,
     recent: Vec<RecentKeys>,
-    /// The words of all earlier documents, with a gap after each document.
+    /// The number of words in all earlier documents, plus a gap after each document. Positions that count on from here
+    /// need no resetting between documents.
     words_read: u64,
-    /// A question's number, and a word of the document near which it may stand.
+    /// The possible finds in the last document: each is a question's number, and the index of a word near which a
+    /// rewording of that question may stand.
     suspects: Vec<(usize, usize)>,
     tokeniser: Tokeniser,
     text: TokenText,
@@ -191,7 +202,8 @@ impl<'a> RewordingFinder<'a> {
         Ok(Self { all, recent, words_read, suspects, tokeniser: tokeniser()?, text })
     }
 
-    /// Starts on the document with these `words`, and tells whether it may have a rewording.
+    /// The cheap first test of a document, given the hashes of its `words`. Notes the places that may reword a
+    /// benchmark question, for [`confirm`](Self::confirm), and returns whether there is any.
     pub fn finds_suspects(&mut self, words: &[u64]) -> bool {
         self.suspects.clear();
         for (at, &word) in words.iter().enumerate().filter(|&(_, &word)| self.all.keys.may_have(word)) {
@@ -212,7 +224,8 @@ impl<'a> RewordingFinder<'a> {
         !self.suspects.is_empty()
     }
 
-    /// The best rewording of each suspected question in the document's `text`, but for the items that are `known` to leak.
+    /// Scores in full the places that [`finds_suspects`](Self::finds_suspects) noted in the document's `text`. Returns
+    /// the best rewording of each question that leaks, leaving out the items for which `is_known` is true.
     pub fn confirm(&mut self, text: &str, is_known: impl Fn(usize) -> bool) -> Result<Vec<RewordedLeak>> {
         self.suspects.retain(|suspect| !is_known(self.all.questions[suspect.0].item));
         if self.suspects.is_empty() {

@@ -8,13 +8,15 @@ use crate::analysis::run_hashes;
 
 pub(super) struct RunTable {
     pub length: usize,
-    /// Each entry is a pattern and the word at which the run starts there.
+    /// Maps the hash of a run of `length` words to the number of a pattern that has the run, and the run's offset there
+    /// in words.
     pub table: PatternTable,
 }
 
 impl RunTable {
-    /// `texts` are the patterns to take runs from: each with its number, the hash of its item's question, and its
-    /// words. A run that the items of several different questions have is a template, and is left out.
+    /// Indexes every run of `length` words of the `texts`. Each text comes as its pattern's number, the hash of its
+    /// item's question, and its word hashes. A run that the items of several different questions have is shared
+    /// wording, and is left out.
     pub fn new<'a>(length: usize, texts: impl Iterator<Item = (u32, u64, &'a [u64])>) -> Self {
         let mut runs = Vec::<(u64, PatternEntry, u64)>::new();
         for (pattern, question, words) in texts {

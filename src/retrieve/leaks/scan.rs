@@ -16,19 +16,19 @@ use crate::record::{PassageKind, Reason};
 /// for each of them: enough for a label such as "The correct answer is (B)".
 const VALUE_GAP: usize = 8;
 
-/// An item in a document.
+/// A benchmark item that was found in a document.
 pub(crate) struct Leak {
     pub item: usize,
     pub reason: Reason,
-    /// The part that gives the item away best comes first.
+    /// The item's question, answers and choices that the document has. The part with the best score comes first.
     pub parts: Vec<LeakedPart>,
-    /// The document's word after the first part.
+    /// The index of the document's word that follows `parts[0]`.
     end: usize,
 }
 
 /// A question, an answer or a choice that stands in a document.
 pub(crate) struct LeakedPart {
-    /// In the document's bytes, and in those of the item's text.
+    /// The byte range of the part in the document, and its byte range in the item's text.
     pub bytes: [Range<usize>; 2],
     /// The share of the words of the question, or of the answer, that are there unchanged. For a rewording, words
     /// count by their scores.
@@ -45,7 +45,7 @@ impl Leak {
         self.parts.iter().any(|part| part.bytes[side].start < bytes.end && bytes.start < part.bytes[side].end)
     }
 
-    /// Adds the choices and answers of `item` that follow the first part word for word.
+    /// Adds to `parts` the choices and answers of `item` that the document has word for word, shortly after `parts[0]`.
     fn add_values(&mut self, item: &ItemText, document: &PlacedText, analyser: &mut Analyser) {
         let values = item.choices.iter().chain(&item.answers);
         let values: Vec<_> =
@@ -71,18 +71,20 @@ impl Leak {
     }
 }
 
-/// A pattern's number, and a place that has its words.
+/// A possible leak: the number of a pattern (a question or an answer), and the words of the document that align with
+/// it.
 struct Suspect(usize, Fit);
 
-/// One thread's scanner.
+/// Looks for benchmark items in one document after another. It holds buffers, so each thread has its own.
 pub(crate) struct Scanner<'a> {
     items: &'a Items,
     analyser: Analyser,
     markup: [WithoutMarkup; 2],
     words: Vec<u64>,
-    /// A long pattern, and the word at which it would start, judged by one of its seeds.
+    /// The seeds of long patterns that the document has. Each is the pattern's number, and the index of the document's
+    /// word at which the pattern would start if it had no edits.
     hits: Vec<(u32, isize)>,
-    /// The patterns that may be in the last text.
+    /// The possible leaks in the last document, which `confirm` has yet to check.
     suspects: Vec<Suspect>,
     rewordings: Option<RewordingFinder<'a>>,
 }
@@ -95,7 +97,9 @@ impl<'a> Scanner<'a> {
         Ok(Self { items, analyser, markup, words, hits, suspects, rewordings })
     }
 
-    /// Starts on a text, and tells whether it may have an item, by its words alone. White space need not be as it was.
+    /// The cheap first test of a document's `text`, by its words alone. Notes the places that may hold a benchmark
+    /// item, for [`confirm`](Self::confirm), and returns whether there is any. Only the words matter, so `text` may
+    /// have other white space than the document.
     pub fn finds_suspects(&mut self, text: &str) -> bool {
         let Self { items, analyser, markup, words, hits, suspects, rewordings } = self;
         suspects.clear();
@@ -120,9 +124,11 @@ impl<'a> Scanner<'a> {
         rewordings.as_mut().is_some_and(|rewordings| rewordings.finds_suspects(words)) || !suspects.is_empty()
     }
 
-    /// The items of the last `text`'s suspects whose numbers, operators and edges agree too, the best first.
+    /// Checks the places that [`finds_suspects`](Self::finds_suspects) noted in `text` for their numbers, operators and
+    /// edges, and returns the items that do leak, the best first.
     ///
-    /// With `all_parts`, a leak has every part of its item that is there, and otherwise only the best.
+    /// With `all_parts`, a leak lists every question, answer and choice of its item that the document has, and
+    /// otherwise only the best.
     pub fn confirm(&mut self, text: &str, all_parts: bool) -> Result<Vec<Leak>> {
         let ([in_text, in_item], mut leaks) = (&mut self.markup, Vec::<Leak>::new());
         let (text, suspects, patterns) = (in_text.read(text), &mut self.suspects, &self.items.patterns);
@@ -185,7 +191,9 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// Adds the exact patterns of these `lengths` that start at word `start`, and have their support or can have none.
+/// Adds to `suspects` each pattern that must match exactly, has a number of words in `lengths`, and stands in the
+/// document's `words` from the index `start` on. A pattern that needs a choice or an answer beside it is added only if
+/// that is there, or if its item has none.
 fn find_exact(items: &Items, words: &[u64], start: usize, lengths: Range<usize>, suspects: &mut Vec<Suspect>) {
     let mut hash = 0;
     for (&word, length) in words[start..].iter().zip(1..lengths.end) {
@@ -205,7 +213,8 @@ fn find_exact(items: &Items, words: &[u64], start: usize, lengths: Range<usize>,
     }
 }
 
-/// Aligns one long pattern around its `hits`. Hits within the pattern's length of each other share an alignment.
+/// Aligns one long pattern with the document's `words` around the `hits` of its seeds, and adds each place with few
+/// enough edits to `suspects`. Hits within the pattern's length of each other share an alignment.
 fn find_edited(items: &Items, words: &[u64], mut hits: &[(u32, isize)], suspects: &mut Vec<Suspect>) {
     let number = hits[0].0 as usize;
     let pattern = &items.patterns[number];
@@ -219,7 +228,8 @@ fn find_edited(items: &Items, words: &[u64], mut hits: &[(u32, isize)], suspects
     }
 }
 
-/// Adds the first run of `--min-run` words that each pattern shares with the document, at its full length.
+/// Adds to `suspects`, for each pattern, the first run of `--min-run` words that it shares with the document's `words`,
+/// extended as far as the two agree.
 fn find_runs(items: &Items, words: &[u64], suspects: &mut Vec<Suspect>) {
     let Some(runs) = &items.runs else { return };
     let mut found = rustc_hash::FxHashSet::default();

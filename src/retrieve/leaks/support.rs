@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
-/// The most words between a question and its support, or between two choices: enough for "The correct answer is (B)".
+/// The most words between a short question and the choice or answer that confirms it, or between two choices: enough
+/// for "The correct answer is (B)".
 const MAX_GAP: usize = 6;
-/// A longer value or instruction is compared by this many words, those nearest to the question.
+/// The most words of a choice, an answer or an instruction that are compared with a document. Those nearest to the
+/// question are taken.
 const COMPARED_WORDS: usize = 12;
-/// A value or an instruction of this many words is unlikely to stand beside the question by chance.
+/// A choice, an answer or an instruction of this many words is unlikely to stand beside the question by chance.
 const TELLING_WORDS: usize = 3;
 
-/// A choice, an answer or another value of the item.
+/// A choice, an answer or another short field of a benchmark item, which confirms a short question if it stands beside
+/// it.
 struct SupportValue {
     first_words: Vec<u64>,
     length: usize,
@@ -21,19 +24,20 @@ pub(super) struct Support {
     values: Vec<SupportValue>,
     /// The last words of the instructions before the question, and the first words of those after it.
     instructions: [Vec<u64>; 2],
-    /// For a stem that other quizzes may have too, such as "Which of these is true?". Only two choices will do, or one
-    /// value of [`TELLING_WORDS`].
+    /// Whether other quizzes may have the same question, such as "Which of these is true?". Such a question is
+    /// confirmed only by two of its choices, or by one value of [`TELLING_WORDS`] words.
     pub is_generic: bool,
 }
 
 impl SupportValue {
-    /// Whether `words` start with the value. One word in four of it may be another.
+    /// Whether a document's `words` start with this value. One word in four of the value may differ.
     fn opens(&self, words: &[u64]) -> bool {
         let same = self.first_words.iter().zip(words).filter(|(ours, theirs)| ours == theirs).count();
         same >= self.first_words.len() - self.first_words.len() / 4
     }
 
-    /// The words after each place at which the value starts, within [`MAX_GAP`] of the start of `words`.
+    /// Looks for this value within [`MAX_GAP`] words of the start of `words`. For each place where it is found, yields
+    /// the words that follow it.
     fn rests<'a>(&self, words: &'a [u64]) -> impl Iterator<Item = &'a [u64]> {
         let starts = (0..=MAX_GAP.min(words.len())).filter(|&gap| self.opens(&words[gap..]));
         starts.map(|gap| words.get(gap + self.length..).unwrap_or_default())
@@ -53,12 +57,13 @@ impl Support {
         self.instructions = nearest.map(|words| if words.len() >= TELLING_WORDS { words.to_vec() } else { Vec::new() });
     }
 
-    /// Whether the item has no value that could stand beside its question.
+    /// Whether the item has no choice, answer or other value that could confirm its question.
     pub fn is_bare(&self) -> bool {
         self.values.is_empty()
     }
 
-    /// Whether the question, which takes up this `place` in a document's `words`, has its support there.
+    /// Whether a choice, an answer or the instructions of the item stand beside its question, which takes up the range
+    /// `place` of a document's `words`.
     pub fn stands_at(&self, place: &Range<usize>, words: &[u64]) -> bool {
         let (before, after) = (&words[..place.start], &words[place.end..]);
         let [leading, trailing] = &self.instructions;

@@ -1,17 +1,19 @@
 //! A table from the hash of some words to the patterns that have them, with a Bloom filter in front.
 
-/// A pattern's number, and a number of words whose meaning depends on the table.
+/// The value of a [`PatternTable`]: the number of a question or an answer, and a second number whose meaning depends on
+/// the table, such as an offset or a length in words.
 pub(super) type PatternEntry = (u32, u32);
 
 /// The mean number of entries for each 64-bit word of the blocked Bloom filter. Each entry sets three bits of one word.
 const ENTRIES_PER_WORD: usize = 3;
 
 pub(super) struct PatternTable {
-    /// In the order of their hashes.
+    /// Each hash with its value, sorted by hash.
     entries: Vec<(u64, PatternEntry)>,
-    /// A hash chooses a word of the filter by its leading bits. The filter rules out nearly every run of a document.
+    /// A blocked Bloom filter of the hashes, which rules out nearly every run of a document. The leading bits of a hash
+    /// choose one 64-bit word.
     filter: Vec<u64>,
-    /// For each word of the filter, its first entry.
+    /// For each 64-bit word of `filter`, the index of the first entry whose hash falls into that word.
     starts: Vec<u32>,
 }
 

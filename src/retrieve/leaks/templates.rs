@@ -6,13 +6,15 @@ use crate::analysis::{run_hash, run_hashes};
 use crate::error::Result;
 use crate::sys::Slab;
 
-/// The number of words in a seed, which is also the length of the shortest run that can be a template.
+/// The number of words in a *seed*, a run by whose hash a long question or answer is found. It is also the length of
+/// the runs by which shared wording is recognised.
 pub(super) const SEED_WORDS: usize = 4;
-/// The fewest different texts that must have a run for it to be a template. It is above 2, since two items may well be
-/// variants of each other.
+/// A run of words is a *template*, wording that says nothing about any one item, if at least this many different
+/// questions or answers have it. The number is above 2, since two items may well be variants of each other.
 pub(super) const TEMPLATE_TEXTS: u8 = 3;
 
-/// For each run that is a template, the number of different texts that have it, up to 255.
+/// Maps the hash of each run of [`SEED_WORDS`] words that several texts share to the number of those texts, up to 255.
+/// The second number is the last text that was counted.
 pub(super) struct Templates(FxHashMap<u64, (u8, usize)>);
 
 impl Templates {
@@ -34,12 +36,13 @@ impl Templates {
         Ok(Self(counts))
     }
 
-    /// How many texts have a run of [`SEED_WORDS`], or 0 if the run is no template.
+    /// The number of texts that have this `run` of [`SEED_WORDS`] word hashes, or 0 if fewer than [`TEMPLATE_TEXTS`]
+    /// have it.
     pub fn texts_with(&self, run: &[u64]) -> u8 {
         self.0.get(&run_hash(run)).map_or(0, |&(count, _)| count)
     }
 
-    /// For each of a text's words, whether it is the text's own: no template covers it.
+    /// For each of a text's `words`, true unless the word lies in a run that several texts share.
     pub fn own_words(&self, words: &[u64]) -> Vec<bool> {
         let mut is_own = vec![true; words.len()];
         for (at, _) in words.windows(SEED_WORDS).enumerate().filter(|(_, run)| self.texts_with(run) > 0) {

@@ -12,24 +12,27 @@ use crate::analysis::{Analyser, Word};
 /// The number of hashed counters with which a pattern and a document's words are compared as bags of words, before they
 /// are aligned.
 const BAG_SLOTS: usize = 1024;
-/// The most words by which a question may run on to its question mark, for it to count as a longer question.
+/// If a document has a short question, and its question mark comes up to this many words later, the document asks a
+/// longer and different question.
 const MAX_RUN_ON: usize = 6;
 const NUMBER_WORDS: &str =
     "two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand";
 
-/// Some words of a pattern, aligned with some words of a document.
+/// An alignment of some words of a pattern (a question or an answer) with some words of a document.
 pub(super) struct Fit {
     pub pattern_words: Range<usize>,
     pub words: Range<usize>,
-    /// Words of the pattern and of the document that stand for each other, be they the same or not.
+    /// The aligned words, each as an index into the pattern and an index into the document. The two words may differ.
     pub pairs: Vec<[usize; 2]>,
     pub score: f64,
-    /// False for a short question with nothing beside it, which must then stand on lines of its own.
+    /// False for a short question without a choice or an answer beside it. Such a question is a leak only if it stands
+    /// on lines of its own.
     pub is_supported: bool,
 }
 
 impl Fit {
-    /// The document's `words` are those of a pattern from its word `offset` on. The pattern has `length` words.
+    /// The alignment in which the document's `words` are identical to a pattern's words from the index `offset` on. The
+    /// whole pattern has `length` words.
     pub fn exact(offset: usize, words: Range<usize>, length: usize) -> Self {
         let pairs = (offset..).zip(words.clone()).map(<[usize; 2]>::from).collect();
         Self {
@@ -42,17 +45,19 @@ impl Fit {
     }
 }
 
-/// Rounded down to three places, so that only the whole gives 1.
+/// `part / whole`, rounded down to three decimal places, so that only the whole gives 1.
 fn share(part: usize, whole: usize) -> f64 {
     (part * 1000 / whole) as f64 / 1000.0
 }
 
-/// How many words of a long pattern may be changed, dropped or added: one fewer than it has seeds.
+/// The most words of a long pattern that may be changed, dropped or added. It is one fewer than the pattern has
+/// disjoint seeds, so that at least one seed stays whole.
 pub(super) fn max_edits(pattern: &Pattern) -> usize {
     pattern.words.len() / SEED_WORDS - 1
 }
 
-/// No alignment has more equal words than this: the words that the two have in common, wherever they stand.
+/// An upper bound on the number of equal words in any alignment of `pattern` with `text`: the words that the two have
+/// in common, wherever they stand.
 fn most_equal_words(pattern: &[u64], text: &[u64]) -> usize {
     let mut bag = [0_u16; BAG_SLOTS];
     pattern.iter().for_each(|&word| bag[word as usize % BAG_SLOTS] += 1);
@@ -63,7 +68,8 @@ fn most_equal_words(pattern: &[u64], text: &[u64]) -> usize {
     text.iter().map(take).sum()
 }
 
-/// The places within `around` that have the words of a long pattern, by the fewest edits.
+/// The best alignments of a long pattern with the document's `words` in the range `around`, by edit distance. Only
+/// alignments with at most [`max_edits`] edits are returned.
 pub(super) fn fits(pattern: &Pattern, words: &[u64], around: Range<usize>) -> Vec<Fit> {
     let (own, text, most) = (&pattern.words[..], &words[around.clone()], max_edits(pattern) as u16);
     if most_equal_words(own, text) + usize::from(most) < own.len() {
@@ -112,8 +118,8 @@ pub(super) fn fits(pattern: &Pattern, words: &[u64], around: Range<usize>) -> Ve
     (1..width).filter(is_best_nearby).map(fit).filter(|fit| has_own_words(pattern, fit, words)).collect()
 }
 
-/// Whether at most a third of the words outside templates are missing. A template that is there in full says nothing
-/// about the item.
+/// Whether the alignment `fit` matches at least two thirds of the pattern's words that are particular to its item.
+/// Wording that several items share does not count, since it says nothing about this item.
 fn has_own_words(pattern: &Pattern, fit: &Fit, words: &[u64]) -> bool {
     let Rule::Edited(is_own) = &pattern.rule else { return true };
     let own = is_own.iter().filter(|&&own| own).count();
@@ -143,7 +149,8 @@ impl<'a> PlacedText<'a> {
         &self.text[self.words[at].start..self.words[at].end]
     }
 
-    /// 1 for digits, 2 for a number in letters, and else 0.
+    /// What kind of number the word at index `at` is: 1 for digits, 2 for an English number in letters, and 0 for no
+    /// number.
     fn number_kind(&self, at: usize) -> u8 {
         let word = self.word(at);
         if word.starts_with(char::is_numeric) {
@@ -159,7 +166,8 @@ impl<'a> PlacedText<'a> {
             .unwrap_or_default()
     }
 
-    /// A bit for each operator between a word and the next.
+    /// The arithmetic and comparison signs between the word at index `at` and the next word, as a bit for each kind of
+    /// sign.
     fn operators(&self, at: usize) -> u16 {
         const OPERATORS: [&str; 10] = ["+", "-−–", "*×·⋅", "/÷", "=", "<", ">", "^", "≤", "≥"];
         let bits = OPERATORS
@@ -182,7 +190,9 @@ impl<'a> PlacedText<'a> {
     }
 }
 
-/// Whether the text at a `fit` is the pattern's, and not only its words.
+/// The last check of an alignment `fit` between a pattern, whose text is `own`, and a `document`. It is false if an
+/// operator or more than one number has changed, or if the document's question runs on, or if a short question has no
+/// support and is not on lines of its own.
 pub(super) fn agrees(pattern: &Pattern, fit: &Fit, own: &PlacedText, document: &PlacedText) -> bool {
     match pattern.rule {
         Rule::Runs => true,
@@ -192,7 +202,8 @@ pub(super) fn agrees(pattern: &Pattern, fit: &Fit, own: &PlacedText, document: &
     }
 }
 
-/// How many different numbers have become other numbers. Adjacent words, as in 2.5 or 1,200, are one number.
+/// The number of different numbers in the pattern's text `own` that the `document` has replaced by other numbers, under
+/// the alignment `fit`. Adjacent words, as in 2.5 or 1,200, are one number.
 fn changed_numbers(fit: &Fit, own: &PlacedText, document: &PlacedText) -> usize {
     // Beside words that were added or dropped, it is not sure which number stands for which.
     let is_in_step = |at: usize| {

@@ -8,7 +8,8 @@ use std::ops::Range;
 use crate::index::Doc;
 use crate::record::Ranges;
 
-/// The least [`likeness`] of two passages of one document that belong to the same appearance.
+/// Two passages of one document count as the same piece of reprinted text if they overlap by at least this share of the
+/// longer passage.
 const SAME_EDGES: f32 = 0.8;
 
 /// A passage that two documents share, with its range of code points in each.
@@ -21,7 +22,7 @@ pub(crate) struct SharedPassage {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Appearance {
     pub doc: Doc,
-    /// In code points.
+    /// The range of the document's text, in code points.
     pub range: Range<usize>,
 }
 

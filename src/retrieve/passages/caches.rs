@@ -44,7 +44,8 @@ pub(crate) struct AlignmentCache {
     shard_bytes: usize,
 }
 
-/// The passages lie in one list, since millions of small and long-lived allocations would slow all other allocations.
+/// One shard of the [`AlignmentCache`]: `places` maps a pair's key to its range of `passages`. The passages lie in one
+/// list, since millions of small and long-lived allocations would slow all other allocations.
 #[derive(Default)]
 struct Alignments {
     places: FxHashMap<u128, Range<usize>>,
@@ -67,8 +68,9 @@ impl AlignmentCache {
         Self { shards, shard_bytes: bytes / Self::SHARDS }
     }
 
-    /// What `align` gives for `texts`. It must give the same passages whichever text comes first, and `variant` must
-    /// tell it from the other functions that this cache is used with.
+    /// The cached passages of `texts`, or else the result of `align`, which is then cached. `align` must give the same
+    /// passages whichever text comes first. `variant` is part of the key, and must differ between functions that align
+    /// in different ways. `buffer` is scratch space.
     pub(super) fn get_or_align(
         &self,
         texts: [&TokenText; 2],

@@ -15,42 +15,45 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::record::{merged, total_length};
 
-/// The thresholds that a chain of hits must meet to make its document a candidate. A hit weighs 1 if its seed has one
-/// place in the corpus, and less if the seed has more places.
+/// The thresholds that decide whether a document is worth aligning with the query. A *hit* is a short phrase (a seed)
+/// that both have, and hits in the same order are chained. A hit weighs 1 if its seed has one place in the corpus, and
+/// less if the seed has more places.
 #[derive(Clone, Copy)]
 pub(super) struct ChainRule {
     costs: GapCosts,
-    /// The least score of a chain of hits.
+    /// The least score of a chain: the sum of its hits' weights, less the costs of its gaps.
     least: f32,
-    /// A chain that weighs less is kept only if the words around one of its hits pass the test of `nearby`.
+    /// A chain whose hits weigh at least this much is accepted at once. A lighter chain is accepted only if the words
+    /// around one of its hits pass the test `nearby`.
     sure: f32,
     nearby: Nearby,
 }
 
 impl ChainRule {
-    /// For summaries, which share only scattered words: one seed with up to 14 places is enough.
+    /// The rule for summaries, which share only scattered words: one seed with up to 14 places in the corpus is enough.
     pub const FAINT: Self = Self {
         costs: GapCosts { forward: 100, back: 100, open: 0.0, skip: 0.002, shift: 0.002 },
         least: 0.6,
         sure: 3.0,
         nearby: Nearby::Copy(0.0),
     };
-    /// For any copy, however loosely it follows its source. Against [`FAINT`](Self::FAINT), it halves the time on press
+    /// The rule for any copy, however heavily edited. Against [`FAINT`](Self::FAINT), it halves the time on press
     /// releases, and costs a quarter of a point of recall on the PAN corpus.
     pub const LOOSE: Self = Self { least: 0.85, nearby: Nearby::Copy(24.0), ..Self::FAINT };
-    /// For a rewording, whose hits are seeds and rare words. Any hit is enough, if the words around it agree.
+    /// The rule for a rewording, whose hits are seeds and single rare words. Any hit is enough, if the words around it
+    /// score as a rewording.
     pub const REWORDED: Self = Self { least: 0.0, sure: f32::INFINITY, nearby: Nearby::Rewording, ..Self::FAINT };
-    /// For `reprints`, which wants only close copies, and so asks for a long chain with short gaps.
+    /// The rule for `reprints`, which wants only nearly verbatim copies, and so asks for a long chain with short gaps.
     pub const CLOSE: Self = Self {
         costs: GapCosts { forward: 24, back: 0, open: 0.0, skip: 0.05, shift: 0.1 },
         least: 6.0,
         sure: 0.0,
         nearby: Nearby::Copy(0.0),
     };
-    /// For the sampled places of common word seeds. A chain that passes is aligned, to see whether those seeds must be
-    /// followed to all their documents.
+    /// The rule for seeds so common that only a sample of their places is looked up. A document whose chain passes is
+    /// aligned, and if it proves to be a copy, those seeds are followed to all their documents.
     pub const SAMPLED: Self = Self { least: 3.5, ..Self::CLOSE };
-    /// For the seeds of letters that `--ocr` uses.
+    /// The rule for `--ocr`, whose seeds are runs of letters and not of words.
     pub const LETTERS: Self = Self {
         costs: GapCosts { forward: 50, back: 0, open: 0.0, skip: 0.01, shift: 0.08 },
         least: 2.2,
@@ -70,9 +73,10 @@ impl ChainRule {
 pub(crate) struct Candidate {
     pub doc: Doc,
     pub(super) runs: Vec<SharedRun>,
-    /// Chained hits outside the runs.
+    /// The hits of seeds that form accepted chains and lie outside `runs`, each as a word of the query and a word of
+    /// the document.
     pub(super) anchors: Vec<Anchor>,
-    /// Whether the words around some of those hits score as a rewording does.
+    /// Whether the words around some of the `anchors` have passed the cheap test for a rewording.
     pub(super) may_be_reworded: bool,
 }
 
@@ -81,8 +85,9 @@ impl Candidate {
         Self { doc, runs: Vec::new(), anchors: Vec::new(), may_be_reworded: false }
     }
 
-    /// The words of one side within `reach` of a run or a hit, as ordered ranges that do not touch. That side's text
-    /// has `len` words.
+    /// The parts of one text that are to be aligned: the words within `reach` words of a shared run or a hit, as
+    /// ordered ranges that do not touch. `side` is 0 for the query and 1 for the document, and that text has `len`
+    /// words.
     pub(super) fn windows(&self, side: usize, reach: usize, len: usize) -> Vec<Range<usize>> {
         let hits = self.anchors.iter().map(|anchor| anchor.at[side] as usize).map(|word| word..word + 1);
         let words = self.runs.iter().map(|run| run.words(side)).chain(hits);
@@ -104,7 +109,8 @@ impl Candidates {
         Self(joined_runs(runs).chunk_by(|a, b| a.doc == b.doc).map(candidate).collect())
     }
 
-    /// Adds the chains of `hits` that lie outside the runs and meet the `rule`.
+    /// Chains each document's `hits`, leaving out those inside its shared runs, and adds the chains that meet the
+    /// `rule`. A document that was no candidate becomes one if it has such a chain.
     pub fn add_chains(
         &mut self,
         query: QueryWords,

@@ -19,15 +19,19 @@ use super::appearances::{Appearance, SharedPassage, appearances, likeness, overl
 use crate::align::DisjointSets;
 use crate::record::merged;
 
-/// An appearance lies *inside* another appearance if that one covers at least this share of it.
+/// An appearance (a reprinted range of a document) lies *inside* another if the other covers at least this share of it.
 const INSIDE: f32 = 0.6;
-/// An appearance is another form of a text if that text covers at least this share of the appearance.
+/// An appearance (a reprinted range of a document) counts as a variant of a reprinted text if that text covers at least
+/// this share of it.
 const MOSTLY: f32 = 0.55;
-/// A version joins a text if at least this share of the version's appearances are [other forms](MOSTLY) of that text.
+/// A version, a group of appearances with the same edges, joins the cluster of a commoner text if at least this share
+/// of its appearances are [variants](MOSTLY) of that text.
 const MANY: f32 = 0.25;
-/// An appearance is joint only if commoner texts together cover at least this share of it.
+/// An appearance is *joint*, that is, only several reprinted texts side by side, only if texts with more printings
+/// together cover at least this share of it.
 const JOINT: f32 = 0.7;
-/// An appearance is joint only if, besides the text that covers most of it, other texts cover at least this share.
+/// An appearance is *joint*, that is, several reprinted texts side by side, only if texts other than the one that
+/// covers most of it cover at least this share.
 const SECOND_TEXT: f32 = 0.1;
 /// The greatest length of one printing of a text, as a multiple of the text's median length. What a text covers beyond
 /// that counts as a second printing.
@@ -36,7 +40,8 @@ const LONGEST: f32 = 1.2;
 /// illegible patch.
 const MAX_GAP: usize = 300;
 
-/// For each version, the version that it has joined, if it has joined any.
+/// A forest over the versions, the groups of appearances with the same edges. For each version it has the commoner
+/// version that it is a part or a variant of, or None for the root of a cluster.
 type Parents = Vec<Option<usize>>;
 
 /// Groups the passages in `shared` into clusters of appearances. Returns the clusters of at least `min_size`
@@ -75,20 +80,23 @@ fn is_inside(own: &Range<usize>, other: &Range<usize>) -> bool {
     overlap(own, other) >= INSIDE * own.len() as f32
 }
 
-/// The appearances of a corpus, grouped into versions.
+/// The appearances of a corpus (the ranges of documents that are reprinted), grouped into *versions*: sets of
+/// appearances that shared passages link with the same edges.
 struct Versions {
     appearances: Vec<Appearance>,
     /// For each appearance, the other appearances in its document that overlap it.
     neighbours: Vec<Vec<usize>>,
-    /// For each appearance, its version.
+    /// For each appearance, the index of the version that it belongs to.
     version_of: Vec<usize>,
-    /// For each version, its appearances.
+    /// For each version, the indexes of its appearances.
     members: Vec<Vec<usize>>,
     /// For each version, the median length of its appearances, in code points.
     typical_length: Vec<usize>,
-    /// For each version, whether it is mostly joint, so that it may neither join another version nor be joined.
+    /// For each version, whether most of its appearances are just several other texts side by side. Such a version may
+    /// neither join another version nor be joined.
     stays_apart: Vec<bool>,
-    /// For each version, the number of appearances by which it is ranked.
+    /// For each version, its number of appearances, which is its *rank*: a version may join only a version of higher
+    /// rank. It is lowered for a version that mostly appears inside longer texts.
     sizes: Vec<usize>,
 }
 
@@ -139,16 +147,17 @@ impl Versions {
         !self.stays_apart[version] && !self.stays_apart[parent] && self.rank(parent) > self.rank(version)
     }
 
-    /// Of the versions of the appearances that overlap the appearance `at`, the highest-ranking version that its own
-    /// version may join. Only overlaps for which `fit(own range, other range)` holds count.
+    /// Looks at the appearances that overlap the appearance `at` in its document, and for which `fit(range of at, range
+    /// of the other)` holds. Returns the version with most printings among theirs, if the version of `at` may join it.
     fn neighbour(&self, at: usize, fit: impl Fn(&Range<usize>, &Range<usize>) -> bool) -> Option<usize> {
         let fitting = self.neighbours[at].iter().filter(|&&other| fit(self.range(at), self.range(other)));
         let versions = fitting.map(|&other| self.version_of[other]);
         versions.filter(|&other| self.may_join(self.version_of[at], other)).max_by_key(|&other| self.rank(other))
     }
 
-    /// Chooses each version's parent: a version that many of its appearances are much like, or else a version inside
-    /// which most of its passages lie. `ends` has the two appearances of each passage.
+    /// Chooses for each version the commoner version, if any, whose cluster it joins. That is a version whose
+    /// appearances mostly coincide with many of its own, or else a version inside which most of its passages lie.
+    /// `ends` has the two appearances of each passage.
     fn parents(&self, ends: &[[usize; 2]]) -> Parents {
         let holders: Vec<_> = (0..self.appearances.len()).map(|at| self.neighbour(at, is_inside)).collect();
         let mut passages = vec![Vec::new(); self.members.len()];
@@ -165,8 +174,8 @@ impl Versions {
         self.members.iter().zip(passages).map(parent).collect()
     }
 
-    /// Adds to `parents`: a version without a parent joins a text whose pieces together cover most of its appearances,
-    /// as in a printing that was partly rewritten.
+    /// Completes `parents`: a version without a parent joins a commoner text if pieces of that text together cover most
+    /// of the version's range, in many of its appearances. That is a printing that was partly rewritten.
     fn with_rewritten(&self, parents: Parents) -> Parents {
         let parent = |(version, members): (usize, &Vec<usize>)| {
             let shares = members.iter().flat_map(|&at| self.shares(at, &parents));
@@ -189,8 +198,9 @@ impl Versions {
         all >= JOINT && all - shares.fold(0.0, f32::max) >= SECOND_TEXT
     }
 
-    /// The shorter appearances that overlap the appearance `at` and belong to higher-ranking texts. Each comes as its
-    /// text's root version and its own index, sorted.
+    /// The pieces of commoner texts within the appearance `at`: the shorter appearances that overlap it in its
+    /// document, and whose cluster has more printings than its own version. Each piece comes as the root version of its
+    /// cluster and the index of its appearance, in sorted order.
     fn parts(&self, at: usize, parents: &Parents) -> Vec<(usize, usize)> {
         let shorter = self.neighbours[at].iter().filter(|&&other| self.range(other).len() < self.range(at).len());
         let mut parts: Vec<_> = shorter.map(|&other| (root(parents, self.version_of[other]), other)).collect();
@@ -199,8 +209,8 @@ impl Versions {
         parts
     }
 
-    /// For each higher-ranking text that overlaps the appearance `at`, the text's root version and the share of the
-    /// appearance that it covers.
+    /// For each cluster that has more printings than the appearance `at` and overlaps it: the cluster's root version,
+    /// and the share of the appearance that the cluster covers.
     fn shares(&self, at: usize, parents: &Parents) -> Vec<(usize, f32)> {
         self.parts(at, parents).chunk_by(|a, b| a.0 == b.0).map(|parts| (parts[0].0, self.share(at, parts))).collect()
     }
@@ -219,8 +229,9 @@ fn elected(votes: impl Iterator<Item = usize>, least: f32) -> Option<usize> {
     best.filter(|&(_, count)| count as f32 >= least).map(|(version, _)| version)
 }
 
-/// Merges the appearances of one cluster that are pieces of one printing in one document. Each appearance comes with
-/// whether it is only a part of the cluster's text.
+/// Merges those appearances of one cluster that are fragments of a single copy in one document. Two are merged if they
+/// overlap by over half, or if they are at most [`MAX_GAP`] code points apart and either is only a part of the
+/// cluster's text. `pieces` is sorted by document and start, and its flag marks such parts.
 fn mended(mut pieces: Vec<(Appearance, bool)>) -> Vec<Appearance> {
     pieces.dedup_by(|(next, next_is_part), (last, last_is_part)| {
         let shorter = next.range.len().min(last.range.len());

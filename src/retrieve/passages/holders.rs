@@ -12,17 +12,17 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::retrieve::phrases::Place;
 
-/// A document's priority as a source. Among the many holders of one text, those with the lowest ranks are paired with a
-/// query.
+/// A document's priority as a source, the lowest first. If very many documents have one text, a query is paired only
+/// with those of the lowest ranks.
 pub(crate) type Rank = u64;
 
 /// Tells which documents one query may be paired with, and in what order of preference.
 pub(crate) trait Partners {
-    /// A document's rank, which must be the same for every query.
+    /// The priority of `doc` as a source, the lowest first. It must be the same for every query.
     fn rank(&self, doc: Doc) -> Result<Rank>;
 
-    /// Two ranges of ranks, in rising order. No document with a rank outside both is accepted, so such holders need not
-    /// be tried.
+    /// Two ranges of ranks, in rising order, outside which [`accepts`](Self::accepts) is false for every document.
+    /// Documents with other ranks need not be tried.
     fn ranks(&self) -> [Range<Rank>; 2] {
         [0..Rank::MAX, 0..0]
     }
@@ -30,26 +30,30 @@ pub(crate) trait Partners {
     /// Whether the filters allow a pair of the query and `doc`.
     fn accepts(&self, doc: Doc) -> Result<bool>;
 
-    /// False if the query's search will not align `doc`: it is not accepted, or its own search gives their pair.
+    /// False if the query's search will not align `doc`, because the filters refuse that pair or because the search for
+    /// `doc` itself reports it.
     fn may_align(&self, doc: Doc) -> Result<bool> {
         self.accepts(doc)
     }
 
-    /// Whether, of the many holders of a text, the query is paired only with those that come after it in the corpus.
+    /// Whether, among the many documents that have one text, the query is paired only with those that come after it in
+    /// the corpus.
     fn is_one_way(&self) -> bool {
         false
     }
 }
 
-/// The holders of one run or seed, by rank, each with the words at which it has that run or seed.
+/// The documents that have one phrase (its *holders*), sorted by their priority as sources, each with the indexes of
+/// the words at which it has the phrase.
 pub(super) struct Holders {
-    /// Each holder's rank and number, and the end of its words within `words`.
+    /// For each document that has the phrase: its rank, its number, and the end of its entries in `words`.
     docs: Vec<(Rank, Doc, usize)>,
     words: Vec<u32>,
 }
 
 impl Holders {
-    /// `places` are in the order of the corpus.
+    /// Groups the `places` of one phrase, which must be in the order of the corpus, by document, and sorts the
+    /// documents by the rank that `partners` gives them.
     pub fn new(places: &[Place], partners: &impl Partners) -> Result<Self> {
         let ranked = places.chunk_by(|a, b| a.0 == b.0).map(|own| Ok((partners.rank(own[0].0)?, own)));
         let mut ranked = ranked.collect::<Result<Vec<_>>>()?;
@@ -70,14 +74,17 @@ impl Holders {
         &self.words[at.checked_sub(1).map_or(0, |before| self.docs[before].2)..self.docs[at].2]
     }
 
-    /// The holder with the highest rank, if `own` is the holder just before that one.
+    /// The last document of this list, if `own` is the last but one, and otherwise None.
     pub fn last_after(&self, own: Doc) -> Option<Doc> {
         self.docs.last_chunk().filter(|[before, _]| before.1 == own).map(|[_, last]| last.1)
     }
 
-    /// Calls `each` with the first `limit` holders that `partners` accepts, `own` aside, and their words. Returns their
-    /// number. If none is accepted, `each` gets one refused holder, so that the search can say what refused it. If
-    /// there are at most `limit` holders, `each` gets them all, accepted or not.
+    /// Chooses the documents to pair with the query `own`: the first `limit` of this list that `partners` accepts,
+    /// other than `own`. Calls `each` with each document and the indexes of the words at which it has the phrase, and
+    /// returns the number of chosen documents.
+    ///
+    /// If the list has at most `limit` documents, `each` gets them all, accepted or not. If none is accepted, `each`
+    /// gets one refused document, so that the search can say which filter refused it.
     pub fn choose(
         &self,
         partners: &impl Partners,
@@ -109,15 +116,17 @@ impl Holders {
     }
 }
 
-/// The holders of a run, as the list of an earlier run that has the same holders. Each occurrence of this run starts
-/// `shift` words after the place in the list.
+/// The documents that have a run of words, given as the list for an earlier run that the same documents have. Each
+/// occurrence of this run starts `shift` words after the place in that list. So the runs of one long footer share one
+/// list.
 #[derive(Clone)]
 pub(super) struct ShiftedHolders {
     pub holders: Rc<Holders>,
     pub shift: u32,
 }
 
-/// The holders that one thread has read, by the hash of their run or seed. The cache is emptied whenever it is full.
+/// One thread's cache of the documents that have a common phrase, by the hash of the phrase. The cache is emptied
+/// whenever it is full.
 pub(super) struct HolderCache {
     known: FxHashMap<u64, ShiftedHolders>,
     bytes: usize,

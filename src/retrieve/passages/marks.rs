@@ -19,11 +19,11 @@ const MOST_QUOTATION: f64 = 0.9;
 pub(super) struct Marker<'a> {
     plan: &'a SearchPlan<'a>,
     ignored: Option<IgnoredNgrams>,
-    /// Present with `--max-df`.
+    /// Finds the runs of words that more than `--max-df` documents have. None without that flag.
     widespread: Option<RunFinder<'a>>,
 }
 
-/// For a search that only counts the holders of runs.
+/// Accepts no document as a partner. It serves a search that only counts the documents that have each run of words.
 struct NoPartners;
 
 impl Partners for NoPartners {
@@ -50,8 +50,9 @@ impl<'a> Marker<'a> {
         Ok(Self { plan, ignored: ignored.transpose()?, widespread })
     }
 
-    /// Ignores the boilerplate of `text`, and returns the words that `--skip-quoted` leaves out besides. `document`
-    /// must be present if the plan [needs records](SearchPlan::needs_records).
+    /// Marks as ignored the words of `text` that `--ignore` or `--max-df` covers. Returns the ranges of words that
+    /// `--skip-quoted` leaves out besides, without marking those. `document` must be present if the plan [needs
+    /// records](SearchPlan::needs_records).
     pub fn mark(&mut self, text: &mut TokenText, document: Option<&Document>) -> Result<Vec<Range<usize>>> {
         let mut quoted = Vec::new();
         if let Some(document) = document.filter(|_| self.plan.needs_records()) {
@@ -76,7 +77,8 @@ impl<'a> Marker<'a> {
     }
 }
 
-/// The words of the references of `whole`, and those of its quotations unless these are nearly all of it.
+/// The ranges of words that `--skip-quoted` leaves out of a document: its lists of references, and its quotations
+/// unless those are nearly all of it. `whole` is the document's text, and `text` its tokens.
 fn quoted_words(text: &TokenText, whole: &str, Quoted { quotations, references }: &Quoted) -> Vec<Range<usize>> {
     let (mut left_out, quotations) = (text.words_in(whole, references), text.words_in(whole, quotations));
     let mut is_own: Vec<_> = text.tokens.iter().map(|token| !token.is_ignored()).collect();

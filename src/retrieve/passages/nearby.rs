@@ -14,7 +14,8 @@ use crate::retrieve::phrases::PhraseFinder;
 
 /// The number of words before and after a hit that are compared to see whether the hit may lie in an edited copy.
 const COPY_WORDS: usize = 25;
-/// The fewest distinct terms that both texts must have within [`COPY_WORDS`] words of a hit.
+/// The fewest distinct content terms that the query and a document must share within [`COPY_WORDS`] words of a hit (a
+/// short phrase that both have), for the hit to be worth aligning.
 const MIN_COPY_TERMS: f32 = 6.0;
 /// The inverse frequency of a word that says nothing about a copy, in nats: one word in 150. A shared word weighs
 /// `max(ln(words of the corpus / its occurrences) - COMMON_NATS, MIN_WORD_NATS)`.
@@ -26,7 +27,8 @@ const MIN_WORD_NATS: f32 = 1.5;
 const UNSEEN_WORDS: u64 = 1_000_000;
 /// The number of words before and after a hit that are compared to see whether the hit may lie in a rewording.
 const REWORDED_WORDS: usize = 90;
-/// The least sum of [`WordScores`] that some consecutive words within [`REWORDED_WORDS`] of a hit must reach.
+/// The least sum of [`WordScores`] that some consecutive words of the query, within [`REWORDED_WORDS`] of a hit, must
+/// reach against the document's words there. A hit with less is not aligned as a rewording.
 const MIN_REWORDED_SCORE: f32 = 22.0;
 /// The factor on the negative score of a name that the document lacks. It is below 1 because this test counts every
 /// word of a name, and knows no stems.
@@ -35,24 +37,27 @@ const MISSING_NAME_SHARE: f32 = 0.6;
 /// The fixed-point scale of [`WordScores`] here: the number of integer steps in a score of 1.
 const SCORE_STEPS: f32 = 128.0;
 
-/// What must agree around a hit.
+/// Which test the words around a hit, a short phrase that both texts have, must pass for the hit to be aligned.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Nearby {
-    /// [`MIN_COPY_TERMS`] terms, and words whose weights add up to the variant's value, in nats.
+    /// The test for an edited copy: the texts share [`MIN_COPY_TERMS`] terms there, and the rarities of the shared
+    /// words add up to the variant's value, in nats.
     Copy(f32),
-    /// Words that score as a rewording does.
+    /// The test for a rewording: some consecutive words there reach [`MIN_REWORDED_SCORE`].
     Rewording,
 }
 
-/// A query's tokens, and the finder that knows its words.
+/// A query's tokens, and a finder in which those tokens have been looked up in the corpus's vocabulary.
 pub(super) type QueryWords<'a> = (&'a TokenText, &'a PhraseFinder<'a>);
 
-/// A content word of the query, and what it weighs.
+/// A content word of the query: its index, and its weights in the tests for a copy (`in_copy`, in nats) and for a
+/// rewording.
 #[derive(Clone, Copy)]
 struct ContentWord {
     at: u32,
     in_copy: f32,
-    /// Its [`WordScores`], times [`SCORE_STEPS`]. Whole numbers add up several times faster.
+    /// The word's score for a rewording if the document has it, times [`SCORE_STEPS`]; `missing` is the same if the
+    /// document lacks it. Whole numbers add up several times faster than floats.
     shared: i16,
     missing: i16,
 }
@@ -61,15 +66,16 @@ struct ContentWord {
 /// own.
 pub(super) struct NearbyTest<'a> {
     corpus: &'a Corpus,
-    /// The share of [`Nearby::Copy`] that must agree. It is below 1 where short passages are wanted.
+    /// The factor, up to 1, on the thresholds of the test for a copy. It is below 1 if `--min-run` asks for shorter
+    /// passages than usual.
     copy_scale: f32,
     buffers: PositionBuffers,
     text: TokenText,
     content: Vec<ContentWord>,
     /// For each word of the query, and for its end, the number of content words before that place.
     content_before: Vec<u32>,
-    /// For each word number of a segment, `stamp` if the document has the word near the hit, and `stamp + 1` once the
-    /// query's words have met it too.
+    /// For each word of a segment's vocabulary: `stamp` if the document has the word near the current hit, and `stamp +
+    /// 1` once the word has been met in the query too. Raising `stamp` clears the table.
     stamps: Vec<u16>,
     stamp: u16,
 }
@@ -90,8 +96,9 @@ impl<'a> NearbyTest<'a> {
         }
     }
 
-    /// Starts on a new query. Words that are `served` have enough partners already, and score nothing for a rewording.
-    /// Otherwise a footer would vouch for any rare word that stands near it.
+    /// Prepares the weights of a new query's words. `served` marks the words of widespread text that is paired with
+    /// enough documents already. Those words score nothing for a rewording, since otherwise a footer would vouch for
+    /// any rare word near it.
     pub fn set_query(&mut self, (query, phrases): QueryWords, served: &[bool]) {
         let words = self.corpus.words();
         let unseen = rarity_bits(2, words + UNSEEN_WORDS) - rarity_bits(2, words);
@@ -111,7 +118,8 @@ impl<'a> NearbyTest<'a> {
         }
     }
 
-    /// Whether enough agrees around one of the hits of `chain`, which are hits in `doc`.
+    /// Whether the query and `doc` pass the test `nearby` around at least one hit of `chain`, and so are worth aligning
+    /// there.
     pub fn passes(&mut self, query: QueryWords, doc: Doc, chain: &[Anchor], nearby: Nearby) -> Result<bool> {
         let reach = if nearby == Nearby::Rewording { REWORDED_WORDS } else { COPY_WORDS };
         let mut tested: Option<&Anchor> = None;
@@ -155,7 +163,8 @@ impl<'a> NearbyTest<'a> {
         Ok(shared_terms([&query.0.tokens[ours], &self.text.tokens]) as f32 >= MIN_COPY_TERMS * self.copy_scale)
     }
 
-    /// Whether some stretch of the query's window scores [`MIN_REWORDED_SCORE`].
+    /// Whether some consecutive words of the query's window, `windows[0]`, score at least [`MIN_REWORDED_SCORE`]
+    /// against the window `windows[1]` of `doc`.
     fn may_be_rewording(&mut self, query: QueryWords, doc: Doc, windows: [Range<usize>; 2]) -> Result<bool> {
         let (mut sum, mut best) = (0, 0);
         self.compare(query, doc, &windows, |word, is_first_shared, is_missing| {
@@ -166,8 +175,10 @@ impl<'a> NearbyTest<'a> {
         Ok(best as f32 >= MIN_REWORDED_SCORE * SCORE_STEPS)
     }
 
-    /// Calls `each` for every content word in the query's window: with the word, whether it is the first use of a word
-    /// that the document's window has too, and whether that window lacks the word.
+    /// Compares the query's words `ours` with the words `theirs` of `doc`. Calls `each(word, is_first_shared,
+    /// is_missing)` for every content word of `ours`. `is_missing` is true if `theirs` lacks the word.
+    /// `is_first_shared` is true if `theirs` has it, but only at its first use in `ours`, so that a repeated word
+    /// counts once.
     #[inline(always)]
     fn compare(
         &mut self,
@@ -196,7 +207,8 @@ impl<'a> NearbyTest<'a> {
     }
 }
 
-/// About how many distinct terms of content words two short texts share. Terms are told apart by 11 bits.
+/// An estimate of the number of distinct content terms that two short texts share. It compares only 11 bits of each
+/// term's hash, so different terms may be taken for the same.
 pub(super) fn shared_terms([ours, theirs]: [&[Token]; 2]) -> u32 {
     let bit_of = |tokens: &[Token], at: usize| {
         let term = Token::term(tokens, at);

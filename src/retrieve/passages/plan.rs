@@ -14,23 +14,24 @@ pub(crate) struct SearchPlan<'a> {
     pub min_run: usize,
     /// Text that more than `max_sources` documents have is paired with only `max_sources` of them.
     pub max_sources: usize,
-    /// Whether only close copies are wanted, as for reprints.
+    /// Whether only nearly verbatim copies are wanted, as for `reprints`.
     pub is_close: bool,
     pub summaries: bool,
-    /// Texts whose n-grams are boilerplate.
+    /// The texts of `--ignore`. Words under their n-grams are boilerplate, and are left out of every passage.
     pub ignored: Vec<String>,
-    /// A run that more than this many documents have is boilerplate.
+    /// The value of `--max-df`: a run of `min_run` words that more documents than this have is ignored as boilerplate.
     pub max_df: Option<usize>,
     pub skip_quoted: bool,
-    /// The bytes that each thread may use to cache the holders of common runs and seeds.
+    /// The bytes that each thread may use to cache the lists of documents that have common phrases.
     pub cache_bytes: usize,
     pub marks: DocumentCache<Marks>,
-    /// Present if the same alignments are likely to be asked for again.
+    /// A cache of the passages of pairs of texts. It is present only if the same pairs are likely to be aligned again.
     pub alignments: Option<AlignmentCache>,
 }
 
 impl<'a> SearchPlan<'a> {
-    /// A plan that finds every copy, however loose, from every source.
+    /// A plan with the default settings: it finds edited copies as well as verbatim ones, ignores nothing, and pairs a
+    /// query with any number of sources.
     pub fn new(corpus: &'a Corpus, seeds: SeedKind, min_run: usize) -> Self {
         let (is_close, summaries, ignored, max_df, skip_quoted, cache_bytes, alignments) = Default::default();
         let (max_sources, marks) = (usize::MAX, DocumentCache::new(corpus.documents()));
@@ -50,12 +51,13 @@ impl<'a> SearchPlan<'a> {
         }
     }
 
-    /// Whether any word of any text can be ignored.
+    /// Whether `--ignore`, `--max-df` or `--skip-quoted` is given, so that some words of a text may be ignored.
     pub fn marks_words(&self) -> bool {
         self.needs_records() || self.max_df.is_some()
     }
 
-    /// Whether texts are marked from their records, and not from their tokens alone.
+    /// Whether finding a text's ignored words needs its original record, as `--ignore` and `--skip-quoted` do, and not
+    /// only the tokens in the index.
     pub fn needs_records(&self) -> bool {
         !self.ignored.is_empty() || self.skip_quoted
     }
@@ -64,7 +66,7 @@ impl<'a> SearchPlan<'a> {
 /// A text that is searched for, with its ignored words marked.
 pub(crate) struct Query<'a> {
     pub text: &'a TokenText,
-    /// Present if the text is a document of the corpus, which is then no match of itself.
+    /// The query's own number, if it is a document of the corpus. It is then never reported as its own match.
     pub doc: Option<Doc>,
 }
 

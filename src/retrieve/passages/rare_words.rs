@@ -11,16 +11,19 @@ use crate::analysis::Token;
 use crate::error::Result;
 use crate::retrieve::phrases::{Occurrences, PhraseFinder};
 
-/// The length, in words, of the stretches into which the query is cut: about a paragraph.
+/// The query is cut into parts of this many words, about a paragraph, and each part looks up its own rarest words.
 const STRETCH_WORDS: usize = 128;
-/// The budget of a stretch: it may read `PLACES_A_WORD` places in the corpus for each of its words.
+/// The budget for looking up rare words: a part of the query may read this many occurrences in the corpus for each of
+/// its own words.
 const PLACES_A_WORD: usize = 4;
-/// The limit of a rare word: it has at most `words of the corpus / RARE_ONE_IN` occurrences.
+/// A word is rare enough to be looked up by itself if the corpus has it at most once in this many words.
 const RARE_ONE_IN: usize = 4096;
-/// The weight of the hit of a rare word. It is about that of a seed with 32 places, the commonest of the rare seeds.
+/// What an occurrence of a single rare word adds to the score of a chain of hits. That is about the weight of a
+/// three-word seed with 32 places in the corpus.
 const WEIGHT: f32 = 0.5;
 
-/// Adds a hit for each place of the query's rarest words. Words that are `served` have enough partners already.
+/// Looks up the query's rarest words, and adds each of their occurrences in the corpus to `hits`. `served` marks the
+/// words to skip: those of widespread text that is paired with enough documents already.
 pub(super) fn add_rare_words(
     query: &Query,
     phrases: &mut PhraseFinder,
@@ -40,7 +43,9 @@ pub(super) fn add_rare_words(
     Ok(())
 }
 
-/// The place of each word that a `stretch` of `tokens` looks up.
+/// The indexes of the words in the range `stretch` of `tokens` that are to be looked up: the rarest distinct content
+/// words whose frequency in the corpus lies in `frequencies`, as many as [`PLACES_A_WORD`] allows. Words that are
+/// marked in `served` are skipped.
 fn rarest_words(
     tokens: &[Token],
     stretch: Range<usize>,

@@ -7,7 +7,8 @@ use crate::corpus::Corpus;
 use crate::error::Result;
 use crate::retrieve::phrases::{Occurrences, PhraseFinder, count};
 
-/// The slots of one thread's cache. They take 256 kB, and hold the words that most alignments share.
+/// The number of slots in one thread's cache of rarities. They take 256 kB, and hold the words that most alignments
+/// share.
 const SLOTS: usize = 1 << 15;
 /// The number of low bits of a cache slot that hold a term's rarity. The high bits hold the term's hash.
 const RARITY_BITS: u32 = 12;
@@ -21,7 +22,8 @@ pub(super) struct CorpusRarity<'a> {
     phrases: PhraseFinder<'a>,
     words: u64,
     found: Occurrences,
-    /// A direct-mapped cache.
+    /// A direct-mapped cache of rarities. Each slot has the high bits of a term's hash, and its rarity in the low
+    /// [`RARITY_BITS`].
     known: Vec<u64>,
 }
 

@@ -17,21 +17,23 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::retrieve::phrases::{Occurrences, PhraseFinder, count};
 
-/// A phrase with at most this many occurrences has each of them extended, which costs less than ranking its holders.
+/// If a phrase of the query has at most this many occurrences in the corpus, each is extended to a whole shared run.
+/// That costs less than ranking the documents that have the phrase, as is done for commoner phrases.
 const FEW_OCCURRENCES: usize = 50;
-/// The number of adjacent words among which the first word of a probe is chosen. The rarest is taken, since the binary
-/// search runs over the occurrences of a probe's first word.
+/// A *probe*, a short phrase of the query that is looked up in the suffix arrays, starts at the rarest of this many
+/// adjacent words. The binary search runs over the occurrences of the probe's first word, so a rare word saves steps.
 const PROBE_CHOICES: usize = 3;
 
 /// A run of `len` words that the document `doc` has in the same order as the query.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct SharedRun {
     pub doc: Doc,
-    /// The first word in the query, and in the document.
+    /// The index of the run's first word in the query, and in the document.
     pub at: [u32; 2],
     pub len: u32,
-    /// Whether the document is the last holder of a widespread run, in a search that pairs a query only with later
-    /// documents. That document has no later partner, so this pair must be reported.
+    /// Whether `doc` is the last of the many documents that have this run, in a search that pairs a query only with
+    /// later documents. `doc` has no later partner, so this pair must be reported, or the run would be missed for
+    /// `doc`.
     pub is_last_holder: bool,
 }
 
@@ -41,12 +43,12 @@ impl SharedRun {
     }
 }
 
-/// Consecutive runs of the query that have the same holders.
+/// A range of the query's words in which every run of `min_run` words is common, and is found in the same documents.
 struct CommonStretch {
-    /// The holders of the first run.
+    /// The documents that have the first run of `words`, with its places in them.
     found: ShiftedHolders,
     words: Range<usize>,
-    /// Whether the runs are here for the first time in the query.
+    /// False if the query has had these same words at an earlier place.
     is_new: bool,
 }
 
@@ -58,16 +60,18 @@ pub(super) struct RunFinder<'a> {
     limit: usize,
     cache: HolderCache,
     pub runs: Vec<SharedRun>,
-    /// For each word of the query, the most holders of a widespread run that it lies in; or 0.
+    /// For each word of the query: the number of documents that have a run through that word, if that number exceeds
+    /// `limit`, and otherwise 0. Of several such runs, the commonest counts.
     pub spread: Vec<u32>,
-    /// For each word of the query, whether it lies in a widespread run for which `limit` holders have been chosen. Such
-    /// a word is called *served*, and needs no further partners.
+    /// For each word of the query, whether it lies in a run that more than `limit` documents have, of which `limit`
+    /// have been chosen as partners. Such a word is called *served*, and needs no further partners.
     pub is_served: Vec<bool>,
     /// For each segment and *diagonal*, the offset between a word of the query and a position in the segment: the
     /// query's word up to which that diagonal has been compared. It keeps a run from being extended twice.
     diagonals: FxHashMap<(usize, u32), usize>,
     seen_runs: FxHashSet<u64>,
-    /// The query's own segment and positions, if it is a document of the corpus.
+    /// If the query is a document of the corpus: the index of its segment, and its range of word positions there.
+    /// Occurrences in that range are no matches.
     own: Option<(usize, Range<u32>)>,
     positions: Vec<u32>,
 }
@@ -79,7 +83,8 @@ impl<'a> RunFinder<'a> {
         Self { phrases, min_run, limit, cache, runs, spread, is_served, diagonals, seen_runs, own, positions }
     }
 
-    /// Fills `runs`, `spread` and `is_served` for `query`.
+    /// Finds the runs of `min_run` words that `query` shares with the corpus, and leaves the results in `runs`,
+    /// `spread` and `is_served`. `partners` chooses among the documents that have a very common run.
     pub fn find(&mut self, query: &Query, partners: &impl Partners) -> Result<()> {
         let tokens = &query.text.tokens;
         self.phrases.set_text(tokens.iter().map(|token| token.word))?;
@@ -120,7 +125,7 @@ impl<'a> RunFinder<'a> {
         self.add_holders(CommonStretch { found, words: 0..words.len(), is_new: true }, query, partners)
     }
 
-    /// Searches a `stretch` of the query that has no ignored word.
+    /// Adds to `runs` the shared runs within `stretch`, a range of the query's words of which none is ignored.
     fn search(&mut self, stretch: Range<usize>, query: &Query, partners: &impl Partners) -> Result<()> {
         let (min_run, few) = (self.min_run, FEW_OCCURRENCES.min(self.limit));
         let probe_len = (min_run / 2).max(min_run.min(4));
@@ -181,7 +186,8 @@ impl<'a> RunFinder<'a> {
         common.map_or(Ok(()), |ended| self.add_holders(ended, query, partners))
     }
 
-    /// Adds the shared runs that go through `found`, the occurrences of a phrase that starts at `word` of the query.
+    /// Extends each occurrence in `found`, of a phrase that starts at the query's `word`, in both directions within the
+    /// query's range `stretch`. Adds the results of at least `min_run` words to `runs`.
     fn extend_all(&mut self, found: &Occurrences, word: usize, stretch: &Range<usize>) -> Result<()> {
         if count(found) <= usize::from(self.own.is_some()) {
             return Ok(());
@@ -211,8 +217,9 @@ impl<'a> RunFinder<'a> {
         Ok(())
     }
 
-    /// Adds a shared run for each chosen holder of the stretch `common`, and marks the stretch's words if it is
-    /// widespread.
+    /// Handles `common`, a range of the query that many documents have. Chooses up to `limit` of those documents by the
+    /// order of `partners`, and adds a shared run to `runs` for each. If more than `limit` documents have the range,
+    /// its words are noted in `spread`, and in `is_served` if `limit` were chosen.
     fn add_holders(&mut self, common: CommonStretch, query: &Query, partners: &impl Partners) -> Result<()> {
         let CommonStretch { found: ShiftedHolders { holders, shift }, words, is_new } = common;
         let last = query.doc.filter(|_| partners.is_one_way()).and_then(|own| holders.last_after(own));
@@ -236,7 +243,8 @@ impl<'a> RunFinder<'a> {
 }
 
 impl CommonStretch {
-    /// The holders of the run that starts at word `start`, if that run belongs to this stretch.
+    /// The documents that have the run that starts at the query's word `start`, on the assumption that they are the
+    /// same as for the first run of this range.
     fn at(&self, start: usize) -> ShiftedHolders {
         ShiftedHolders {
             holders: self.found.holders.clone(),

@@ -24,8 +24,8 @@ use crate::record::{Document, Passage};
 /// In `reprints`, the number of other printings with which each word of a document is aligned. A few links for each
 /// printing connect a whole cluster, so time stays linear in the number of copies.
 const REPRINT_PARTNERS: u32 = 4;
-/// In `reprints`, the least weight that a candidate's hits must have among the words with fewer than
-/// [`REPRINT_PARTNERS`] partners, for the candidate to be aligned.
+/// In `reprints`, a document without a shared run is aligned only if its seed hits weigh at least this much, counting
+/// only the query's words that lie in passages with fewer than [`REPRINT_PARTNERS`] documents so far.
 const MIN_OPEN_WEIGHT: f32 = 1.4;
 /// The least score of a passage that links two printings. Texts that score less are more often two uses of one form,
 /// such as a table of earnings.
@@ -41,10 +41,11 @@ pub(crate) struct Searcher<'a> {
     aligner: WindowAligner<'a>,
     buffers: PositionBuffers,
     cursor: CorpusCursor,
-    /// For each word of the query, the number of documents that it has been found in so far.
+    /// For each word of the query, the number of documents so far whose copied passages cover that word. Words with
+    /// enough such partners need no further alignments.
     partners: Vec<u32>,
-    /// For each word of the query, the number of documents that have the text there, if that is more than
-    /// `max_sources`, and otherwise 0.
+    /// For each word of the query, the number of documents that have the passage around it, if that number exceeds
+    /// `max_sources`, and otherwise 0. It becomes a passage's field `sources`.
     sources: Vec<u32>,
 }
 
@@ -65,13 +66,15 @@ impl<'a> Searcher<'a> {
         })
     }
 
-    /// Ignores the words of `text` that do not count when `document` is the query.
+    /// Marks as ignored the words of `text`, the tokens of the query `document`, that `--ignore`, `--max-df` or
+    /// `--skip-quoted` leaves out.
     pub fn mark_query(&mut self, text: &mut TokenText, document: &Document) -> Result<()> {
         self.marker.mark(text, Some(document))?.into_iter().for_each(|words| text.ignore(words));
         Ok(())
     }
 
-    /// Replaces `text` by the tokens of a document of the corpus, marked as those of a query.
+    /// Replaces `text` by the tokens of `doc`, a document of the corpus that is to be the query. The words that
+    /// `--ignore`, `--max-df` or `--skip-quoted` leaves out are marked as ignored.
     pub fn read_query(&mut self, doc: Doc, text: &mut TokenText) -> Result<()> {
         let (quoted, plan) = (self.read_source(doc, text)?, self.plan);
         if plan.marks_words() {
@@ -108,8 +111,9 @@ impl<'a> Searcher<'a> {
         segment.chars(doc, &mut self.buffers)
     }
 
-    /// Starts on a new query, and returns the documents that may share passages with it. They are sorted by
-    /// `group(rank)`, and within a group by falling number of shared words.
+    /// Starts on a new query, and returns the documents that may share passages with it, in the order in which to align
+    /// them. That order is by `group` of each document's priority as a source, and then by falling number of shared
+    /// words.
     pub fn candidates(
         &mut self,
         query: &Query,
@@ -145,7 +149,9 @@ impl<'a> Searcher<'a> {
         Ok(keyed.into_iter().map(|keyed| keyed.1).collect())
     }
 
-    /// Aligns the query with the sampled documents, and expands the seeds of the copies that this finds.
+    /// Finds edited copies of a text that very many documents have. Such a text's seeds are too common to follow, so
+    /// only a sample of their places has been read. This aligns the query with the sampled documents whose hits meet
+    /// `rule`. Where that shows a copy, the copy's seeds are looked up in full, and their hits are added.
     fn expand_common_seeds(&mut self, query: &Query, partners: &impl Partners, rule: ChainRule) -> Result<()> {
         let mut sampled = Candidates(Vec::new());
         sampled.add_chains((query.text, &self.runs.phrases), &self.seeds.samples, rule, &mut self.nearby)?;
@@ -171,8 +177,9 @@ impl<'a> Searcher<'a> {
         Ok(())
     }
 
-    /// Whether `candidate` must be aligned, given the partners that the query has so far. A run is always aligned unless
-    /// all its words are widespread, and even then if one of them lies in no passage yet.
+    /// Whether `candidate` must still be aligned, or has only widespread text that is paired with `max_sources`
+    /// documents already. A shared run is always aligned if one of its words is not widespread, or lies in no passage
+    /// yet.
     pub fn is_needed(&self, candidate: &Candidate) -> bool {
         let is_open = |word: usize| (self.partners[word] as usize) < self.plan.max_sources;
         // A single open hit beside served text is mostly the edge of that text.
@@ -187,7 +194,8 @@ impl<'a> Searcher<'a> {
         }) || has_open_hits
     }
 
-    /// The passages of the query and a candidate.
+    /// Aligns the query with `candidate`, and returns their passages. A passage of mostly widespread text gets the
+    /// number of documents that have it, as `sources`.
     pub fn passages(&mut self, query: &Query, candidate: &Candidate) -> Result<Vec<Passage>> {
         let is_widespread = |run: &SharedRun| run.words(0).all(|word| self.runs.spread[word] > 0);
         let wanted = match self.plan.summaries {
@@ -226,7 +234,8 @@ impl<'a> Searcher<'a> {
     }
 
     /// For `reprints`: aligns the query, a document of the corpus, with one candidate after another, and adds the
-    /// passages to `found`. Candidates are skipped once the words that they share have [`REPRINT_PARTNERS`] partners.
+    /// passages to `found`. A candidate is skipped if the words that it shares lie in passages with
+    /// [`REPRINT_PARTNERS`] documents already.
     pub fn copies(&mut self, query: &Query, partners: &impl Partners, found: &mut Vec<SharedPassage>) -> Result<()> {
         // The likest partners would hide that a text also comes in other versions, so they come by rank.
         for candidate in self.candidates(query, partners, |rank| rank)? {

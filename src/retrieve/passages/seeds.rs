@@ -16,27 +16,34 @@ use crate::error::Result;
 use crate::index::{Doc, PositionBuffers, SEED_WORDS, SeedKind, for_each_seed};
 use crate::retrieve::phrases::{PhraseFinder, Place};
 
-/// The most places in the corpus that a seed may have to count as *rare*. A seed with more places is *common*.
+/// The most occurrences in the corpus that a seed (a short phrase of the query) may have to count as *rare*, and so
+/// have each occurrence followed. A seed with more is *common*, and is only sampled.
 const MAX_PLACES: u64 = 32;
-/// A seed of letters with more places than this is lengthened by a letter, for as long as it can be.
+/// With `--ocr`, a seed (a run of the query's letters) with more occurrences in the corpus than this is lengthened by a
+/// letter, again and again up to its greatest length.
 const MAX_LETTER_PLACES: u64 = 16;
-/// From this many places on, a seed of letters is tried at its full length first. It saves time, and changes no result.
+/// With `--ocr`, a seed (a run of the query's letters) with more occurrences than this is tried at its greatest length
+/// first, since it may be common at every length. This saves time, and changes no result.
 const MANY_LETTER_PLACES: u64 = 256;
-/// A hit weighs `1 - WEIGHT_SLOPE * ln(places)`, which is about a half for the commonest of the rare seeds.
+/// How fast a hit's weight falls with the number of its seed's occurrences in the corpus: `weight = 1 - WEIGHT_SLOPE *
+/// ln(occurrences)`. That is about a half for 32 occurrences.
 const WEIGHT_SLOPE: f32 = 0.15;
-/// A seed is common too if random text with the corpus's word frequencies would have it more often than this. Otherwise
-/// the chance hits of a text with few different words, such as a table of numbers, would grow with the corpus.
+/// A seed also counts as common, and is only sampled, if random text with the corpus's size and word frequencies would
+/// be expected to have it more often than this. Otherwise the chance hits of a text with few different words, such as a
+/// table of numbers, would grow with the corpus.
 const MAX_CHANCE_PLACES: f32 = 0.04;
 /// The number of words that is added to the size of the corpus for the estimate of [`MAX_CHANCE_PLACES`], so that in a
 /// corpus of a few short texts no seed seems likely by chance.
 const UNSEEN_WORDS: u64 = 20_000;
 /// The number of orders in which the three words of a seed can stand. All of those orders have the same hash.
 const SEED_ORDERS: f32 = 6.0;
-/// A seed with more places than this in one document says nothing about where a passage lies in that document.
+/// A seed's occurrences in one document are left out if there are more than this many, since they then say nothing
+/// about where a passage lies in that document.
 const MAX_PLACES_IN_A_DOCUMENT: usize = 4;
-/// The number of documents whose places are read as the sample of a common seed.
+/// The number of documents whose occurrences of a common seed are read as a sample, in place of all its occurrences.
 const SAMPLE: usize = 2;
-/// The weight of a hit of an expanded seed: half of that of a seed with 32 places.
+/// What an occurrence of a common seed adds to the score of a chain, once a sample has shown that the seed belongs to a
+/// much copied text. It is half the weight of a seed with 32 occurrences.
 const EXPANDED_WEIGHT: f32 = 0.24;
 /// The number of seeds that are looked up together. It bounds the memory that a very long query takes.
 const SEEDS_A_BATCH: usize = 4096;
@@ -45,7 +52,8 @@ const SEEDS_A_BATCH: usize = 4096;
 /// and in the document.
 pub(super) type SeedHit = (Doc, Anchor);
 
-/// A seed of the query that some other document has too.
+/// A seed (a short phrase) of the query that some other document has too: its word in the query, its hash, and the
+/// number of its occurrences in the corpus.
 struct FoundSeed {
     word: u32,
     hash: u64,
@@ -57,15 +65,17 @@ struct FoundSeed {
 pub(super) struct SeedFinder<'a> {
     corpus: &'a Corpus,
     kind: SeedKind,
-    /// The product of its words' frequencies from which a seed is [likely by chance](Self::is_likely_by_chance).
+    /// If the product of the corpus frequencies of a seed's words exceeds this, the seed is [likely by
+    /// chance](Self::is_likely_by_chance).
     likely_product: f32,
     cache: HolderCache,
     buffers: PositionBuffers,
-    /// In the order of the query.
+    /// The last query's seeds that other documents have too, in the order of the query.
     found: Vec<FoundSeed>,
     pub hits: Vec<SeedHit>,
     pub samples: Vec<SeedHit>,
-    /// For each seed of a batch and each segment, the seed's entries.
+    /// For each seed of the current batch, and within that for each segment, the range of the segment's seed table that
+    /// holds the seed's occurrences.
     entries: Vec<Range<u64>>,
     positions: Vec<u32>,
     places: Vec<Place>,
@@ -89,7 +99,9 @@ impl<'a> SeedFinder<'a> {
         }
     }
 
-    /// Finds the hits and the samples of `query`. Words that are `served` have enough partners, and need no sample.
+    /// Looks up every seed of `query`. Fills `hits` with all occurrences of the rare seeds, and `samples` with the
+    /// first few occurrences of the common ones. `served` marks the words that are paired with enough documents
+    /// already, and need no sample.
     pub fn find(&mut self, query: &Query, phrases: &PhraseFinder, served: &[bool]) -> Result<()> {
         self.found.clear();
         self.hits.clear();
@@ -123,7 +135,8 @@ impl<'a> SeedFinder<'a> {
         Ok(())
     }
 
-    /// Whether the seed of words that ends `tokens` would be in the corpus even if words were drawn at random.
+    /// Whether the seed made of the last three content words of `tokens` consists of words so frequent that the corpus
+    /// might well have it by chance. See [`MAX_CHANCE_PLACES`].
     fn is_likely_by_chance(&self, tokens: &[Token], phrases: &PhraseFinder) -> bool {
         let words = tokens.iter().enumerate().rev().filter(|(_, token)| !token.is_stop()).take(SEED_WORDS);
         // Without spaces a term is two characters, whose frequency is not known.
@@ -152,8 +165,9 @@ impl<'a> SeedFinder<'a> {
         self.entries_of(seed).iter().map(|entries| entries.end - entries.start).sum()
     }
 
-    /// Narrows a seed of the last look-up to the first of the `longer` prefixes of its `hash` that has few enough places,
-    /// or else to the longest.
+    /// With `--ocr`, makes a common seed of letters rarer by comparing more of its letters. `seed` is its index in the
+    /// last look-up, and `longer` the possible lengths, in rising numbers of leading bits of its `hash`. The first
+    /// length with at most [`MAX_LETTER_PLACES`] occurrences is taken, or else the longest.
     fn lengthen(&mut self, seed: usize, hash: u64, longer: &[u8]) -> Result<()> {
         let Some(&longest) = longer.last().filter(|_| self.count(seed) > MAX_LETTER_PLACES) else { return Ok(()) };
         // In a much copied text no length is rare, which a look at the longest settles.
@@ -182,7 +196,8 @@ impl<'a> SeedFinder<'a> {
         Ok(())
     }
 
-    /// Reads the first `most` places of a seed of the last look-up, in the order of the corpus.
+    /// Replaces `self.places` by the first `most` occurrences, in the order of the corpus, of the seed with the index
+    /// `seed` in the last look-up.
     fn read_places(&mut self, seed: usize, most: usize) -> Result<()> {
         self.places.clear();
         for (number, (first, segment)) in self.corpus.positions.iter().enumerate() {
@@ -208,14 +223,16 @@ impl<'a> SeedFinder<'a> {
         first..end
     }
 
-    /// Whether most of the seeds that were found in these `words` of the query are common.
+    /// Whether over half of the seeds that were found in the range `words` of the query are common: too frequent to
+    /// have had all their occurrences followed.
     pub fn is_mostly_common(&self, words: &Range<usize>) -> bool {
         let seeds = &self.found[self.seeds_in(words)];
         2 * seeds.iter().filter(|seed| seed.is_common).count() > seeds.len()
     }
 
-    /// Adds hits for up to `limit` holders of each common seed in these `words` of the query. Returns how many documents
-    /// have the text, which is taken to be the median of its seeds' holders.
+    /// Follows the common seeds in the range `words` of the query in full: for each, adds to `hits` its occurrences in
+    /// up to `limit` documents, chosen by the order of `partners`. Returns an estimate of the number of documents that
+    /// have this text: the median, over its seeds, of the documents with the seed.
     pub fn expand(
         &mut self,
         words: &Range<usize>,
@@ -249,7 +266,9 @@ impl<'a> SeedFinder<'a> {
     }
 }
 
-/// Adds the `places` of the seed at `word` of the query, in up to `most` documents besides the query's `own`.
+/// Adds to `hits` the `places` at which the corpus has the seed that stands at `word` of the query, each with `weight`.
+/// It takes the first `most` documents, and leaves out the query's `own` document and any document that has the seed
+/// very often.
 #[inline]
 pub(super) fn add_hits(
     places: &[Place],

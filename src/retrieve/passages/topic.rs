@@ -11,21 +11,25 @@ use crate::analysis::Token;
 use crate::error::Result;
 use crate::retrieve::phrases::{Occurrences, PhraseFinder, Place};
 
-/// The number of the rarest shared words whose places are sampled.
+/// To see whether other texts have the same words together, the occurrences of this number of the rarest shared words
+/// are sampled.
 const SAMPLED_WORDS: usize = 4;
-/// The number of places that are sampled for each of those words.
+/// The number of occurrences in the corpus that are sampled for each of the rarest shared words.
 const SAMPLED_PLACES: usize = 12;
-/// The most places of a word that is sampled, since to choose a sample is to read all the places.
+/// A word with more occurrences in the corpus than this is not sampled, since choosing a sample means reading all of
+/// them.
 const MAX_PLACES: usize = 1 << 13;
-/// The number of sampled places, those with the highest shares of the words, whose mean is the topical share.
+/// The topical share is a mean over this number of sampled places: those that have the greatest share of the shared
+/// words around them.
 const NEAREST_TEXTS: usize = 3;
-/// The share of the words from which a sampled place is taken to be one of the two aligned texts, or a copy of one, and
-/// is passed over.
+/// A sampled place with at least this share of the shared words around it is taken to be one of the two aligned texts,
+/// or a copy of one, and is passed over.
 const SAME_TEXT: f32 = 0.9;
-/// The least weight of a word, in bits: `weight = max(rarity - COMMON_BITS, MIN_WEIGHT)`.
+/// The least weight of a shared word in the topical share, in bits: `weight = max(rarity - COMMON_BITS, MIN_WEIGHT)`.
 const MIN_WEIGHT: f32 = 0.5;
 
-/// See [`TermRarity::topical_share`](crate::align::TermRarity::topical_share).
+/// Estimates how far other texts of the corpus also have these `words` within `reach` words of one place, from 0 to 1,
+/// weighting each word by its rarity. See [`TermRarity::topical_share`](crate::align::TermRarity::topical_share).
 pub(super) fn topical_share(phrases: &mut PhraseFinder, words: &[Token], reach: usize) -> Result<f32> {
     phrases.set_text(words.iter().map(|token| token.word))?;
     let weight = |at| (rarity_bits(phrases.frequency(at) as u64, phrases.corpus.words()) - COMMON_BITS).max(MIN_WEIGHT);
@@ -49,8 +53,9 @@ pub(super) fn topical_share(phrases: &mut PhraseFinder, words: &[Token], reach: 
     Ok(shares.iter().take(NEAREST_TEXTS).sum::<f32>() / NEAREST_TEXTS as f32)
 }
 
-/// Some places of the text's word number `word`. They are those whose positions in the whole corpus have the lowest
-/// hashes, so the sample is random and yet the same wherever segments end.
+/// Up to [`SAMPLED_PLACES`] occurrences in the corpus of the word with the index `word` in the text that `phrases`
+/// holds. Those whose positions in the whole corpus have the lowest hashes are taken, so the sample is random and yet
+/// the same wherever segments end.
 fn sample(phrases: &mut PhraseFinder, word: usize) -> Result<Vec<Place>> {
     let (mut found, mut positions, mut ranked, mut before) = (Occurrences::new(), Vec::new(), Vec::new(), 0);
     phrases.find(word..word + 1, &mut found)?;
@@ -73,7 +78,8 @@ fn sample(phrases: &mut PhraseFinder, word: usize) -> Result<Vec<Place>> {
     Ok(places)
 }
 
-/// For each word of the text, whether it stands within `reach` words of a `place`.
+/// For each word of the text that `phrases` holds, whether the corpus has that word within `reach` words of the given
+/// place.
 fn words_near(phrases: &mut PhraseFinder, (doc, word): Place, reach: usize) -> Result<Vec<bool>> {
     let ((number, segment, doc), word) = (phrases.corpus.positions_of(doc), word as usize);
     let mut near = Vec::with_capacity(2 * reach);

@@ -21,11 +21,12 @@ const COPY_REACH: usize = 80;
 /// The number of words that are aligned before and after a hit in a candidate that may be reworded: the length of a
 /// paragraph.
 const REWORDED_REACH: usize = 130;
-/// The number of words beside each end of a run that are compared to see whether the run stands alone. A run that
-/// stands alone becomes a passage without aligning. For 98 of 100 such runs in press releases, the aligner finds the
-/// very same passage.
+/// The number of words before and after a shared run that are compared, to see whether the two texts have anything else
+/// in common there. If they do not, the run becomes a passage without aligning. For 98 of 100 such runs in press
+/// releases, the aligner finds the very same passage.
 const FLANK_WORDS: usize = 14;
-/// The most terms that may agree within [`FLANK_WORDS`] beside an end of a run that stands alone.
+/// A shared run becomes a passage without aligning only if, on each side of it, the two texts share at most this many
+/// terms within [`FLANK_WORDS`] words.
 const MAX_FLANK_TERMS: u32 = 1;
 
 /// Aligns the windows of one query and candidate after another. It holds buffers, so each thread has its own.
@@ -46,7 +47,8 @@ impl<'a> WindowAligner<'a> {
         Self { corpus, min_run, cache, aligner, rarity: CorpusRarity::new(corpus), texts, buffers, hash_buffer }
     }
 
-    /// The passages of the query and `candidate`, whose `ignored` words count for nothing.
+    /// Aligns the text around the runs and hits that the query shares with `candidate`, and returns their passages. The
+    /// ranges `ignored`, of the candidate's words, are left out of every passage.
     pub fn passages(
         &mut self,
         query: &Query,
@@ -85,7 +87,8 @@ impl<'a> WindowAligner<'a> {
         Ok(WordPassage::place_all(passages, texts))
     }
 
-    /// Reads some `windows` of a document into the second text.
+    /// Reads the ranges of words `windows` of `doc` from the index into `self.texts[1]`, with a mark for each gap
+    /// between them. The words in the ranges `ignored` are marked as ignored.
     fn read(&mut self, doc: Doc, windows: &[Range<usize>], ignored: &[Range<usize>]) -> Result<()> {
         let ((_, segment, doc), text) = (self.corpus.positions_of(doc), &mut self.texts[1]);
         text.clear(segment.chars(doc, &mut self.buffers)?);
@@ -103,7 +106,8 @@ impl<'a> WindowAligner<'a> {
         Ok(())
     }
 
-    /// The passage of a candidate that shares one run and nothing beside that run, as with a footer. It needs no aligning.
+    /// A shortcut for a candidate that shares one run of words with the query and nothing beside it, as with a footer:
+    /// returns that run as a verbatim passage. None if the two texts need aligning.
     fn lone_run(
         &mut self,
         query: &TokenText,

@@ -24,19 +24,19 @@ pub(super) struct BestFirst<'a> {
     probes_left: usize,
 }
 
-/// The outcome of examining one document of a list.
+/// The outcome of examining one document of a posting list in a top-k search.
 enum Look {
-    /// The document has been dealt with, whether or not it is among the best.
+    /// The document has been dealt with: it was added to the best hits, or found not to belong there.
     Taken,
-    /// The document could not be among the best, even if it were in all remaining lists.
+    /// The document could not be among the best hits even if all remaining posting lists had it.
     OutOfReach,
-    /// The search has used up its look-ups.
+    /// The search has used up the number of look-ups in posting lists that it was allowed.
     OutOfProbes,
 }
 
 impl<'a> BestFirst<'a> {
-    /// Starts a search that may make `probes` look-ups. `hits` are the matches that the query's short lists have given
-    /// already.
+    /// Starts a search for the `best` highest-scoring matches, which may look a document up in a posting list `probes`
+    /// times. `hits` are the matches that the query's short lists have given already.
     pub fn new(query: CountQuery<'a>, best: usize, mut hits: Vec<Hit>, probes: usize) -> Self {
         hits.sort_unstable_by(Hit::best_first);
         hits.truncate(best);
@@ -48,8 +48,8 @@ impl<'a> BestFirst<'a> {
         self.hits.get(self.best.wrapping_sub(1))
     }
 
-    /// Searches `lists`, which must be sorted by rising length. Returns false if the search ran out of look-ups, and
-    /// the caller must then count the lists in full.
+    /// Searches the query's posting `lists`, which must be sorted by rising length, and leaves the best matches in
+    /// `hits`. Returns false if the search ran out of look-ups, and the caller must then count the lists in full.
     pub fn search(&mut self, lists: &[impl List], long: &mut LongLists, size_of: impl Sizes) -> Result<bool> {
         for (at, (list, left)) in with_weight_left(lists).enumerate() {
             if self.is_out_of_reach(0, left) {
@@ -80,8 +80,9 @@ impl<'a> BestFirst<'a> {
         Ok(true)
     }
 
-    /// Adds `doc`, which has `size` n-grams, to the best hits if it belongs there. `most` is the weight of the list in
-    /// which `doc` was met plus the weights of the `later` lists.
+    /// Looks `doc`, which has `size` n-grams, up in the `later` posting lists, and adds it to the best hits if it
+    /// belongs there. `most` is the most n-grams that it can share: those of the list in which it was met, and of the
+    /// `later` lists.
     ///
     /// A document that was met in an earlier list gets too low a score here. That does no harm, since it was scored
     /// rightly then.

@@ -13,7 +13,8 @@ use crate::index::Doc;
 use crate::sys::simd::set_bits;
 use crate::sys::wide::vectorised;
 
-/// The 64-bit words in a tile: two of the widest vectors, so that counters of 12 digits fit into the registers.
+/// The number of 64-bit words in a [`Tile`], the part of a bitmap that is counted at once. That is two of the widest
+/// vectors, so that counters of 12 binary digits fit into the registers.
 const TILE_WORDS: usize = 16;
 const TILE_DOCUMENTS: usize = TILE_WORDS * 64;
 
@@ -45,11 +46,12 @@ impl Bitmap {
 /// A list's bitmap, and the list's weight: the number of n-grams that the list stands for.
 pub(super) type WeightedBitmap = (Arc<Bitmap>, u32);
 
-/// Calls `each` with every document, from `first` on, for which the bitmaps that lack the document weigh `spare` or
-/// less in all, and perhaps with a few other documents. The first `decisive` bitmaps must weigh more than `spare`.
+/// Finds the documents that lack at most `spare` of a query's n-grams. Each bitmap is a posting list that stands for
+/// its weight in n-grams. Calls `each` with every such document whose number is at least `first`, and perhaps with a
+/// few others.
 ///
-/// Those bitmaps are expected to rule out nearly all documents. The other bitmaps are read only for the tiles in which
-/// some document is left.
+/// The first `decisive` bitmaps must weigh more than `spare` in all, and are expected to rule out nearly all documents.
+/// The other bitmaps are read only for the tiles in which some document is left.
 pub(super) fn for_each_lacking_at_most(
     spare: u32,
     bitmaps: &[WeightedBitmap],
@@ -109,8 +111,9 @@ fn count_with_digits<const DIGITS: usize>(
     );
 }
 
-/// Adds `weight` to the counter of every document that `tile` lacks, and marks in `overflowed` the counters that
-/// overflow. `counters` has a row for each binary digit, from the lowest, and `weight` a word of zeros or of ones.
+/// Bit-sliced addition: adds `weight` to the counter of every document whose bit in `tile` is 0, and sets the bit in
+/// `overflowed` of each counter that overflows. `counters[d]` holds binary digit `d` of every counter. `weight[d]` is
+/// all ones or all zeros, as digit `d` of the weight is.
 #[inline(always)]
 fn add_where_missing<const DIGITS: usize>(
     tile: &Tile,
@@ -130,7 +133,8 @@ fn add_where_missing<const DIGITS: usize>(
     }
 }
 
-/// Calls `each` with the documents of the tile number `tile` that are not `ruled_out`, from `first` on.
+/// Calls `each` with the number of every document of the tile number `tile` whose bit in `ruled_out` is 0. Documents
+/// with numbers below `first` are skipped.
 #[inline(never)]
 fn report_the_rest(ruled_out: Tile, tile: usize, first: Doc, each: &mut dyn FnMut(Doc)) {
     for (word, start) in ruled_out.into_iter().zip((tile * TILE_DOCUMENTS..).step_by(64)) {

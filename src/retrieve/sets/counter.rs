@@ -18,14 +18,17 @@ use super::{Hit, Measure, Scoring};
 use crate::error::Result;
 use crate::index::Doc;
 
-/// The length, in documents, up to which a list is always walked, since that costs less than to probe it later.
+/// A posting list of at most this many documents is always read in full, since that costs less than to search it for
+/// each candidate later.
 const ALWAYS_WALKED: usize = 7;
-/// The number of a bitmap's bits that cost as much to add up as one step along a list: one vector of the widest kind.
+/// For comparing costs: adding up this many bits of a bitmap takes about as long as reading one document of a posting
+/// list. It is one vector of the widest kind.
 const BITS_PER_STEP: usize = 512;
-/// The fixed cost of using a bitmap, in steps along a list.
+/// For comparing costs: setting up one bitmap takes about as long as reading this many documents of a posting list.
 const STEPS_PER_BITMAP: usize = 24;
-/// The weight of the bitmaps that are read in full, as a multiple of the weight that a match may lack. On the templates
-/// of `scripts/bench/growth.py`, that leaves a document in about one tile of 50.
+/// The bitmaps that are read for every document stand for this multiple of the number of n-grams that a match may lack.
+/// More bitmaps rule more documents out. On the templates of `scripts/bench/growth.py`, this factor leaves a document
+/// in about one tile of 50.
 const BITMAP_WEIGHT_FACTOR: f32 = 2.5;
 
 /// Finds the documents that share enough n-grams with a query. It holds buffers and caches, so each thread has its own.
@@ -75,8 +78,9 @@ impl OverlapCounter {
         self.counts.finish(&query, lists, &mut self.long, size_of, &mut found.hits)
     }
 
-    /// Tries to find only the `best` matches, and returns whether that has succeeded. If it has not, the threshold of
-    /// `query` is raised to the score of the worst of the best hits so far.
+    /// Tries a top-k search for the `best` highest-scoring matches, adds them to `found`, and returns true. If that
+    /// search grows costlier than counting, it returns false, having raised the threshold of `query` to the lowest
+    /// score among the best hits so far.
     fn search_best_first<L: List>(
         &mut self,
         query: &mut CountQuery,
@@ -103,8 +107,8 @@ impl OverlapCounter {
         Ok(is_done)
     }
 
-    /// How the dense ones among `lists`, which are sorted by rising length, would be counted as bitmaps. None if
-    /// walking them costs less.
+    /// Plans to count the long ones among the posting `lists`, which are sorted by rising length, as bitmaps. None if
+    /// reading them as lists would cost less.
     fn bitmap_plan(&self, query: &CountQuery, lists: &[impl List]) -> Option<BitmapPlan> {
         let documents = self.long.documents - query.first as usize;
         let sparse = lists.partition_point(|list| list.len() < LONG.max(documents / DENSE));
@@ -115,8 +119,9 @@ impl OverlapCounter {
         (steps < steps_to_walk(query.least_shared(), dense)).then_some(BitmapPlan { sparse, used, steps })
     }
 
-    /// Names the candidates by walking the sparse lists and adding up the dense lists as bitmaps. The walked lists are
-    /// removed from `lists`. Returns false, and does nothing, if bitmaps would not pay or are not made yet.
+    /// Finds the candidates by reading the short posting lists in full, and adding up the long lists as bitmaps. The
+    /// short lists are removed from `lists`. Returns false, and does nothing, if bitmaps would cost more or are not
+    /// made yet.
     fn walk_by_bitmaps<L: List>(
         &mut self,
         query: &CountQuery,
@@ -145,9 +150,10 @@ impl OverlapCounter {
         Ok(true)
     }
 
-    /// Names the candidates for the reverse measure, and returns false for any other measure. Under that measure one
-    /// shared n-gram can make a match, but only of a small document. A document that is first met in some list shares
-    /// at most the weight of that list and the longer lists, so only the smallest documents of each long list are read.
+    /// Finds the candidates if the measure is `reverse`, and returns false for any other measure. Under `reverse` one
+    /// shared n-gram can make a match, but only of a small document. A document that is first met in some posting list
+    /// shares at most the n-grams of that list and of the longer lists, so only the smallest documents of each long
+    /// list are read.
     fn walk_by_size<L: List>(&mut self, query: &CountQuery, lists: &mut Vec<L>, size_of: impl Sizes) -> Result<bool> {
         if query.scoring.measure != Measure::Reverse {
             return Ok(false);
@@ -164,37 +170,42 @@ impl OverlapCounter {
     }
 }
 
-/// How a query's lists, sorted by rising length, are divided between walking and bitmaps.
+/// How a query's posting lists, sorted by rising length, are divided between those that are read as lists and those
+/// that are added up as bitmaps.
 struct BitmapPlan {
-    /// The number of lists at the start that are walked.
+    /// The number of the shortest posting lists, which are read in full as lists.
     sparse: usize,
-    /// The number of lists after those that are added up as bitmaps.
+    /// The number of posting lists after the first `sparse` that are added up as bitmaps.
     used: usize,
-    /// The estimated cost of the bitmaps, in steps along a list.
+    /// The estimated time for the bitmaps, as the number of documents that could be read from posting lists in that
+    /// time.
     steps: usize,
 }
 
-/// The total length of the lists that must be walked to meet every document that shares `least_shared` n-grams with the
-/// query. `lists` must be sorted by rising length.
+/// The number of documents that must be read from the posting `lists`, the shortest first, to meet every document that
+/// shares `least_shared` n-grams with the query. `lists` must be sorted by rising length.
 pub(super) fn steps_to_walk(least_shared: u32, lists: &[impl List]) -> usize {
     with_weight_left(lists).take_while(|(_, left)| *left >= least_shared).map(|(list, _)| list.len()).sum()
 }
 
-/// The length class of a list: the binary logarithm of its length, with all the shortest lists in one class.
+/// The length class of a posting list of `len` documents: the binary logarithm of `len`, rounded down. All lists up to
+/// [`ALWAYS_WALKED`] are in one class.
 fn class(len: usize) -> usize {
     (len | ALWAYS_WALKED).ilog2() as usize
 }
 
-/// Chooses the lists to walk without sorting them: all lists below some [length class](class), and enough lists of that
-/// class. Every match is in at least one of the chosen lists.
+/// Chooses which of a query's posting lists are read in full to find the candidates; the others are only searched for
+/// those candidates. It takes the shortest lists, without sorting them: all lists below some [length class](class), and
+/// enough lists of that class. Every match is in at least one of the chosen lists.
 struct WalkedLists {
     last_class: usize,
-    /// The weight of lists that is still to be chosen from the class `last_class`.
+    /// The number of n-grams for which posting lists of the length class `last_class` must still be chosen.
     wanted: u32,
 }
 
 impl WalkedLists {
-    /// The choice for a query with these `lists`. None if the lists together weigh too little for any match.
+    /// Chooses among the posting `lists` of `query`. None if the lists together stand for too few n-grams for any
+    /// document to match.
     fn of(lists: &[impl List], query: &CountQuery) -> Option<Self> {
         let mut class_weights = [0; usize::BITS as usize];
         lists.iter().for_each(|list| class_weights[class(list.len())] += list.weight());
@@ -207,7 +218,9 @@ impl WalkedLists {
         Some(Self { last_class, wanted })
     }
 
-    /// Whether `list` is to be walked. It must be called once for each list.
+    /// Whether the posting list `list` is among the query's shortest, and so is to be read in full to find candidates.
+    /// A list that is not taken is only searched for those candidates later. The method counts what it takes, so it
+    /// must be called exactly once for each of the query's lists.
     #[inline(always)]
     fn takes(&mut self, list: impl List) -> bool {
         let in_last = class(list.len()) == self.last_class && self.wanted > 0;

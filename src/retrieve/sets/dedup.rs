@@ -15,16 +15,17 @@ use crate::error::Result;
 use crate::index::Doc;
 use crate::parallel::{self, emit_if_full};
 
-/// A match of two records: the part with the lowest score, and the number of n-grams that this part shares with its
-/// counterpart.
+/// How a record matches another: the number of the matched record's lowest-scoring part (field or message), and the
+/// number of n-grams that this part shares with its counterpart. A plain text is one part.
 type PartOverlap = (Doc, u32);
 
-/// The result of one task. The first list has each turn, with the number of copies that it found, or None if its search
-/// was skipped. The second list has all those copies, end to end.
+/// The result of one thread's task in `dedup`. The first list has, for each document that was to search, its place in
+/// the queue and the number of copies that it found, or None if its search was skipped. The second list has all those
+/// copies, end to end.
 type SearchedTurns = (Vec<(usize, Option<usize>)>, Vec<PartOverlap>);
 
-/// Goes through the records in `order`, and returns the dropped records in rising order. Each comes with the best of
-/// the kept records that it matches.
+/// Greedy deduplication: goes through the records in `order`, and drops each that matches a record that is kept
+/// already. Returns the dropped records in rising order, each with the best of the kept records that it matches.
 pub(crate) fn drop_duplicates(
     overlaps: &Overlaps,
     order: &[Doc],

@@ -19,9 +19,10 @@ pub(crate) struct Finder<'a> {
     corpus: &'a Corpus,
     scoring: Scoring,
     ignored: FxHashSet<u64>,
-    /// For each document, the number of its n-grams that are ignored. It is empty if no n-gram is ignored.
+    /// For each document, the number of its n-grams that `--ignore` or `--max-df` leaves out of its size. It is empty
+    /// if no n-gram is left out.
     removed: Vec<u32>,
-    /// The bytes that each thread may use to cache the long lists of each segment.
+    /// The bytes that each thread may use, for each segment, to cache other forms of long posting lists.
     counter_bytes: usize,
 }
 
@@ -35,6 +36,7 @@ pub(crate) struct SetSearcher<'a> {
 }
 
 impl<'a> Finder<'a> {
+    /// Prepares searches of `corpus`, and works out how many n-grams the `boilerplate` takes from each document.
     /// `bytes` is the memory that each thread may use for caches that last from one query to the next.
     pub fn new(corpus: &'a Corpus, scoring: Scoring, boilerplate: Boilerplate, bytes: usize) -> Result<Self> {
         let mut ignored = boilerplate.ignored;
@@ -52,7 +54,8 @@ impl<'a> Finder<'a> {
         Ok(Self { corpus, scoring, ignored, removed, counter_bytes })
     }
 
-    /// Gives `sink` the pairs of a stream of queries.
+    /// Searches for each document of `queries`, and writes to `sink` the pairs that `selector` lets through, in the
+    /// order of the queries.
     pub fn pairs(&self, queries: RecordReader, selector: &PairSelector, sink: &impl PairSink) -> Result<()> {
         queries.for_each_document(
             || (NgramMaker::new(&self.corpus.recipe), self.searcher(), SelectorBuffers::default()),
@@ -76,7 +79,8 @@ impl<'a> Finder<'a> {
         self.ignored.contains(&hash)
     }
 
-    /// Whether a document of the corpus, which has `size` n-grams, has enough that are not ignored.
+    /// Whether a document of the corpus, which has `size` n-grams, has at least `--min-shared` that are not ignored,
+    /// and so could match any query at all.
     pub fn can_be_matched(&self, doc: Doc, size: u32) -> bool {
         size.saturating_sub(self.removed.get(doc as usize).copied().unwrap_or(0)) >= self.scoring.min_shared
     }
@@ -92,7 +96,8 @@ impl<'a> Finder<'a> {
 }
 
 impl SetSearcher<'_> {
-    /// Whether the last query had enough n-grams to match anything.
+    /// Whether the last query had at least `--min-shared` n-grams that are not ignored, and so could match anything at
+    /// all.
     pub fn could_match(&self) -> bool {
         self.hashes.len() >= self.finder.scoring.min_shared as usize
     }
@@ -103,7 +108,7 @@ impl SetSearcher<'_> {
         self.search_among(query, best, maker, &|_| true)
     }
 
-    /// Like [`search`](Self::search), among the documents that are wanted.
+    /// Like [`search`](Self::search), but only among the documents for which `is_wanted` is true.
     pub fn search_among(
         &mut self,
         query: &Document,

@@ -17,13 +17,14 @@ use crate::parallel;
 use crate::sys::Slab;
 use crate::sys::simd::prefetch;
 
-/// The number of low bits of [`ListLink::place`] that hold a list's length.
+/// The number of low bits of [`ListLink::place`] that hold a posting list's length. The other bits hold its start.
 const LEN_BITS: u32 = MAX_DOCUMENTS.ilog2() + 1;
-/// The number of links at which a wave ends whatever the budget is, so that its links can be numbered in 32 bits.
+/// The most links from documents to posting lists in one wave (one part of the forward index), whatever the memory
+/// budget is. So a wave's links can be numbered in 32 bits.
 const MAX_LINKS: usize = 1 << 30;
 
 /// A reference from a document to one of its posting lists: a range within [`Lists::docs`](super::lists::Lists::docs),
-/// and the weight of the list.
+/// and the number of n-grams that the list stands for.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed(4))]
 pub(super) struct ListLink {
@@ -44,21 +45,24 @@ impl ListLink {
     }
 }
 
-/// The links of a wave's documents into one section of the lists, which one thread has built.
+/// A piece of the forward index that one thread has built: for each document of a wave, its links to those posting
+/// lists that lie in one section of all lists.
 struct SectionLinks {
     links: Slab<ListLink>,
-    /// For each turn of the wave, the range of that document's links within `links`.
+    /// For each document of the wave, in the order of the queue, the range of its links within `links`.
     ranges: Vec<Range<u32>>,
 }
 
-/// The forward index of the documents whose turns are in `turns`.
+/// One part of the forward index, which fits into memory: the links to posting lists of the documents at the places
+/// `turns` in the queue of documents that search.
 pub(super) struct Wave {
     pub turns: Range<usize>,
     parts: Vec<SectionLinks>,
 }
 
 impl Wave {
-    /// The links of the document that has this `turn`, as one slice for each section of the lists.
+    /// The links to the posting lists of the document at place `turn` in the queue, as one slice for each section of
+    /// all lists.
     pub fn links(&self, turn: usize) -> impl Iterator<Item = &[ListLink]> + Clone {
         self.parts.iter().map(move |part| {
             let range = &part.ranges[turn - self.turns.start];
@@ -67,7 +71,8 @@ impl Wave {
     }
 }
 
-/// Builds the forward index of the documents in `queue`, one wave after another, and calls `each` with every wave.
+/// Builds the forward index, from each document in `queue` to its posting lists. It does so in *waves*, each for as
+/// many documents as fit into the memory budget, and calls `each` with every wave.
 ///
 /// `linker` decides which part of a list a document is linked to. It is given a list, and returns a function from a
 /// document's place in that list to its link. Links to no documents are left out.

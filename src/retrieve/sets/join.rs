@@ -21,8 +21,8 @@ pub(super) struct Join<'a> {
     scoring: Scoring,
     /// The fewest n-grams of any document that shares an n-gram with another.
     least_size: u32,
-    /// The parts of the records that share enough n-grams to have a match, in the order in which the records search. An
-    /// index into this queue is a *turn*.
+    /// The documents that search, in the order of searching: the parts of those records that share enough n-grams to
+    /// have any match. An index into this queue is called a *turn*.
     pub queue: Vec<Doc>,
     /// Whether a document finds only the documents with higher numbers than its own.
     pub later_only: bool,
@@ -30,7 +30,8 @@ pub(super) struct Join<'a> {
     pub best: Option<usize>,
 }
 
-/// One thread's buffers for the searches of one wave of a [`Join`].
+/// One thread's buffers for the searches of a [`Join`], for the documents of one wave (the part of the forward index
+/// that is in memory).
 pub(super) struct JoinSearcher<'a> {
     join: &'a Join<'a>,
     wave: &'a Wave,
@@ -75,15 +76,15 @@ impl<'a> Join<'a> {
 }
 
 impl JoinSearcher<'_> {
-    /// The matches, in no order, of the record whose first part has this `turn`, among the records that are wanted. See
-    /// [`search_parts`].
+    /// Searches for the record whose first part is at place `turn` in the join's queue. Returns its matches, in no
+    /// order, among the records for which `is_wanted` is true. See [`search_parts`].
     pub fn search(&mut self, turn: usize, is_wanted: &dyn Fn(Doc) -> bool) -> Result<&mut Hits> {
         self.load(turn);
         self.search_loaded(turn, is_wanted)
     }
 
-    /// Like [`search`](Self::search), but returns None if the search would read more than `steps_per_ngram` documents
-    /// of lists for each of the record's n-grams.
+    /// Like [`search`](Self::search), but returns None without searching if that would read more than `steps_per_ngram`
+    /// entries of posting lists for each of the record's n-grams.
     pub fn search_if_cheap(
         &mut self,
         turn: usize,
@@ -104,7 +105,8 @@ impl JoinSearcher<'_> {
         is_cheap.then(|| self.search_loaded(turn, is_wanted)).transpose()
     }
 
-    /// Fills `self.query` with the sizes and the posting lists of the record whose first part has this `turn`.
+    /// Fills `self.query` with the sizes and the posting lists of the record whose first part is at place `turn` in the
+    /// join's queue.
     fn load(&mut self, turn: usize) {
         let overlaps = self.join.overlaps;
         let (parts, docs, sizes) = (&overlaps.parts, overlaps.lists.docs(), &overlaps.sizes[..]);

@@ -9,7 +9,8 @@ pub(super) trait List: Copy {
     fn len(self) -> usize;
     fn docs(self) -> impl Iterator<Item = Doc>;
     fn has(self, doc: Doc) -> bool;
-    /// A number that identifies a long list, as the key of a cache. A list and its own tails may have the same number.
+    /// A number that identifies a long posting list, as the key of a cache. A list and any tail of it may have the same
+    /// number.
     fn address(self) -> usize;
 }
 
@@ -76,7 +77,7 @@ pub(super) fn weight_of(lists: &[impl List]) -> u32 {
     lists.iter().map(|list| list.weight()).sum()
 }
 
-/// Pairs each list with the sum of its own weight and the weights of all later lists.
+/// Pairs each posting list with the number of n-grams that it and all later lists stand for together.
 pub(super) fn with_weight_left<L: List>(lists: &[L]) -> impl Iterator<Item = (L, u32)> {
     let mut left = weight_of(lists);
     lists.iter().map(move |&list| {

@@ -13,12 +13,13 @@ use crate::index::Doc;
 use crate::sys::simd::prefetch;
 use crate::sys::{Budget, Bytes, Slab, Spool};
 
-/// The slots of the direct-mapped table by which equal lists are recognised. At 16 bytes each they fill one huge page.
+/// The number of slots of the direct-mapped table by which equal posting lists are recognised. At 16 bytes each they
+/// fill one huge page.
 const REMEMBERED: usize = 1 << 17;
 /// The number of lists by which prefetching runs ahead of the list that is being added.
 const LOOK_AHEAD: usize = 16;
 
-/// One list of [`Lists`], with its weight.
+/// One posting list of [`Lists`], with the number of n-grams that it stands for.
 #[derive(Clone, Copy)]
 pub(super) struct StoredList<'a> {
     /// The index of the list's first document in [`Lists::docs`].
@@ -27,7 +28,8 @@ pub(super) struct StoredList<'a> {
     pub weight: u32,
 }
 
-/// Consecutive lists, which one thread can go through by itself.
+/// A range of the stored posting lists, which one thread can go through by itself: the lists' numbers, and the index in
+/// [`Lists::docs`] at which the first starts.
 pub(super) struct ListRange {
     numbers: Range<usize>,
     start: usize,
@@ -37,7 +39,8 @@ pub(super) struct ListRange {
 pub(super) struct Lists {
     docs: Bytes,
     lens: Bytes,
-    /// The weights of the first lists, as many as the budget allows. Every later list weighs 1.
+    /// For each of the first lists, the number of n-grams that it stands for. Only as many are stored as the memory
+    /// budget allows, and every later list stands for one n-gram.
     weights: Vec<u32>,
     documents: usize,
 }
@@ -82,7 +85,7 @@ pub(super) struct NewLists {
     heads: Vec<ListKey>,
 }
 
-/// Identifies the content of a list.
+/// A fingerprint of a posting list's documents, by which equal lists are recognised.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct ListKey {
@@ -93,7 +96,7 @@ struct ListKey {
 }
 
 impl NewLists {
-    /// Adds lists of two or more documents each.
+    /// Adds posting lists of two or more documents each. `docs` has the lists end to end, and `lens` their lengths.
     pub fn extend(&mut self, docs: &[Doc], lens: &[u32]) {
         self.docs.extend_from_slice(docs);
         let mut rest = docs;

@@ -11,20 +11,20 @@ use super::query::Sizes;
 use crate::error::Result;
 use crate::index::Doc;
 
-/// The length, in documents, from which a list counts as long, and is worth an estimate of the cheapest way to search
-/// it. It must be a power of two.
+/// The length, in documents, from which a posting list counts as long. Only if a query must read long lists does the
+/// search estimate which way of reading them is cheapest. It must be a power of two.
 pub(super) const LONG: usize = 64;
 /// A list is *dense* if it holds at least one of every `DENSE` documents of the collection. Its bitmap then takes at
 /// most four times the bytes of the list.
 pub(super) const DENSE: usize = 128;
-/// The number of times that a list must be asked for before another form of it is made. Making the form costs several
-/// readings of the list, which a list that is seldom met would not repay.
+/// The number of times that a posting list must be asked for before its bitmap, or its copy sorted by size, is made.
+/// Making either costs several readings of the list, which a list that is seldom met would not repay.
 const USES: u32 = 4;
 
-/// A list's documents with their sizes, by size and then by number.
+/// The documents of a posting list, each as its number of n-grams and its own number, sorted in that order.
 pub(super) type BySize = [(u32, Doc)];
 
-/// One thread's caches of the other forms of long lists.
+/// One thread's caches of long posting lists as bitmaps, and sorted by the documents' sizes.
 pub(super) struct LongLists {
     pub documents: usize,
     by_size: Cache<BySize>,
@@ -41,8 +41,8 @@ impl LongLists {
         LONG.max(self.documents / DENSE)
     }
 
-    /// The documents of `list` sorted by size, or None if the list has not been asked for often enough yet. The result
-    /// may be that of a longer list, of which `list` is the tail.
+    /// The documents of the posting list `list`, sorted by their numbers of n-grams, or None if the list has not been
+    /// asked for [often enough](USES) yet. The result may be that of a longer list, of which `list` is the tail.
     pub fn by_size(&mut self, list: impl List, size_of: impl Sizes) -> Result<Option<Arc<BySize>>> {
         self.by_size.get(list, list.len() * size_of_val(&(0_u32, 0 as Doc)), || {
             let docs = list.docs().filter(|&doc| (doc as usize) < self.documents);
@@ -52,13 +52,15 @@ impl LongLists {
         })
     }
 
-    /// The bitmap of `list`, under the same conditions as in [`by_size`](Self::by_size).
+    /// The posting list `list` as a bitmap, or None if the list has not been asked for [often enough](USES) yet. The
+    /// result may be that of a longer list, of which `list` is the tail.
     pub fn bitmap(&mut self, list: impl List, size_of: impl Sizes) -> Result<Option<Arc<Bitmap>>> {
         self.bitmaps.get(list, self.documents / 8, || Bitmap::new(list, self.documents, size_of).map(Arc::new))
     }
 }
 
-/// A cache of one form of lists, by their addresses. It is emptied whenever it exceeds `most_bytes`.
+/// A cache of something that is made from long posting lists, such as their bitmaps, keyed by the lists' addresses. It
+/// is emptied whenever it exceeds `most_bytes`.
 struct Cache<T: ?Sized> {
     entries: FxHashMap<usize, CachedForm<T>>,
     bytes: usize,
@@ -67,7 +69,8 @@ struct Cache<T: ?Sized> {
 
 struct CachedForm<T: ?Sized> {
     uses: u32,
-    /// The length of the list that the form was made from, and the form.
+    /// The length of the posting list that the cached value was made from, and that value. None until the list has been
+    /// asked for often enough.
     made: Option<(usize, Arc<T>)>,
 }
 

@@ -25,7 +25,7 @@ pub(crate) struct Overlaps {
     pub(super) sections: Vec<Section>,
 }
 
-/// A range of the lists, for which one thread builds the forward index.
+/// A range of all posting lists. One thread builds the forward index, from documents to lists, for each such range.
 pub(super) struct Section {
     pub range: ListRange,
     /// For each document, the number of this section's lists that hold the document.
@@ -41,8 +41,8 @@ struct GroupedPostings {
 }
 
 impl GroupedPostings {
-    /// Makes a list of each n-gram in `sorted` that two documents have, unless the n-gram is ignored or more than
-    /// `most` records have it.
+    /// Makes a posting list for each n-gram that two or more documents have in the `sorted` postings. An n-gram that is
+    /// ignored, or that more than `most` records have, gets no list, and its documents are noted in `removed`.
     fn add(&mut self, sorted: &[Posting], parts: &Parts, boilerplate: &Boilerplate, most: usize) {
         if boilerplate.ignored.is_empty() && sorted.len() <= most {
             return self.add_all(sorted);
@@ -132,12 +132,12 @@ impl Overlaps {
         Ok(Self { parts, sizes, shared, lists, sections })
     }
 
-    /// Frees the lists, and returns the rest.
+    /// Frees the posting lists, and returns the records' parts and the documents' numbers of n-grams.
     pub fn into_parts_and_sizes(self) -> (Parts, Vec<u32>) {
         (self.parts, self.sizes)
     }
 
-    /// How many lists a document is in.
+    /// The number of stored posting lists that hold `doc`.
     pub(super) fn memberships(&self, doc: Doc) -> usize {
         self.sections.iter().map(|section| section.memberships[doc as usize] as usize).sum()
     }

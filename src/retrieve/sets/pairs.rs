@@ -10,14 +10,17 @@ use crate::index::Doc;
 use crate::record::{Pair, Provenance, Side};
 use crate::retrieve::filter::{PairFilter, PairJudge};
 
-/// Chooses and counts the pairs of a search. All threads of the search share it.
+/// Turns the hits of each query into pairs, the output records of a query and its match, by applying the filters and
+/// `-k`. It also counts those pairs. All threads of a search share it.
 pub(crate) struct PairSelector<'a> {
     pub(super) corpus: &'a Corpus,
     pub(super) scoring: Scoring,
     pub judge: PairJudge,
-    /// Present if pairs carry their documents.
+    /// The recipe, measure and threshold of the search, which `--with-docs` adds to each output pair beside the two
+    /// documents' whole records. None without that flag.
     provenance: Option<Provenance>,
-    /// Set until the note on boilerplate has been given.
+    /// Whether the user may still be told that a few widespread n-grams drive most matches. It is cleared once that
+    /// note has been given.
     pub may_suggest_boilerplate: AtomicBool,
     selected: AtomicU64,
     cx: &'a Context,
@@ -53,7 +56,8 @@ impl<'a> PairSelector<'a> {
         self.judge.filter.flag_with_documents(self.provenance.is_some()).is_some()
     }
 
-    /// Calls `each` with a query's pairs, best first. `query` has its document if [that is needed](Self::needs_documents).
+    /// Calls `each` with an output pair for each of the `hits` of `query` that passes the filters, the best first.
+    /// `query` must hold its whole document if [`needs_documents`](Self::needs_documents) is true.
     pub(super) fn select(
         &self,
         query: Side,

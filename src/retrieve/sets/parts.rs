@@ -16,7 +16,8 @@ use crate::error::Result;
 use crate::index::{Doc, DocumentSegment, IndexWriter, OnDuplicate, Sections};
 use crate::record::ResolvedRecipe;
 
-/// Which record each part belongs to. Records and parts are both numbered from 0, in input order.
+/// Which record each *part* belongs to. A part is one field or message of a record's text, which `dedup` compares by
+/// itself. Records and parts are both numbered from 0, in input order.
 ///
 /// The tables stay empty while no record has several parts, since the two numbers are then the same.
 #[derive(Default)]
@@ -78,9 +79,9 @@ pub(super) struct QueryPart<L> {
     pub lists: Vec<L>,
 }
 
-/// Fills `found` with a hit for each record that matches `query` part by part. A hit's `doc` is the matched record's
-/// weakest part: the first part with the lowest score. `base` has the settings of the search. Its `is_wanted` is asked
-/// about records, and its `size` is unused.
+/// Fills `found` with a hit for each record whose every part (field or message) matches the corresponding part of
+/// `query`. A hit's `doc` is the matched record's weakest part: the first part with the lowest score. `base` has the
+/// settings of the search. Its `is_wanted` is asked about records, and its `size` is unused.
 pub(super) fn search_parts<L: List>(
     query: &mut [QueryPart<L>],
     base: CountQuery,
@@ -139,7 +140,8 @@ impl PartIndexWriter {
         Ok(Self { writer, parts: Parts::default(), docs: Vec::new() })
     }
 
-    /// Adds the record that is `doc` in its corpus, given each part's n-grams and key. Records come in rising order.
+    /// Adds the record that has the number `doc` in its corpus, given the n-grams and the text's hash of each of its
+    /// parts. Records must come in rising order.
     pub fn add(&mut self, doc: Doc, sets: &[PartSet]) -> Result<()> {
         self.docs.push(doc);
         self.parts.push(&Vec::from_iter(sets.iter().map(|set| set.1)));
@@ -155,11 +157,12 @@ impl PartIndexWriter {
     }
 }
 
-/// A temporary index of the parts of those documents of a corpus that have parts. A stored index knows only whole texts.
+/// A temporary index of the separate fields or messages (parts) of those documents of a corpus that have several. It is
+/// needed because a stored index knows only whole texts.
 pub(crate) struct PartIndex {
     index: Arc<DocumentSegment>,
     parts: Parts,
-    /// Each record's number in the corpus.
+    /// For each record of this index, its number in the corpus.
     docs: Vec<Doc>,
 }
 
@@ -167,7 +170,7 @@ pub(crate) struct PartIndex {
 pub(crate) struct PartSearcher(OverlapCounter, Hits);
 
 impl PartIndex {
-    /// Whether a document of the corpus has parts.
+    /// Whether the document `doc` of the corpus has several parts, and so is in this index.
     pub fn has(&self, doc: Doc) -> bool {
         self.docs.binary_search(&doc).is_ok()
     }
@@ -176,7 +179,8 @@ impl PartIndex {
         PartSearcher(OverlapCounter::new(self.index.documents() as usize, cx.cache_bytes()), Hits::default())
     }
 
-    /// The document of the corpus that best matches a record with these `sets` of n-grams and keys.
+    /// The best match, part by part, of a record whose parts have these `sets` of n-grams. The hit names the document
+    /// by its number in the corpus. None if no document meets the threshold in every part.
     pub fn best_match(
         &self,
         sets: &[PartSet],

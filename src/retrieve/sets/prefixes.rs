@@ -16,15 +16,18 @@ use crate::index::{Doc, Posting};
 use crate::parallel;
 use crate::sys::simd::for_each_passing;
 
-/// The most records in a group. Comparing each of 16 with the others costs about as much as joining their n-grams.
+/// The most records in a group of possible duplicates that is verified by comparing each record with the others. For 16
+/// records, that costs about as much as joining all their n-grams.
 const MAX_GROUP_RECORDS: usize = 16;
-/// A record is crowded if its search would take more steps along lists than this for each of its n-grams. That is about
-/// what it costs to analyse the record again and to sort all of its n-grams.
+/// The prefix filter gives a record up as *crowded*, to be joined by all its n-grams instead, if its search would read
+/// more entries of posting lists than this for each of its n-grams. That is about what it costs to analyse the record
+/// again and to sort all of its n-grams.
 const MAX_STEPS_PER_NGRAM: usize = 8;
-/// The most n-grams in a group, whose sets one thread holds at once: 8 MiB.
+/// The most n-grams in a group of possible duplicates that one thread verifies in memory: 8 MiB of hashes.
 const MAX_GROUP_NGRAMS: usize = 1 << 20;
 
-/// Appends postings of `doc` for a prefix of its distinct `hashes`, which leaves out no more than `scoring` allows.
+/// Appends to `postings` the *prefix* of the document `doc`: those of its distinct n-gram `hashes` that come first in a
+/// fixed order. It takes at least as many as `scoring` needs for no match to be missed.
 pub(crate) fn push_prefix(hashes: &[u64], doc: Doc, scoring: &Scoring, postings: &mut Vec<Posting>) {
     // The order is that of the low half of the hashes, since their high bits must stay even for the sort.
     let (start, wanted) = (postings.len(), hashes.len() - scoring.left_out(hashes.len() as u32) as usize);
@@ -40,15 +43,19 @@ pub(crate) fn push_prefix(hashes: &[u64], doc: Doc, scoring: &Scoring, postings:
     }
 }
 
-/// The records that may have a match. Two records that match are in the same group, or are both crowded.
+/// The records that the prefix filter could not rule out as duplicates. Two records that match are in the same small
+/// group, or are both in `crowded`.
 pub(crate) struct CandidateGroups {
-    /// Small groups of records without parts, each in the order of keeping.
+    /// Small groups of records that may match each other, to be compared directly. No record here has several parts.
+    /// Each group is sorted with the record that is preferred for keeping first.
     pub groups: Vec<Vec<Doc>>,
-    /// The other records, such as those of a flood or a template, in the order of keeping.
+    /// The records with too many possible matches to compare directly, such as those of a flood of copies or of a
+    /// template, sorted with the record that is preferred for keeping first.
     pub crowded: Vec<Doc>,
 }
 
-/// Groups the records of `order`, given the overlaps of their `prefixes`.
+/// Joins the records of `order` by the `prefixes` of their n-gram sets, and groups those that may match each other.
+/// `order` has the records that take part, the one that is preferred for keeping first.
 pub(crate) fn candidate_groups(
     prefixes: &Overlaps,
     order: &[Doc],

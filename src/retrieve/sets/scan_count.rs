@@ -13,10 +13,11 @@ use crate::index::Doc;
 
 /// The cost of one binary search in a list, as a number of documents that could be read from the list in the same time.
 pub(super) const STEPS_PER_SEARCH: usize = 12;
-/// The fewest candidates for which it pays to fetch a dense list's bitmap, in place of searching the list.
+/// The fewest candidate documents for which it pays to test them against a dense posting list's bitmap, in place of
+/// searching the list.
 const MANY: usize = 8;
-/// A flag in the counter of a candidate that is in none of the walked lists. It keeps that counter from being 0, which
-/// means no candidate.
+/// A flag in the counter of a document that was made a candidate without being met in a posting list. It keeps that
+/// counter from being 0, which means no candidate.
 const NOMINATED: u32 = 1 << 31;
 
 /// A document that may still match: its number of n-grams, and the number that it must share with the query.
@@ -38,7 +39,8 @@ impl ScanCount {
         Self { counts: vec![0; documents], touched: Vec::new(), candidates: Vec::new() }
     }
 
-    /// Adds the weight of `list` to the counter of each of its documents, and makes those documents candidates.
+    /// Reads the posting list `list` in full: adds the number of n-grams that it stands for to the counter of each of
+    /// its documents, and makes those documents candidates.
     #[inline(always)]
     pub fn walk(&mut self, list: impl List) {
         let (counts, touched) = (&mut self.counts[..], &mut self.touched);
@@ -65,8 +67,8 @@ impl ScanCount {
         }
     }
 
-    /// Completes the candidates' counts from `rest`, the query's lists that were not walked. Adds the candidates that
-    /// match to `hits`, and clears the counters.
+    /// Completes the candidates' counts by looking them up in `rest`, the query's posting lists that were not read in
+    /// full. Adds the candidates that meet the threshold to `hits`, and clears the counters.
     pub fn finish(
         &mut self,
         query: &CountQuery,
@@ -104,8 +106,9 @@ impl ScanCount {
         outcome
     }
 
-    /// Adds to each candidate's counter the weight of those `lists` that hold the candidate. `weight_left` is the
-    /// weight of all of `lists`. A candidate is dropped as soon as it can no longer match.
+    /// Looks the candidates up in the posting `lists`, and adds to each candidate's counter the n-grams of the lists
+    /// that hold it. `weight_left` is the number of n-grams that all of `lists` stand for. A candidate is dropped as
+    /// soon as it can no longer match.
     fn ask_the_rest<L: List>(
         &mut self,
         lists: &mut [L],

@@ -81,13 +81,15 @@ impl Hit {
     }
 }
 
-/// Prefixes are used if a match shares at least this part of each document. Below it they are over a third of all
-/// n-grams, and save less than verifying their candidates costs.
+/// The prefix filter is used only if the threshold makes a match share at least this part of each document's n-grams.
+/// Below it, prefixes hold over a third of all n-grams, and save less than verifying their candidates costs.
 const MIN_SHARE_FOR_PREFIXES: f64 = 0.7;
-/// The share of a document's n-grams that its prefix holds beyond the minimum that exactness needs. Two prefixes must
-/// then have as many more n-grams in common, so that a few common phrases make no candidate.
+/// The share of a document's n-grams that its prefix, the n-grams that the prefix filter indexes, holds beyond the
+/// minimum that exactness needs. Two prefixes must then have as many more n-grams in common, so that a few common
+/// phrases make no candidate.
 const EXTRA_PREFIX_SHARE: f64 = 0.04;
-/// The number of n-grams that a prefix holds on top of [`EXTRA_PREFIX_SHARE`], which matters for short documents.
+/// The number of n-grams that the prefix filter indexes for each document on top of [`EXTRA_PREFIX_SHARE`]. It matters
+/// for short documents.
 const EXTRA_PREFIX_NGRAMS: u32 = 3;
 
 /// A measure with its threshold, and the least number of n-grams that a match must share.
@@ -96,7 +98,8 @@ pub(crate) struct Scoring {
     pub measure: Measure,
     pub threshold: f64,
     pub min_shared: u32,
-    /// Whether the counts of shared n-grams are those of prefixes. See [`on_prefixes`](Self::on_prefixes).
+    /// Whether this scoring is given only the n-grams that two documents share within their prefixes, and so accepts
+    /// every pair that might match. See [`on_prefixes`](Self::on_prefixes).
     pub is_on_prefixes: bool,
 }
 
@@ -127,7 +130,8 @@ impl Scoring {
         }
     }
 
-    /// The most n-grams that a document of this `size` leaves out of its prefix. It never falls as `size` grows.
+    /// The most n-grams that the prefix filter may leave unindexed of a document with `size` n-grams. It never falls as
+    /// `size` grows.
     #[inline]
     pub(super) fn left_out(&self, size: u32) -> u32 {
         (((self.least_share() - EXTRA_PREFIX_SHARE) * f64::from(size)) as u32).saturating_sub(EXTRA_PREFIX_NGRAMS)

@@ -19,10 +19,12 @@ pub(crate) trait Matches {
 /// A cache of the fields that the filter needs of recent matches, so that each match is parsed only once.
 pub(crate) type RecentValues = FxHashMap<Doc, FieldValues>;
 
-/// Applies the filters and `-k` to the hits of a query.
+/// Turns the hits of one query into output pairs. It applies the filters on fields and dates, and keeps only the best
+/// `-k`.
 pub(crate) struct Selection<'a> {
     pub judge: &'a PairJudge,
-    /// Present if pairs carry their documents.
+    /// The recipe, measure and threshold of the search, which `--with-docs` adds to each output pair beside the two
+    /// documents' whole records. None without that flag.
     pub provenance: Option<&'a Provenance>,
 }
 

@@ -10,7 +10,8 @@ use crate::index::Doc;
 use crate::io::sink::PairSink;
 use crate::parallel::{self, emit_if_full};
 
-/// Gives `sink` the pairs of every document in turn.
+/// Searches a collection with each of its own documents in turn, and writes to `sink` the pairs that `selector` lets
+/// through. `overlaps` has the collection's posting lists.
 pub(crate) fn self_join(
     overlaps: &Overlaps,
     selector: &PairSelector,

@@ -5,12 +5,14 @@ use bytemuck::cast_slice;
 use crate::index::Posting;
 use crate::sys::Bytes;
 
-/// The runs that came before the open segment.
+/// The runs of words that came before the segment (the range of up to 2³² words) that is being read, each with the
+/// place where it came first.
 pub(super) struct FirstPlaces<'a> {
-    /// The hashes of runs from before the input, in rising order. Their places are unknown.
+    /// The hashes of the runs of words in the documents of earlier runs of the command, from `--state`, in rising
+    /// order. Their places are unknown.
     outside: &'a [u64],
-    /// For each finished segment, the number of its first word, and the postings of the runs that came first in it, in
-    /// the order of their hashes.
+    /// For each finished segment: the number of its first word in the whole input, and the runs that came first in it,
+    /// as postings of a hash and a word's number within the segment, sorted by hash.
     segments: Vec<(u64, Bytes)>,
 }
 
@@ -27,7 +29,7 @@ impl<'a> FirstPlaces<'a> {
         self.segments.extend((!postings.is_empty()).then_some((first_word, postings)));
     }
 
-    /// A cursor for hashes from `least` on.
+    /// A cursor that looks up the hashes of runs in rising order, starting at the hash `least`.
     pub fn cursor(&self, least: u64) -> FirstPlaceCursor<'_> {
         let segments = self.segments.iter().map(|(first_word, bytes)| {
             let postings: &[Posting] = cast_slice(bytes);
@@ -45,7 +47,9 @@ pub(super) struct FirstPlaceCursor<'a> {
 }
 
 impl FirstPlaceCursor<'_> {
-    /// The number of the word at which the run with this `hash` came first, or 0 for a run from before the input.
+    /// The number, in the whole input, of the word at which the run with this `hash` came first. It is 0 for a run that
+    /// is known only from `--state`, and None for a run that has not come before. Hashes must be asked for in rising
+    /// order.
     #[inline]
     pub fn find(&mut self, hash: u64) -> Option<u64> {
         if seek(&mut self.outside, hash, |&hash| hash).is_some() {

@@ -26,15 +26,17 @@ use crate::sys::{Spool, Unmapped};
 pub(crate) const SEGMENT_WORDS: u64 = 1 << 32;
 /// How many postings ahead a word's bit is prefetched: about as many cache misses as a core can have under way.
 const PREFETCH_POSTINGS: usize = 24;
-/// How many extents are gathered before they are spooled: 80 KiB, which stays in the cache.
+/// The number of [`Extent`]s that are gathered in a buffer before they are written out: 80 KiB, which stays in the
+/// processor's cache.
 const EXTENTS_AT_ONCE: usize = 1 << 12;
 
-/// The runs of some documents that a worker has read.
+/// Every run of `--spans` words in a batch of documents that one thread has read.
 #[derive(Default)]
 pub(crate) struct RunBatch {
-    /// Their positions count from the batch's first word.
+    /// Each run as a posting: its hash, and in place of a document, the number of its first word, counted from the
+    /// start of the batch.
     runs: Vec<Posting>,
-    /// The words of each document.
+    /// The number of words of each document of the batch.
     words: Vec<u32>,
     all_words: u32,
 }
@@ -51,7 +53,8 @@ impl RunBatch {
         self.words.push(0);
     }
 
-    /// Adds a part of the last document, given the hashes of its words. No run crosses into another part.
+    /// Adds the runs of `length` words in one field or message (a part) of the last document, given the hashes of its
+    /// `words`. No run crosses into another part.
     pub fn push_part(&mut self, words: &[u64], length: usize) -> Result<()> {
         let too_long = |_| Error::new(format!("a document has more than {} words; split it", u32::MAX));
         let end = u32::try_from(self.all_words as usize + words.len()).map_err(too_long)?;
@@ -62,20 +65,22 @@ impl RunBatch {
     }
 }
 
-/// Later runs that start at consecutive words of one document, and came first at consecutive words of one source.
+/// A repeated span in compact form: `runs` repeated runs that start at consecutive words of the document `doc`, and
+/// came first at consecutive words of one source.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Extent {
     doc: Doc,
-    /// The word of `doc` at which the first run starts.
+    /// The index of the word of `doc` at which the first run starts.
     start: u32,
     runs: u32,
-    /// This and `source_start` are 0 unless sources are wanted.
+    /// The document in which the runs came first, at its word `source_start`. Both are 0 unless sources are wanted.
     source: Doc,
     source_start: u32,
 }
 
-/// The number of each document's first word, and at the end the number of all words.
+/// For each document, the number of its first word when all words of the input are numbered in one sequence; and at the
+/// end, the number of all words.
 struct DocumentStarts(Vec<u64>);
 
 impl DocumentStarts {
@@ -94,7 +99,9 @@ impl DocumentStarts {
         (doc, (word - self.0[doc as usize]) as u32)
     }
 
-    /// Adds the later run at `word` to `extents`, which are in the order of the text.
+    /// Records that a repeated run starts at `word`, and came first at the word `source` if that is known. Both count
+    /// words through the whole input. The run lengthens the last of the `extents` if it continues that, and otherwise
+    /// starts a new extent.
     #[inline]
     fn add_run(&self, word: u64, source: Option<u64>, extents: &mut Vec<Extent>) {
         let last = extents.last().copied().unwrap_or(Extent::zeroed());
@@ -112,12 +119,12 @@ impl DocumentStarts {
     }
 }
 
-/// The extents of all documents, as they are found in the order of the text.
+/// Stores the repeated spans ([`Extent`]s) of all documents, as they are found in the order of the text.
 struct ExtentWriter {
     spool: Spool,
     /// The number of extents of each document.
     counts: Vec<usize>,
-    /// For each document, whether any extent came first in it. Empty unless sources are wanted.
+    /// For each document, whether any repeated span came first in it. Empty unless sources are wanted.
     is_source: Vec<bool>,
 }
 
@@ -133,16 +140,17 @@ impl ExtentWriter {
     }
 }
 
-/// What a search for later runs is to find.
+/// The settings of a search for repeated runs: runs of words that also start at an earlier place in the input.
 #[derive(Clone, Copy)]
 pub(crate) struct RunOptions<'a> {
-    /// The words in a run.
+    /// The number of words in a run, from `--spans`.
     pub length: usize,
-    /// Whether to find where each later run came first.
+    /// Whether to find where each repeated run came first, as `--dropped` needs.
     pub wants_sources: bool,
-    /// The hashes of runs from before the input, in rising order. Sources cannot be found with these.
+    /// The hashes of the runs in the documents of `--state`, in rising order. They count as having come before, but
+    /// their sources cannot be found.
     pub earlier: &'a [u64],
-    /// [`SEGMENT_WORDS`], or fewer in a test.
+    /// The most words that are sorted at a time: [`SEGMENT_WORDS`], or fewer in a test.
     pub segment_words: u64,
 }
 
@@ -150,20 +158,22 @@ pub(crate) struct RunWriter<'a> {
     options: RunOptions<'a>,
     cx: &'a Context,
     starts: DocumentStarts,
-    /// The number of the open segment's first word.
+    /// The number, in the whole input, of the first word of the segment (the range of up to 2³² words) that is being
+    /// filled.
     segment_start: u64,
-    /// The runs of the open segment.
+    /// The runs of the segment that is being filled, each as its hash and its first word's number within the segment.
     postings: Postings,
     first_places: FirstPlaces<'a>,
     extents: ExtentWriter,
 }
 
-/// What the sort of a segment makes of some shards.
+/// What one thread finds in some shards of a segment's runs, once those are sorted by hash.
 #[derive(Default)]
 struct SortedRuns {
-    /// The runs that came first in this segment, if a later segment will ask.
+    /// The runs that came first in this segment. It is filled only if a later segment will need to look them up.
     firsts: Vec<Posting>,
-    /// A link from each later run to its source, if sources are wanted. See [`RunWriter::link_later_runs`].
+    /// For each repeated run, its place and the place where it came first, packed into a posting, if sources are
+    /// wanted. See [`RunWriter::link_later_runs`].
     links: Vec<Posting>,
 }
 
@@ -216,7 +226,8 @@ impl<'a> RunWriter<'a> {
         Ok(LaterRuns { length, starts, extents, extent_ends, sources: wants_sources.then_some(sources) })
     }
 
-    /// Finds the later runs of the open segment, and leaves it empty.
+    /// Sorts the runs of the segment that is being filled, adds those that have come before to `extents`, and leaves
+    /// the segment empty. Unless it `is_last`, its new runs are remembered for later segments.
     fn sort_segment(&mut self, is_last: bool) -> Result<()> {
         let postings = std::mem::replace(&mut self.postings, new_postings(self.cx));
         let postings = if is_last && self.first_places.is_empty() { postings.without_singles() } else { postings };
@@ -239,7 +250,8 @@ impl<'a> RunWriter<'a> {
         (self.starts.words() - self.segment_start).min(self.options.segment_words)
     }
 
-    /// Sets a bit for each word at which a later run starts, and reads the extents off those bits.
+    /// Finds the repeated runs among a segment's `postings`, without their sources. It sets a bit for each word at
+    /// which a repeated run starts, and reads the spans off those bits into `extents`. The other runs go to `firsts`.
     fn mark_later_runs(&mut self, postings: Postings, firsts: Option<&mut Spool>) -> Result<()> {
         let mut marks = self.cx.budget.share(4).slab::<u64>(self.words_in_segment().div_ceil(64) as usize)?;
         let bits = marks.as_atomic();
@@ -260,10 +272,12 @@ impl<'a> RunWriter<'a> {
         self.extents.append(&extents)
     }
 
-    /// Sorts a link for each later run into the order of the text, and reads the extents off those links.
+    /// Finds the repeated runs among a segment's `postings`, with their sources, and adds their spans to `extents`. The
+    /// other runs go to `firsts`.
     ///
-    /// A link is a posting. Its hash starts with the run's place in the segment, and ends with the upper 32 bits of the
-    /// source's word number. Its `doc` is the lower 32 bits.
+    /// A *link* from each repeated run to its source is sorted back into the order of the text. A link is a posting
+    /// whose hash starts with the run's place in the segment, and ends with the upper 32 bits of the source's word
+    /// number. Its `doc` is the lower 32 bits.
     fn link_later_runs(&mut self, postings: Postings, firsts: Option<&mut Spool>) -> Result<()> {
         // The sort wants its keys spread over all 64 bits.
         let shift = (self.words_in_segment().saturating_sub(1) | 1).leading_zeros();
@@ -281,8 +295,10 @@ impl<'a> RunWriter<'a> {
         links.into_shards(self.cx, to_extents, |extents| self.extents.append(&extents))
     }
 
-    /// Sorts the segment's `postings`. Calls `later` with each later run's place in the segment, the number of the word
-    /// at which it came first, and a list of links that then goes to `sink`. All other runs go to `firsts`.
+    /// Sorts the segment's `postings` by hash, and calls `later` for each run that has come before. Its arguments are
+    /// the run's place in the segment, the number of the word at which the run came first, and a buffer whose postings
+    /// then go to `sink`. All other runs go to `firsts`. `look_ahead` sees each posting a little earlier, to prefetch
+    /// for it.
     fn for_each_later_run(
         &self,
         postings: Postings,
@@ -319,11 +335,11 @@ fn new_postings(cx: &Context) -> Postings {
     Postings::new(cx.budget.share(3), cx)
 }
 
-/// Words of a document that have come before, in one piece.
+/// A repeated span: a range of a document's words that has come before in one piece.
 #[derive(Debug, PartialEq)]
 pub(crate) struct LaterRun {
     pub words: Range<usize>,
-    /// The document and the word at which they came first.
+    /// The document, and the index of its word, at which the span came first. None unless sources were wanted.
     pub source: Option<(Doc, usize)>,
 }
 
@@ -331,9 +347,9 @@ pub(crate) struct LaterRuns {
     length: usize,
     starts: DocumentStarts,
     extents: Unmapped,
-    /// For each document, the number of extents up to and including its own.
+    /// For each document, the number of repeated spans in `extents` up to and including its own.
     extent_ends: Vec<usize>,
-    /// None unless sources were wanted.
+    /// The documents in which any repeated span came first, in rising order. None unless sources were wanted.
     sources: Option<Vec<Doc>>,
 }
 
@@ -343,12 +359,12 @@ impl LaterRuns {
         (end - start) as usize
     }
 
-    /// The documents in which any later run came first, in rising order. Empty unless sources were wanted.
+    /// The documents in which any repeated span came first, in rising order. Empty unless sources were wanted.
     pub fn sources(&self) -> &[Doc] {
         self.sources.as_deref().unwrap_or_default()
     }
 
-    /// The later runs of a document, in the order of its text. They may overlap.
+    /// The repeated spans of the document `doc`, in the order of its text. They may overlap. `buffer` is scratch space.
     pub fn of(&self, doc: Doc, buffer: &mut Vec<u8>) -> Result<Vec<LaterRun>> {
         let first = (doc as usize).checked_sub(1).map_or(0, |before| self.extent_ends[before]);
         let [start, end] = [first, self.extent_ends[doc as usize]].map(|extents| extents * size_of::<Extent>());
