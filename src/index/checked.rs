@@ -37,7 +37,8 @@ pub(super) struct CheckedBytes {
     /// The number of reads that may be copied from the file with a system call, before all further reads go through the
     /// mapping.
     max_copies: usize,
-    /// The number of reads that have asked to be copied so far.
+    /// The number of reads so far that were short enough to be copied from the file with a system call. Only the first
+    /// `max_copies` of them were copied, and the others went through the mapping.
     copies_made: AtomicUsize,
     /// The bytes that [`get_scattered`](Self::get_scattered) has copied from the file. They are kept as long as the
     /// segment, since callers borrow them.

@@ -78,9 +78,9 @@ impl Signs {
             - 0.8 * self.log_ratio
     }
 
-    /// Computes the features of a region whose content words, in each text, have the indexes `content`. `bits` has the
-    /// rarity of each shared term. Also returns the content words that both texts have in the very same form, and not
-    /// only by their stems.
+    /// Computes the signs that a region of two texts is a rewording, such as shared names and their order. `content`
+    /// has the indexes of the region's content words in each text, and `bits` the rarity of each shared term, by its
+    /// number. Also returns the content words that both texts have in the very same form, and not only by their stems.
     fn of(words: &[Words; 2], content: &[Vec<usize>; 2], bits: &[f32]) -> (Self, Vec<Token>) {
         // A word's rank is its number among the content words of its side.
         let term = |side: usize, rank: usize| words[side].terms[content[side][rank]];

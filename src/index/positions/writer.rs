@@ -181,8 +181,8 @@ impl OpenSegment {
         (self.positions, self.last_end) = (self.positions + 1, token.end);
     }
 
-    /// Ends the current document with a separator, which is coded as an empty token at the start of a text, and moves
-    /// the document's buffers into the segment.
+    /// Ends the current document with a separator, and moves the document's buffers into the segment. The separator is
+    /// stored as a token of no length at offset 0, so that the next document's offsets count from 0 again.
     fn end_document(&mut self) -> Result<()> {
         self.push(SEPARATOR, &Token::default(), 0);
         self.starts.push(self.positions);

@@ -176,7 +176,8 @@ pub(super) struct RewordedLeak {
 struct RecentKeys {
     /// The position, counted as [`RewordingFinder::words_read`] is, from which `keys` is out of date.
     end: u64,
-    /// A bit for each key of the question, which is set if the scan has met that key.
+    /// A bit for each of the benchmark question's [`KEYS`] rarest words, which is set if the scan of a document has
+    /// lately met that word.
     keys: u32,
 }
 

@@ -35,7 +35,8 @@ impl PatternTable {
         self.entries.is_empty()
     }
 
-    /// False if the table has no entry for `hash`, and seldom true otherwise.
+    /// A quick test by the Bloom filter. It is always true if the table has an entry for `hash`, and seldom true if it
+    /// has none.
     #[inline(always)]
     pub fn may_have(&self, hash: u64) -> bool {
         let (word, bits) = filter_place(hash, self.filter.len());

@@ -174,8 +174,9 @@ impl Versions {
         self.members.iter().zip(passages).map(parent).collect()
     }
 
-    /// Completes `parents`: a version without a parent joins a commoner text if pieces of that text together cover most
-    /// of the version's range, in many of its appearances. That is a printing that was partly rewritten.
+    /// Completes `parents`, for reprints that were partly rewritten. A version (a group of reprinted ranges of
+    /// documents) that has no parent joins a commoner text if, in many of those ranges, pieces of the commoner text
+    /// together cover most of the range.
     fn with_rewritten(&self, parents: Parents) -> Parents {
         let parent = |(version, members): (usize, &Vec<usize>)| {
             let shares = members.iter().flat_map(|&at| self.shares(at, &parents));
@@ -230,8 +231,8 @@ fn elected(votes: impl Iterator<Item = usize>, least: f32) -> Option<usize> {
 }
 
 /// Merges those appearances of one cluster that are fragments of a single copy in one document. Two are merged if they
-/// overlap by over half, or if they are at most [`MAX_GAP`] code points apart and either is only a part of the
-/// cluster's text. `pieces` is sorted by document and start, and its flag marks such parts.
+/// overlap by over half of the shorter, or if they are at most [`MAX_GAP`] code points apart and either is only a part
+/// of the cluster's text. `pieces` is sorted by document and start, and its flag marks such parts.
 fn mended(mut pieces: Vec<(Appearance, bool)>) -> Vec<Appearance> {
     pieces.dedup_by(|(next, next_is_part), (last, last_is_part)| {
         let shorter = next.range.len().min(last.range.len());

@@ -19,8 +19,9 @@ const SAMPLED_PLACES: usize = 12;
 /// A word with more occurrences in the corpus than this is not sampled, since choosing a sample means reading all of
 /// them.
 const MAX_PLACES: usize = 1 << 13;
-/// The topical share is a mean over this number of sampled places: those that have the greatest share of the shared
-/// words around them.
+/// To see whether two texts' shared words are only their subject's vocabulary, occurrences of those words in other
+/// texts are sampled, and each is scored by the share of the words that stand near it. The result is the mean of this
+/// many of the highest scores.
 const NEAREST_TEXTS: usize = 3;
 /// A sampled place with at least this share of the shared words around it is taken to be one of the two aligned texts,
 /// or a copy of one, and is passed over.

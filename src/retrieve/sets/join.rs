@@ -76,8 +76,9 @@ impl<'a> Join<'a> {
 }
 
 impl JoinSearcher<'_> {
-    /// Searches for the record whose first part is at place `turn` in the join's queue. Returns its matches, in no
-    /// order, among the records for which `is_wanted` is true. See [`search_parts`].
+    /// Searches for the record that starts at place `turn` in the join's queue, where a record has one place for each
+    /// of its fields or messages. Returns its matches, in no order, among the records for which `is_wanted` is true.
+    /// See [`search_parts`].
     pub fn search(&mut self, turn: usize, is_wanted: &dyn Fn(Doc) -> bool) -> Result<&mut Hits> {
         self.load(turn);
         self.search_loaded(turn, is_wanted)
