@@ -68,7 +68,7 @@ export function inReport(name, body, { records = PAIRS, line = "render-diff --ig
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
     page.on("request", (request) => [address, "data:", "blob:"].some((own) => request.url().startsWith(own)) || faults.push(request.url()));
-    await page.goto(address + addressIn(html, hash));
+    await page.goto(address + (hash && addressIn(html, hash)));
     try {
       await body(page, html);
     } finally {
