@@ -209,7 +209,8 @@ class Index:
 
     def passages(self, text: str | Documents, **flags: Unpack[_keywords.Passages]) -> list[dict[str, Any]]:
         """The passages that a text, or each of many documents, shares with the index, as `retold passages` writes them."""
-        return passages(self, [text] if isinstance(text, str) else text, **flags)
+        queries = [text] if isinstance(text, str) else text
+        return _records(_native.passages(*_flags.parse(flags, _keywords.Passages, collection=self, queries=queries)))
 
     def count(self, phrase: str) -> int:
         """The number of places where a phrase stands in the index, as `retold phrases --count` gives it."""
