@@ -19,7 +19,7 @@ const AT_A_TERMINAL: &str = "index.idx";
 /// Without -o the index goes to standard output, or to index.idx if that is a terminal. With -o the
 /// file is replaced atomically, and only if it is an index or empty; a second build of the same
 /// file waits for the first. If that file is also the first input, the other inputs are appended to
-/// it, at the cost of what is new. Memory stays near --memory whatever the size of the corpus.
+/// it, at the cost of what is new. What does not fit into --memory goes to temporary files.
 #[derive(Debug, clap::Parser)]
 #[command(name = "index-build")]
 pub(crate) struct Args {

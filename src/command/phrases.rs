@@ -53,7 +53,7 @@ pub(crate) struct Args {
 impl Command for Args {
     const EXAMPLES: &str = "
 # Show where a phrase stands, with the words around it
-index-build -o docs.idx docs.jsonl && phrases docs.idx 'electric ferry'
+index-build -o docs.idx docs.jsonl && phrases docs.idx 'northern crossing'
 # Count several phrases, and the documents that have them
 phrases docs.jsonl --count 'the city' 'the council'
 ";

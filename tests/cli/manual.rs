@@ -1,7 +1,7 @@
 //! The manual is true: its examples run, and its man pages say what its Markdown does.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
@@ -13,23 +13,39 @@ fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
 }
 
-/// Runs one page's examples in order, in a copy of the sample. Returns how many there were.
-fn run_examples(examples: &[String]) -> usize {
-    let scratch = Scratch::with_sample();
-    let offline = examples.iter().filter(|example| !example.contains("https://"));
-    offline.map(|example| scratch.ok(&format!("set -e\n{example}"))).count()
+/// Runs an `example` unless it needs the network.
+fn run_example(scratch: &Scratch, example: &str) {
+    if !example.contains("https://") {
+        scratch.ok(&format!("set -e\n{example}"));
+    }
 }
 
-/// Blocks marked `sh` are run. Those marked `bash` install, or need data or a cluster.
-#[test]
-fn the_examples_in_the_docs_run() {
-    let mut count = 0;
-    for page in files_in("docs", "md").into_iter().chain([project("README.md")]) {
-        let text = fs::read_to_string(page).unwrap();
-        let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned());
-        count += run_examples(&blocks.collect::<Vec<_>>());
+/// Runs the code blocks of a `page` in order, in a copy of the sample, and returns that copy. A block marked `sh` must
+/// succeed, and each command of a block marked `console` must print what the page shows. Blocks marked `bash` install,
+/// or need data or a cluster.
+fn run_page(page: &Path) -> Scratch {
+    let (text, scratch) = (fs::read_to_string(page).unwrap(), Scratch::with_sample());
+    for block in text.split("\n```").skip(1).step_by(2) {
+        match block.split_once('\n').unwrap() {
+            ("sh", example) => run_example(&scratch, example),
+            ("console", _) => {
+                for step in block.split("\n$ ").skip(1) {
+                    let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
+                    let printed = scratch.ok(&format!("exec 2>&1; {line}")).stdout;
+                    assert_eq!(printed.trim_end(), shown, "{}: {line}", page.display());
+                }
+            }
+            _ => {}
+        }
     }
-    assert!(count >= 10);
+    scratch
+}
+
+#[test]
+fn the_examples_in_the_docs_run_and_print_what_they_show() {
+    for page in files_in("docs", "md").into_iter().chain([project("README.md")]) {
+        run_page(&page);
+    }
 }
 
 #[test]
@@ -39,7 +55,8 @@ fn every_command_has_a_man_page_whose_examples_run() {
         let page = fs::read_to_string(project(&format!("man/{name}.1"))).unwrap();
         let plain = |roff: &str| roff.replace(r"\-", "-").replace(r"\(aq", "'").replace(r"\e", "\\");
         let examples: Vec<_> = page.split(".EX\n\\&").skip(1).map(|rest| plain(rest.lines().next().unwrap())).collect();
-        run_examples(&examples);
+        let scratch = Scratch::with_sample();
+        examples.iter().for_each(|example| run_example(&scratch, example));
         assert!(!examples.is_empty() && page.contains("EXIT STATUS"), "{name}");
         for shell in ["bash", "zsh", "fish"] {
             assert!(Scratch::new().ok(&format!("{name} --completions {shell}")).stdout.contains("verbose"));
@@ -48,24 +65,25 @@ fn every_command_has_a_man_page_whose_examples_run() {
 }
 
 #[test]
-fn the_recipes_find_what_the_sample_hides() {
-    let scratch = Scratch::with_sample();
-    let recipes = fs::read_to_string(project("docs/recipes.md")).unwrap();
-    for block in recipes.split("```sh\n").skip(1) {
-        scratch.ok(&format!("set -e\n{}", block.split("```").next().unwrap()));
-    }
-    for (file, wanted, unwanted) in [
-        ("report.html", "<mark>", "release-library"),
-        ("shared.csv", "courier-ferry,gazette-ferry", "bees"),
-        ("quotations.csv", "courier-ferry,release-ferry", "gazette-market"),
-        ("essays.html", "3 documents checked, 2 with shared text", "Main source</th>"),
-        ("reprints.html", "release-library-2", "gazette-market"),
-        ("new.html", "6 documents checked, 5 with shared text", "release-library"),
+fn the_guides_find_what_the_sample_hides() {
+    for (page, file, wanted, unwanted) in [
+        ("news", "report.html", "<mark>", "release-library"),
+        ("news", "shared.csv", "courier-ferry,gazette-ferry", "bees"),
+        ("essays", "essays.html", "3 documents checked, 2 with shared text", "Main source</th>"),
+        ("scholars", "quotations.csv", "courier-ferry,release-ferry", "gazette-market"),
+        ("scholars", "reprints.html", "release-library-2", "gazette-market"),
+        ("leaks", "leaks.html", "gazette-market", "courier-bees"),
+        ("indexes", "new.html", "6 documents checked, 5 with shared text", "release-library"),
     ] {
-        let text = String::from_utf8(scratch.read(file)).unwrap();
+        let text = String::from_utf8(run_page(&project(&format!("docs/{page}.md"))).read(file)).unwrap();
         assert!(text.contains(wanted) && !text.contains(unwanted), "{file}");
     }
-    assert_eq!(scratch.records("rm new.done; make -s DAY=new; index-info archive.idx")[0]["documents"], 12);
+}
+
+#[test]
+fn a_repeated_night_adds_nothing_twice() {
+    let line = "make -s DAY=new; rm new.done; make -s DAY=new; index-info archive.idx";
+    assert_eq!(Scratch::with_sample().records(line)[0]["documents"], 12);
 }
 
 #[test]
@@ -83,13 +101,6 @@ fn the_nightly_batch_finds_partial_lifts_from_the_archive_and_within_a_day() {
     );
     let page = scratch.ok("make -s DAY=monday && make -s DAY=tuesday && cat tuesday.html").stdout;
     assert!(page.contains("4 documents checked, 3 with shared text"));
-}
-
-#[test]
-fn the_result_in_the_readme_is_real() {
-    let readme = fs::read_to_string(project("README.md")).unwrap();
-    let (line, shown) = readme.split("```console\n$ ").nth(1).unwrap().split_once('\n').unwrap();
-    assert!(Scratch::with_sample().ok(line).stdout.starts_with(shown.split_once("\n…").unwrap().0));
 }
 
 #[test]

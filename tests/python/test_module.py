@@ -312,8 +312,9 @@ def test_pdf_files_are_read_by_a_package_that_was_found_through_the_path(project
 def test_the_examples_run(project):
     assert doctest.testmod(retold).failed == 0
     subprocess.run(["cp", "-R", f"{project}/sample/.", "."], check=True)
-    for page in ["README.md", "docs/python.md"]:
-        blocks = re.findall(r"```python\n(.*?)```", (project / page).read_text(), re.DOTALL)
-        assert blocks and subprocess.call([sys.executable, "-c", "\n".join(blocks)]) == 0
+    blocks = re.findall(r"```python\n(.*?)```", (project / "README.md").read_text(), re.DOTALL)
+    assert blocks and subprocess.call([sys.executable, "-c", "\n".join(blocks)]) == 0
+    session = doctest.testfile(project / "docs/python.md", module_relative=False)
+    assert session.attempted > 0 and session.failed == 0
     subprocess.run([sys.executable, project / "examples/dataset_report.py", "new.jsonl", "out.html"], check=True)
     assert "gazette-ferry" in Path("out.html").read_text()

@@ -1,4 +1,4 @@
-//! A class's files: the fields that their paths give, and the recipes for teachers. The names are invented.
+//! A class's files: the fields that their paths give, and the page for teachers. The names are invented.
 
 use super::zip;
 use crate::prose::prose;
@@ -56,8 +56,8 @@ fn the_recipes_for_moodle_and_canvas_list_a_class_and_match_no_student_with_them
     for (name, files) in [("moodle.zip", moodle), ("canvas.zip", canvas), ("class.zip", folders)] {
         scratch.write(name, zip(&Vec::from_iter(files.into_iter().zip(&essays))));
     }
-    let recipes = std::fs::read_to_string(project("docs/recipes.md")).unwrap();
-    recipes
+    let guide = std::fs::read_to_string(project("docs/essays.md")).unwrap();
+    guide
         .split("```bash\n")
         .skip(1)
         .for_each(|block| _ = scratch.ok(&format!("set -e\n{}", block.split("```").next().unwrap())));
