@@ -12,6 +12,7 @@ from timing import print_table, run, workshop
 LINES = [
     "query --self --measure jaccard -m 0.5 docs",
     "dedup --spans 50 docs",
+    "passages docs.idx queries",
     "passages docs queries",
     "index-build --no-positions docs",
     "index-build --no-positions shards",
@@ -34,6 +35,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with workshop({"docs": arguments.corpus, "queries": arguments.queries}):
         run("mkdir shards && split -d -n l/64 --filter 'gzip -1 > $FILE.jsonl.gz' docs shards/")
+        run(f"index-build -q --memory {arguments.memory} -o docs.idx docs")
         rows = []
         for line in LINES:
             runs = [
