@@ -2,25 +2,25 @@
 
 from typing import Protocol, TypeVar
 
-Mail = TypeVar("Mail")
+Messages = TypeVar("Messages")
 
 
-class Cluster(Protocol[Mail]):
-    def contents(self) -> Mail:
+class Cluster(Protocol[Messages]):
+    def contents(self) -> Messages:
         """A message to every piece of the collection, with its bytes."""
 
-    def step(self, name: str, *mails: Mail) -> Mail:
+    def step(self, name: str, *inputs: Messages) -> Messages:
         """Runs a step at every address that has a message, and gives the messages that it sends."""
 
-    def only(self, mail: Mail, *kinds: str) -> Mail: ...
+    def only(self, messages: Messages, *kinds: str) -> Messages: ...
 
-    def keep(self, mail: Mail) -> Mail:
+    def keep(self, messages: Messages) -> Messages:
         """For messages that are used more than once."""
 
-    def is_empty(self, mail: Mail) -> bool: ...
+    def is_empty(self, messages: Messages) -> bool: ...
 
 
-def candidates(cluster: Cluster[Mail], read: Mail) -> tuple[Mail, Mail]:
+def candidates(cluster: Cluster[Messages], read: Messages) -> tuple[Messages, Messages]:
     """For each piece, its own sets and those that may match them."""
     frequencies = cluster.step("count", cluster.only(read, "counts"))
     ranked = cluster.keep(cluster.step("rank", cluster.only(read, "sets"), frequencies))
@@ -28,22 +28,22 @@ def candidates(cluster: Cluster[Mail], read: Mail) -> tuple[Mail, Mail]:
     return shared, cluster.step("offer", shared, cluster.step("meet", cluster.only(ranked, "prefixes")))
 
 
-def pairs(cluster: Cluster[Mail], read: Mail) -> Mail:
+def pairs(cluster: Cluster[Messages], read: Messages) -> Messages:
     return cluster.step("pairs", *candidates(cluster, read))
 
 
-def dedup(cluster: Cluster[Mail], read: Mail) -> Mail:
-    mail = cluster.step("link", *candidates(cluster, read))
+def dedup(cluster: Cluster[Messages], read: Messages) -> Messages:
+    messages = cluster.step("link", *candidates(cluster, read))
     while True:
-        # One round seldom is enough, and asking costs as much as another.
-        mail = cluster.keep(cluster.step("settle", cluster.step("settle", mail)))
-        if cluster.is_empty(cluster.only(mail, "questions", "answers")):
-            return cluster.step("write", cluster.contents(), mail)
+        # One round is seldom enough, and testing for the end costs as much as a round, so two run before each test.
+        messages = cluster.keep(cluster.step("settle", cluster.step("settle", messages)))
+        if cluster.is_empty(cluster.only(messages, "questions", "answers")):
+            return cluster.step("write", cluster.contents(), messages)
 
 
-def spans(cluster: Cluster[Mail], read: Mail) -> Mail:
+def spans(cluster: Cluster[Messages], read: Messages) -> Messages:
     return cluster.step("write", cluster.contents(), cluster.step("count", cluster.only(read, "counts")))
 
 
-def decontaminate(cluster: Cluster[Mail], read: Mail) -> Mail:
+def decontaminate(cluster: Cluster[Messages], read: Messages) -> Messages:
     return cluster.step("write", cluster.contents())

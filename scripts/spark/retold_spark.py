@@ -1,4 +1,4 @@
-"""What the jobs share: Spark as the mail between steps, and the way from arguments to an exit code."""
+"""What the jobs share: Spark to carry the messages between steps, and the way from arguments to an exit code."""
 
 import argparse
 import functools
@@ -44,8 +44,8 @@ class Request:
     input_format: str = "auto"
 
 
-def together(mails: Sequence[DataFrame]) -> DataFrame:
-    return functools.reduce(lambda some, more: some.union(more), mails)
+def together(inputs: Sequence[DataFrame]) -> DataFrame:
+    return functools.reduce(lambda some, more: some.union(more), inputs)
 
 
 @dataclass
@@ -58,23 +58,23 @@ class SparkCluster:
     def contents(self) -> DataFrame:
         return together(self.collection)
 
-    def step(self, name: str, *mails: DataFrame) -> DataFrame:
+    def step(self, name: str, *inputs: DataFrame) -> DataFrame:
         job = self.spark.sparkContext.broadcast(self.job)
 
         def run(messages: pa.Table) -> pa.Table:
             return retold_steps.run(job.value, name, messages["address"][0].as_py(), messages)
 
-        return together(mails).groupBy("address").applyInArrow(run, SCHEMA)
+        return together(inputs).groupBy("address").applyInArrow(run, SCHEMA)
 
-    def only(self, mail: DataFrame, *kinds: str) -> DataFrame:
-        return mail.where(sql.col("kind").isin(*kinds))
+    def only(self, messages: DataFrame, *kinds: str) -> DataFrame:
+        return messages.where(sql.col("kind").isin(*kinds))
 
-    def keep(self, mail: DataFrame) -> DataFrame:
-        self.kept.append(mail.persist(StorageLevel.DISK_ONLY))
-        return mail
+    def keep(self, messages: DataFrame) -> DataFrame:
+        self.kept.append(messages.persist(StorageLevel.DISK_ONLY))
+        return messages
 
-    def is_empty(self, mail: DataFrame) -> bool:
-        return bool(mail.count() == 0)
+    def is_empty(self, messages: DataFrame) -> bool:
+        return bool(messages.count() == 0)
 
 
 def positive(text: str) -> int:

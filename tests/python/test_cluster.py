@@ -27,23 +27,23 @@ class ListCluster:
     def contents(self):
         return self.all[: len(self.job.pieces[0])]
 
-    def step(self, name, *mails):
-        mail, sent = list(itertools.chain(*mails)), []
-        self.chance.shuffle(mail)
-        for address in {message[1] for message in mail}:
-            table = retold_steps.run(self.job, name, address, as_table(m for m in mail if m[1] == address))
+    def step(self, name, *inputs):
+        messages, sent = list(itertools.chain(*inputs)), []
+        self.chance.shuffle(messages)
+        for address in {message[1] for message in messages}:
+            table = retold_steps.run(self.job, name, address, as_table(m for m in messages if m[1] == address))
             sent += zip(*table.to_pydict().values(), strict=True)
         self.sent += sum(len(body) for _, _, body in sent)
         return sent
 
-    def only(self, mail, *kinds):
-        return [message for message in mail if message[0] in kinds]
+    def only(self, messages, *kinds):
+        return [message for message in messages if message[0] in kinds]
 
-    def keep(self, mail):
-        return mail
+    def keep(self, messages):
+        return messages
 
-    def is_empty(self, mail):
-        return not mail
+    def is_empty(self, messages):
+        return not messages
 
     def run(self, plan):
         """The pairs that the job writes."""
