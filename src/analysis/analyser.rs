@@ -12,7 +12,7 @@ use crate::analysis::recipe::{Analysis, Language, Recipe, StopWords};
 use crate::error::{Error, Result};
 use crate::sys::PaddedStr;
 
-/// A word and its place.
+/// A word of a text: the hash of its stem, its byte range, and whether it is a stop word.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Word {
     /// Byte offsets in the untouched text. Tokens that come from one character, as `1` and `2` do

@@ -29,7 +29,7 @@ pub(super) struct RunTokens {
 }
 
 impl RunTokens {
-    /// Of a run that is not cached.
+    /// The value that stands for a run of word characters that is not in the cache.
     pub const UNKNOWN: Self = Self { hash: 0, start: 0, words: 0, kept: u16::MAX };
 }
 

@@ -16,7 +16,7 @@ use crate::sys::simd::{for_each_passing, prefetch, set_bits};
 
 /// Longer runs, such as Chinese sentences, seldom come twice.
 const LONGEST_RUN: usize = 63;
-/// This keeps the cache near 12 MB.
+/// The most slots of one thread's cache of words. That keeps the cache near 12 MB.
 const MAX_SLOTS: usize = 1 << 18;
 /// The sizes that the table goes through. They are few, since every thread pays for each.
 const SLOTS: [usize; 4] = [1 << 10, 1 << 13, 1 << 17, MAX_SLOTS];
@@ -315,7 +315,7 @@ impl CacheTable {
         self.used += 1;
     }
 
-    /// Grows if it must and may.
+    /// Whether the cache has room for another entry. A full cache grows first, if it is below its greatest size.
     fn has_room(&mut self) -> bool {
         self.used * 5 < self.slots.len() * 3 || self.slots.len() < MAX_SLOTS && self.grow().is_ok()
     }

@@ -11,6 +11,8 @@ use super::old_spelling::respell_word;
 use super::spelling::{APOSTROPHES, TATWEEL, is_mark, respell, script};
 use crate::analysis::recipe::Analysis;
 
+/// The number of slots in the direct-mapped cache of characters' Unicode properties. It holds the usual letters of any
+/// one script.
 const REMEMBERED_CHARS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]

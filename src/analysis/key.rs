@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable};
 pub(super) struct RunKey([u64; 2]);
 
 impl RunKey {
-    /// No run holds a zero byte.
+    /// The key of an empty slot. No run of word characters has it, since none holds a zero byte.
     pub const NONE: Self = Self([0; 2]);
 
     /// With `ignore_case`, `The` and `the` mostly have the same key.
@@ -34,13 +34,13 @@ impl RunKey {
         Self([0, 1].map(|half| (bytes[half] | !bytes[half] >> 2 & case_bits) & mask[half]))
     }
 
-    /// Without a branch.
+    /// Whether two keys differ, computed without a branch.
     #[inline(always)]
     pub fn differs(self, other: Self) -> bool {
         (self.0[0] ^ other.0[0]) | (self.0[1] ^ other.0[1]) != 0
     }
 
-    /// Its high bits are evenly spread.
+    /// A hash of the key whose high bits are evenly spread.
     #[inline(always)]
     pub fn mixed(self) -> u64 {
         (self.0[0] ^ self.0[1].rotate_left(29)).wrapping_mul(0x9e37_79b9_7f4a_7c15)

@@ -7,9 +7,12 @@ use super::fold::WordSplitter;
 use super::spelling::script;
 use crate::analysis::recipe::{Analysis, Language};
 
+/// The bytes from the start of each sampled text by which its language is judged: about a hundred words.
 const SAMPLE_BYTES: usize = 600;
-/// Prose has a third or more of stop words, in any language that has a list.
+/// The least share of stop words at which a text looks like prose in some language. Prose has a third or more, in any
+/// language that has a list.
 const TYPICAL_STOP_WORDS: f64 = 0.2;
+/// The fewest words from which a text's share of stop words says anything about its language.
 const MIN_WORDS: usize = 12;
 
 /// The starts of some documents, each with the number of documents that it stands for.

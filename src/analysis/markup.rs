@@ -22,6 +22,7 @@ const TEX_SIGNS: [(&str, &str); 10] = [
     ("√", "sqrt"),
     (" ", "frac dfrac tfrac left right displaystyle text mathrm quad qquad"),
 ];
+/// The most bytes of an HTML tag, attributes included. A `<` that is not closed within them is text.
 const MAX_TAG_BYTES: usize = 300;
 /// The longest name of an entity has 31 letters.
 const MAX_ENTITY_BYTES: usize = 33;

@@ -58,7 +58,7 @@ pub(crate) fn chain_in_place(hashes: &mut Vec<u64>, start: usize, n: usize) {
 /// A document's tokens, joined by single spaces, of which every n-gram is a slice.
 #[derive(Default)]
 pub(crate) struct Tokens {
-    /// With a space after each token.
+    /// All tokens, with a space after each.
     text: String,
     ends: Vec<usize>,
 }

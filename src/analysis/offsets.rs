@@ -12,6 +12,8 @@ pub(crate) struct Offsets<'a> {
 }
 
 impl<'a> Offsets<'a> {
+    /// The number of bytes of text for which one running count is stored. An offset inside a block is counted from the
+    /// block's start.
     const BLOCK: usize = 64;
 
     pub fn code_points(text: &'a str) -> Self {

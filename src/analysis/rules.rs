@@ -17,7 +17,7 @@ pub(super) struct AnalysedWord<'a> {
     pub stem: PaddedStr<'a>,
     pub hash: u64,
     pub stop: bool,
-    /// Its bytes in the run.
+    /// The word's byte range within its run of word characters.
     pub place: Range<usize>,
 }
 

@@ -7,7 +7,9 @@
 use super::runs::MAX_IN_A_BATCH;
 use crate::sys::wide::vectorised;
 
+/// The most bytes of a word that is hashed in vectors: two 64-bit lanes.
 const MAX_BYTES: usize = 16;
+/// Multiplying a byte by this repeats it in all eight bytes of a number.
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
 /// The first 56 bytes of XXH3's default secret, as little-endian words.
@@ -95,6 +97,7 @@ fn hash_word([first, second]: [u64; 2], length: u64) -> u64 {
 /// The two halves of the 128-bit product, joined by exclusive or. Vectors multiply only 32 bits in full.
 #[inline(always)]
 fn folded_product(a: u64, b: u64) -> u64 {
+    /// The mask of a number's lower 32 bits.
     const LOW: u64 = 0xffff_ffff;
     let (low_low, high_low) = ((a & LOW) * (b & LOW), (a >> 32) * (b & LOW));
     let cross = (low_low >> 32) + (high_low & LOW) + (a & LOW) * (b >> 32);

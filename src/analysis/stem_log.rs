@@ -7,8 +7,11 @@ use parking_lot::Mutex;
 use super::arena::{CacheEntry, TokenArena};
 use crate::analysis::recipe::Analysis;
 
-/// Later words are rare, and few threads would meet them.
+/// The most analysed words that the threads share with each other. Words that come later are rare, and few threads
+/// would meet them.
 const MAX_ENTRIES: usize = 1 << 16;
+/// The bytes of text that a thread analyses between two exchanges of new words with the other threads. Each exchange
+/// takes a lock.
 const BYTES_BETWEEN_EXCHANGES: usize = if cfg!(test) { 1 } else { 16 << 10 };
 
 #[derive(Default)]

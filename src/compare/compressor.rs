@@ -9,6 +9,7 @@ use zstd::zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, Strategy};
 use crate::error::{Error, Result};
 use crate::sys::zlib::{self, ZlibSizer};
 
+/// The binary logarithm of zstd's window in bytes, which makes it 1 GiB.
 const ZSTD_WINDOW_LOG: u32 = 30;
 /// Spelt out, because a level means other settings at other sizes, and x must be compressed as xy is.
 const ZSTD_SETTINGS: [CParameter; 8] = [
@@ -21,8 +22,11 @@ const ZSTD_SETTINGS: [CParameter; 8] = [
     CParameter::TargetLength(8),
     CParameter::EnableLongDistanceMatching(true),
 ];
+/// The level of xz, which is its default.
 const XZ_PRESET: u32 = 6;
+/// The least dictionary that xz allows, in bytes.
 const XZ_MIN_DICTIONARY: usize = 4096;
+/// The size of the buffer into which compressed bytes are written, only to be counted.
 const DISCARD_BYTES: usize = 1 << 17;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -12,6 +12,7 @@ use crate::parallel::{self, Emit};
 
 /// About how much text one task compresses.
 const TASK_BYTES: usize = 1 << 20;
+/// The most compressed sizes of single texts that are cached. The cache is emptied when it is full.
 const SIZES_REMEMBERED: usize = 1 << 16;
 
 /// The distance and the score, from the compressed sizes of x, y and xy.
@@ -25,7 +26,8 @@ fn formula(x: usize, y: usize, both: usize) -> (f64, f64) {
 #[derive(Default)]
 pub(crate) struct DistanceMeter {
     sizer: Sizer,
-    /// By the text's hash: in a stream of pairs, the same documents come again and again.
+    /// The compressed sizes of recent texts, by the compressor and the text's hash. In a stream of pairs, the same
+    /// documents come again and again.
     sizes: FxHashMap<(Compressor, u128), usize>,
 }
 

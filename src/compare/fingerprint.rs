@@ -8,6 +8,7 @@ use crate::analysis::recipe::Recipe;
 use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) const FINGERPRINT_FIELD: &str = "fingerprint";
+/// The most bits of a document's vector, which then takes 2 MiB.
 pub(crate) const MAX_BITS: u32 = 1 << 24;
 /// The width of short texts, and of stored fingerprints, unless the user names another.
 pub(crate) const DEFAULT_BITS: u32 = 8192;
@@ -110,7 +111,7 @@ impl Fingerprint {
     }
 }
 
-/// Of two vectors with `a` and `b` bits set, `shared` of them in both.
+/// The cosine of two bit vectors with `a` and `b` bits set, `shared` of them in both.
 pub(super) fn cosine(shared: u32, a: u32, b: u32) -> f64 {
     if shared == 0 { 0.0 } else { f64::from(shared) / (f64::from(a) * f64::from(b)).sqrt() }
 }

@@ -12,10 +12,14 @@ use super::fingerprint::{Fingerprint, cosine};
 use super::popcount::{CacheLine, Counts, Kernel, LANES};
 use super::ranking::{Neighbour, NeighbourFilter, Ranking};
 
-/// A bit is common if one document in so many has it. A list costs about two cycles for each pair
-/// that shares the bit, and a popcount about 1/100 of a cycle for every pair.
+/// A bit counts as common, and is counted by popcount and not through a list, if at least one document in this many has
+/// it. A list costs about two cycles for each pair that shares the bit, and a popcount about 1/100 of a cycle for every
+/// pair.
 const COMMON_ONE_IN: usize = 16;
+/// The most bytes of vectors in a tile, the documents that a query is compared with in one pass, so that a tile stays
+/// in the second-level cache.
 const TILE_BYTES: usize = 256 << 10;
+/// The most documents in a tile, however short their vectors are.
 const MAX_IN_TILE: usize = 4096;
 /// Queries that use a tile while it is in the cache.
 const MAX_QUERIES: usize = 64;

@@ -3,6 +3,7 @@
 //! The many lie in blocks of eight, word by word, so that each lane of a register belongs to one
 //! vector and no sum has to cross lanes.
 
+/// The number of documents that are counted side by side: one 64-bit word of each fills a cache line.
 pub(super) const LANES: usize = 8;
 
 /// The same word of eight vectors: one cache line.
@@ -26,7 +27,7 @@ impl Kernel {
         Self::supported()[0]
     }
 
-    /// Fastest first.
+    /// The popcount kernels that this processor supports, the fastest first.
     pub(super) fn supported() -> Vec<Self> {
         let all = [
             #[cfg(target_arch = "x86_64")]

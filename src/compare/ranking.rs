@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct NeighbourFilter {
     pub threshold: f64,
-    /// Each document's best so many of all the others. Without it, each pair comes once.
+    /// `-k`: the number of best matches that each document gets among all the others. Without it, each pair comes once.
     pub best: Option<usize>,
     /// Matches stay in input order, as bare values must if a reader is to tell them apart.
     pub input_order: bool,

@@ -171,7 +171,7 @@ impl Loader<'_> {
     }
 }
 
-/// The n-grams that count on neither side, in a collection of so many `documents`.
+/// Reads the n-grams that count on neither side of a score. `documents` is the number of documents in the collection.
 pub(super) fn read_boilerplate(
     ignore: Option<Input>,
     max_df: Option<MaxDf>,

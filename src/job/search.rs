@@ -18,7 +18,7 @@ pub struct SearchSettings {
     pub measure: Measure,
     /// The lowest score to report, from 0 to 1.
     pub threshold: f64,
-    /// Gives each query only its best so many matches.
+    /// The number of best matches that each query gets. None gives all matches.
     pub best: Option<usize>,
     /// Makes pairs carry their documents.
     pub with_docs: bool,

@@ -7,6 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytes;
 use flate2::bufread::GzDecoder;
 
+/// The size of the buffer in front of a decompressor.
 const BUFFER_BYTES: usize = 1 << 17;
 /// The most memory, in KiB, that an xz file may ask for: the same 2 GiB as zstd's largest window.
 const MAX_XZ_KIB: u32 = 2 << 20;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::scan::is_space;
 use crate::error::{Error, Result};
 
+/// The usual size of the buffer into which input is read. The buffer grows for a longer record.
 const READ_BYTES: usize = 1 << 17;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -73,7 +74,7 @@ impl Splitter {
         Self { name, input, max_record, buffer, unread: 0..0, passed: 0, ended: false, line: 1, state, chunk }
     }
 
-    /// For a stream that follows so many lines of its file.
+    /// Starts the line numbers after `lines`, for a stream that begins in the middle of its file.
     pub fn skip_numbers(&mut self, lines: u64) {
         self.line += lines;
     }

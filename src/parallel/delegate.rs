@@ -15,7 +15,7 @@ pub(crate) struct Delegated<T> {
 }
 
 impl<T: Send + 'static> Delegated<T> {
-    /// So many pieces may wait for each thread.
+    /// `per_thread` is the number of pieces of work that may wait for each of the job's threads.
     pub fn new(per_thread: usize, cx: &Context) -> Self {
         let most_waiting = if cx.threads > 1 { per_thread * cx.threads } else { 0 };
         Self { cx: cx.clone(), waiting: VecDeque::new(), most_waiting }

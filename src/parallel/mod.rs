@@ -20,8 +20,9 @@ use crate::backlog::Backlog;
 use crate::context::Context;
 use crate::error::{Error, Result};
 
-/// How far work may run ahead of the sink: in tasks for each thread, and in outputs of one task.
+/// The most tasks, for each thread, that may be started before the sink has taken the results of the earlier ones.
 const TASKS_AHEAD: usize = 4;
+/// The most outputs of one task that may wait for the sink. The task's thread then waits too, which bounds memory.
 const OUTPUTS_AHEAD: usize = 3;
 
 /// Hands a piece of a task's output on. It waits while earlier tasks are unfinished, so a task with

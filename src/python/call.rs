@@ -21,6 +21,7 @@ use crate::job::decontaminate::NamedBenchmark;
 use crate::job::{Collection, Context, Level};
 use crate::record::ReadOptions;
 
+/// How long the calling thread waits for the job before it lets Python check for Ctrl-C.
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 /// The frame of the user's call, above the package's own function.
 const USERS_FRAME: u8 = 2;

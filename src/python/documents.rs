@@ -12,6 +12,7 @@ use pyo3::types::{PyCapsule, PyFloat, PyInt, PyIterator, PyMapping, PyString};
 use super::index::HeldIndex;
 use crate::jsonl::{ObjectWriter, Value};
 
+/// The bytes of JSON lines that the calling thread takes from a Python iterable before it hands them to the job.
 const BYTES_IN_A_REPLY: usize = 1 << 19;
 
 /// As `_input.py` makes them, with the name that messages use.
@@ -99,7 +100,7 @@ pub(super) struct ItemsReader {
     iterable: usize,
     requests: Sender<Request>,
     lines: Cursor<Vec<u8>>,
-    /// It asks ahead, so that the two threads work at once.
+    /// The reply to the request for more lines that has been sent ahead, so that Python iterates while the job works.
     next: Option<Receiver<Vec<u8>>>,
 }
 

@@ -10,6 +10,7 @@ const MONTHS: [&str; 2] = ["%Y-%m", "%B %Y"];
 const DAYS: [&str; 7] = ["%Y-%m-%d", "%Y/%m/%d", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%Y%m%d"];
 const TIMES: [&str; 5] = ["T%H:%M:%S%.f", " %H:%M:%S%.f", "T%H:%M", " %H:%M", "T%H%M%S"];
 const ZONES: [&str; 3] = ["", " %#z", " UTC"];
+/// The milliseconds in a second.
 const MILLIS: i64 = 1000;
 const DAY: Moment = 86_400 * MILLIS;
 

@@ -29,7 +29,7 @@ pub struct Document<'a> {
     pub(crate) record: Record<'a>,
     pub(crate) content: Content<'a>,
     stamp: Cow<'a, Stamp>,
-    /// Never null.
+    /// The id that the record has itself. None if it is missing or null.
     pub(crate) given_id: Option<Value<'a>>,
     text: Text<'a>,
     /// A bit for each path of [`Fields::text`] that leads to a string or a null.

@@ -36,9 +36,9 @@ pub(crate) enum TableUse {
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct PieceStart {
-    /// In the whole input.
+    /// The number of records of the whole input that come before this piece.
     pub records_before: u64,
-    /// In its own file.
+    /// The number of lines of the piece's own file that come before this piece.
     pub lines_before: u64,
 }
 

@@ -149,7 +149,7 @@ impl Alignment {
         self.counted.reverse();
     }
 
-    /// So many characters, as a share of one text.
+    /// `chars` code points as a share of the text `side`, not counting that text's ignored parts.
     pub fn share(&self, chars: usize, side: usize) -> f64 {
         chars as f64 / self.counted[side].max(1) as f64
     }

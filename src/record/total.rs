@@ -44,7 +44,7 @@ impl Total<'_> {
         ["query", "coverage", "match", "source_coverage", "verbatim", "edited", "reworded", "ignored"];
     pub const PAIRS_FIELD: &'static str = "pairs";
 
-    /// So many characters, as a share of those that count.
+    /// `chars` code points as a share of the query's text, not counting its ignored parts.
     fn share(&self, chars: usize) -> Value<'static> {
         Value::Float(chars as f64 / (self.chars - self.ignored).max(1) as f64)
     }

@@ -37,7 +37,7 @@ pub(super) fn score_text(score: f64) -> String {
     format!("{:.2}", (score * 100.0 + 1e-9).floor() / 100.0)
 }
 
-/// Only nothing reads 0%, and only everything 100%.
+/// `share` as a percentage. Only exactly 0 reads 0%, and only exactly 1 reads 100%.
 pub(super) fn percent(share: f64) -> String {
     match (share * 100.0).round() {
         0.0 if share > 0.0 => "<1%".into(),
@@ -46,7 +46,7 @@ pub(super) fn percent(share: f64) -> String {
     }
 }
 
-/// With a comma between thousands.
+/// `number` with a comma between thousands.
 pub(super) fn grouped(number: usize) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
 }

@@ -14,10 +14,15 @@ use crate::record::Ranges;
 
 /// The most words of each text that Myers' algorithm is given at once.
 const WINDOW: usize = 1500;
-/// Long stretches without a pin are noise or repetition, where a wide window finds no more.
+/// The most words of each text that Myers' algorithm is given at once in a [`LONG_STRETCH`]. Such text is noise or
+/// repetition, where a wide window finds no more.
 const NARROW_WINDOW: usize = 200;
+/// The length, in words of each text, from which the text between two pins is compared in a [`NARROW_WINDOW`].
 const LONG_STRETCH: usize = 10 * WINDOW;
+/// The number of words in a *pin*: a phrase that each text has exactly once, and at which two long texts are therefore
+/// tied together before they are compared.
 const PIN_WORDS: usize = 5;
+/// The most bytes, none of them white space, that may stand between two changes for them to be shown as one.
 const LONGEST_GLUE: usize = 3;
 /// This many changed words in a row that the other side has too were moved, not edited.
 const MOVED_WORDS: usize = 3;
@@ -141,7 +146,9 @@ fn slide_down(tokens: &[Vec<Token>; 2], hunks: &mut [Ranges]) {
 
 /// The longest series, rising in both texts, of places whose next words occur once in each.
 fn pins(tokens: &[Vec<Token>; 2]) -> Vec<[usize; 2]> {
+    /// Stands for the place of a phrase that the second text does not have.
     const ABSENT: u32 = u32::MAX;
+    /// Stands for the place of a phrase that a text has more than once.
     const REPEATED: u32 = u32::MAX - 1;
     let mut places: FxHashMap<&[Token], [u32; 2]> = FxHashMap::default();
     for (at, words) in tokens[0].windows(PIN_WORDS).enumerate() {

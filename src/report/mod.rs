@@ -44,6 +44,7 @@ use crate::jsonl::Value;
 use crate::record::{Document, Pair, Provenance};
 use crate::sys::Publication;
 
+/// The default of `--limit`: the number of pairs whose texts a report holds.
 pub(crate) const DEFAULT_LIMIT: usize = 1000;
 pub(crate) const DEFAULT_TITLE: &str = "Shared text";
 

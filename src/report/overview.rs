@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use crate::align::DisjointSets;
 
+/// The number of bars in the histogram of scores.
 const BARS: usize = 20;
 /// Two documents are a pair, which the table shows already.
 const SMALLEST_GROUP: usize = 3;

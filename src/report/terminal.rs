@@ -207,6 +207,7 @@ impl Screen {
 
 /// The bytes of `text` between its first and last `kept` words, with their number, if it is worth hiding them.
 fn fold(text: &str, kept: [usize; 2]) -> Option<(Range<usize>, usize)> {
+    /// The fewest unchanged words that are folded away. The note that replaces them is about as long.
     const MIN_HIDDEN: usize = 4;
     let words: Vec<&str> = text.split_whitespace().collect();
     let hidden = words.get(kept[0]..words.len().checked_sub(kept[1])?).filter(|hidden| hidden.len() >= MIN_HIDDEN)?;

@@ -13,8 +13,10 @@ use crate::analysis::Offsets;
 use crate::error::Result;
 use crate::record::{Moment, Passage, PassageKind, Ranges, merged, without};
 
-/// Texts of so many bytes together get no word diff if they share less than this: it would be all changes.
+/// Two texts with at least this many bytes together get no word diff if they share under [`LITTLE_SHARED`], since it
+/// would be all changes.
 const LONG_TEXTS: usize = 50_000;
+/// The coverage below which two long texts get no word diff. See [`LONG_TEXTS`].
 const LITTLE_SHARED: f64 = 0.1;
 
 /// A range in UTF-16 units, as the script counts.
@@ -268,6 +270,7 @@ fn covers(ordered: &[Range<usize>], at: usize) -> bool {
 /// `text` with a stand-in for each character that an HTML parser would drop or change, one for
 /// one so that offsets hold. `rest` is what follows it.
 pub(super) fn visible(text: &str, rest: &str) -> String {
+    /// The code point of ␀, the first of Unicode's visible symbols for control characters.
     const CONTROL_PICTURES: u32 = 0x2400;
     let stand_in = |(at, char): (usize, char)| match char {
         '\r' if text[at + 1..].chars().chain(rest.chars()).next() == Some('\n') => ' ',

@@ -12,7 +12,9 @@ use memmap2::{Mmap, MmapMut};
 
 use crate::error::{Error, Result};
 
+/// The bytes of an ordinary page of memory.
 const PAGE: usize = 4096;
+/// The bytes of a huge page of memory on x86-64 Linux.
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Bytes that no longer change, wherever they live.

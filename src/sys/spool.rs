@@ -125,6 +125,7 @@ impl Spool {
 
     /// Gives the bytes out in pieces, holding few of them in memory at a time.
     pub fn drain(self, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        /// The most bytes that are read back from a temporary file at a time.
         const PIECE: usize = 1 << 18;
         let (len, bytes, mut buffer) = (self.len, self.finish_unmapped()?, Vec::new());
         (0..len).step_by(PIECE).try_for_each(|start| each(bytes.read(start..len.min(start + PIECE), &mut buffer)?))

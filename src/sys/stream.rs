@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
+/// The number of bytes at the start of a stream that are read ahead, to tell its format.
 const HEAD_BYTES: u64 = 8;
 
 /// An open input whose first bytes can be looked at without using them up.

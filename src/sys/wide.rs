@@ -22,7 +22,7 @@ impl Width {
         *WIDEST
     }
 
-    /// Widest first.
+    /// The vector instruction sets that this processor supports, the widest first.
     pub fn supported() -> Vec<Self> {
         let all = [
             #[cfg(target_arch = "x86_64")]

@@ -8,6 +8,7 @@ use libz_sys as zlib;
 
 /// How far back a match may start.
 pub(crate) const WINDOW: usize = 32_506;
+/// The level of compression, which is zlib's default.
 const LEVEL: i32 = 6;
 
 /// Compresses x once for all the pairs that start with it.

@@ -6,6 +6,7 @@ use crate::context::{Context, count};
 use crate::error::Error;
 use crate::record::{Document, FieldChoice, Fields, Layout};
 
+/// The most names of fields that are gathered for the message that no record has a text.
 const FIELDS_LISTED: usize = 30;
 
 #[derive(Default, serde::Serialize, serde::Deserialize)]

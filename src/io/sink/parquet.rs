@@ -19,6 +19,7 @@ use crate::jsonl::Value;
 
 /// The bytes of JSON lines that are turned into one Arrow batch. Arrow limits the strings of a column in a batch to 2 GiB.
 const BATCH_BYTES: usize = 1 << 20;
+/// The size at which a row group of a Parquet output ends. The writer holds one row group in memory.
 const ROW_GROUP_BYTES: usize = 64 << 20;
 /// A value that lies deeper in its record is written as JSON. Readers refuse schemas from about 30 levels on.
 const MAX_DEPTH: usize = 12;

@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::parallel::{self, Emit};
 use crate::record::{Partition, ReadOptions, RowBatch};
 
+/// The most small text files that one thread reads as one task. A task for each file would cost more than reading it.
 const TEXTS_IN_A_TASK: usize = 64;
 
 /// The files and URLs of a run, with folders expanded.

@@ -23,6 +23,7 @@ use crate::jsonl::{ObjectWriter, Value};
 use crate::record::{Document, DocumentStore, LazyDocument, NgramMaker, PartSets, ResolvedRecipe, Side, Verdict};
 use crate::retrieve::sets::{Boilerplate, Hit, MaxDf, Overlaps, Scoring, candidate_groups, drop_duplicates};
 
+/// The difference between two neighbouring thresholds that `--sweep` tries.
 const SWEEP_STEP: f64 = 0.05;
 
 /// An input, and what its documents share.

@@ -39,7 +39,7 @@ struct HeldBatch {
     digests: Vec<u64>,
     merits: Vec<Merit>,
     keys: Vec<Option<u128>>,
-    /// With their positions, if ids are written.
+    /// The documents' ids, each with its position in the input. Empty unless the output needs ids.
     ids: Vec<(Cell, u64)>,
 }
 

@@ -30,7 +30,7 @@ pub(crate) struct Merit {
 }
 
 impl Merit {
-    /// None if the input's order stands. The document has so many `ngrams`.
+    /// The value by which `--keep` ranks `document`, which has `ngrams` n-grams. None if the input's order decides.
     pub fn of(
         document: &Document,
         ngrams: usize,

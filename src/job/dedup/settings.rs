@@ -25,9 +25,9 @@ pub struct DedupSettings {
     pub against: Option<Input>,
     /// Documents whose n-grams count on neither side of a score.
     pub ignore: Option<Input>,
-    /// Goes before `keep`.
+    /// A field whose highest or lowest value decides which copy is kept. It takes precedence over `keep`.
     pub(crate) keep_by: Option<KeepBy>,
-    /// If present, only documents that are the same in it are duplicates.
+    /// If present, two documents are duplicates only if their texts, or the named fields, are identical.
     pub(crate) identity: Option<Identity>,
     /// An index of the documents that earlier runs have kept.
     pub(crate) state: Option<PathBuf>,

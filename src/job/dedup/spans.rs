@@ -87,7 +87,7 @@ impl RunReader {
     }
 }
 
-/// The keys of a state of `--spans`: the hashes of all runs of so many words.
+/// The keys of a state of `--spans`: the hashes of all runs of that number of words.
 struct RunKeys<'a> {
     length: usize,
     logs: &'a StemLogs,

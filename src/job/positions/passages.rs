@@ -38,7 +38,7 @@ pub struct PassageSettings {
     pub min_score: f64,
     /// The least rarity of a passage, in bits.
     pub min_rarity: f64,
-    /// Gives each query only its best so many matches.
+    /// The number of best matches that each query gets. None gives all matches.
     pub best: Option<usize>,
     /// Also gives the pairs that have only a summary.
     pub summaries: bool,

@@ -22,8 +22,9 @@ use super::metadata::AddedColumns;
 use super::rows::{AnyResult, Copier, KeptRow, TableSettings};
 use crate::io::source::text_columns;
 
-/// The most rows, and about the most bytes, of one column that are decoded at a time.
+/// The most rows of one column that are decoded at a time.
 const MAX_BATCH_ROWS: usize = 1024;
+/// About the most bytes of one column that are decoded at a time.
 const BATCH_BYTES: usize = 8 << 20;
 
 type GroupWriter<'a> = SerializedRowGroupWriter<'a, File>;

@@ -11,8 +11,9 @@ use scraper::{Html, HtmlTreeSink, Node};
 
 use crate::error::{Error, Result};
 
-/// The parser's time for a tag grows with the depth it is at.
+/// The deepest nesting of elements that a page may have. The parser's time for a tag grows with the tag's depth.
 pub(super) const MAX_DEPTH: usize = 2_000;
+/// The most elements and texts that a page may have, which bounds the memory of its tree.
 const MAX_NODES: usize = 2_000_000;
 /// Catches what is slow without being deep or large, such as a tag with a million attributes.
 const MAX_PARSE_TIME: Duration = Duration::from_secs(30);

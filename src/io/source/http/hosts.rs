@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Condvar, Mutex, PoisonError};
 
+/// The most requests that one host gets at a time, so as not to burden it.
 const REQUESTS_PER_HOST: usize = 2;
 
 /// The number of requests under way to each host.

@@ -19,8 +19,11 @@ use self::hosts::Hosts;
 use super::bounded;
 use crate::error::{Error, Result};
 
+/// The most redirects that are followed from one address.
 const MAX_REDIRECTS: usize = 10;
+/// The most bytes of a response's body, after any content encoding is taken off.
 const MAX_BODY: usize = 64 << 20;
+/// The most times that a request is sent again, after a status of 429 or 5xx or a closed connection.
 const RETRIES: u32 = 3;
 /// The pause before the first retry when the server names none. It doubles each time.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);

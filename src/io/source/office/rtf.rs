@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::io::source::formula::FormulaWriter;
 use crate::io::source::ink::Colour;
 
+/// The deepest nesting of groups that an RTF file may have. It is the same limit as for HTML and XML.
 const MAX_DEPTH: usize = 2_000;
 
 /// Groups that hold no text of the document, besides those that `\*` marks as optional.

@@ -12,6 +12,7 @@ use memchr::memmem;
 
 use crate::io::source::http::coding::is_zlib;
 
+/// The most bytes that the content of one page may inflate to.
 const MAX_PAGE_BYTES: u64 = 128 << 20;
 /// A page's parents may form a ring.
 const MAX_TREE_HEIGHT: usize = 64;

@@ -9,8 +9,9 @@ use super::canvas::PlacedGlyph;
 
 /// The least gap between a line number and its line, in font sizes. A space is a third, or less.
 const MIN_GAP: f64 = 0.45;
-/// The fewest numbers in a series that numbers every line, and in one that numbers every fifth or tenth line.
+/// The fewest numbers in a series that is taken for line numbers, if it numbers every line.
 const MIN_DENSE_NUMBERS: usize = 5;
+/// The fewest numbers in a series that is taken for line numbers, if it numbers every fifth or tenth line.
 const MIN_SPARSE_NUMBERS: usize = 3;
 /// Numbered lines are running prose if `lines that continue a sentence * CONTINUES_ONE_IN >= all lines`.
 const CONTINUES_ONE_IN: usize = 3;

@@ -23,7 +23,9 @@ use crate::error::{Error, Result};
 
 /// The hidden flag that makes `ingest` call [`serve`].
 pub(crate) const WORKER_FLAG: &str = "pdf-worker";
+/// The bytes of memory that the child process may use to read one PDF.
 const MAX_MEMORY: u64 = 1 << 30;
+/// The CPU time that the child process may use to read one PDF.
 const MAX_CPU_SECONDS: u64 = 60;
 
 #[derive(Serialize, Deserialize)]

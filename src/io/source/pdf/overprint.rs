@@ -3,7 +3,8 @@
 use hayro_interpret::kurbo::Point;
 use rustc_hash::FxHashMap;
 
-/// In font sizes. The two letters of "ll" are about twice as far apart.
+/// The greatest distance, in font sizes, at which a letter that is drawn again counts as the same letter. The two
+/// letters of "ll" are about twice as far apart.
 const MAX_OFFSET: f64 = 0.1;
 
 /// A glyph's code, its size in points, and its square in a grid as fine as the largest offset.

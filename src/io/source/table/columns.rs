@@ -9,6 +9,7 @@ use crate::record::{
     Cell, JoinedText, Layout, PARTS_FIELD, Row, TEXT_SYNONYMS, TableUse, evident_text_name, for_each_message_text,
 };
 
+/// The most names of columns that an error message lists.
 const MAX_COLUMNS_LISTED: usize = 40;
 const NOT_A_STRING: &str =
     "the text is an array or an object; --text-field reaches into those, as in messages[].content";

@@ -10,8 +10,9 @@ use crate::error::{Error, Result};
 use crate::io::source::bounded;
 use crate::io::source::event::Event;
 
-/// Four times what a spreadsheet can hold.
+/// The most cells in one row: four times what a spreadsheet can hold.
 const MAX_COLUMNS: usize = 65_536;
+/// The fewest bytes that are asked of the file at a time.
 const READ_BYTES: usize = 64 << 10;
 const UNCLOSED: &str =
     "a cell in this row starts with a quote that is never closed; a quote inside a cell is written \"\"";

@@ -5,6 +5,7 @@
 
 use std::io::{self, BufRead};
 
+/// The most bytes that are read as a block of headers.
 const MAX_HEAD_BYTES: u64 = 1 << 20;
 
 /// A first line and `Name: value` lines up to a blank one, as WARC and HTTP both have.
