@@ -58,7 +58,7 @@ def main() -> None:
         "CPU of `normalise \\| ngrams \\| index-build`, against `index-build` alone",
         "Speed of two threads against one, by the clock: `index-build`",
         "The same for `query --self`",
-        "What the machine allows: the same for two such processes that share nothing",
+        "For scale: the same for two separate processes of one thread each",
         "Peak memory of `query --self -j 1`, against the input's size",
         "Bytes a posting with `--no-docs`",
     ]
