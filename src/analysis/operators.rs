@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::sys::simd::{mask_where, padded_block, set_bits};
+use crate::sys::simd::{is_between, mask_where, padded_block, set_bits};
 use crate::sys::wide::vectorised;
 
 /// The sign that `rest` starts with: its length in bytes, and the word that it gives.
@@ -31,7 +31,6 @@ fn sign_at(rest: &str) -> Option<(usize, &str)> {
 /// Whether an operator can start with these three bytes. It has no branches, so that a loop over it is vectorised.
 #[inline(always)]
 fn may_start_operator([first, second, third]: [u8; 3]) -> bool {
-    let is_between = |byte: u8, low: u8, high: u8| byte.wrapping_sub(low) <= high - low;
     let is_ascii_sign = is_between(first, b'*', b'+')
         | is_between(first, b'<', b'>')
         | (first | 2 == b'/')

@@ -6,7 +6,7 @@
 //! Where symbols are words, each ASCII symbol starts a run of its own. That run goes on only if a character outside
 //! ASCII follows, since a combining mark can change the symbol, as U+0338 turns `=` into `≠`.
 
-use crate::sys::simd::{mask_where, padded_block, set_bits, word_mask};
+use crate::sys::simd::{is_between, mask_where, padded_block, set_bits, word_mask};
 use crate::sys::wide::{Width, vectorised, write_places};
 
 /// The bytes that one bit mask covers.
@@ -89,7 +89,6 @@ impl Runs {
 /// Whether `byte` is an ASCII character that `--symbols` keeps as a word. It has no branches, so it is vectorised.
 #[inline(always)]
 fn is_symbol(byte: u8) -> bool {
-    let is_between = |byte: u8, first: u8, last: u8| byte.wrapping_sub(first) <= last - first;
     let is_alphanumeric = is_between(byte | 0x20, b'a', b'z') | is_between(byte, b'0', b'9');
     is_between(byte, b'!', b'~') & !(is_alphanumeric | (byte == b'"') | (byte == b'\'') | (byte | 2 == b'.'))
 }

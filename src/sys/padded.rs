@@ -3,7 +3,7 @@
 
 use std::ops::{Deref, Range};
 
-use super::simd::byte_mask;
+use super::simd::{byte_mask, set_bits};
 
 /// Most words and n-grams are no longer.
 const WINDOW: usize = 32;
@@ -39,17 +39,14 @@ impl<'a> PaddedStr<'a> {
     #[inline(always)]
     pub fn split_at_spaces(self, mut each: impl FnMut(Self)) {
         let mut start = 0;
-        let mut part_to = |end: usize| {
+        let part_to = |end: usize| {
             each(Self { own: &self.own[start..end], onwards: &self.onwards[start..] });
             start = end + 1;
         };
         match self.window() {
             Some(window) => {
-                let mut ends = (byte_mask(window, b' ') & ((1 << self.len()) - 1)) | 1 << self.len();
-                while ends != 0 {
-                    part_to(ends.trailing_zeros() as usize);
-                    ends &= ends - 1;
-                }
+                let ends = (byte_mask(window, b' ') & ((1 << self.len()) - 1)) | 1 << self.len();
+                set_bits(ends).for_each(part_to);
             }
             None => memchr::memchr_iter(b' ', self.as_bytes()).chain([self.len()]).for_each(part_to),
         }

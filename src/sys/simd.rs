@@ -122,6 +122,12 @@ pub(crate) fn mask_where(test: impl Fn(usize) -> bool) -> u64 {
     byte_mask(&flags, 0xff)
 }
 
+/// Whether `byte` lies in `low..=high`, by one comparison and without a branch, for the tests of [`mask_where`].
+#[inline(always)]
+pub(crate) fn is_between(byte: u8, low: u8, high: u8) -> bool {
+    byte.wrapping_sub(low) <= high - low
+}
+
 /// The first `N` bytes, with zeros in place of any that are missing.
 #[inline(always)]
 pub(crate) fn padded_block<const N: usize>(bytes: &[u8]) -> [u8; N] {

@@ -54,14 +54,10 @@ impl ScanCount {
         }
     }
 
-    pub fn is_candidate(&self, doc: Doc) -> bool {
-        self.counts[doc as usize] > 0
-    }
-
     /// Makes `doc` a candidate without counting anything for it.
     #[inline]
     pub fn nominate(&mut self, doc: Doc) {
-        if !self.is_candidate(doc) {
+        if self.counts[doc as usize] == 0 {
             self.counts[doc as usize] = NOMINATED;
             self.touched.push(doc);
         }

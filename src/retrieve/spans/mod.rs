@@ -19,7 +19,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::index::{Doc, Posting, Postings, next_doc};
 use crate::parallel::Batch;
-use crate::sys::simd::prefetch;
+use crate::sys::simd::{prefetch, set_bits};
 use crate::sys::{Spool, Unmapped};
 
 /// The most words in a segment: as many as a posting's 32 bits can number.
@@ -260,11 +260,8 @@ impl<'a> RunWriter<'a> {
         self.for_each_later_run(postings, firsts, look_ahead, mark, |_| Ok(()))?;
 
         let mut extents = Vec::new();
-        for (first_word, mut bits) in (self.segment_start..).step_by(64).zip(marks.iter().copied()) {
-            while bits != 0 {
-                self.starts.add_run(first_word + u64::from(bits.trailing_zeros()), None, &mut extents);
-                bits &= bits - 1;
-            }
+        for (first_word, bits) in (self.segment_start..).step_by(64).zip(marks.iter().copied()) {
+            set_bits(bits).for_each(|bit| self.starts.add_run(first_word + bit as u64, None, &mut extents));
             if extents.len() >= EXTENTS_AT_ONCE {
                 self.extents.append(&std::mem::take(&mut extents))?;
             }
