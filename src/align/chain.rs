@@ -25,8 +25,8 @@ pub(crate) struct GapCosts {
     pub forward: u32,
     /// The longest allowed step back in the second text, for words that have changed places.
     pub back: u32,
-    /// The fixed cost of a step from one anchor of a chain to the next, unless the two anchors are adjacent in both
-    /// texts.
+    /// The fixed cost of a step between two consecutive anchors of a chain. A step is free if the two anchors are
+    /// adjacent in both texts.
     pub open: f32,
     /// The cost for each place that a step between two anchors passes over in both texts.
     pub skip: f32,

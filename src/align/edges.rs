@@ -111,8 +111,8 @@ pub(super) fn scored(words: &[Words; 2], found: &FoundPassage, rarity: &mut dyn 
     Ok(WordPassage { words: found.ranges.clone(), kind, score, rarity: SharedTerms::of(tokens, rarity)?.bits })
 }
 
-/// The score of a passage: the share of the words and adjacent word pairs, on both sides, that the other side has too.
-/// It is rounded down to three decimal places.
+/// The score of a passage, rounded down to three decimal places: the share of the words and adjacent word pairs, in
+/// both texts, that the other text has too.
 fn score(words: &[Words; 2], ranges: &Ranges) -> f64 {
     let terms = SIDES.map(|side| &words[side].terms[ranges[side].clone()]);
     let features = |side: usize| {

@@ -24,8 +24,9 @@ pub(super) struct Extension {
 /// The best-scoring alignment of a prefix of one string with a prefix of the other.
 pub(super) fn extend(strings: [&[u8]; 2]) -> Extension {
     let [ours, theirs] = strings.map(|string| &string[..string.len().min(1 << 27)]);
-    // `wave` holds how far each diagonal has come in `ours`, with two dead diagonals at each end. `low` is the number
-    // of the first diagonal of the next wave.
+    // A *wave* holds, for one number of edits, how far each diagonal of the edit matrix has come in `ours`, with two
+    // dead diagonals at each end. `next` is the wave with one more edit than `wave`, and `low` the number of the first
+    // diagonal that is computed for `next`.
     let (mut wave, mut next, mut low) = (vec![DEAD, -1, DEAD], Vec::new(), 0);
     let mut best = Extension::default();
     for edits in 0.. {

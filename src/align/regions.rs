@@ -19,8 +19,8 @@ const LEAST_SEEDS: usize = 4;
 /// The fewest seeds (pairs of corresponding words) that must lie close together for that part of the two texts to be
 /// scored as a possible summary.
 const LEAST_SUMMARY_SEEDS: usize = 3 * LEAST_SEEDS;
-/// The most rounds of clustering. After a region is cut from a cluster of seeds, the seeds that are left outside it are
-/// clustered again in the next round.
+/// The most rounds of clustering seeds. A round cuts a region out of each cluster, and the seeds that lie outside those
+/// regions are the input of a further round.
 const MAX_ROUNDS: usize = 8;
 /// A candidate region is kept for the time being if it has this share of the evidence that a final region needs, since
 /// it may yet be joined to another candidate.

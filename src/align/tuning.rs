@@ -73,7 +73,7 @@ pub(super) mod summary {
     pub const WORD_COST: f32 = 1.0;
     /// The fewest words of a summary.
     pub const MIN_WORDS: usize = 55;
-    /// A passage is a summary only if the part of the source that it draws on has at least this many times its words.
+    /// The least value of `words of the summarised part of the source / words of the summary`.
     pub const MIN_RATIO: usize = 3;
     /// The least share of a summary's content words that its source must have too.
     pub const MIN_FOUND: f32 = 0.63;
@@ -129,8 +129,8 @@ pub(super) mod order {
     pub const EDIT: f32 = 6.0;
     /// The words by which the longest allowed gap grows with editing: `gap = EDIT + LOOSE_GAP * looseness`.
     pub const LOOSE_GAP: f32 = 60.0;
-    /// A stretch absorbs a nearby stretch only if the nearby stretch's share of edited words exceeds its own by at most
-    /// this much. So an exact copy does not grow by chance matches.
+    /// A stretch absorbs a nearby stretch only if `nearby looseness <= own looseness + LOOSER`, where looseness is a
+    /// stretch's share of edited words. So an exact copy does not grow by chance matches.
     pub const LOOSER: f32 = 0.45;
     /// The edges of an edited stretch move to the edges of the region around it if those are at most `EDGE_REACH *
     /// (looseness - EXACT)` words away. Looseness is the stretch's share of edited words.

@@ -41,7 +41,7 @@ impl TermNumbers {
     }
 }
 
-/// One text of a pair, with each word's term as a small number.
+/// The query or the match of an alignment, with each word's stem replaced by a small number that can index an array.
 pub(super) struct Words<'a> {
     pub tokens: &'a [Token],
     /// The number of each word's term, which is below `vocabulary`. Words with the same stem have the same number in

@@ -36,7 +36,8 @@ impl Runs {
         (self.next_block, self.len) = (0, 0);
     }
 
-    /// The start and end of the next runs of `text`. The batch is empty only at the end of the text.
+    /// The byte offsets at which runs of word characters start and end, for up to [`MAX_IN_A_BATCH`] runs of `text`
+    /// that follow those of the previous call. The batch is empty only at the end of the text.
     pub fn next_batch(&mut self, text: &str) -> &[[usize; 2]] {
         let open = self.len % 2;
         (self.edges[0], self.len) = (self.edges[(self.len - open) % MAX_EDGES], open);

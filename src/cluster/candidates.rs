@@ -28,7 +28,8 @@ pub(super) struct SharedSet {
     pub parts: Vec<SharedPart>,
 }
 
-/// One field or message of a [`SharedSet`], or its whole text if that has no such parts.
+/// The n-grams of a single field or message of a document, or of the document's whole text if the text has no fields or
+/// messages.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct SharedPart {
     /// The hash of the part's text.
@@ -85,7 +86,8 @@ impl PartSummary {
 /// n-grams.
 #[derive(Serialize, Deserialize)]
 enum PrefixMessage {
-    /// One part of the document, with those of its rarest n-grams (its prefix) that belong to this bucket.
+    /// The summary of a field or message of the document, and those of its rarest n-grams (its prefix) that belong to
+    /// this bucket.
     Ngrams(PartSummary, Vec<PrefixNgram>),
     /// The hash of the text of a document that has too few n-grams, and so matches only a document with the same hash.
     Key(u128, KeepRank),
@@ -95,8 +97,9 @@ impl Message for PrefixMessage {
     const KIND: &str = "prefixes";
 }
 
-/// One of a part's rarest n-grams, which make up its prefix. A part may need prefixes of different lengths as a query
-/// and as a match, and the flags tell which of them hold this n-gram.
+/// An n-gram from the *prefix*, the rarest n-grams, of a document's field or message. The prefix may have one length
+/// when the document is a query and another when it is a match, and `as_query` and `as_match` tell which of the two
+/// prefixes hold this n-gram.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct PrefixNgram {
     code: u64,

@@ -147,9 +147,10 @@ impl ClusterJob {
     }
 }
 
-/// One round of deciding, at one piece of the input, which documents `dedup` keeps. It takes in the answers on whether
-/// earlier documents are kept, and answers those questions about its own documents that can be answered now. The caller
-/// must run another round as long as any piece sends questions or answers.
+/// Decides, for one piece of the input, as many of `dedup`'s verdicts as the answers in `inbox` allow. Each answer
+/// tells whether an earlier document is kept. The step then answers other pieces' questions on whether this piece's
+/// documents are kept, as far as that is known. The caller must repeat the step as long as any piece sends questions or
+/// answers.
 pub(super) fn settle(inbox: &Inbox, out: &mut SentMessages) -> Result<()> {
     let mut verdicts: BTreeMap<DocumentPlace, OpenVerdict> =
         inbox.all()?.into_iter().map(|verdict: OpenVerdict| (verdict.place, verdict)).collect();
